@@ -1,0 +1,1 @@
+"""Rennet: code review in the terminal."""

@@ -1,0 +1,1 @@
+"""Git in, change out; reading a captured tree; checkpoints."""

@@ -1,0 +1,1 @@
+"""The command line: prints a review, and turns arguments into commands."""

@@ -1,0 +1,1 @@
+"""Runs generations and rounds, and emits events."""

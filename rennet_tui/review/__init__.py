@@ -1,0 +1,1 @@
+"""The models and rules of a review. Nothing here does I/O."""

@@ -1,0 +1,107 @@
+"""Places in code, and how they follow their lines from one change to the next."""
+
+from collections.abc import Mapping
+
+from rennet_tui.review.change import Change, FileChange, Hunk, Side
+from rennet_tui.review.model import Frozen
+
+NEIGHBOURS = (-2, -1, 1, 2)
+QUOTE_CHARACTERS = 200
+
+NumberedLines = Mapping[int, str]
+"""One side of a file by line number. It has gaps where only a patch is known."""
+
+
+class Anchor(Frozen, frozen=True):
+    """A file, a hunk, or lines. Asks, citations and threads all point at code this way."""
+
+    path: str
+    side: Side = "new"
+    line: int | None = None
+    """None for the whole file."""
+    end_line: int | None = None
+    hunk: str | None = None
+    """The hunk that shows the line. None for unchanged code."""
+    code: str | None = None
+    """The first line's text, by which it is found again. None where a whole hunk is meant."""
+    around: tuple[str, ...] = ()
+    unique: bool = False
+    """No other line of the file had the same text."""
+    lost: bool = False
+    """The code is gone. `line` is the nearest place known."""
+
+    @property
+    def place(self) -> str:
+        if self.line is None:
+            return self.path
+        span = f"-{self.end_line}" if self.end_line and self.end_line != self.line else ""
+        return f"{self.path}:{self.line}{span}"
+
+
+def hunk_anchor(file: FileChange, hunk: Hunk) -> Anchor:
+    """A whole hunk, placed at its first added line, or its first removed one."""
+    for sign, side in (("+", "new"), ("-", "old")):
+        if first := next((line for line in hunk.lines() if line.sign == sign), None):
+            return Anchor(path=file.path, side=side, line=getattr(first, side), hunk=hunk.id)
+    return Anchor(path=file.path, hunk=hunk.id)
+
+
+def line_anchor(
+    change: Change,
+    lines: NumberedLines,
+    path: str,
+    line: int,
+    end_line: int | None = None,
+    side: Side = "new",
+) -> Anchor:
+    hunk, code = change.hunk_at(path, side, line), _quote(lines, line)
+    return Anchor(
+        path=path,
+        side=side,
+        line=line,
+        end_line=end_line,
+        hunk=hunk.id if hunk else None,
+        code=code,
+        around=tuple(_quote(lines, line + step) for step in NEIGHBOURS),
+        unique=len(_lines_quoting(lines, code)) == 1,
+    )
+
+
+def moved_path(path: str, before: Change, after: Change) -> str:
+    """The name in `after` of the file that `before` knew as `path`."""
+    if path in after.by_path:
+        return path
+    file = before.by_path.get(path)
+    original = (file and file.old_path) or path
+    return next((other.path for other in after.files if other.old_path == original), original)
+
+
+def follow(anchor: Anchor, change: Change, path: str, lines: NumberedLines) -> Anchor:
+    """Where the anchor's code is in `change`. `lines` is its side of the file now at `path`."""
+    if anchor.code is None and anchor.hunk is not None:
+        found = change.by_hunk.get(anchor.hunk)
+        return hunk_anchor(*found) if found else anchor.but(lost=True)
+    if anchor.code is None or anchor.line is None:
+        return anchor.but(path=path, lost=not lines and path not in change.by_path)
+    was = anchor.line
+
+    def likeness(number: int) -> tuple[int, int]:
+        pairs = zip(NEIGHBOURS, anchor.around, strict=True)
+        same = sum(bool(text) and _quote(lines, number + step) == text for step, text in pairs)
+        return same, -abs(number - was)
+
+    twins = _lines_quoting(lines, anchor.code)
+    best = max(twins, key=likeness, default=None)
+    if best is not None and (likeness(best)[0] or (anchor.unique and len(twins) == 1)):
+        end = anchor.end_line and min(anchor.end_line + best - was, max(lines))
+        return line_anchor(change, lines, path, best, end, anchor.side)
+    nearest = max(lines, key=likeness, default=was)
+    return anchor.but(path=path, line=nearest, end_line=None, hunk=None, lost=True)
+
+
+def _quote(lines: NumberedLines, number: int) -> str:
+    return lines.get(number, "").strip()[:QUOTE_CHARACTERS]
+
+
+def _lines_quoting(lines: NumberedLines, code: str) -> list[int]:
+    return [n for n, text in lines.items() if code in text and _quote(lines, n) == code]

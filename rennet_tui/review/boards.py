@@ -1,0 +1,107 @@
+"""Lenses, their boards, and the elements on them."""
+
+from typing import Literal, get_args
+
+from rennet_tui.review.anchors import Anchor
+from rennet_tui.review.model import Frozen
+
+Lens = Literal["design", "sequence", "decisions", "flagged", "noise"]
+LENSES: tuple[Lens, ...] = get_args(Lens)
+
+Severity = Literal["low", "medium", "high"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+
+BoardStatus = Literal["ready", "absent", "not_run", "partial", "failed"]
+
+KINDS: dict[Lens, dict[str, str]] = {
+    "design": {
+        "value": "V",
+        "mismatch": "M",
+        "unmet": "R",
+        "partial": "R",
+        "met": "R",
+        "open": "P",
+    },
+    "sequence": {"step": "S"},
+    "decisions": {"decision": "D", "compat": "C"},
+    "flagged": {"bug": "B", "sensitive": "H", "test": "T", "complexity": "O", "note": "N"},
+    "noise": {"noise": "Z"},
+}
+"""Each lens's kinds of element in the order shown, with the letter that starts their ids.
+
+Design: the change's `value` and shape, a `mismatch` between description and code, a requirement
+that is `met`, `partial` or `unmet`, and a product decision left `open`. Decisions: a `decision`,
+or its effect on `compat`ibility. Flagged: a `bug` (a finding), a `sensitive` surface, a requested
+`test`, the `complexity` of added code, or a minor `note`.
+"""
+
+
+class Ruling(Frozen, frozen=True):
+    """What a second look made of a finding."""
+
+    outcome: Literal["confirmed", "refuted", "duplicate", "fixed"]
+    reason: str = ""
+
+
+class Element(Frozen, frozen=True):
+    """A short claim that cites hunks or lines. Its id stays the same across generations."""
+
+    id: str
+    kind: str
+    title: str
+    text: str = ""
+    citations: tuple[Anchor, ...] = ()
+    refs: tuple[str, ...] = ()
+    """Ids of related elements."""
+    steps: tuple[str, ...] = ()
+    """A finding's failing sequence."""
+    alternatives: tuple[str, ...] = ()
+    inferred: bool = False
+    """A decision's motive is a guess."""
+    severity: Severity | None = None
+    blocks: bool = False
+    affects: str = ""
+    in_base: bool = False
+    """The base had the fault too, and the change exposes it."""
+    fix: str = ""
+    """A finding's fix, or the recommendation on an open product decision."""
+    test: str = ""
+    origin: Literal["model", "rule"] = "model"
+    age: Literal["new", "reworked", "carried"] = "new"
+    stale: bool = False
+    """Code has changed under it, and no seat has looked at it since."""
+    ruling: Ruling | None = None
+
+    @property
+    def hunks(self) -> set[str]:
+        return {cite.hunk for cite in self.citations if cite.hunk and not cite.lost}
+
+    @property
+    def is_folded(self) -> bool:
+        """Refuted, merged or fixed: kept with its reason, and no longer counted."""
+        return self.ruling is not None and self.ruling.outcome != "confirmed"
+
+
+class Board(Frozen, frozen=True):
+    status: BoardStatus = "not_run"
+    reason: str = "not drafted yet"
+    """Why the status is not `ready`."""
+    elements: tuple[Element, ...] = ()
+    covered: frozenset[str] = frozenset()
+    """The hunks that this lens's seat has finished with. Drafting sends only the others."""
+    due: bool = True
+    """A seat still has work to do here."""
+    left_out: tuple[str, ...] = ()
+    """The titles of elements that failed lint after their repair."""
+
+
+def shown_order(lens: Lens, board: Board) -> list[Element]:
+    """By kind, then blocking and severe first, with folded findings last. Ties keep their order."""
+    letters = list(KINDS[lens].values())
+
+    def rank(element: Element) -> tuple[bool, int, bool, int]:
+        severity = SEVERITIES.index(element.severity) if element.severity else -1
+        kind = letters.index(KINDS[lens][element.kind])
+        return element.is_folded, kind, not element.blocks, -severity
+
+    return sorted(board.elements, key=rank)

@@ -1,0 +1,58 @@
+"""The one function that limits what goes into a prompt or comes back from a tool."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Bounded(NamedTuple):
+    text: str
+    kept: int
+    """How many leading units the text holds."""
+
+
+def size(text: str) -> int:
+    """Bytes as sent."""
+    return len(text.encode("utf-8", "replace"))
+
+
+def bound(
+    units: Sequence[str],
+    *,
+    limit: int,
+    noun: str,
+    remedy: str = "",
+    names: Sequence[str] = (),
+    joiner: str = "\n",
+) -> Bounded:
+    """Whole units in order, within `limit` bytes, then a note on what was left out.
+
+    The note counts toward the limit. It lists the `names` of the omitted units, if they are given,
+    and ends with the `remedy`, which says how to read the rest. `{next}` there stands for the
+    number of units kept, plus one. A string's units are its characters, with `joiner=""`.
+    """
+
+    def note(kept: int) -> str:
+        listed = f": {' '.join(names[kept:])}" if names else ""
+        advice = f"; {remedy.replace('{next}', str(kept + 1))}" if remedy else ""
+        return f"[{len(units) - kept} more {noun} left out{listed}{advice}]"
+
+    gap = size(joiner)
+    kept, used = 0, -gap
+    for unit in units:
+        if used + gap + size(unit) > limit:
+            break
+        kept, used = kept + 1, used + gap + size(unit)
+    else:
+        return Bounded(joiner.join(units), kept)
+    while kept and used + gap + size(note(kept)) > limit:
+        kept -= 1
+        used -= gap + size(units[kept])
+    return Bounded(joiner.join([*units[:kept], note(kept)]), kept)
+
+
+def bound_text(text: str, *, limit: int, remedy: str = "") -> str:
+    """Prose, cut at whole lines, or at whole words where even the first line is too long."""
+    by_line = bound(text.split("\n"), limit=limit, noun="lines", remedy=remedy)
+    if by_line.kept:
+        return by_line.text
+    return bound(text.split(" "), limit=limit, noun="words", remedy=remedy, joiner=" ").text

@@ -1,0 +1,132 @@
+"""A change: the immutable capture of a diff."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from rennet_tui.review.model import Frozen
+
+Side = Literal["old", "new"]
+FileStatus = Literal["added", "modified", "deleted", "renamed"]
+
+
+class Target(Frozen, frozen=True):
+    """What the user asked to review."""
+
+    kind: Literal["branch", "worktree", "range", "commit", "staged", "pull", "patch"] = "branch"
+    """`worktree` is the working tree against exactly `base`, with no merge base taken."""
+    spec: str = ""
+    """The range, commit, pull request or patch file, as typed."""
+    base: str | None = None
+    paths: tuple[str, ...] = ()
+
+
+class Line(NamedTuple):
+    """One line of a hunk. A number is None on the side that lacks the line."""
+
+    sign: str
+    """`+`, `-`, a space, or a backslash for git's note on a missing final newline."""
+    old: int | None
+    new: int | None
+    text: str
+
+
+class Hunk(Frozen, frozen=True):
+    """A run of changed lines with their context. A file with no text hunk has one empty hunk."""
+
+    id: str
+    old_start: int = 1
+    """The number of the first line on the old side, or of the line that would come next."""
+    new_start: int = 1
+    heading: str = ""
+    text: str = ""
+    """The lines with their signs, joined by newlines. Credentials are already masked."""
+    additions: int = 0
+    deletions: int = 0
+
+    def lines(self) -> Iterator[Line]:
+        old, new = self.old_start, self.new_start
+        for row in self.text.split("\n") if self.text else ():
+            sign = row[0]
+            on_old, on_new = sign in " -", sign in " +"
+            yield Line(sign, old if on_old else None, new if on_new else None, row[1:])
+            old += on_old
+            new += on_new
+
+
+class FileChange(Frozen, frozen=True):
+    path: str
+    old_path: str | None = None
+    """Set for a rename."""
+    status: FileStatus = "modified"
+    old_blob: str | None = None
+    """Git's id of that side's content. None where the side is absent or only a patch is known."""
+    new_blob: str | None = None
+    hunks: tuple[Hunk, ...]
+    note: str = ""
+    """What happened besides lines changing, such as `mode 100644 → 100755` or `binary`."""
+    noise: str | None = None
+    """The rule that makes the whole file noise, such as `lock file`. It is not sent."""
+    withheld: Literal["credentials", "too large"] | None = None
+    """Why a file that is not noise is not sent."""
+
+    @property
+    def additions(self) -> int:
+        return sum(hunk.additions for hunk in self.hunks)
+
+    @property
+    def deletions(self) -> int:
+        return sum(hunk.deletions for hunk in self.hunks)
+
+    @property
+    def is_sent(self) -> bool:
+        return self.noise is None and self.withheld is None
+
+
+class Statement(Frozen, frozen=True):
+    """Something the author said the change is for."""
+
+    source: str
+    """Such as `commit 1a2b3c4`, `pull request #7`, or the path of a spec file."""
+    text: str = ""
+    """Empty for a spec file whose words are in the diff."""
+
+
+class Change(Frozen, frozen=True):
+    base: str | None = None
+    """The commit on the old side. None for a patch, or before the first commit."""
+    head: str | None = None
+    """The commit on the new side; under uncommitted work, the commit that it sits on."""
+    uncommitted: bool = False
+    base_name: str = ""
+    head_name: str = ""
+    files: tuple[FileChange, ...] = ()
+    intent: tuple[Statement, ...] = ()
+    narrowed_by: int = 0
+    """How many changed files the paths and `exclude` globs left out."""
+
+    @cached_property
+    def by_path(self) -> dict[str, FileChange]:
+        return {file.path: file for file in self.files}
+
+    @cached_property
+    def by_hunk(self) -> dict[str, tuple[FileChange, Hunk]]:
+        """Every hunk with its file, by id, in diff order."""
+        return {hunk.id: (file, hunk) for file in self.files for hunk in file.hunks}
+
+    @cached_property
+    def sent(self) -> tuple[str, ...]:
+        """The ids of the hunks that seats read, in diff order."""
+        return tuple(hunk.id for file in self.files if file.is_sent for hunk in file.hunks)
+
+    @property
+    def title(self) -> str:
+        return " ← ".join(name for name in (self.head_name, self.base_name) if name)
+
+    def hunk_at(self, path: str, side: Side, number: int) -> Hunk | None:
+        """The hunk that shows this line, as a changed line or as context."""
+        hunks = self.by_path[path].hunks if path in self.by_path else ()
+        for hunk in reversed(hunks):
+            if (hunk.old_start if side == "old" else hunk.new_start) <= number:
+                return hunk if any(getattr(line, side) == number for line in hunk.lines()) else None
+        return None

@@ -1,0 +1,13 @@
+"""Errors that are shown to the user as they are: a cause and a remedy, in a line or two."""
+
+
+class RennetError(Exception):
+    """The call is wrong: no repository, an unknown ref, a bad setting, input past a limit."""
+
+    exit_code = 2
+
+
+class IncompleteError(RennetError):
+    """The call was right, but something outside Rennet kept it from finishing."""
+
+    exit_code = 3

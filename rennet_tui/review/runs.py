@@ -1,0 +1,98 @@
+"""The round state machine: which work is running, and what stopped, limited or failed it."""
+
+from typing import Literal
+
+from rennet_tui.review.model import Event, Frozen
+
+Work = Literal["drafting", "working", "reporting"]
+Phase = Literal["drafting", "reading", "working", "reporting", "stopped", "limited", "failed"]
+Outcome = Literal["done", "failed", "interrupted"]
+
+
+class Run(Frozen, frozen=True):
+    """One go at drafting or at a round. Questions and other background turns are not runs."""
+
+    number: int
+    work: Work
+    estimate: str = ""
+    """What the drafts are expected to cost, as shown."""
+    limited_until: float | None = None
+    stopped: bool = False
+    outcome: Outcome | None = None
+    """None while a process is running it."""
+    reason: str = ""
+
+
+class RunStarted(Event, frozen=True):
+    work: Work
+
+
+class RunAdvanced(Event, frozen=True):
+    run: int
+    work: Work
+    estimate: str = ""
+
+
+class LimitHit(Event, frozen=True):
+    run: int
+    until: float
+    """Seconds since the epoch when the provider's limit resets."""
+
+
+class RunEnded(Event, frozen=True):
+    run: int
+    outcome: Outcome
+    reason: str = ""
+
+
+class Stopped(Event, frozen=True):
+    """The user pressed Stop."""
+
+
+def fold_run(run: Run | None, event: Event) -> Run | None:
+    """The latest run. A new one supersedes it, and with it its limit and its Stop."""
+    if isinstance(event, RunStarted):
+        return Run(number=run.number + 1 if run else 1, work=event.work)
+    if run is None:
+        return None
+    match event:
+        case Stopped() if run.outcome != "done":
+            return run.but(stopped=True)
+        case RunAdvanced(run=run.number) if run.outcome is None:
+            return run.but(work=event.work, estimate=event.estimate)
+        case LimitHit(run=run.number) if run.outcome is None:
+            return run.but(limited_until=max(event.until, run.limited_until or 0))
+        case RunEnded(run=run.number) if run.outcome is None:
+            return run.but(outcome=event.outcome, reason=event.reason)
+    return run
+
+
+def limited_run(run: Run | None) -> Run | None:
+    """The run that a usage limit still holds up. Every question about a limit is settled here."""
+    return run if run and run.limited_until is not None and run.outcome != "done" else None
+
+
+def phase_of(run: Run | None) -> Phase:
+    if run is None or run.outcome == "done":
+        return "reading"
+    if run.stopped:
+        return "stopped"
+    if run.outcome is None:
+        return run.work
+    if limited_run(run):
+        return "limited"
+    return "failed" if run.outcome == "failed" else "stopped"
+
+
+def can_stop(run: Run | None) -> bool:
+    return bool(run and not run.stopped and (run.outcome is None or limited_run(run)))
+
+
+def can_resume(run: Run | None) -> bool:
+    return bool(run and run.outcome and (limited_run(run) or run.outcome != "done"))
+
+
+def resumes_at(run: Run | None) -> float | None:
+    """When the run may resume by itself. None after Stop, whatever came before or since."""
+    limited = limited_run(run)
+    return limited.limited_until if limited and limited.outcome and not limited.stopped else None

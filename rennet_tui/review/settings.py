@@ -1,0 +1,99 @@
+"""The user's settings: what `config.toml` may hold."""
+
+from decimal import Decimal
+from typing import Annotated, Literal, NamedTuple, get_args
+
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
+
+from rennet_tui.review.model import Frozen
+
+DEFAULT_MODEL = "claude-sonnet-5-6"
+
+Job = Literal[
+    "design", "sequence", "decisions", "flagged", "noise",
+    "verifier", "scout", "question", "report", "worker", "opinion", "checks", "description",
+]  # fmt: skip
+JOBS: tuple[Job, ...] = get_args(Job)
+Effort = Literal["low", "medium", "high", "xhigh", "max"]
+ProviderName = Literal["anthropic", "claude-code", "codex", "local", "none"]
+WorkerName = Literal["builtin", "claude-code", "codex", "manual"]
+
+
+class ModelSpec(NamedTuple):
+    provider: ProviderName
+    name: str
+    """Empty for the provider's own default."""
+
+    def __str__(self) -> str:
+        if self.provider == "anthropic":
+            return self.name
+        return f"{self.provider}:{self.name}" if self.name else self.provider
+
+
+def parse_model(spec: str) -> ModelSpec:
+    prefix, colon, name = spec.strip().partition(":")
+    provider = next((known for known in get_args(ProviderName) if known == prefix.lower()), None)
+    if provider is None and prefix and not colon:
+        return ModelSpec("anthropic", prefix)
+    if provider is None or (provider == "local" and not name):
+        raise ValueError(
+            f"'{spec}' names no model: use NAME, anthropic:NAME, claude-code[:NAME], "
+            "codex[:NAME], local:NAME or none"
+        )
+    return ModelSpec(provider, name or (DEFAULT_MODEL if provider == "anthropic" else ""))
+
+
+Model = Annotated[str, AfterValidator(lambda spec: str(parse_model(spec)))]
+
+
+class Member(Frozen, frozen=True, extra="forbid"):
+    """One job's place on the council. What is unset comes from the top level."""
+
+    model: Model | None = None
+    effort: Effort | None = None
+
+
+class Settings(Frozen, frozen=True, extra="forbid"):
+    model: Model | None = None
+    """None picks the default model where the Anthropic SDK finds credentials."""
+    effort: Effort | None = None
+    council: dict[Job, Member] = Field(default_factory=dict)
+    budget: Annotated[Decimal, Field(gt=0)] | None = None
+    """Dollars. No turn starts that could pass it."""
+    verify: bool = True
+    """One more turn tries to refute new findings."""
+    investigate: bool = True
+    """Seats get tools that read and search the captured tree."""
+    guidance: str = ""
+    """The user's own advice to every seat."""
+    exclude: tuple[str, ...] = ()
+    """Globs of paths to leave out of every review."""
+
+    local_url: str | None = None
+    """None tries llama.cpp's port on this machine, then Ollama's."""
+    window: PositiveInt | None = None
+    """Tokens. None asks the provider."""
+    shards_at_once: PositiveInt = 2
+    cache_seconds: PositiveFloat = 300
+    """How long the provider keeps a cached prefix."""
+    stall_seconds: PositiveFloat = 120
+    """A stream that is silent for this long is given up."""
+    auto_resume: bool = False
+
+    worker: WorkerName | None = None
+    """None uses `worker_command` if it is set, and otherwise the worker that suits the model."""
+    worker_command: str | None = None
+    check_command: str | None = None
+    """The only command that a check or the built-in worker runs."""
+
+    theme: Literal["dark", "light"] = "dark"
+    layout: Literal["unified", "split"] = "unified"
+    wrap: bool = False
+    keys: dict[str, str] = Field(default_factory=dict)
+    """Comma-separated keys by action."""
+
+    def member(self, job: Job) -> tuple[ModelSpec, Effort | None]:
+        """The model and effort that do this job."""
+        own = self.council.get(job, Member())
+        spec = "none" if self.model == "none" else own.model or self.model or DEFAULT_MODEL
+        return parse_model(spec), own.effort or self.effort

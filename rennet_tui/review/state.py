@@ -1,0 +1,101 @@
+"""A review, and the pure fold that builds it from events."""
+
+from pydantic import Field
+
+from rennet_tui.review.asks import Ask, fold_asks
+from rennet_tui.review.change import Target
+from rennet_tui.review.evidence import Evidence, EvidenceAdded, Opinion, OpinionGiven
+from rennet_tui.review.generations import Generation, fold_generations
+from rennet_tui.review.model import Event, Frozen
+from rennet_tui.review.pulls import Pull, fold_pull
+from rennet_tui.review.reading import Reading, fold_reading
+from rennet_tui.review.rounds import Round, fold_rounds
+from rennet_tui.review.runs import Phase, Run, RunEnded, RunStarted, fold_run, phase_of
+from rennet_tui.review.usage import Turn, Usage, UsageUpdated, total
+
+
+class Review(Frozen, frozen=True):
+    """The durable record of one target."""
+
+    id: str
+    root: str = ""
+    """The checkout that it was made from, or the folder where a patch was given."""
+    branch: str = ""
+    target: Target = Field(default_factory=Target)
+    follows: Target | None = None
+    """What is captured in place of `target`, once a round has moved on to the working tree."""
+    generations: tuple[Generation, ...] = ()
+    run: Run | None = None
+    asks: dict[str, Ask] = Field(default_factory=dict)
+    reading: Reading = Field(default_factory=Reading)
+    rounds: tuple[Round, ...] = ()
+    pull: Pull | None = None
+    turns: dict[str, Turn] = Field(default_factory=dict)
+    activity: dict[str, str] = Field(default_factory=dict)
+    """What each busy job is doing, such as `reading a.py`."""
+    evidence: tuple[Evidence, ...] = ()
+    opinions: tuple[Opinion, ...] = ()
+
+    @property
+    def latest(self) -> Generation:
+        return self.generations[-1]
+
+    @property
+    def phase(self) -> Phase:
+        return phase_of(self.run)
+
+    def usage(self, generation: int | None = None) -> Usage:
+        """One generation's total, or the whole review's."""
+        return total(t for t in self.turns.values() if generation in (None, t.generation))
+
+
+class ReviewOpened(Event, frozen=True):
+    root: str
+    branch: str
+    target: Target
+
+    @property
+    def slot(self) -> str:
+        return "opened"
+
+
+class TargetFollowed(Event, frozen=True):
+    follows: Target | None
+
+
+class ActivityChanged(Event, frozen=True):
+    job: str
+    text: str
+    """Empty once the job is idle."""
+
+    @property
+    def slot(self) -> str:
+        return f"activity:{self.job}"
+
+
+def fold(review: Review, event: Event) -> Review:
+    """The review after one more event. Parts that the event leaves alone keep their identity."""
+    match event:
+        case UsageUpdated():
+            return review.but(turns={**review.turns, event.turn.id: event.turn})
+        case ActivityChanged():
+            busy = {**review.activity, event.job: event.text}
+            return review.but(activity={job: text for job, text in busy.items() if text})
+        case ReviewOpened():
+            return review.but(root=event.root, branch=event.branch, target=event.target)
+        case TargetFollowed():
+            return review.but(follows=event.follows)
+        case EvidenceAdded():
+            return review.but(evidence=(*review.evidence, event.evidence))
+        case OpinionGiven():
+            return review.but(opinions=(*review.opinions, event.opinion))
+        case RunStarted() | RunEnded():
+            return review.but(run=fold_run(review.run, event), activity={})
+    return review.but(
+        generations=fold_generations(review.generations, event),
+        run=fold_run(review.run, event),
+        asks=fold_asks(review.asks, event),
+        reading=fold_reading(review.reading, event),
+        rounds=fold_rounds(review.rounds, event),
+        pull=fold_pull(review.pull, event),
+    )

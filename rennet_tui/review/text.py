@@ -1,0 +1,54 @@
+"""Makes text from a repository, a model or a forge safe to show, and words counts."""
+
+import re
+
+_HIDDEN = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff"
+    "\ud800-\udfff\U000e0000-\U000e007f]"
+)
+_CODE_OR_MARKUP = re.compile(r"(?<!`)`[^`\n|]+`(?!`)|[\\`*_\[\]<>|~&$@#]|(?<=:)//|(?<=\bwww)\.")
+_BLOCK_MARK = re.compile(r"^(\d*)([-+=.)])")
+_JOINER = "\u2060"  # breaks a mention, an issue reference or a bare link, and takes no room
+
+
+def visible(text: str) -> str:
+    """Control and bidirectional characters as symbols. Tabs and newlines stay."""
+
+    def symbol(match: re.Match[str]) -> str:
+        code = ord(match[0])
+        return chr(0x2400 + code) if code < 0x20 else f"<U+{code:04X}>"
+
+    return _HIDDEN.sub(symbol, text)
+
+
+def one_line(text: str) -> str:
+    """`visible`, for a place that holds a single line, such as a path or a title."""
+    return visible(text).replace("\n", "␊").replace("\t", " ")
+
+
+def markdown_text(text: str) -> str:
+    """One line of Markdown that reads as typed: no link, image, HTML or mention takes effect.
+
+    Code spans stay, since nothing takes effect inside one.
+    """
+
+    def escape(match: re.Match[str]) -> str:
+        found = match[0]
+        if found in ("//", "."):
+            return _JOINER + found
+        if len(found) > 1:
+            return found
+        return f"\\{found}{_JOINER}" if found in "@#" else f"\\{found}"
+
+    escaped = _CODE_OR_MARKUP.sub(escape, " ".join(visible(text).split()))
+    return _BLOCK_MARK.sub(r"\1\\\2", escaped)
+
+
+def fenced(text: str, info: str = "") -> str:
+    """A Markdown code block that the text cannot close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{info}\n{text}\n{fence}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,128 @@
+"""Tokens and dollars: one turn's, their totals, and the line that shows them."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeInt
+
+from rennet_tui.review.model import Event, Frozen
+
+BYTES_PER_TOKEN = 4
+"""For estimates only. Totals always come from the provider."""
+
+Dollars = Annotated[Decimal, Field(ge=0)]
+TurnKind = Literal["draft", "tool", "repair"]
+"""A session's first turn, a turn that follows tool results, or a repair."""
+
+
+class Tokens(Frozen, frozen=True):
+    """The four kinds. None includes another."""
+
+    input: NonNegativeInt = 0
+    output: NonNegativeInt = 0
+    cache_read: NonNegativeInt = 0
+    cache_creation: NonNegativeInt = 0
+
+    @property
+    def total(self) -> int:
+        return self.input + self.output + self.cache_read + self.cache_creation
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        return Tokens(
+            input=self.input + other.input,
+            output=self.output + other.output,
+            cache_read=self.cache_read + other.cache_read,
+            cache_creation=self.cache_creation + other.cache_creation,
+        )
+
+
+class Spend(Frozen, frozen=True):
+    tokens: Tokens = Field(default_factory=Tokens)
+    usd: Dollars | None = None
+    """None unless the turn is metered and its model has a price."""
+    saved_usd: Decimal | None = None
+    """What the same tokens would have cost with no cache, less `usd`. A write saves less than 0."""
+
+
+class Turn(Frozen, frozen=True):
+    """One model response."""
+
+    id: str
+    job: str
+    kind: TurnKind = "draft"
+    model: str
+    generation: int
+    round: int = 0
+    """The round that it was spent in or after. 0 before the first."""
+    at: float
+    """Seconds since the epoch when it started."""
+    state: Literal["running", "reported", "unreported", "rejected"] = "running"
+    """`unreported` ended without final usage. `rejected` was turned away unbilled."""
+    spend: Spend = Field(default_factory=Spend)
+    """What the provider has reported so far: a floor until the turn is `reported`."""
+    estimate: Spend | None = None
+    """The best guess while it runs."""
+
+
+class UsageUpdated(Event, frozen=True):
+    """A turn's cumulative usage."""
+
+    turn: Turn
+
+    @property
+    def slot(self) -> str:
+        return f"turn:{self.turn.id}"
+
+
+class Usage(Spend, frozen=True):
+    """The total of some turns."""
+
+    turns: int = 0
+    running_turns: int = 0
+    unreported_turns: int = 0
+
+    @property
+    def cache_hit_rate(self) -> float | None:
+        """The share of all input that was read from the cache."""
+        sent = self.tokens.total - self.tokens.output
+        return self.tokens.cache_read / sent if sent else None
+
+    @property
+    def label(self) -> str:
+        """Such as `12.3K tokens · $0.42`. `~` marks an estimate and `≥` a floor."""
+        if not self.turns:
+            return ""
+        mark = "~" if self.running_turns else "≥" if self.unreported_turns else ""
+        tokens = f"{mark}{short_count(self.tokens.total)} tokens"
+        return tokens if self.usd is None else f"{tokens} · {short_dollars(self.usd, mark)}"
+
+
+def total(turns: Iterable[Turn]) -> Usage:
+    billed = [turn for turn in turns if turn.state != "rejected"]
+    spends = [(turn.state == "running" and turn.estimate) or turn.spend for turn in billed]
+    return Usage(
+        tokens=sum((spend.tokens for spend in spends), Tokens()),
+        usd=_sum_if_known([spend.usd for spend in spends]),
+        saved_usd=_sum_if_known([spend.saved_usd for spend in spends]),
+        turns=len(billed),
+        running_turns=sum(turn.state == "running" for turn in billed),
+        unreported_turns=sum(turn.state == "unreported" for turn in billed),
+    )
+
+
+def short_count(number: int) -> str:
+    if number < 1000:
+        return str(number)
+    return f"{number / 1e3:.1f}K" if number < 999_950 else f"{number / 1e6:.1f}M"
+
+
+def short_dollars(usd: Decimal, mark: str = "") -> str:
+    if usd >= Decimal("0.01"):
+        return f"{mark}${usd:,.2f}"
+    return "≥$0.00" if mark == "≥" else f"{mark}<$0.01"
+
+
+def _sum_if_known(amounts: list[Decimal | None]) -> Decimal | None:
+    known = [amount for amount in amounts if amount is not None]
+    return sum(known, Decimal()) if known and len(known) == len(amounts) else None

@@ -1,0 +1,1 @@
+"""What a model is sent, how it is called, and what that costs."""

@@ -1,0 +1,63 @@
+"""What a seat is asked, and the ways in which it can fail, whatever the provider."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rennet_tui.review.errors import IncompleteError
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """A JSON schema of the arguments."""
+    call: Callable[[Mapping[str, Any]], Awaitable[str]]
+    """Gives bounded text. A wrong call gives a line that says so; it never raises."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """One ephemeral session. Seats that differ only in `task` share a cached prefix."""
+
+    system: str
+    packet: str
+    """May be empty."""
+    task: str
+    schema: dict[str, Any] | None
+    """The output format. None for free text."""
+    tools: Sequence[Tool] = ()
+    tool_turns: int = 8
+    """After this many turns of tool calls, the seat is told to answer with what it has."""
+    shares_packet: bool = True
+    """Whether another seat will read this packet, which makes it worth a cache write."""
+
+
+class SeatError(IncompleteError):
+    """A seat gave no usable answer. The message names why, and is shown on its board."""
+
+
+class NoModelError(SeatError):
+    """No seat of this provider can run: no credentials, a rejected key, no extra, no server."""
+
+
+class LimitError(SeatError):
+    """The provider's usage limit was reached."""
+
+    def __init__(self, message: str, until: float) -> None:
+        super().__init__(message)
+        self.until = until
+        """Seconds since the epoch when it resets."""
+
+
+class TooLongError(SeatError):
+    """The prompt is over the model's window."""
+
+
+class CutOffError(SeatError):
+    """The answer reached the output limit before it ended."""
+
+
+class BudgetError(SeatError):
+    """The turn could have passed `--budget`, so it did not start."""

@@ -1,0 +1,1 @@
+"""The terminal interface: shows a review, and turns keys into commands."""

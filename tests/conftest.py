@@ -1,0 +1,48 @@
+"""Every test gets an empty home, git with a fixed identity and clock, and no provider's variables."""
+
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.repos import Repo
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+OUTSIDE = (
+    "ANTHROPIC_",
+    "CLAUDE",
+    "OPENAI_",
+    "CODEX_",
+    "RENNET_",
+    "GIT_",
+    "GH_",
+    "XDG_",
+    "NO_COLOR",
+)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """The folder that holds `config.toml` and the store."""
+    user = tmp_path_factory.mktemp("user")
+    for name in [name for name in os.environ if name.startswith(OUTSIDE)]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(user))
+    monkeypatch.setenv("RENNET_HOME", str(user / "rennet"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "Test")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
+        monkeypatch.setenv(f"GIT_{role}_DATE", "2026-01-01T00:00:00Z")
+    (user / "rennet").mkdir()
+    return user / "rennet"
+
+
+@pytest.fixture
+def repo(tmp_path, monkeypatch):
+    """An empty repository, which is the working directory."""
+    made = Repo(tmp_path / "repo")
+    monkeypatch.chdir(made.path)
+    return made

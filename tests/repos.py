@@ -1,0 +1,39 @@
+"""Real git repositories for tests."""
+
+import subprocess
+from pathlib import Path
+
+
+class Repo:
+    def __init__(self, path, branch="main"):
+        self.path = Path(path)
+        self.path.mkdir(parents=True, exist_ok=True)
+        self.git("init", "-qb", branch)
+
+    def git(self, *words):
+        ran = subprocess.run(["git", *words], cwd=self.path, capture_output=True, text=True)
+        assert ran.returncode == 0, ran.stderr
+        return ran.stdout.strip()
+
+    def write(self, files):
+        """Text or bytes by path. None deletes the file."""
+        for name, content in files.items():
+            path = self.path / name
+            if content is None:
+                path.unlink()
+                continue
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def commit(self, files, message="Change things"):
+        self.write(files)
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", message)
+        return self.git("rev-parse", "HEAD")
+
+    def change(self, before, after, message="Change things"):
+        """Commits `before` here, then `after` on a new branch, `change`."""
+        self.commit(before, "Start")
+        self.git("switch", "-qc", "change")
+        self.commit(after, message)
+        return self
