@@ -1,11 +1,13 @@
-"""Every test gets an empty home, git with a fixed identity and clock, and no provider's variables."""
+"""Every test gets an empty home, git with a fixed identity and clock, and no provider variable."""
 
 import os
 
 import pytest
 from hypothesis import settings
 
+from rennet_tui.seats import retries
 from tests.repos import Repo
+from tests.servers.messages import MessagesServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -46,3 +48,13 @@ def repo(tmp_path, monkeypatch):
     made = Repo(tmp_path / "repo")
     monkeypatch.chdir(made.path)
     return made
+
+
+@pytest.fixture
+def server(home, monkeypatch):
+    """A scripted Messages API that the default model is pointed at. Retries do not wait."""
+    monkeypatch.setattr(retries, "BACKOFF", (0.001,) * len(retries.BACKOFF))
+    with MessagesServer() as started:
+        for name, value in started.environment.items():
+            monkeypatch.setenv(name, value)
+        yield started

@@ -1,0 +1,1 @@
+"""The services and programs that run a seat, one module each, and what they share."""

@@ -1,0 +1,119 @@
+"""The `anthropic` provider: the hosted Messages API, or whatever ANTHROPIC_BASE_URL names."""
+
+import asyncio
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rennet_tui.review.settings import Settings
+from rennet_tui.seats.providers.faults import Endpoint, quoted
+from rennet_tui.seats.providers.loading import (
+    import_sdk,
+    in_background,
+    installed_agents,
+    result_of,
+)
+from rennet_tui.seats.providers.messages import Conversation, first_body
+from rennet_tui.seats.providers.stream import Json
+from rennet_tui.seats.request import NoModelError, Request, SeatError
+from rennet_tui.seats.sitting import Sitting
+
+if TYPE_CHECKING:
+    from anthropic import AsyncAnthropic
+
+SAFE_WINDOW = 200_000
+"""Tokens assumed where the models endpoint does not answer. Every Claude model holds as many."""
+SAFE_OUTPUT = 32_000
+MOST_OUTPUT = 64_000
+"""Tokens. Thinking counts toward the limit, and only what is written is billed."""
+CONNECT_SECONDS = 5
+KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+
+
+def key_variable() -> str | None:
+    return next((name for name in KEY_VARIABLES if os.environ.get(name)), None)
+
+
+def no_credentials() -> NoModelError:
+    if found := installed_agents():
+        choices = " or ".join(f"--model {name}" for name in found)
+        return NoModelError(f"No model: set ANTHROPIC_API_KEY, or use {choices} (installed).")
+    return NoModelError(
+        "No model: set ANTHROPIC_API_KEY, or use --model claude-code, codex or local:NAME."
+    )
+
+
+class Api:
+    def __init__(self, settings: Settings) -> None:
+        self._stall_seconds = settings.stall_seconds
+        self._limits: dict[str, Json] = {}
+        self._asking = asyncio.Lock()
+        self._client = in_background(self._connect)
+        if not key_variable():
+            # Only the SDK knows whether there is a profile on disk.
+            self._client.result()
+
+    async def window(self, model: str) -> int:
+        client = await result_of(self._client)
+        async with self._asking:
+            if model not in self._limits:
+                self._limits[model] = await _limits_of(client, model)
+        return int(self._limits[model].get("max_input_tokens") or SAFE_WINDOW)
+
+    async def run(self, request: Request, sitting: Sitting) -> str:
+        client = await result_of(self._client)
+        model = sitting.spec.name
+        most = min(self._limits.get(model, {}).get("max_tokens") or SAFE_OUTPUT, MOST_OUTPUT)
+        body = first_body(request, model, most)
+        schema = request.schema and {"type": "json_schema", "schema": request.schema}
+        output = {"format": schema, "effort": sitting.effort}
+        if given := {name: value for name, value in output.items() if value}:
+            body["output_config"] = given
+        endpoint = Endpoint(
+            url=str(client.base_url),
+            stall_seconds=self._stall_seconds,
+            key_remedy=f"Check {key_variable() or 'your Anthropic profile'}.",
+            down_remedy="Check the network and ANTHROPIC_BASE_URL.",
+            secret=client.api_key or client.auth_token or "",
+        )
+        return await Conversation(client, endpoint, request, sitting, body).answer()
+
+    async def work(self, order: str, folder: Path, sitting: Sitting) -> str:
+        raise SeatError(f"{sitting.spec} is a model, not a coding agent. Use --worker builtin.")
+
+    async def close(self) -> None:
+        if self._client.done() and not self._client.exception():
+            await self._client.result().close()
+
+    def _connect(self) -> "AsyncAnthropic":
+        import_sdk("anthropic")
+        import anthropic
+        import httpx2
+
+        timeout = anthropic.Timeout(self._stall_seconds, connect=CONNECT_SECONDS)
+        try:
+            client = anthropic.AsyncAnthropic(max_retries=0, timeout=timeout)
+        except anthropic.AnthropicError as error:
+            raise NoModelError(f"The credentials do not work: {quoted(str(error))}.") from None
+        except httpx2.InvalidURL:
+            raise NoModelError("ANTHROPIC_BASE_URL is not a URL. Mend it or unset it.") from None
+        key = client.api_key or client.auth_token or ""
+        if not key and not client.credentials:
+            raise no_credentials()
+        if not (key.isascii() and key.isprintable()) or key != key.strip():
+            raise NoModelError(f"{key_variable()} holds a stray character. Set it again.")
+        return client
+
+
+async def _limits_of(client: "AsyncAnthropic", model: str) -> Json:
+    """Empty where the endpoint is missing, as it is behind many gateways."""
+    import anthropic
+
+    with suppress(anthropic.AnthropicError, ValueError):
+        found = await client.get(
+            f"/v1/models/{model}", cast_to=object, options={"timeout": CONNECT_SECONDS}
+        )
+        if isinstance(found, dict):
+            return {name: value for name, value in found.items() if isinstance(value, int)}
+    return {}

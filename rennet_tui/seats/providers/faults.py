@@ -1,0 +1,119 @@
+"""Says what a failed request to a Messages API means, and whether to try it again."""
+
+import math
+import re
+import time
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from rennet_tui.review.text import one_line
+from rennet_tui.seats.request import NoModelError, SeatError, TooLongError
+from rennet_tui.seats.retries import PassingError, limit_error, stall_error
+from rennet_tui.seats.sitting import UnknownModelError
+
+if TYPE_CHECKING:
+    from anthropic import AnthropicError, APIStatusError
+
+TOO_LONG = re.compile(r"prompt is too long|exceeds? .*context (size|window|limit|length)", re.I)
+QUOTED_WIDTH = 300
+STATUS_OF_EVENT = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "rate_limit_error": 429,
+    "overloaded_error": 529,
+}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    url: str = field(repr=False)
+    stall_seconds: float
+    key_remedy: str
+    down_remedy: str
+    secret: str = field(default="", repr=False)
+
+    @property
+    def address(self) -> str:
+        """The URL without a password or a query."""
+        parts = urlsplit(self.url)
+        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}".rstrip("/")
+
+
+def quoted(text: str, *secrets: str) -> str:
+    """A provider's own words, on one short line and without the key, which some echo."""
+    for secret in filter(None, secrets):
+        text = text.replace(secret, "[key]")
+    return one_line(" ".join(text.split()))[:QUOTED_WIDTH].rstrip(".")
+
+
+def broken(
+    reason: str, endpoint: Endpoint, *, detail: str = "", wait: float | None = None
+) -> PassingError:
+    why = f"{reason} ({detail})" if detail else reason
+    last = SeatError(f"No answer from {endpoint.address}: {why}. Try again later.")
+    return PassingError(reason, last, wait=wait)
+
+
+def never_billed(error: "AnthropicError") -> bool:
+    import anthropic
+
+    if isinstance(error, anthropic.APIStatusError):
+        return error.status_code != 200
+    return _unreachable(error) or not isinstance(error, anthropic.APIError)
+
+
+def fault_of(error: "AnthropicError", endpoint: Endpoint, model: str) -> Exception:
+    import anthropic
+
+    if isinstance(error, anthropic.APIStatusError):
+        return _refusal(error, endpoint, model)
+    if _unreachable(error):
+        down = NoModelError(f"Nothing answers at {endpoint.address}. {endpoint.down_remedy}")
+        return PassingError("no connection", down, retries=2)
+    if isinstance(error, anthropic.APITimeoutError):
+        return stall_error(endpoint.address, endpoint.stall_seconds)
+    if isinstance(error, anthropic.APIError):
+        return broken("connection dropped", endpoint)
+    return NoModelError(f"The credentials do not work: {quoted(str(error), endpoint.secret)}.")
+
+
+def _unreachable(error: Exception) -> bool:
+    import httpx2
+
+    never_sent = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.UnsupportedProtocol)
+    return isinstance(error.__cause__, (*never_sent, httpx2.ProxyError))
+
+
+def _refusal(error: "APIStatusError", endpoint: Endpoint, model: str) -> Exception:
+    status, address = error.status_code, endpoint.address
+    if status == 200:
+        status = STATUS_OF_EVENT.get(error.type or "", 500)
+    said = quoted(error.api_message or error.message, endpoint.secret)
+    wait = _seconds(error.response.headers.get("retry-after"))
+    if status == 413 or TOO_LONG.search(said):
+        return TooLongError(f"The prompt is too long for {model}: {said}.")
+    if status == 401:
+        return NoModelError(f"The key was rejected by {address}. {endpoint.key_remedy}")
+    if status in (402, 403):
+        return NoModelError(f"Access was denied by {address}: {said}.")
+    if status == 404:
+        return UnknownModelError(f"{address} has no model '{model}'. Choose another with --model.")
+    if status == 429:
+        limit = limit_error(model, None if wait is None else time.time() + wait)
+        return PassingError("rate limited", limit, wait=wait)
+    if status in (503, 529):
+        return broken("overloaded", endpoint, wait=wait)
+    if status >= 500 or status in (408, 409):
+        return broken(f"server error {status}", endpoint, detail=said, wait=wait)
+    return SeatError(f"The request was refused by {address}: {said}.")
+
+
+def _seconds(header: str | None) -> float | None:
+    try:
+        seconds = float(header or "")
+    except ValueError:
+        return None
+    return max(seconds, 0) if math.isfinite(seconds) else None

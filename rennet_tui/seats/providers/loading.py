@@ -1,0 +1,50 @@
+"""Imports a provider's SDK without holding up the event loop, and finds the user's programs."""
+
+import asyncio
+import gc
+import importlib
+import shutil
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
+
+PROGRAMS = {"claude-code": "claude", "codex": "codex"}
+
+T = TypeVar("T")
+
+
+def installed_agents() -> list[str]:
+    """The providers whose program the user has installed."""
+    return [provider for provider, program in PROGRAMS.items() if shutil.which(program)]
+
+
+def import_sdk(name: str) -> None:
+    """An SDK defines thousands of classes and no garbage, so collecting meanwhile is wasted."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        importlib.import_module(name)
+    finally:
+        gc.freeze()
+        if collecting:
+            gc.enable()
+
+
+def in_background(work: Callable[[], T]) -> Future[T]:
+    """Starts slow work on a thread that neither cancelling nor quitting waits for."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+async def result_of(future: Future[T]) -> T:
+    return future.result() if future.done() else await asyncio.wrap_future(future)

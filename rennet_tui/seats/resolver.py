@@ -1,0 +1,162 @@
+"""The one place where a job becomes a seat: its model, its provider and the collector."""
+
+import importlib
+import time
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from pathlib import Path
+
+from rennet_tui.review.model import Event
+from rennet_tui.review.settings import Effort, Job, ModelSpec, ProviderName, Settings
+from rennet_tui.review.state import ActivityChanged
+from rennet_tui.review.usage import TurnKind
+from rennet_tui.seats.collector import Collector
+from rennet_tui.seats.prices import check_budget
+from rennet_tui.seats.request import LimitError, NoModelError, Request
+from rennet_tui.seats.sitting import Provider, Sitting, UnknownModelError
+
+PROVIDERS = {
+    "anthropic": ("api", "Api"),
+    "local": ("local", "Local"),
+    "claude-code": ("claude_code", "ClaudeCode"),
+    "codex": ("codex", "Codex"),
+}
+ASKED_FOR: tuple[Job, ...] = ("question", "opinion", "checks", "description")
+"""Jobs that the user starts one at a time. They try even where the last run was turned away."""
+
+
+def open_provider(name: ProviderName, settings: Settings) -> Provider:
+    if name == "none":
+        raise NoModelError("No model was asked for. Choose one with --model.")
+    module, kind = PROVIDERS[name]
+    loaded = importlib.import_module(f"rennet_tui.seats.providers.{module}")
+    provider: Provider = getattr(loaded, kind)(settings)
+    return provider
+
+
+class Seats:
+    def __init__(
+        self,
+        settings: Settings,
+        emit: Callable[[Event], object],
+        place: Callable[[], tuple[int, int]],
+        spent: Decimal = Decimal(),
+    ) -> None:
+        self.settings = settings
+        self._collector = Collector(emit, place, spent)
+        self._providers: dict[ProviderName, Provider] = {}
+        self._turned_away: dict[ProviderName | ModelSpec, LimitError | NoModelError] = {}
+        self._warm_until: dict[Hashable, float] = {}
+        self._busy: Counter[Job] = Counter()
+        self._said: dict[Job, str] = {}
+
+    @property
+    def spent(self) -> Decimal:
+        """Dollars that count against the budget so far."""
+        return self._collector.spent
+
+    @spent.setter
+    def spent(self, usd: Decimal) -> None:
+        self._collector.spent = usd
+
+    def seat(self, job: Job, spec: ModelSpec | None = None) -> "Seat":
+        """The seat for this job, on the council's model unless `spec` names another."""
+        check_budget(self.settings)
+        member, effort = self.settings.member(job)
+        agent = self.settings.worker if job == "worker" else None
+        if (agent == "claude-code" or agent == "codex") and member.provider != agent:
+            member = ModelSpec(agent, "")
+        spec = spec or member
+        if spec.provider not in self._providers:
+            self._providers[spec.provider] = open_provider(spec.provider, self.settings)
+        return Seat(self, self._providers[spec.provider], job, spec, effort)
+
+    def reset(self) -> None:
+        """Forgets limits and rejections, so that a new run tries each provider again."""
+        self._turned_away.clear()
+
+    async def close(self) -> None:
+        while self._providers:
+            await self._providers.popitem()[1].close()
+
+    @contextmanager
+    def sitting(self, seat: "Seat") -> Iterator[Sitting]:
+        job, spec = seat.job, seat.spec
+        self._busy[job] += 1
+        try:
+            yield Sitting(
+                job=job,
+                spec=spec,
+                effort=seat.effort,
+                settings=self.settings,
+                collector=self._collector,
+                warm_until=self._warm_until,
+                check_provider=lambda: self._check(job, spec),
+                say=lambda text: self._say(job, text),
+            )
+        except (LimitError, NoModelError) as error:
+            scope = spec if isinstance(error, UnknownModelError) else spec.provider
+            self._turned_away[scope] = error
+            raise
+        finally:
+            self._busy[job] -= 1
+            if not self._busy[job]:
+                self._say(job, "")
+
+    def _check(self, job: Job, spec: ModelSpec) -> None:
+        error = self._turned_away.get(spec.provider) or self._turned_away.get(spec)
+        over = isinstance(error, LimitError) and error.until <= time.time()
+        if error and not over and job not in ASKED_FOR:
+            raise error
+
+    def _say(self, job: Job, text: str) -> None:
+        if self._said.get(job, "") != text:
+            self._said[job] = text
+            self._collector.emit(ActivityChanged(job=job, text=text))
+
+
+class Seat:
+    def __init__(
+        self, seats: Seats, provider: Provider, job: Job, spec: ModelSpec, effort: Effort | None
+    ) -> None:
+        self._seats = seats
+        self._provider = provider
+        self.job = job
+        self.spec = spec
+        self.effort = effort
+
+    @property
+    def cache_key(self) -> Hashable:
+        """Equal where two seats can share a cached prefix."""
+        return self.spec, self.effort
+
+    async def window(self) -> int:
+        """The tokens that one request may hold."""
+        return self._seats.settings.window or await self._provider.window(self.spec.name)
+
+    async def run(
+        self,
+        request: Request,
+        *,
+        kind: TurnKind = "draft",
+        on_begin: Callable[[], None] | None = None,
+        on_text: Callable[[str], None] | None = None,
+    ) -> str:
+        """The final text, not yet validated. `on_text` gets the current turn's text so far."""
+        with self._seats.sitting(self) as sitting:
+            sitting.kind, sitting.on_begin, sitting.on_text = kind, on_begin, on_text
+            return await self._provider.run(request, sitting)
+
+    async def work(self, order: str, folder: Path, on_activity: Callable[[str], None]) -> str:
+        """Has a coding agent carry out a work order in `folder`, and gives its last words."""
+        with self._seats.sitting(self) as sitting:
+            show = sitting.say
+
+            def say(text: str) -> None:
+                show(text)
+                on_activity(text)
+
+            sitting.say = say
+            return await self._provider.work(order, folder, sitting)

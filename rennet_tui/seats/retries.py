@@ -1,0 +1,62 @@
+"""Tries a turn again after a passing fault, with a wait that shows and can be cancelled."""
+
+import asyncio
+import math
+import time
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from rennet_tui.seats.request import LimitError, SeatError
+
+BACKOFF = (0.5, 1.0, 2.0, 4.0, 7.0)
+"""Seconds before each further try, unless the provider names a wait."""
+PATIENCE = 15.0
+"""Seconds that one turn may wait in all. A limit that lasts longer becomes the limited state."""
+UNNAMED_LIMIT = 60.0
+"""Seconds assumed for a limit that gives no reset time."""
+
+T = TypeVar("T")
+
+
+class PassingError(Exception):
+    """A fault that another try may not meet. `last` is what it becomes once the tries run out."""
+
+    def __init__(
+        self, reason: str, last: SeatError, *, wait: float | None = None, retries: int | None = None
+    ) -> None:
+        super().__init__(reason)
+        self.last = last
+        self.wait = wait
+        self.retries = retries
+        """How often this fault is worth another try. None for as often as `BACKOFF` allows."""
+
+
+def limit_error(who: str, until: float | None) -> LimitError:
+    until = until or time.time() + UNNAMED_LIMIT
+    far = until - time.time() > 12 * 3600
+    when = time.strftime("%d %b %H:%M" if far else "%H:%M", time.localtime(until))
+    return LimitError(f"The usage limit of {who} was reached. It resets at {when}.", until)
+
+
+def stall_error(who: str, seconds: float) -> PassingError:
+    last = SeatError(f"The response stalled: {who} sent nothing for {seconds:g} s.")
+    return PassingError("stalled", last, retries=1)
+
+
+async def retrying(attempt: Callable[[], Awaitable[T]], say: Callable[[str], None]) -> T:
+    met: list[str] = []
+    waited = 0.0
+    while True:
+        try:
+            return await attempt()
+        except PassingError as fault:
+            worn = fault.retries is not None and met.count(str(fault)) >= fault.retries
+            if worn or len(met) >= len(BACKOFF):
+                raise fault.last from None
+            wait = BACKOFF[len(met)] if fault.wait is None else fault.wait
+            waited += wait
+            if waited > PATIENCE:
+                raise fault.last from None
+            met.append(str(fault))
+        say(f"retrying in {math.ceil(wait)} s: {met[-1]}")
+        await asyncio.sleep(wait)

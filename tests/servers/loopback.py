@@ -1,0 +1,138 @@
+"""What the scripted servers share: a port, a script, records, and streams that can be held."""
+
+import json
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.servers.billing import Cache, compact
+
+KEY = "loopback-dummy-key"
+
+
+def text(answer):
+    """A text block. Anything but a string is sent as JSON."""
+    return {"type": "text", "text": answer if isinstance(answer, str) else compact(answer)}
+
+
+def call(name, /, **arguments):
+    """A tool call. The server gives it an id."""
+    return {"type": "tool_use", "name": name, "input": arguments}
+
+
+class Hold:
+    """Keeps responses half sent. `reached` is set once one is waiting."""
+
+    def __init__(self, when):
+        self.when = when
+        self.reached = threading.Event()
+        self.released = threading.Event()
+
+    def release(self):
+        self.released.set()
+
+
+class Exchange(BaseHTTPRequestHandler):
+    def do_GET(self):
+        with suppress(ConnectionError):
+            self.server.owner.get(self)
+
+    def do_POST(self):
+        length = int(self.headers["content-length"])
+        with suppress(ConnectionError):
+            if len(body := self.rfile.read(length)) == length:
+                self.server.owner.post(self, json.loads(body))
+
+    def log_message(self, *_):
+        pass
+
+    def start(self, status, kind, headers=()):
+        self.send_response(status)
+        for name, value in {"content-type": kind, **dict(headers)}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+
+    def send_json(self, status, body, headers=()):
+        data = json.dumps(body).encode()
+        self.start(status, "application/json", {"content-length": len(data), **dict(headers)})
+        self.wfile.write(data)
+
+    def send_events(self, events):
+        frames = (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+        self.wfile.write("".join(frames).encode())
+
+
+class Listener(ThreadingHTTPServer):
+    request_queue_size = 128
+
+
+class Loopback:
+    """Set `reply`, `fault`, `latency`, `window` and `ttl` at any time.
+
+    `reply(request)` gives content blocks. `fault(number, request)` gives a fault's name or None,
+    for requests numbered from 1.
+    """
+
+    def __init__(self, reply, fault=None, latency=0.0, window=1_000_000, ttl=float("inf")):
+        self.reply = reply
+        self.fault = fault or (lambda number, request: None)
+        self.latency = latency
+        """Seconds before a response begins, and so before its cache entry can be read."""
+        self.window = window
+        self.ttl = ttl
+        self.cache = Cache()
+        self.requests, self.headers, self.bills, self.usages, self.refused = [], [], [], [], []
+        self.closing = threading.Event()
+        self._holds = []
+        self._lock = threading.Lock()
+
+    def __enter__(self):
+        self._listener = Listener(("127.0.0.1", 0), Exchange)
+        self._listener.owner = self
+        self.url = f"http://127.0.0.1:{self._listener.server_port}"
+        threading.Thread(target=self._listener.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        for hold in self._holds:
+            hold.release()
+        self._listener.shutdown()
+        self._listener.server_close()
+
+    def fail(self, fault, *numbers):
+        """Answers the requests with these numbers, or all, with a fault. None ends the faults."""
+        self.fault = lambda number, request: fault if not numbers or number in numbers else None
+
+    def hold(self, when=lambda request: True):
+        self._holds.append(Hold(when))
+        return self._holds[-1]
+
+    @property
+    def billed_bytes(self):
+        return round(sum(bill.billed for bill in self.bills))
+
+    def record(self, exchange, request):
+        """Gives the request's number and its fault."""
+        with self._lock:
+            self.requests.append(request)
+            self.headers.append({name.lower(): value for name, value in exchange.headers.items()})
+            return len(self.requests), self.fault(len(self.requests), request)
+
+    def stream(self, exchange, request, events, middle, fault, error):
+        """Sends the events. A hold or a fault comes after the first `middle` of them."""
+        promised = {"content-length": 2**30} if fault == "drop" else {}
+        exchange.start(200, "text/event-stream", promised)
+        if fault == "empty":
+            return
+        exchange.send_events(events[:middle])
+        for hold in self._holds:
+            if hold.when(request):
+                hold.reached.set()
+                hold.released.wait()
+        if fault == "stall":
+            self.closing.wait()
+        elif fault == "error_event":
+            exchange.send_events([error])
+        elif fault not in ("cut", "drop"):
+            exchange.send_events(events[middle:])
