@@ -1,4 +1,4 @@
-"""Every test gets an empty home, git with a fixed identity and clock, and no provider variable."""
+"""Every test gets an empty home, a fixed git identity and clock, and no provider variable."""
 
 import os
 

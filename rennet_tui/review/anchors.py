@@ -40,10 +40,10 @@ class Anchor(Frozen, frozen=True):
 
 def hunk_anchor(file: FileChange, hunk: Hunk) -> Anchor:
     """A whole hunk, placed at its first added line, or its first removed one."""
-    for sign, side in (("+", "new"), ("-", "old")):
-        if first := next((line for line in hunk.lines() if line.sign == sign), None):
-            return Anchor(path=file.path, side=side, line=getattr(first, side), hunk=hunk.id)
-    return Anchor(path=file.path, hunk=hunk.id)
+    side: Side = "new" if hunk.additions or not hunk.deletions else "old"
+    sign = "+" if side == "new" else "-"
+    first = next((getattr(line, side) for line in hunk.lines() if line.sign == sign), None)
+    return Anchor(path=file.path, side=side, line=first, hunk=hunk.id)
 
 
 def line_anchor(

@@ -15,6 +15,7 @@ BoardStatus = Literal["ready", "absent", "not_run", "partial", "failed"]
 
 KINDS: dict[Lens, dict[str, str]] = {
     "design": {
+        "intent": "I",
         "value": "V",
         "mismatch": "M",
         "unmet": "R",
@@ -29,10 +30,10 @@ KINDS: dict[Lens, dict[str, str]] = {
 }
 """Each lens's kinds of element in the order shown, with the letter that starts their ids.
 
-Design: the change's `value` and shape, a `mismatch` between description and code, a requirement
-that is `met`, `partial` or `unmet`, and a product decision left `open`. Decisions: a `decision`,
-or its effect on `compat`ibility. Flagged: a `bug` (a finding), a `sensitive` surface, a requested
-`test`, the `complexity` of added code, or a minor `note`.
+Design: the stated `intent` (until a seat has drafted), the change's `value` and shape, a `mismatch`
+between description and code, a requirement that is `met`, `partial` or `unmet`, and a product
+decision left `open`. Decisions: a `decision`, or its effect on `compat`ibility. Flagged: a `bug`
+(a finding), a `sensitive` surface, a requested `test`, added code's `complexity`, or a `note`.
 """
 
 

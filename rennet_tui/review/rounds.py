@@ -35,6 +35,11 @@ class Round(Frozen, frozen=True):
     report: tuple[ReportRow, ...] | None = None
     undone: bool = False
 
+    @property
+    def is_open(self) -> bool:
+        """It still has to capture the worker's result and report on it."""
+        return self.report is None and not self.undone
+
 
 def fold_rounds(rounds: tuple[Round, ...], event: Event) -> tuple[Round, ...]:
     return rounds

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from rennet_tui.review.generations import GenerationStarted
 from rennet_tui.review.model import Event, Frozen
 
 Work = Literal["drafting", "working", "reporting"]
@@ -58,6 +59,8 @@ def fold_run(run: Run | None, event: Event) -> Run | None:
     match event:
         case Stopped() if run.outcome != "done":
             return run.but(stopped=True)
+        case GenerationStarted() if run.outcome is not None:
+            return Run(number=run.number, work=run.work, outcome="done")  # its work is moot
         case RunAdvanced(run=run.number) if run.outcome is None:
             return run.but(work=event.work, estimate=event.estimate)
         case LimitHit(run=run.number) if run.outcome is None:

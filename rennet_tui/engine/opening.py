@@ -1,0 +1,194 @@
+"""Opens the review of a target, and starts a generation whenever the target has moved."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache, cached_property
+from pathlib import Path
+
+from rennet_tui.changes.capture import Capture, capture
+from rennet_tui.changes.repository import Repository
+from rennet_tui.engine.claims import claim, recover
+from rennet_tui.engine.session import Session
+from rennet_tui.engine.settings import data_folder
+from rennet_tui.review.anchors import Anchor, follow, hunk_anchor, moved_path
+from rennet_tui.review.boards import LENSES, Board
+from rennet_tui.review.carry import first_boards
+from rennet_tui.review.change import Change, Target
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.generations import Generation, GenerationStarted
+from rennet_tui.review.settings import Settings
+from rennet_tui.review.state import Review, ReviewOpened
+from rennet_tui.store.log import Store
+
+CLAIM_PATIENCE_SECONDS = 0.2
+CLAIM_TRIES = 25
+
+
+class Opening:
+    """`preview` gives a diff to show at once; `session` does the rest."""
+
+    def __init__(
+        self,
+        target: Target,
+        settings: Settings,
+        *,
+        patch: bytes | None = None,
+        fresh: bool = False,
+        folder: Path | None = None,
+    ) -> None:
+        self.target = target
+        self.settings = settings
+        self._patch = patch
+        self._fresh = fresh
+        self._folder = folder or Path.cwd()
+        self._captured: Capture | None = None
+
+    @cached_property
+    def repository(self) -> Repository | None:
+        try:
+            return Repository.find(self._folder)
+        except RennetError:
+            if self.target.kind == "patch":
+                return None
+            raise
+
+    def preview(self) -> Review:
+        """Not stored, and with empty boards. Of a huge change it holds only the first files."""
+        self._captured = self._captured or self._capture(preview=True)
+        boards = dict.fromkeys(LENSES, Board())
+        generation = Generation(number=1, change=self._captured.change, boards=boards)
+        return Review(id="", target=self.target, generations=(generation,))
+
+    def captured(self) -> Capture:
+        if self._captured is None or self._captured.partial:
+            self._captured = self._capture(preview=False)
+        return self._captured
+
+    def locate(self) -> tuple[Session, Capture]:
+        """The target's review as stored, which may be empty, and what it now comes to."""
+        captured = self.captured()
+        root = self.repository.root if self.repository else self._folder
+        name = "\0".join([str(root), captured.key, *self.target.paths])
+        review_id = hashlib.sha256(name.encode("utf-8", "replace")).hexdigest()[:8]
+        session = Session(review_id, Store(data_folder()), self.settings)
+        session.repository = self.repository
+        if _followed(session):
+            captured = capture_now(session)
+        return session, captured
+
+    def session(self) -> Session:
+        """The stored review, on a generation of the target as it is now. No model is called."""
+        session, captured = self.locate()
+        root = self.repository.root if self.repository else self._folder
+        branch = self.repository.branch if self.repository else ""
+        session.emit(ReviewOpened(root=str(root), branch=branch, target=self.target))
+        recover(session)
+        if not (session.review.rounds and session.review.rounds[-1].is_open):
+            _advance(session, captured, self._fresh)
+        return session
+
+    def _capture(self, preview: bool) -> Capture:
+        return _capture(self.target, self.repository, self.settings, self._patch, preview)
+
+
+def capture_now(session: Session) -> Capture:
+    target = _followed(session) or session.review.target
+    return _capture(target, session.repository, session.settings)
+
+
+def has_moved(session: Session) -> bool:
+    """Whether the code under an open review has changed. Only local targets are looked at."""
+    target = _followed(session) or session.review.target
+    if target.kind in ("patch", "pull") or not _on_own_branch(session):
+        return False
+    return capture_now(session).change.files != session.review.latest.change.files
+
+
+def recapture(session: Session) -> None:
+    """Moves an open review on to its target as it is now."""
+    if not _on_own_branch(session):
+        raise RennetError(f"This review was made from {session.review.branch}. Switch back first.")
+    _advance(session, capture_now(session), fresh=False)
+
+
+def start_generation(session: Session, captured: Capture, fresh: bool = False) -> None:
+    """Starts one unless the latest holds this very change. The caller has the claim."""
+    if fresh or not _holds(session, captured):
+        if captured.change.uncommitted:
+            session.keep_files(captured.tree)  # git has no copy of these
+        started = next_generation(session, captured, fresh)
+        cited = [c for b in started.boards.values() for e in b.elements for c in e.citations]
+        session.keep_cited([*cited, *started.moved_asks.values()], captured.tree)
+        session.trees[len(session.review.generations) + 1] = captured.tree
+        session.emit(started)
+
+
+def next_generation(session: Session, captured: Capture, fresh: bool) -> GenerationStarted:
+    from rennet_tui.changes.rules import rule_elements
+
+    review, change = session.review, captured.change
+    relocate = _relocation(review.latest.change if review.generations else Change(), captured)
+    return GenerationStarted(
+        change=change,
+        boards=first_boards(review, change, rule_elements(change), relocate, fresh),
+        moved_asks={key: relocate(ask.anchor) for key, ask in review.asks.items()},
+    )
+
+
+def _advance(session: Session, captured: Capture, fresh: bool) -> None:
+    """Another process may be opening the same change: then its generation serves both."""
+    from rennet_tui.engine.claims import BusyError
+
+    for tries_left in reversed(range(CLAIM_TRIES)):
+        if not fresh and _holds(session, captured):
+            session.trees[session.review.latest.number] = captured.tree
+            return None
+        try:
+            with claim(session, CLAIM_PATIENCE_SECONDS):
+                return start_generation(session, captured, fresh)
+        except BusyError:
+            if not tries_left:
+                raise
+            session.refresh()
+
+
+def _capture(
+    target: Target,
+    repository: Repository | None,
+    settings: Settings,
+    patch: bytes | None = None,
+    preview: bool = False,
+) -> Capture:
+    return capture(target, repository, exclude=settings.exclude, patch=patch, preview=preview)
+
+
+def _holds(session: Session, captured: Capture) -> bool:
+    return bool(session.review.generations) and session.review.latest.change == captured.change
+
+
+def _on_own_branch(session: Session) -> bool:
+    """Asks git anew, since the user may have switched branch while the review was open."""
+    if session.repository is None:
+        return False
+    session.repository = Repository.find(session.repository.root)
+    return session.repository.branch == session.review.branch
+
+
+def _followed(session: Session) -> Target | None:
+    follows = session.review.follows
+    return follows if follows and _on_own_branch(session) else None
+
+
+def _relocation(before: Change, captured: Capture) -> Callable[[Anchor], Anchor]:
+    after, lines = captured.change, cache(captured.tree.lines)
+
+    def relocate(anchor: Anchor) -> Anchor:
+        file = after.by_path.get(anchor.path)
+        if file and not anchor.lost and file == before.by_path.get(anchor.path):
+            return anchor
+        if anchor.code is None and anchor.hunk in after.by_hunk:
+            return hunk_anchor(*after.by_hunk[anchor.hunk])
+        path = moved_path(anchor.path, before, after)
+        return follow(anchor, after, path, lines(path, anchor.side))
+
+    return relocate

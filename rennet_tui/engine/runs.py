@@ -1,0 +1,96 @@
+"""Runs work under the review's claim, records how it ends, and stops it on request."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager
+
+from rennet_tui.engine.claims import BusyError, claim
+from rennet_tui.engine.session import Session
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.model import Event
+from rennet_tui.review.runs import LimitHit, RunEnded, RunStarted, Stopped, Work, can_stop
+from rennet_tui.review.state import Review
+from rennet_tui.seats.request import LimitError
+
+POLL_SECONDS = 0.25
+
+
+@asynccontextmanager
+async def claimed(session: Session, wait: bool) -> AsyncIterator[None]:
+    """The claim. With `wait`, follows another process's run to its end rather than refusing."""
+    with ExitStack() as held:
+        while True:
+            try:
+                held.enter_context(claim(session))
+                break
+            except BusyError:
+                if not wait:
+                    raise
+                await asyncio.sleep(POLL_SECONDS)
+                session.refresh()
+        yield
+
+
+@asynccontextmanager
+async def running(session: Session, work: Work) -> AsyncIterator[int]:
+    """One run, by its number. The caller has the claim.
+
+    A RennetError, a usage limit or Stop ends the run and is recorded there, not raised.
+    """
+    run = session.emit(RunStarted(work=work)).run
+    assert run is not None
+    session.seats.reset()
+    polling = asyncio.create_task(_poll(session))
+    ending: list[Event] = []
+    try:
+        with stoppable(session):
+            yield run.number
+            ending = [RunEnded(run=run.number, outcome="done")]
+    except RennetError as error:
+        if isinstance(error, LimitError):
+            ending = [LimitHit(run=run.number, until=error.until)]
+        ending.append(RunEnded(run=run.number, outcome="failed", reason=str(error)))
+    finally:
+        polling.cancel()
+        session.emit(*ending or [RunEnded(run=run.number, outcome="interrupted", reason="stopped")])
+
+
+@contextmanager
+def stoppable(session: Session) -> Iterator[None]:
+    """Stop, from any thread or process, cancels the block. What follows it goes on."""
+    task, loop = asyncio.current_task(), asyncio.get_running_loop()
+    assert task is not None
+    inside, stopped = True, False
+
+    def cancel() -> None:
+        nonlocal stopped
+        if inside and not stopped:
+            stopped = task.cancel()
+
+    def listen(_: Review, event: Event) -> None:
+        if isinstance(event, Stopped):
+            loop.call_soon_threadsafe(cancel)
+
+    unsubscribe = session.subscribe(listen)
+    try:
+        yield
+    except asyncio.CancelledError:
+        if not stopped or task.uncancel():
+            raise
+    finally:
+        inside = False
+        unsubscribe()
+
+
+def stop(session: Session) -> bool:
+    """Stops the run and any background turn, and disarms automatic resume. False if idle."""
+    review = session.refresh()
+    if busy := can_stop(review.run) or bool(review.usage().running_turns):
+        session.emit(Stopped())
+    return busy
+
+
+async def _poll(session: Session) -> None:
+    while True:
+        await asyncio.sleep(POLL_SECONDS)
+        session.refresh()

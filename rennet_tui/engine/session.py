@@ -1,0 +1,128 @@
+"""An open review: each event is stored, then folded, then shown."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rennet_tui.review.anchors import Anchor
+from rennet_tui.review.asks import AskAdded, AsksMarked
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.generations import Generation, GenerationStarted
+from rennet_tui.review.model import Event
+from rennet_tui.review.reading import FindingDismissed, FindingRestored
+from rennet_tui.review.runs import RunEnded
+from rennet_tui.review.settings import Settings
+from rennet_tui.review.state import Review, ReviewOpened, fold
+from rennet_tui.review.summary import summarize
+from rennet_tui.store.log import News, Store
+
+if TYPE_CHECKING:
+    from rennet_tui.changes.repository import Repository
+    from rennet_tui.changes.tree import Tree
+    from rennet_tui.seats.resolver import Seats
+    from rennet_tui.seats.warmth import Warmth
+
+Listener = Callable[[Review, Event], object]
+
+SUMMARIZED = (
+    ReviewOpened, GenerationStarted, RunEnded, AskAdded, AsksMarked, FindingDismissed,
+    FindingRestored,
+)  # fmt: skip
+
+
+class Session:
+    """Any thread may use it. `review` is immutable, so reading it needs no lock."""
+
+    def __init__(self, review_id: str, store: Store, settings: Settings) -> None:
+        self.store = store
+        self.settings = settings
+        self.review = Review(id=review_id)
+        self.trees: dict[int, Tree] = {}
+        """By generation. A live capture's tree goes here, since it can read uncommitted work."""
+        self._position = 0
+        self._listeners: list[Listener] = []
+        self._lock = threading.RLock()
+        self.refresh()
+
+    def emit(self, *events: Event) -> Review:
+        """Stores the events, all or none, and gives the review with them folded in."""
+        if not events:
+            return self.review
+        with self._lock:
+            self._fold(self.store.append(self.review.id, events, self._position))
+            if self.review.generations and any(isinstance(e, SUMMARIZED) for e in events):
+                self.store.index(summarize(self.review, time.time()))
+            return self.review
+
+    def refresh(self) -> Review:
+        """Folds in what other processes have stored."""
+        with self._lock:
+            self._fold(self.store.read(self.review.id, self._position))
+            return self.review
+
+    def subscribe(self, listener: Listener) -> Callable[[], None]:
+        """Calls `listener` after each event, on the emitting thread. Gives the way to stop."""
+        self._listeners.append(listener)
+        return lambda: self._listeners.remove(listener)
+
+    def use(self, settings: Settings) -> None:
+        """Seats resolved from now on follow these settings."""
+        self.settings = settings
+        self.__dict__.pop("seats", None)
+
+    @cached_property
+    def repository(self) -> Repository | None:
+        """None for a bare patch, or once the checkout is gone."""
+        from rennet_tui.changes.repository import Repository
+
+        try:
+            return Repository.find(Path(self.review.root))
+        except RennetError:
+            return None
+
+    @cached_property
+    def seats(self) -> Seats:
+        from rennet_tui.seats.resolver import Seats
+
+        return Seats(
+            self.settings, self.emit, lambda: (self.review.latest.number, len(self.review.rounds))
+        )
+
+    @cached_property
+    def warmth(self) -> Warmth:
+        from rennet_tui.seats.warmth import Warmth
+
+        return Warmth(self.settings.cache_seconds)
+
+    def tree(self, generation: Generation | None = None) -> Tree:
+        """The captured files of a generation, by default the latest."""
+        from rennet_tui.changes.tree import Tree
+
+        generation = generation or self.review.latest
+        if generation.number not in self.trees:
+            tree = Tree(generation.change, self.repository, self.store.blob)
+            self.trees[generation.number] = tree
+        return self.trees[generation.number]
+
+    def keep_files(self, tree: Tree) -> None:
+        """Stores both sides of each changed file, so that the review outlives git's objects."""
+        self.store.keep(self.review.id, tree.blobs(self.store.kept(self.review.id)))
+
+    def keep_cited(self, anchors: Iterable[Anchor], tree: Tree | None = None) -> None:
+        """The same for the unchanged files that these places are in."""
+        tree = tree or self.tree()
+        paths = {anchor.path for anchor in anchors} - tree.change.by_path.keys()
+        self.store.keep(self.review.id, filter(None, map(tree.blob, paths)))
+
+    def _fold(self, news: News) -> None:
+        self._position = news.position
+        for event in news.events:
+            self.review = fold(self.review, event)
+        for event in news.events:
+            for listener in tuple(self._listeners):
+                listener(self.review, event)

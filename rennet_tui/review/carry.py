@@ -1,0 +1,122 @@
+"""A new generation's first boards: what rules found, and what the last generation hands on."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from rennet_tui.review.anchors import Anchor
+from rennet_tui.review.boards import LENSES, Board, Element, Lens
+from rennet_tui.review.change import Change
+from rennet_tui.review.generations import Generation
+from rennet_tui.review.numbering import Numbering
+from rennet_tui.review.state import Review
+
+MENDED_ANYWHERE = ("bug", "unmet", "partial", "mismatch")
+"""Kinds that an edit in any file can settle, so that every edit has them looked at again."""
+
+
+def first_boards(
+    review: Review,
+    change: Change,
+    by_rule: Mapping[Lens, Sequence[Element]],
+    relocate: Callable[[Anchor], Anchor],
+    fresh: bool,
+) -> dict[Lens, Board]:
+    """`relocate` finds a place of the last generation in `change`. `fresh` carries no work."""
+    blank = Generation(number=0, change=Change(), boards=dict.fromkeys(LENSES, Board(due=False)))
+    last = review.latest if review.generations else blank
+    dismissed = review.reading.dismissed
+    edited = last.change.by_hunk.keys() != change.by_hunk.keys()
+    vanished = not change.by_hunk.keys() >= set(last.change.sent)
+
+    def carry(element: Element) -> Element | None:
+        was = [cite for cite in element.citations if element.stale or not cite.lost]
+        now = tuple(relocate(cite) for cite in was)
+        moved = any(c.lost for c in now) or not change.by_hunk.keys() >= element.hunks
+        carried = element.but(citations=now, age="carried")
+        if element.id in dismissed:
+            return carried.but(stale=False)
+        if fresh or (element.ruling and element.ruling.outcome == "fixed"):
+            return None
+        if element.is_folded:
+            return None if moved else carried
+        if element.kind == "noise":
+            return carried if carried.hunks else None
+        if element.kind != "bug" and not change.sent:
+            return None
+        return carried.but(
+            stale=element.stale or moved or (edited and element.kind in MENDED_ANYWHERE)
+        )
+
+    boards: dict[Lens, Board] = {}
+    for lens in LENSES:
+        old = last.boards[lens]
+        kept = [carry(element) for element in old.elements if element.origin == "model"]
+        carried = [element for element in kept if element]
+        covered = frozenset() if fresh else old.covered.intersection(change.sent)
+        due = len(covered) < len(change.sent) or any(element.stale for element in carried)
+        if lens == "flagged" and change.sent:
+            due = due or vanished or old.due or (edited and bool(old.left_out))
+        if lens == "flagged":
+            ruled = _numbered(by_rule.get(lens, ()), old, Numbering(review.generations))
+        elif lens == "noise" or not carried:
+            found = _intent(change) if lens == "design" else by_rule.get(lens, ())
+            ruled = [element.but(id=_rule_id(lens, n)) for n, element in enumerate(found, 1)]
+        else:
+            ruled = []
+        board = Board(
+            elements=(*ruled, *carried),
+            covered=covered,
+            due=due,
+            left_out=() if fresh else old.left_out,
+        )
+        boards[lens] = _with_status(lens, board, old, change)
+    if any(board.due for board in boards.values()):
+        boards["noise"] = _with_status("noise", boards["noise"].but(due=True), Board(), change)
+    return boards
+
+
+def _with_status(lens: Lens, board: Board, old: Board, change: Change) -> Board:
+    if lens == "design" and not change.intent:
+        return Board(status="absent", reason="no stated intent", due=False)
+    if board.due and board.covered:
+        return board.but(status="partial", reason="what changed is not drafted yet")
+    if board.due:
+        return board
+    if lens == "noise" and change.files:
+        return board.but(status="ready", reason="")
+    if not change.sent:
+        reason = "no file here is sent to a model" if change.files else "nothing changed"
+        return board.but(status="absent", reason=reason)
+    if board.left_out:
+        return board.but(status="partial", reason=old.reason)
+    return board.but(status="ready", reason="")
+
+
+def _rule_id(lens: Lens, number: int) -> str:
+    """Lower case, so that what rules compute takes no number from what seats draft."""
+    return f"{'i' if lens == 'design' else lens[0]}{number}"
+
+
+def _intent(change: Change) -> list[Element]:
+    elements = []
+    for statement in change.intent:
+        title, _, body = statement.text.strip().partition("\n")
+        text = f"{body.strip()}\n({statement.source})".strip() if title else ""
+        elements.append(
+            Element(id="", kind="intent", title=title or statement.source, text=text, origin="rule")
+        )
+    return elements
+
+
+def _numbered(found: Sequence[Element], old: Board, numbering: Numbering) -> list[Element]:
+    """A rule's finding keeps its id, and so its dismissal, while it cites nothing new."""
+    known = [element for element in old.elements if element.origin == "rule"]
+    elements = []
+    for element in found:
+        for twin in known:
+            if twin.title == element.title and (twin.kind != "bug" or twin.hunks >= element.hunks):
+                known.remove(twin)
+                elements.append(element.but(id=twin.id, age="carried"))
+                break
+        else:
+            elements.append(element.but(id=numbering.next("flagged", element.kind)))
+    return elements

@@ -1,0 +1,33 @@
+"""One stored review in a line, for lists that must not open every review."""
+
+from rennet_tui.review.model import Frozen
+from rennet_tui.review.state import Review
+from rennet_tui.review.verdict import verdict_of
+
+
+class Summary(Frozen, frozen=True):
+    id: str
+    root: str
+    branch: str
+    title: str
+    at: float
+    """Seconds since the epoch when it was last worked on."""
+    generation: int
+    files: int
+    verdict: str
+    open_asks: int
+
+
+def summarize(review: Review, at: float) -> Summary:
+    latest = review.latest
+    return Summary(
+        id=review.id,
+        root=review.root,
+        branch=review.branch,
+        title=latest.change.title,
+        at=at,
+        generation=latest.number,
+        files=len(latest.change.files),
+        verdict=verdict_of(latest, review.reading.dismissed).name,
+        open_asks=sum(ask.is_open for ask in review.asks.values()),
+    )

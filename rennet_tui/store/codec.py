@@ -1,0 +1,42 @@
+"""Events as rows. A change's files go in blobs, so that generations share the unchanged ones."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+
+import rennet_tui.review.state  # noqa: F401  # defines every event
+from rennet_tui.review.change import FileChange
+from rennet_tui.review.generations import GenerationStarted
+from rennet_tui.review.model import Event, Frozen
+from rennet_tui.store.database import DamagedError
+
+
+class StoredGeneration(Frozen, frozen=True):
+    started: GenerationStarted
+    """With no files in its change."""
+    files: tuple[str, ...]
+
+
+def encode(event: Event) -> tuple[str, dict[str, bytes]]:
+    """The event's body, and the blobs that it refers to."""
+    if not isinstance(event, GenerationStarted):
+        return event.model_dump_json(), {}
+    bodies = [file.model_dump_json().encode() for file in event.change.files]
+    keys = tuple(f"diff:{hashlib.sha256(body).hexdigest()[:24]}" for body in bodies)
+    stored = StoredGeneration(started=event.but(change=event.change.but(files=())), files=keys)
+    return stored.model_dump_json(exclude_defaults=True), dict(zip(keys, bodies, strict=True))
+
+
+def decode(kind: str, body: str, file: Callable[[str], FileChange]) -> Event:
+    if kind == GenerationStarted.__name__:
+        stored = StoredGeneration.model_validate_json(body)
+        change = stored.started.change.but(files=tuple(map(file, stored.files)))
+        return stored.started.but(change=change)
+    if kind not in _events():
+        raise DamagedError(kind)
+    return _events()[kind].model_validate_json(body)
+
+
+@cache
+def _events() -> dict[str, type[Event]]:
+    return {event.__name__: event for event in Event.__subclasses__()}

@@ -1,0 +1,100 @@
+"""Opens the SQLite file, checks its format version, and words its failures."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from zlib import error as ZlibError
+
+from pydantic import ValidationError
+
+from rennet_tui.review.errors import IncompleteError, RennetError
+
+FORMAT_VERSION = 1
+BUSY_SECONDS = 30
+
+TABLES = (
+    "CREATE TABLE reviews (id TEXT PRIMARY KEY, root TEXT, branch TEXT, at REAL, summary TEXT)",
+    "CREATE TABLE events (seq INTEGER PRIMARY KEY AUTOINCREMENT, review TEXT NOT NULL,"
+    " slot TEXT, type TEXT NOT NULL, body TEXT NOT NULL)",
+    "CREATE INDEX events_in_order ON events (review, seq)",
+    "CREATE UNIQUE INDEX events_by_slot ON events (review, slot)",
+    "CREATE INDEX events_by_type ON events (type)",
+    "CREATE TABLE blobs (id TEXT PRIMARY KEY, data BLOB NOT NULL)",
+    "CREATE TABLE uses (review TEXT, blob TEXT, PRIMARY KEY (review, blob)) WITHOUT ROWID",
+)
+
+
+class DamagedError(Exception):
+    """Stored data is not what was written."""
+
+
+class UnwritableError(IncompleteError):
+    """The disk is full or read-only."""
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    """The store holds source code, so only its user may read it."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not path.exists():
+        path.touch(mode=0o600)
+    connection = sqlite3.connect(
+        path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+    )
+    if _version(connection, path) == 0:
+        _create(connection, path)
+    connection.execute("PRAGMA synchronous = NORMAL")
+    connection.execute("PRAGMA secure_delete = FAST")
+    return connection
+
+
+@contextmanager
+def writing(connection: sqlite3.Connection) -> Iterator[None]:
+    """One transaction: all of it is stored, or none."""
+    connection.execute("BEGIN IMMEDIATE")
+    with connection:
+        yield
+
+
+@contextmanager
+def worded(path: Path) -> Iterator[None]:
+    """Turns a failure of the store into a line for the user."""
+    try:
+        yield
+    except (sqlite3.OperationalError, OSError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise UnwritableError(
+            f"Cannot use the store at {path}: {cause}. "
+            "Free some space, or set RENNET_HOME to a folder that you can write to."
+        ) from error
+    except (sqlite3.DatabaseError, ValidationError, ZlibError, DamagedError) as error:
+        raise RennetError(
+            f"The store at {path} is damaged, and was left as it is. "
+            "Move it aside, or set RENNET_HOME to another folder."
+        ) from error
+
+
+def _version(connection: sqlite3.Connection, path: Path) -> int:
+    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+    if version > FORMAT_VERSION:
+        raise RennetError(
+            f"The store at {path} has format {version}, from a newer Rennet; this one reads "
+            f"format {FORMAT_VERSION}. Upgrade Rennet, or set RENNET_HOME to another folder."
+        )
+    return version
+
+
+def _create(connection: sqlite3.Connection, path: Path) -> None:
+    from filelock import FileLock
+
+    # A change of journal mode fails at once, with no busy wait, if another process is there too.
+    with FileLock(path.with_suffix(".lock"), timeout=BUSY_SECONDS):
+        if _version(connection, path):
+            return
+        if connection.execute("SELECT 1 FROM sqlite_master").fetchone():
+            raise DamagedError
+        connection.execute("PRAGMA journal_mode = WAL")
+        with writing(connection):
+            for statement in TABLES:
+                connection.execute(statement)
+            connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

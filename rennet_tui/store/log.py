@@ -1,0 +1,135 @@
+"""The event log of every review, with the files that they show."""
+
+import threading
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from rennet_tui.review.change import FileChange
+from rennet_tui.review.model import Event
+from rennet_tui.review.summary import Summary
+from rennet_tui.review.usage import Turn, UsageUpdated
+from rennet_tui.store.codec import decode, encode
+from rennet_tui.store.database import DamagedError, connect, worded, writing
+
+BLOBS_AT_ONCE = 50
+"""Few enough that a key press which stores an event never waits long behind them."""
+
+
+class News(NamedTuple):
+    events: list[Event]
+    position: int
+    """Where to read on from."""
+
+
+class Store:
+    """Safe to share between threads, and to open in several processes at once."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.path = folder / "reviews.db"
+        self._lock = threading.RLock()
+        with worded(self.path):
+            self._db = connect(self.path)
+
+    def read(self, review: str, after: int = 0) -> News:
+        @cache
+        def file(key: str) -> FileChange:
+            if (body := self.blob(key)) is None:
+                raise DamagedError(key)
+            return FileChange.model_validate_json(body)
+
+        with self._using():
+            query = "SELECT seq, type, body FROM events WHERE review = ? AND seq > ? ORDER BY seq"
+            rows = self._db.execute(query, (review, after)).fetchall()
+            events = [decode(kind, body, file) for _, kind, body in rows]
+        return News(events, rows[-1][0] if rows else after)
+
+    def append(self, review: str, events: Sequence[Event], after: int) -> News:
+        """Stores all of the events or none. Gives them back, behind any from other processes."""
+        rows = []
+        for event in events:
+            body, blobs = encode(event)
+            self.keep(review, blobs.items())
+            rows.append((review, event.slot, type(event).__name__, body))
+        with self._using(), writing(self._db):
+            others = self.read(review, after).events
+            insert = "INSERT OR REPLACE INTO events (review, slot, type, body) VALUES (?, ?, ?, ?)"
+            self._db.executemany(insert, rows)
+            position = self._db.execute("SELECT last_insert_rowid()").fetchone()[0]
+        return News([*others, *events], position)
+
+    def keep(self, review: str, blobs: Iterable[tuple[str, bytes]]) -> None:
+        """Stores content under ids that come from it, once however many reviews use it."""
+        remaining = iter(blobs)
+        while batch := list(islice(remaining, BLOBS_AT_ONCE)):
+            packed = [(key, zlib.compress(data, 1)) for key, data in batch]
+            with self._using(), writing(self._db):
+                self._db.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?)", packed)
+                uses = [(review, key) for key, _ in batch]
+                self._db.executemany("INSERT OR IGNORE INTO uses VALUES (?, ?)", uses)
+
+    def kept(self, review: str) -> set[str]:
+        with self._using():
+            rows = self._db.execute("SELECT blob FROM uses WHERE review = ?", (review,))
+            return {key for (key,) in rows}
+
+    def blob(self, key: str) -> bytes | None:
+        with self._using():
+            row = self._db.execute("SELECT data FROM blobs WHERE id = ?", (key,)).fetchone()
+            return zlib.decompress(row[0]) if row else None
+
+    def index(self, summary: Summary) -> None:
+        row = (summary.id, summary.root, summary.branch, summary.at, summary.model_dump_json())
+        with self._using():
+            self._db.execute("INSERT OR REPLACE INTO reviews VALUES (?, ?, ?, ?, ?)", row)
+
+    def summaries(self) -> list[Summary]:
+        """Newest first."""
+        with self._using():
+            rows = self._db.execute("SELECT summary FROM reviews ORDER BY at DESC")
+            return [Summary.model_validate_json(summary) for (summary,) in rows]
+
+    def latest(self, root: str, branch: str) -> str | None:
+        """The id of the review that was last made from this branch of this checkout."""
+        query = (
+            "SELECT id FROM reviews JOIN events ON review = id AND slot = 'opened'"
+            " WHERE root = ? AND branch = ? ORDER BY seq DESC LIMIT 1"
+        )
+        with self._using():
+            row = self._db.execute(query, (root, branch)).fetchone()
+        return str(row[0]) if row else None
+
+    def turns(self) -> list[tuple[str, Turn]]:
+        """Every stored turn, with its review's id."""
+        with self._using():
+            query = "SELECT review, body FROM events WHERE type = ?"
+            rows = self._db.execute(query, (UsageUpdated.__name__,))
+            return [(review, UsageUpdated.model_validate_json(body).turn) for review, body in rows]
+
+    def delete(self, reviews: Sequence[str]) -> None:
+        """Removes the reviews and the files that only they used, and frees the space."""
+        ids = [(review,) for review in reviews]
+        with self._using():
+            with writing(self._db):
+                self._db.executemany("DELETE FROM reviews WHERE id = ?", ids)
+                self._db.executemany("DELETE FROM events WHERE review = ?", ids)
+                self._db.executemany("DELETE FROM uses WHERE review = ?", ids)
+                self._db.execute("DELETE FROM blobs WHERE id NOT IN (SELECT blob FROM uses)")
+            self._db.execute("VACUUM")
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def check(self) -> None:
+        """Raises if any page of the file is damaged."""
+        with self._using():
+            if self._db.execute("PRAGMA quick_check").fetchone()[0] != "ok":
+                raise DamagedError
+
+    @contextmanager
+    def _using(self) -> Iterator[None]:
+        with self._lock, worded(self.path):
+            yield
