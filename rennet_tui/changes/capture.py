@@ -1,0 +1,182 @@
+"""Captures a target as a change."""
+
+from collections.abc import Iterable, Sequence
+from hashlib import blake2b
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from rennet_tui.changes import limits
+from rennet_tui.changes.attributes import base_attributes
+from rennet_tui.changes.diffs import FileDiff, changed_files, file_diffs
+from rennet_tui.changes.endpoints import endpoints, first_parent
+from rennet_tui.changes.files import file_change
+from rennet_tui.changes.intent import commit_messages, spec_files
+from rennet_tui.changes.narrowing import Narrowing
+from rennet_tui.changes.objects import SUBMODULE, empty_tree, read_blobs
+from rennet_tui.changes.repository import Repository
+from rennet_tui.changes.tree import Tree
+from rennet_tui.changes.worktree import Snapshot, snapshot, staged_tree
+from rennet_tui.review.change import Change, FileChange, Target
+from rennet_tui.review.errors import RennetError
+
+PREVIEW_FILES = 120
+PREVIEW_CHARACTERS = 700_000
+
+
+class Capture(NamedTuple):
+    change: Change
+    tree: Tree
+    key: str
+    """Names the review within its checkout, and stays the same as the target moves."""
+    partial: bool = False
+    """A preview that holds only the first files of a huge change."""
+
+
+def capture(
+    target: Target,
+    repository: Repository | None,
+    *,
+    exclude: Sequence[str] = (),
+    patch: bytes | None = None,
+    preview: bool = False,
+) -> Capture:
+    """`patch` holds a patch target's bytes, if they are read already. Nothing is written to git."""
+    narrowing, partial = Narrowing(target.paths, exclude), False
+    if target.kind == "patch":
+        patch = limits.read_patch(target.spec) if patch is None else patch
+        change = _from_patch(target.spec, patch, narrowing)
+        key = f"patch:{blake2b(patch, digest_size=10).hexdigest() if _is_piped(target) else target.spec}"
+    elif target.kind == "pull":
+        raise ValueError("A pull request is captured as the range of its commits")
+    else:
+        repository = repository or Repository.find(Path.cwd())
+        try:
+            change, key, partial = _from_git(target, repository, narrowing, preview)
+        except OSError as error:
+            raise RennetError(
+                f"Could not capture the change: {error}. Check that TMPDIR has room."
+            ) from error
+    key = " -- ".join([key, *target.paths])
+    return Capture(change, Tree(change, repository, lambda blob: None), key, partial)
+
+
+def _is_piped(target: Target) -> bool:
+    return target.spec == "-" or target.spec.startswith(("/dev/", "/proc/"))
+
+
+def _from_patch(spec: str, patch: bytes, narrowing: Narrowing) -> Change:
+    from rennet_tui.changes.patches import split_patch
+
+    name = "standard input" if spec == "-" else Path(spec).name
+    diffs, intent = split_patch(patch, name)
+    kept = [diff for diff in diffs if narrowing.keeps(diff.path)]
+    limits.check_files(len(kept))
+    taken: set[str] = set()
+    files = tuple(file_change(diff, taken) for diff in kept)
+    return Change(
+        head_name=name,
+        files=files,
+        intent=(*intent, *spec_files(files)),
+        narrowed_by=len(diffs) - len(kept),
+    )
+
+
+def _from_git(
+    target: Target, repository: Repository, narrowing: Narrowing, preview: bool
+) -> tuple[Change, str, bool]:
+    ends = endpoints(target, repository)
+    work = None
+    if target.kind in ("branch", "worktree"):
+        work = snapshot(repository, base=ends.base, wanted=narrowing.keeps)
+    elif target.kind == "staged":
+        work = Snapshot(staged_tree(repository), {}, [], 0)
+    uncommitted = work is not None and _is_dirty(repository, work, ends.head)
+    if ends.or_last_commit and ends.head and not uncommitted:
+        parent = first_parent(repository, ends.head)
+        ends = ends._replace(base=parent, base_name=(parent or "")[:7])
+    old = ends.base or empty_tree(repository)
+    new = work.tree if work else ends.head
+    assert new
+
+    stream = file_diffs(repository, old, new, narrowing.pathspecs)
+    diffs = _first(stream) if preview else list(stream)
+    partial = any(islice(stream, 1))
+    stream.close()
+    narrowed_by = work.unwanted if work else 0
+    if narrowing and not partial:
+        shown = {diff.path for diff in diffs}
+        everything = changed_files(repository, old, new)
+        narrowed_by += sum(shown.isdisjoint((d.path, d.old_path)) for d in everything)
+    files = _file_changes(repository, ends.base, diffs)
+    if work:
+        files = _with_unread(files, work, partial)
+    change = Change(
+        base=ends.base,
+        head=ends.head,
+        uncommitted=uncommitted,
+        base_name=ends.base_name,
+        head_name=ends.head_name,
+        files=tuple(files),
+        intent=(*commit_messages(repository, ends.base, ends.head), *spec_files(files)),
+        narrowed_by=narrowed_by,
+    )
+    return change, ends.key, partial
+
+
+def _is_dirty(repository: Repository, work: Snapshot, head: str | None) -> bool:
+    if head is None or work.too_large:
+        return True
+    return repository.git("rev-parse", f"{head}^{{tree}}").decode().strip() != work.tree
+
+
+def _first(diffs: Iterable[FileDiff]) -> list[FileDiff]:
+    first, characters = [], 0
+    for diff in diffs:
+        first.append(diff)
+        characters += sum(len(run.text) for run in diff.runs)
+        if len(first) == PREVIEW_FILES or characters > PREVIEW_CHARACTERS:
+            break
+    return first
+
+
+def _file_changes(
+    repository: Repository, base: str | None, diffs: list[FileDiff]
+) -> list[FileChange]:
+    """Each file is judged with its old content, which is read one file at a time."""
+    old_paths = [diff.old_path or diff.path for diff in diffs]
+    attributes = base_attributes(repository, base, old_paths) if base and diffs else {}
+    edited: dict[str, list[FileDiff]] = {}
+    for diff in diffs:
+        if diff.old_blob and diff.runs and diff.old_mode != SUBMODULE:
+            edited.setdefault(diff.old_blob, []).append(diff)
+    taken: set[str] = set()
+
+    def made(diff: FileDiff, old: bytes | None = None) -> FileChange:
+        file = file_change(diff, taken, attributes.get(diff.old_path or diff.path), old)
+        diff.runs = []
+        return file
+
+    done = {
+        id(diff): made(diff, content)
+        for blob, _, content in read_blobs(repository, edited)
+        for diff in edited[blob]
+    }
+    return [done.get(id(diff)) or made(diff) for diff in diffs]
+
+
+def _with_unread(files: list[FileChange], work: Snapshot, partial: bool) -> list[FileChange]:
+    """Adds a row for each untracked thing that is named and not read."""
+    taken = {hunk.id for file in files for hunk in file.hunks}
+    unread = {}
+    for path in work.repositories:
+        diff = FileDiff(path, status="added", note="untracked repository")
+        unread[path] = file_change(diff, taken)
+    for path, size in work.too_large.items():
+        note = f"untracked, {size >> 10:,} KiB: add it to git to have it read"
+        file = file_change(FileDiff(path, status="added", note=note), taken)
+        unread[path] = file.but(withheld=file.withheld or "too large")
+    if not unread:
+        return files
+    merged = sorted(({file.path: file for file in files} | unread).items())
+    return [file for path, file in merged if not partial or path <= files[-1].path]

@@ -1,0 +1,108 @@
+"""Makes a FileChange of a file's diff: its note, its noise rule, and its masked hunks."""
+
+from collections.abc import Callable, Mapping
+
+from rennet_tui.changes import credentials
+from rennet_tui.changes.diffs import FileDiff, Run
+from rennet_tui.changes.hunks import HEADING_CHARACTERS, hunk_id, hunks_of
+from rennet_tui.changes.noise import BINARY, is_binary, noise_rule
+from rennet_tui.changes.objects import SUBMODULE, SYMLINK
+from rennet_tui.changes.repository import decoded
+from rennet_tui.review.change import FileChange, Hunk, Side
+
+KINDS = {SYMLINK: "symlink", SUBMODULE: "submodule"}
+
+
+def file_change(
+    diff: FileDiff,
+    taken: set[str],
+    attributes: Mapping[str, str] | None = None,
+    old: bytes | None = None,
+) -> FileChange:
+    """`attributes` and `old`, the file's content, come from the base where there is one."""
+    ordinary = diff.old_mode not in KINDS and diff.new_mode not in KINDS
+    same_content = not diff.runs and not diff.binary
+    if ordinary and not same_content and is_binary(diff, attributes or {}):
+        diff.binary, diff.runs = True, []
+    runs, secret = _masked(diff, old)
+    happened = (diff.old_path, diff.status, diff.old_mode, diff.new_mode)
+    content = () if same_content else (diff.old_blob, diff.new_blob)
+    return FileChange(
+        path=diff.path,
+        old_path=diff.old_path,
+        status=diff.status,
+        old_blob=diff.old_blob if diff.old_mode != SUBMODULE else None,
+        new_blob=diff.new_blob if diff.new_mode != SUBMODULE else None,
+        hunks=hunks_of(diff.path, runs, taken)
+        or (Hunk(id=hunk_id(repr((diff.path, happened, content, diff.identity)), taken)),),
+        note=_note(diff),
+        noise=noise_rule(diff, attributes or {}, old) if ordinary and not secret else None,
+        withheld="credentials" if secret else None,
+    )
+
+
+def kind_of(file: FileChange, side: Side) -> str:
+    """`file`, `binary`, `symlink` or `submodule`, as the first part of the file's note has it."""
+    first = file.note.partition(", ")[0].split(" → ")[0 if side == "old" else -1]
+    if first in KINDS.values():
+        return first
+    return BINARY if BINARY in file.note.split(", ") else "file"
+
+
+def is_named_for_credentials(file: FileChange | FileDiff) -> bool:
+    return any(credentials.holds_credentials(path) for path in (file.path, file.old_path) if path)
+
+
+def _note(diff: FileDiff) -> str:
+    modes = [mode for mode in (diff.old_mode, diff.new_mode) if mode]
+    kinds = list(dict.fromkeys(KINDS.get(mode, "file") for mode in modes))
+    parts = [" → ".join(kinds)] if set(kinds) - {"file"} else []
+    if diff.binary:
+        parts.append(BINARY)
+    if kinds == ["file"] and len(set(modes)) == 2:
+        parts.append(f"mode {diff.old_mode} → {diff.new_mode}")
+    if diff.note:
+        parts.append(diff.note)
+    if not parts and not diff.runs:
+        parts.append("renamed, same content" if diff.status == "renamed" else "empty file")
+    return ", ".join(parts + _line_ends(diff))
+
+
+def _line_ends(diff: FileDiff) -> list[str]:
+    if not any("\r" in run.text for run in diff.runs):
+        return []
+    rows = [row for run in diff.runs for row in run.text.split("\n")]
+    old, new = ({row.endswith("\r") for row in rows if row[0] == sign} for sign in "-+")
+    if len(old) == len(new) == 1 and old != new:
+        return ["line ends CRLF → LF" if True in old else "line ends LF → CRLF"]
+    return []
+
+
+def _masked(diff: FileDiff, old: bytes | None) -> tuple[list[Run], bool]:
+    """The runs with credentials masked, and whether the whole file is withheld."""
+    if is_named_for_credentials(diff):
+        return [_by_line(run, credentials.mask_values) for run in diff.runs], True
+    whole = "\n".join(f"{run.heading}\n{run.text}" for run in diff.runs)
+    had_key = old and b"PRIVATE KEY" in old and credentials.holds_private_key(decoded(old))
+    if diff.runs and (had_key or credentials.holds_private_key(whole)):
+        return [_by_line(run, credentials.mask_key_fragments) for run in diff.runs], True
+    runs = [run._replace(heading=_whole_words(run.heading)) for run in diff.runs]
+    if credentials.mask(whole) == whole:
+        return runs, False
+    return [_by_line(run, credentials.mask, credentials.mask(run.heading)) for run in runs], False
+
+
+def _by_line(run: Run, mask: Callable[[str], str], heading: str = "") -> Run:
+    """Masks the lines without their signs, which would pass for part of a key."""
+    rows = run.text.split("\n")
+    masked = mask("\n".join(row[1:] for row in rows)).split("\n")
+    pairs = zip(rows, masked, strict=True)
+    text = "\n".join(row if row[0] == "\\" else row[0] + line for row, line in pairs)
+    return run._replace(heading=heading, text=text)
+
+
+def _whole_words(heading: str) -> str:
+    """Git cuts a long heading short, which could leave too little of a token to recognise."""
+    if len(heading.encode()) < HEADING_CHARACTERS - 3:
+        return heading
+    return heading.rpartition(" ")[0]

@@ -1,0 +1,51 @@
+"""What the author said a change is for: commit messages, and its spec or plan files."""
+
+import re
+from collections.abc import Iterable
+
+from rennet_tui.changes.credentials import mask
+from rennet_tui.changes.repository import Repository, decoded
+from rennet_tui.review.change import FileChange, Statement
+
+COMMITS = 50
+MESSAGE_CHARACTERS = 20_000
+_PROSE = (".md", ".mdx", ".rst", ".txt", ".adoc")
+_SPEC = (
+    r"(?:^|/)\.?(?:specs?|plans?|rfcs?|adrs?|proposals?|openspec|prds?)/"
+    r"|(?:^|[/._-])(?:spec|specification|plan|prd|rfc|proposal)(?:[._-][^/]*)?\.\w+$"
+    r"|(?:^|/)(?:design|requirements|tasks)\.md$"
+)
+
+
+def statement(source: str, message: str) -> Statement:
+    text = mask(message.strip())
+    if len(text) > MESSAGE_CHARACTERS:
+        text = f"{text[:MESSAGE_CHARACTERS]}\n[the rest of this message is left out]"
+    return Statement(source=source, text=text)
+
+
+def commit_messages(repository: Repository, base: str | None, head: str | None) -> list[Statement]:
+    """Those of the latest COMMITS commits, oldest first. Merges count where nothing else does."""
+    if head is None or head == base:
+        return []
+    span = (head, f"^{base}") if base else (head,)
+    log = repository.git("rev-list", f"-{COMMITS + 1}", "--format=%x00%p%x00%B%x00", *span, "--")
+    fields = iter(decoded(log).split("\0"))
+    commits = list(zip(fields, fields, fields, strict=False))
+    plain = [commit for commit in commits[:COMMITS] if " " not in commit[1]] or commits[:1]
+    found = [statement(f"commit {line.split()[1][:7]}", text) for line, _, text in plain[::-1]]
+    if len(commits) > COMMITS:
+        left_out = f"Only the latest {COMMITS} commits' messages are shown."
+        found.insert(0, Statement(source="earlier commits", text=left_out))
+    return [said for said in found if said.text]
+
+
+def spec_files(files: Iterable[FileChange]) -> list[Statement]:
+    return [
+        Statement(source=file.path)
+        for file in files
+        if file.path.lower().endswith(_PROSE)
+        and re.search(_SPEC, file.path.lower())
+        and file.is_sent
+        and file.additions
+    ]

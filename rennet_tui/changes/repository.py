@@ -1,0 +1,153 @@
+"""A checkout, and the one place where git is run."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Self
+
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.text import one_line
+
+SETTINGS = (
+    f"core.hooksPath={os.devnull}",  # it may name a folder of the reviewed tree
+    "core.fsmonitor=false",
+    "core.splitIndex=false",  # a temporary index would leave its shared half in .git
+    "core.safecrlf=false",
+    "core.bigFileThreshold=512m",
+    "color.ui=false",
+    "diff.suppressBlankEmpty=false",
+    "log.showSignature=false",
+    "i18n.logOutputEncoding=UTF-8",
+    "gc.auto=0",
+)
+UNSET = (
+    "GIT_ATTR_SOURCE",
+    "GIT_DIFF_OPTS",
+    "GIT_EXTERNAL_DIFF",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+)
+
+
+class GitError(RennetError):
+    """Git refused. The message holds its reason."""
+
+
+def decoded(raw: bytes) -> str:
+    """Bytes that are not UTF-8 become escapes, so they stay distinct and can be stored as JSON."""
+    return raw.decode("utf-8", "backslashreplace")
+
+
+@contextmanager
+def git_stream(
+    words: Sequence[str],
+    folder: Path,
+    *,
+    env: Mapping[str, str] | None = None,
+    stdin: bytes = b"",
+    ok: Container[int] = (0,),
+    seconds: float | None = None,
+) -> Iterator[IO[bytes]]:
+    """Git's output as it comes. Leaving before its end stops git, and is no error."""
+    inherited = {name: value for name, value in os.environ.items() if name not in UNSET}
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as complaints:
+        given.write(stdin)
+        given.seek(0)
+        try:
+            process = subprocess.Popen(
+                ["git", *(word for setting in SETTINGS for word in ("-c", setting)), *words],
+                cwd=folder,
+                env={**inherited, "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "C", **(env or {})},
+                stdin=given,
+                stdout=subprocess.PIPE,
+                stderr=complaints,
+            )
+        except (OSError, ValueError) as error:
+            remedy = "Install git." if folder.is_dir() else "That folder is gone."
+            raise GitError(f"Could not run git in {folder}: {error}. {remedy}") from error
+        assert process.stdout
+        with process, _stopped_after(process, seconds):
+            try:
+                yield process.stdout
+                failed = not process.stdout.read(1) and process.wait() not in ok
+            finally:
+                process.kill()
+        if failed:
+            complaints.seek(0)
+            raise GitError(_reason(words, decoded(complaints.read(65536))))
+
+
+@contextmanager
+def _stopped_after(process: subprocess.Popen[bytes], seconds: float | None) -> Iterator[None]:
+    if seconds is None:
+        yield
+        return
+    from threading import Timer
+
+    timer = Timer(seconds, process.kill)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+def _reason(words: Sequence[str], complaints: str) -> str:
+    verb = next((word for word in words if word[:1] != "-" and "=" not in word), "")
+    lines = complaints.strip().split("\n")
+    errors = [line.split(": ", 1)[1] for line in lines if line.startswith(("fatal: ", "error: "))]
+    reason = errors[0] if errors else lines[-1] or "it took too long or was stopped"
+    return f"git {verb} failed: {one_line(reason)}"
+
+
+@dataclass(frozen=True)
+class Repository:
+    root: Path
+    git_dir: Path
+    objects: Path
+    index: Path
+
+    @classmethod
+    def find(cls, folder: Path) -> Self:
+        places = ("--show-toplevel", "--absolute-git-dir", "--git-path", "objects")
+        try:
+            with git_stream(["rev-parse", *places, "--git-path", "index"], folder) as output:
+                found = os.fsdecode(output.read()).splitlines()
+        except GitError as error:
+            if "not a git repository" not in str(error) and "work tree" not in str(error):
+                raise
+            raise RennetError(
+                f"{one_line(str(folder))} is not in a git checkout. "
+                "Run rennet inside one, or give it a diff with --patch FILE."
+            ) from error
+        return cls(*((folder / place).resolve() for place in found))
+
+    @property
+    def branch(self) -> str:
+        """The branch that is checked out now. Empty for a detached HEAD."""
+        ref = self.git("symbolic-ref", "-q", "HEAD", ok=(0, 1))
+        return decoded(ref).strip().removeprefix("refs/heads/")
+
+    def git(
+        self,
+        *words: str,
+        env: Mapping[str, str] | None = None,
+        stdin: bytes = b"",
+        ok: Container[int] = (0,),
+    ) -> bytes:
+        """Runs git at the root. An exit code outside `ok` raises GitError."""
+        if "GIT_DIR" in os.environ:  # as in a hook, where it may be relative to another folder
+            env = {"GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(self.root), **(env or {})}
+        with git_stream(words, self.root, env=env, stdin=stdin, ok=ok) as output:
+            return output.read()
+
+    def commit_id(self, name: str) -> str | None:
+        words = ("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        return self.git(*words, ok=(0, 1, 128)).decode().strip() or None

@@ -1,0 +1,258 @@
+"""Reads the files of a captured change: changed ones by their blobs, others from a commit."""
+
+import posixpath
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from functools import cached_property
+from threading import Lock
+
+from rennet_tui.changes import credentials
+from rennet_tui.changes.files import KINDS, is_named_for_credentials, kind_of
+from rennet_tui.changes.objects import FILE_BYTES, Entry, list_tree, read_blobs
+from rennet_tui.changes.repository import GitError, Repository, decoded
+from rennet_tui.changes.search import Copies, Found, Query, files_to_mask, search_commit
+from rennet_tui.review.change import Change, FileChange, Side
+from rennet_tui.review.errors import RennetError
+
+__all__ = ["Found", "Tree", "TreeError"]
+
+SIDES: tuple[Side, ...] = ("old", "new")
+CACHED_FILES = 16
+BINARY_PROBE = 8000
+"""Characters in which git looks for a NUL."""
+
+
+class TreeError(RennetError):
+    """A file cannot be read, or a search cannot be made. The message says why."""
+
+
+class Tree:
+    """Both sides of the whole tree. All text that leaves it is masked."""
+
+    def __init__(
+        self, change: Change, repository: Repository | None, kept: Callable[[str], bytes | None]
+    ) -> None:
+        self.change = change
+        self.repository = repository
+        self._kept = kept
+        self._recent: dict[tuple[str, Side], str | None] = {}
+        self._listings: dict[str, dict[str, Entry] | None] = {}
+        self._searching = Lock()
+
+    def lines(self, path: str, side: Side = "new") -> dict[int, str]:
+        """By number. Empty if the file is absent, and with gaps where only hunks are known."""
+        file = self._changed(path, side)
+        if file and (not _has(file, side) or kind_of(file, side) == "binary"):
+            return {}
+        text = self._text(path, side)
+        if text is None:
+            return _from_hunks(file, side) if file else {}
+        return {} if not file and "\0" in text[:BINARY_PROBE] else _numbered(text)
+
+    def read(self, path: str, side: Side = "new") -> dict[int, str]:
+        """`lines` for a model, which may not have them all."""
+        path = posixpath.normpath(path)
+        if path.startswith("/") or path.split("/")[0] == "..":
+            raise TreeError(f"{path} is outside the tree")
+        file = self._changed(path, side)
+        if credentials.holds_credentials(path) or (file and file.withheld == "credentials"):
+            raise TreeError(f"{path} holds credentials, and is never sent")
+        if file and file.withheld:
+            raise TreeError(f"{path} is untracked and too large to read")
+        if file and not _has(file, side):
+            raise TreeError(f"{path} does not exist on the {side} side")
+        kind = kind_of(file, side) if file else self._unchanged_kind(path, side)
+        if kind != "file":
+            raise TreeError(f"{path} is {'binary' if kind == 'binary' else f'a {kind}'}")
+        text = self._text(path, side)
+        if text is None and not file:
+            raise TreeError(f"{path} is over {FILE_BYTES >> 20} MiB, too large to read")
+        if text and not file and "\0" in text[:BINARY_PROBE]:
+            raise TreeError(f"{path} is binary")
+        if text and credentials.holds_private_key(text):
+            raise TreeError(f"{path} holds credentials, and is never sent")
+        return self.lines(path, side)
+
+    def paths(self, side: Side = "new") -> list[str]:
+        files = self.change.files
+        unchanged = (self._listing(side) or {}).keys() - self._touched
+        changed = {(side == "old" and f.old_path) or f.path for f in files if _has(f, side)}
+        return sorted(unchanged | changed)
+
+    def search(
+        self, pattern: str, *, under: str = "", word: bool = False, fixed: bool = False
+    ) -> list[Found]:
+        """Lines of the new side. With `fixed`, each line of the pattern is one text to look for.
+
+        Files that masking alters are searched as masked copies only, so that no result depends on
+        what was masked.
+        """
+        query = Query(pattern, under, word, fixed)
+        try:
+            with self._searching:
+                commit, skipped, copies = self._searchable
+            found = copies.search(query)
+            if commit and self.repository:
+                found += search_commit(self.repository, commit, query, skipped)
+        except GitError as error:
+            raise TreeError(f"The search failed: {error}") from error
+        return sorted(found)
+
+    def texts(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
+        """The new side of many files at once, in no set order. Those not at hand are left out."""
+        listing = self._listing("new") or {}
+        by_blob: dict[str, list[str]] = {}
+        for path in paths:
+            if file := self.change.by_path.get(path):
+                if file.new_blob and kind_of(file, "new") == "file":
+                    by_blob.setdefault(file.new_blob, []).append(path)
+            elif path in listing and path not in self._touched and listing[path].mode not in KINDS:
+                by_blob.setdefault(listing[path].blob, []).append(path)
+        for blob, content in self._contents(list(by_blob)):
+            for path in by_blob[blob]:
+                yield path, self._masked(path, content)
+
+    def blobs(self, skip: Container[str] = ()) -> Iterator[tuple[str, bytes]]:
+        """Both sides of the changed text files, by id, for the store."""
+        wanted: dict[str, FileChange] = {}
+        for file in self.change.files:
+            for side, blob in zip(SIDES, (file.old_blob, file.new_blob), strict=True):
+                is_new = blob not in wanted or file.withheld
+                if blob and is_new and kind_of(file, side) != "binary" and blob not in skip:
+                    wanted[blob] = file
+        for blob, content in self._contents(list(wanted)):
+            if b"\0" not in content[:BINARY_PROBE]:
+                yield blob, self._masked(wanted[blob].path, content).encode()
+
+    def blob(self, path: str) -> tuple[str, bytes] | None:
+        """One unchanged file for the store, under the name by which `lines` will ask for it."""
+        text = None if path in self._touched else self._text(path, "new")
+        if text is None or "\0" in text[:BINARY_PROBE]:
+            return None
+        return self._kept_name(path, "new"), text.encode()
+
+    @cached_property
+    def _touched(self) -> dict[str, FileChange]:
+        """Changed files by either name."""
+        return {f.old_path: f for f in self.change.files if f.old_path} | self.change.by_path
+
+    def _changed(self, path: str, side: Side) -> FileChange | None:
+        return self.change.by_path.get(path) or (self._touched.get(path) if side == "old" else None)
+
+    def _commits(self, side: Side) -> list[str]:
+        """Those that hold this side's unchanged files, best first.
+
+        Unless files were left out, the base has them all, even under uncommitted work.
+        """
+        base, head = self.change.base, self.change.head
+        if self.change.narrowed_by:
+            return list(filter(None, [base if side == "old" else head]))
+        return list(filter(None, [base, None if self.change.uncommitted else head]))
+
+    def _listing(self, side: Side) -> dict[str, Entry] | None:
+        """None where the repository, or each commit that would do, is gone."""
+        listings = (self._list(commit) for commit in self._commits(side))
+        return next((listing for listing in listings if listing is not None), None)
+
+    def _list(self, commit: str) -> dict[str, Entry] | None:
+        if commit not in self._listings:
+            try:
+                self._listings[commit] = self.repository and list_tree(self.repository, commit)
+            except GitError:
+                self._listings[commit] = None
+        return self._listings[commit]
+
+    def _kept_name(self, path: str, side: Side) -> str:
+        return f"{next(iter(self._commits(side)), '')}:{path}"
+
+    def _unchanged_kind(self, path: str, side: Side) -> str:
+        listing = self._listing(side)
+        if listing and path in listing and path not in self._touched:
+            return KINDS.get(listing[path].mode, "file")
+        if listing is None and self._text(path, side) is not None:
+            return "file"
+        if listing is None and self._commits(side):
+            raise TreeError(f"{path} was not stored, and its repository or commit is gone")
+        if self.change.base is None and self.change.head is None:
+            raise TreeError(f"{path} is not in the change, and nothing else is known")
+        if path == "." or any(other.startswith(f"{path}/") for other in self.paths(side)):
+            raise TreeError(f"{path} is a folder")
+        raise TreeError(f"{path} does not exist on the {side} side")
+
+    def _text(self, path: str, side: Side) -> str | None:
+        recent = self._recent
+        if (path, side) not in recent:
+            content = self._content(path, side)
+            text = None if content is None else self._masked(path, content)
+            # Replaced, never changed in place: the screen and the seats read from two threads.
+            recent = self._recent = dict([*recent.items(), ((path, side), text)][-CACHED_FILES:])
+        return recent[path, side]
+
+    def _content(self, path: str, side: Side) -> bytes | None:
+        if file := self._changed(path, side):
+            blob = file.old_blob if side == "old" else file.new_blob
+        elif path in self._touched:
+            return None
+        elif (kept := self._kept(self._kept_name(path, side))) is not None:
+            return kept
+        else:
+            entry = (self._listing(side) or {}).get(path)
+            blob = entry.blob if entry else None
+        return dict(self._contents([blob])).get(blob) if blob else None
+
+    def _contents(self, blobs: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+        missing = []
+        for blob in blobs:
+            if (content := self._kept(blob)) is None:
+                missing.append(blob)
+            else:
+                yield blob, content
+        try:
+            for blob, _, content in read_blobs(self.repository, missing) if self.repository else ():
+                yield blob, content
+        except GitError:
+            return
+
+    def _masked(self, path: str, content: bytes) -> str:
+        file = self._touched.get(path)
+        if is_named_for_credentials(file) if file else credentials.holds_credentials(path):
+            return credentials.mask_values(decoded(content))
+        if file and file.withheld == "credentials":
+            return credentials.mask_key_fragments(decoded(content))
+        return credentials.mask(decoded(content))
+
+    @cached_property
+    def _searchable(self) -> tuple[str | None, set[str], Copies]:
+        """The commit to search, the paths to skip in it, and copies that stand in for those."""
+        change = self.change
+        commits = self._commits("new")[::-1]
+        commit = next((commit for commit in commits if self._list(commit) is not None), None)
+        hidden = {f.path for f in change.files if f.withheld or kind_of(f, "new") != "file"}
+        copied = (
+            set()
+            if commit == change.head and commit and not change.uncommitted
+            else set(self._touched)
+        )
+        if commit and self.repository:
+            copied |= files_to_mask(self.repository, commit)
+        wanted = {p for p in copied - hidden if not credentials.holds_credentials(p)}
+        copies = Copies()
+        for path, text in self.texts(sorted(wanted)):
+            wanted.discard(path)
+            if not credentials.holds_private_key(text):
+                copies.add(path, text)
+        for path in wanted & change.by_path.keys():
+            copies.add_lines(path, _from_hunks(change.by_path[path], "new"))
+        return commit, copied | hidden, copies
+
+
+def _has(file: FileChange, side: Side) -> bool:
+    return file.status != ("added" if side == "old" else "deleted")
+
+
+def _numbered(text: str) -> dict[int, str]:
+    return dict(enumerate(text.removesuffix("\n").split("\n"), 1)) if text else {}
+
+
+def _from_hunks(file: FileChange, side: Side) -> dict[int, str]:
+    lines = (line for hunk in file.hunks for line in hunk.lines())
+    return {number: line.text for line in lines if (number := getattr(line, side)) is not None}

@@ -1,0 +1,110 @@
+"""Turns uncommitted work into a git tree, without touching the index."""
+
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from rennet_tui.changes import limits
+from rennet_tui.changes.objects import object_stream
+from rennet_tui.changes.repository import GitError, Repository, decoded
+from rennet_tui.changes.scratch import scratch_folder, scratch_objects, temporary_index
+from rennet_tui.review.errors import RennetError
+
+
+class Snapshot(NamedTuple):
+    tree: str
+    too_large: dict[str, int]
+    """Untracked files that were left out unread, with their sizes in bytes."""
+    repositories: list[str]
+    """Untracked folders that are repositories of their own, and were not entered."""
+    unwanted: int
+
+
+def snapshot(
+    repository: Repository,
+    *,
+    keep: bool = False,
+    base: str | None = "HEAD",
+    untracked_bytes: int | None = limits.UNTRACKED_BYTES,
+    wanted: Callable[[str], bool] = lambda path: True,
+) -> Snapshot:
+    """The working tree as a tree: tracked files, and the `wanted` untracked ones not ignored.
+
+    New objects go to the repository with `keep`, and otherwise to scratch. Only the clean filters
+    that `base` already uses are run. `untracked_bytes=None` takes files of any size.
+    """
+    settings = _unused_filters_off(repository, base)
+    if not keep:
+        lfs = scratch_folder() / "lfs"
+        settings += ["-c", "core.looseCompression=0", "-c", f"lfs.storage={lfs}"]
+    too_large, repositories, added, unwanted = {}, [], [], 0
+    with temporary_index(repository.index) as index:
+        env = index if keep else index | scratch_objects(repository)
+        repository.git(*settings, "add", "--update", env=env)
+        others = repository.git("ls-files", "-z", "--others", "--exclude-standard", env=env)
+        for raw in others.split(b"\0")[:-1]:
+            path = decoded(raw).removesuffix("/")
+            if not wanted(path):
+                unwanted += 1
+            elif raw.endswith(b"/"):
+                repositories.append(path)
+            else:
+                with suppress(FileNotFoundError):
+                    size = (repository.root / os.fsdecode(raw)).lstat().st_size
+                    if untracked_bytes is not None and size > untracked_bytes:
+                        too_large[path] = size
+                    else:
+                        added.append(raw + b"\0")
+        limits.check_files(len(added))
+        if added:
+            update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+            repository.git(*settings, *update, env=env, stdin=b"".join(added))
+        tree = repository.git(*settings, "write-tree", env=env).decode().strip()
+    return Snapshot(tree, too_large, repositories, unwanted)
+
+
+def staged_tree(repository: Repository) -> str:
+    """The index as a tree, in scratch."""
+    with temporary_index(repository.index) as index:
+        env = index | scratch_objects(repository)
+        try:
+            tree = repository.git(*_unused_filters_off(repository, "HEAD"), "write-tree", env=env)
+        except GitError as error:
+            if not repository.git("ls-files", "--unmerged"):
+                raise
+            raise RennetError(
+                "The index has unmerged files. Resolve and add them, or review without --staged."
+            ) from error
+    return tree.decode().strip()
+
+
+def _unused_filters_off(repository: Repository, base: str | None) -> list[str]:
+    """Options that switch off each filter which neither the base nor the user's attributes name.
+
+    A filter is a command, and the working tree's `.gitattributes` could otherwise pick it.
+    """
+    keys = r"^(filter\..*\.(clean|process)|core\.attributesfile)$"
+    listed = os.fsdecode(repository.git("config", "-z", "--get-regexp", keys, ok=(0, 1)))
+    config = {key: value for key, _, value in (row.partition("\n") for row in listed.split("\0"))}
+    drivers = {key[7:].rpartition(".")[0] for key in config if key.startswith("filter.")}
+    if not drivers:
+        return []
+    settings_folder = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
+    own = config.get("core.attributesfile") or f"{settings_folder}/git/attributes"
+    trusted = b""
+    for file in (Path(own).expanduser(), repository.objects.parent / "info/attributes"):
+        with suppress(OSError):
+            trusted += file.read_bytes() + b"\n"
+    if base:
+        words = ("grep", "-h", "-a", "-F", "filter=", base, "--", ":(glob)**/.gitattributes")
+        with object_stream(repository, *words, ok=(0, 1, 128)) as output:
+            trusted += output.read()
+    return [
+        word
+        for driver in sorted(drivers - set(re.findall(r"filter=(\S+)", os.fsdecode(trusted))))
+        for setting in ("clean=", "process=", "required=false")
+        for word in ("-c", f"filter.{driver}.{setting}")
+    ]
