@@ -3,16 +3,26 @@
 from typing import Literal
 
 from rennet_tui.review.anchors import Anchor
+from rennet_tui.review.asks import Ask
+from rennet_tui.review.change import Target
 from rennet_tui.review.model import Event, Frozen
+
+WorkerKind = Literal["builtin", "command", "claude-code", "codex", "manual"]
+Outcome = Literal["changed", "unchanged", "committed", "failed", "stopped", "interrupted"]
 
 
 class Receipt(Frozen, frozen=True):
     """What the worker did. Its tokens are the round's turns whose job is `worker`."""
 
-    outcome: Literal["changed", "unchanged", "committed", "failed", "stopped", "interrupted"]
+    outcome: Outcome
     paths: tuple[str, ...] = ()
     seconds: float = 0
     detail: str = ""
+
+    @property
+    def is_complete(self) -> bool:
+        """The worker came to its own end, and did not fail."""
+        return self.outcome in ("changed", "unchanged", "committed")
 
 
 class ReportRow(Frozen, frozen=True):
@@ -21,25 +31,107 @@ class ReportRow(Frozen, frozen=True):
     outcome: Literal["addressed", "partial", "untouched", "unjudged", "beyond"]
     reason: str = ""
     citations: tuple[Anchor, ...] = ()
+    """Hunks of the round's own diff. A line on the new side is the checkout's after the round."""
+
+
+class RoundStarted(Event, frozen=True):
+    """Stored before the worker starts. Its number is its place in the log."""
+
+    generation: int
+    """The generation that its asks were written on."""
+    staged: tuple[Ask, ...]
+    """The asks as they were then."""
+    order: str
+    worker: WorkerKind
+    at: float
+    checkpoint: str
+    """The store's key for the checkout as it was before the worker."""
+    followed: Target | None = None
+    """What the review followed before the round."""
 
 
 class Round(Frozen, frozen=True):
     number: int
     generation: int
-    """The generation that its asks were written on."""
-    asks: tuple[str, ...]
+    staged: tuple[Ask, ...]
     order: str
-    worker: str
+    worker: WorkerKind
     at: float
+    checkpoint: str
+    followed: Target | None = None
+    output: tuple[str, ...] = ()
+    """The worker's last lines."""
     receipt: Receipt | None = None
+    result: str = ""
+    """The store's key for the worker's edits and their diff. Set with the receipt."""
     report: tuple[ReportRow, ...] | None = None
     undone: bool = False
+
+    @property
+    def asks(self) -> tuple[str, ...]:
+        return tuple(ask.id for ask in self.staged)
 
     @property
     def is_open(self) -> bool:
         """It still has to capture the worker's result and report on it."""
         return self.report is None and not self.undone
 
+    @property
+    def awaits_reviewer(self) -> bool:
+        """The reviewer is the worker, and has not yet said that the work is done."""
+        return self.worker == "manual" and self.is_open and self.receipt is None
+
+
+class WorkerSpoke(Event, frozen=True):
+    round: int
+    output: tuple[str, ...]
+
+    @property
+    def slot(self) -> str:
+        return f"output:{self.round}"
+
+
+class WorkerEnded(Event, frozen=True):
+    round: int
+    receipt: Receipt
+    result: str
+
+
+class RoundReported(Event, frozen=True):
+    round: int
+    rows: tuple[ReportRow, ...]
+
+
+class RoundUndone(Event, frozen=True):
+    round: int
+
+
+def open_round(rounds: tuple[Round, ...]) -> Round | None:
+    return rounds[-1] if rounds and rounds[-1].is_open else None
+
+
+def standing_round(rounds: tuple[Round, ...]) -> Round | None:
+    """The latest that is not undone: the one that undo takes back."""
+    return next((each for each in reversed(rounds) if not each.undone), None)
+
 
 def fold_rounds(rounds: tuple[Round, ...], event: Event) -> tuple[Round, ...]:
-    return rounds
+    """One round is open at a time. It gets one receipt, then one report."""
+    if isinstance(event, RoundStarted) and not open_round(rounds):
+        return (*rounds, Round(number=len(rounds) + 1, **dict(event)))
+    if not isinstance(event, WorkerSpoke | WorkerEnded | RoundReported | RoundUndone):
+        return rounds
+    return tuple(_advance(each, event) if each.number == event.round else each for each in rounds)
+
+
+def _advance(now: Round, event: Event) -> Round:
+    match event:
+        case WorkerSpoke():
+            return now.but(output=event.output)
+        case WorkerEnded() if now.receipt is None:
+            return now.but(receipt=event.receipt, result=event.result)
+        case RoundReported() if now.receipt and now.is_open:
+            return now.but(report=event.rows)
+        case RoundUndone() if now.receipt:
+            return now.but(undone=True)
+    return now
