@@ -91,7 +91,7 @@ class Sitting:
     async def call(self, request: Request, name: str, arguments: Any) -> str:
         tool = next((tool for tool in request.tools if tool.name == name), None)
         if tool is None or not isinstance(arguments, Mapping):
-            return prompt("wrong-tool-call").strip()
+            return prompt("wrong-tool-call")
         self.say_call(name, arguments)
         return await tool.call(arguments)
 
@@ -100,8 +100,12 @@ class Sitting:
         return head, hash((head, request.packet)) if request.shares_packet else head
 
 
+def not_an_agent(spec: ModelSpec) -> SeatError:
+    return SeatError(f"{spec} is a model, not a coding agent. Use --worker builtin.")
+
+
 def closing_note(request: Request, tool_turns: int) -> str:
     """What follows the results of this turn of tool calls. A seat that goes on past it fails."""
     if tool_turns > request.tool_turns + 1:
         raise SeatError(f"The model kept calling tools after {request.tool_turns} turns of them.")
-    return prompt("answer-now").strip() if tool_turns >= request.tool_turns else ""
+    return prompt("answer-now") if tool_turns >= request.tool_turns else ""

@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rennet_tui.review.settings import Settings
+from rennet_tui.seats.providers.agents import AGENTS
 from rennet_tui.seats.providers.faults import Endpoint, quoted
 from rennet_tui.seats.providers.loading import (
     import_sdk,
     in_background,
-    installed_agents,
     result_of,
 )
 from rennet_tui.seats.providers.messages import Conversation, first_body
 from rennet_tui.seats.providers.stream import Json
-from rennet_tui.seats.request import NoModelError, Request, SeatError
-from rennet_tui.seats.sitting import Sitting
+from rennet_tui.seats.request import NoModelError, Request
+from rennet_tui.seats.sitting import Sitting, not_an_agent
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
@@ -35,13 +35,11 @@ def key_variable() -> str | None:
     return next((name for name in KEY_VARIABLES if os.environ.get(name)), None)
 
 
-def no_credentials() -> NoModelError:
-    if found := installed_agents():
-        choices = " or ".join(f"--model {name}" for name in found)
-        return NoModelError(f"No model: set ANTHROPIC_API_KEY, or use {choices} (installed).")
-    return NoModelError(
-        "No model: set ANTHROPIC_API_KEY, or use --model claude-code, codex or local:NAME."
-    )
+class NoCredentialsError(NoModelError):
+    def __init__(self) -> None:
+        found = " or ".join(agent.provider for agent in AGENTS if agent.installed)
+        others = f"{found} (installed)" if found else "claude-code, codex or local:NAME"
+        super().__init__(f"No model: set ANTHROPIC_API_KEY, or use --model {others}.")
 
 
 class Api:
@@ -70,17 +68,20 @@ class Api:
         output = {"format": schema, "effort": sitting.effort}
         if given := {name: value for name, value in output.items() if value}:
             body["output_config"] = given
-        endpoint = Endpoint(
+        return await Conversation(client, await self.endpoint(), request, sitting, body).answer()
+
+    async def endpoint(self) -> Endpoint:
+        client = await result_of(self._client)
+        return Endpoint(
             url=str(client.base_url),
             stall_seconds=self._stall_seconds,
             key_remedy=f"Check {key_variable() or 'your Anthropic profile'}.",
             down_remedy="Check the network and ANTHROPIC_BASE_URL.",
             secret=client.api_key or client.auth_token or "",
         )
-        return await Conversation(client, endpoint, request, sitting, body).answer()
 
     async def work(self, order: str, folder: Path, sitting: Sitting) -> str:
-        raise SeatError(f"{sitting.spec} is a model, not a coding agent. Use --worker builtin.")
+        raise not_an_agent(sitting.spec)
 
     async def close(self) -> None:
         if self._client.done() and not self._client.exception():
@@ -100,7 +101,7 @@ class Api:
             raise NoModelError("ANTHROPIC_BASE_URL is not a URL. Mend it or unset it.") from None
         key = client.api_key or client.auth_token or ""
         if not key and not client.credentials:
-            raise no_credentials()
+            raise NoCredentialsError
         if not (key.isascii() and key.isprintable()) or key != key.strip():
             raise NoModelError(f"{key_variable()} holds a stray character. Set it again.")
         return client

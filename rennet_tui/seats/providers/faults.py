@@ -5,7 +5,6 @@ import re
 import time
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
 from rennet_tui.review.text import one_line
 from rennet_tui.seats.request import NoModelError, SeatError, TooLongError
@@ -37,9 +36,12 @@ class Endpoint:
 
     @property
     def address(self) -> str:
-        """The URL without a password or a query."""
-        parts = urlsplit(self.url)
-        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}".rstrip("/")
+        return address_of(self.url)
+
+
+def address_of(url: str) -> str:
+    """The URL without a password or a query."""
+    return one_line(re.sub(r"(?<=//)[^/]*@|[?#].*", "", url)).rstrip("/")
 
 
 def quoted(text: str, *secrets: str) -> str:

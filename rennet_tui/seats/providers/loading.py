@@ -1,22 +1,14 @@
-"""Imports a provider's SDK without holding up the event loop, and finds the user's programs."""
+"""Imports a provider's SDK without holding up the event loop."""
 
 import asyncio
 import gc
 import importlib
-import shutil
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
-PROGRAMS = {"claude-code": "claude", "codex": "codex"}
-
 T = TypeVar("T")
-
-
-def installed_agents() -> list[str]:
-    """The providers whose program the user has installed."""
-    return [provider for provider, program in PROGRAMS.items() if shutil.which(program)]
 
 
 def import_sdk(name: str) -> None:

@@ -7,12 +7,13 @@ from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING
 
+from rennet_tui.review.bounds import size
 from rennet_tui.review.usage import Tokens
 from rennet_tui.seats.collector import OpenTurn
-from rennet_tui.seats.estimates import next_input, tool_definitions
+from rennet_tui.seats.estimates import compact, next_input, tool_definitions
 from rennet_tui.seats.providers.faults import Endpoint, broken, fault_of, never_billed
 from rennet_tui.seats.providers.stream import Json, Response, check_ending
-from rennet_tui.seats.request import Request
+from rennet_tui.seats.request import Request, TooLongError
 from rennet_tui.seats.retries import retrying
 from rennet_tui.seats.sitting import Sitting, closing_note
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
 
 BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
+DENSE_BYTES_PER_TOKEN = 3
+"""What code comes to under a small vocabulary."""
 
 
 def first_body(request: Request, model: str, max_tokens: int) -> Json:
@@ -49,12 +52,15 @@ class Conversation:
     body: Json
     answer_tool: str | None = None
     """The tool whose arguments are the answer, on a server that has no output format."""
+    window: int | None = None
+    """Tokens, for a server that would cut a longer prompt without a word."""
 
     async def answer(self) -> str:
         request, sitting = self.request, self.sitting
         start = partial(sitting.first_turn, request)
         marked: list[Json] = []
         for number in count(1):
+            self._check_length()
             response, tokens = await retrying(partial(self._turn, start), sitting.say)
             check_ending(response.stop_reason)
             calls = response.calls()
@@ -79,6 +85,16 @@ class Conversation:
             ]
             start = partial(sitting.tool_turn, next_input(tokens, "".join(texts)))
         return response.text(self.answer_tool)
+
+    def _check_length(self) -> None:
+        if self.window is None:
+            return
+        tokens = size(compact(self.body)) // DENSE_BYTES_PER_TOKEN
+        if tokens > self.window:
+            raise TooLongError(
+                f"The prompt is too long for {self.sitting.spec}: up to {tokens:,} tokens, in a "
+                f"window of {self.window:,}. Give the server a larger context."
+            )
 
     async def _results(self, calls: list[Json], note: str, *, allowed: bool) -> list[str]:
         if not allowed:

@@ -1,0 +1,153 @@
+"""Says what works on this machine and how to mend the rest. It calls no model."""
+
+import asyncio
+import os
+import shutil
+import subprocess
+from typing import NamedTuple
+
+from rennet_tui.engine.settings import data_folder, load_settings, settings_path
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.settings import JOBS, Settings
+from rennet_tui.review.text import counted, one_line
+from rennet_tui.seats.prices import check_budget
+from rennet_tui.seats.providers.agents import AGENTS, Agent
+from rennet_tui.seats.providers.api import Api, NoCredentialsError, key_variable
+from rennet_tui.seats.providers.faults import address_of
+from rennet_tui.seats.providers.local_server import (
+    START_REMEDY,
+    USUAL_URLS,
+    LocalServer,
+    find_server,
+)
+from rennet_tui.seats.request import NoModelError
+from rennet_tui.store.log import Store
+
+PROGRAM_SECONDS = 10
+
+
+class Examined(NamedTuple):
+    subject: str
+    ok: bool
+    detail: str
+    remedy: str = ""
+
+
+def examine() -> list[Examined]:
+    settings, verdict = _settings()
+    providers = [_anthropic(settings), *map(_agent, AGENTS), _local(settings)]
+    return [_git(), _gh(), *providers, verdict, _store()]
+
+
+def installed_models() -> list[str]:
+    """What `--model` could name here without an API key."""
+    specs: list[str] = [agent.provider for agent in AGENTS if agent.installed]
+    try:
+        return [*specs, *(f"local:{name}" for name in _local_server(_settings()[0]).models)]
+    except NoModelError:
+        return specs
+
+
+def _failed(subject: str, error: RennetError, remedy: str = "") -> Examined:
+    """An error's first sentence is its cause, and the rest its remedy."""
+    cause, _, rest = str(error).partition(". ")
+    return Examined(subject, False, one_line(cause.rstrip(".")), one_line(rest) or remedy)
+
+
+def _output(*command: str) -> str | None:
+    """The first line that a program prints, or None if it is missing or fails."""
+    try:
+        done = subprocess.run(
+            command, input=b"", capture_output=True, timeout=PROGRAM_SECONDS, check=True
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return one_line(done.stdout.decode(errors="replace").partition("\n")[0])
+
+
+def _git() -> Examined:
+    if version := _output("git", "--version"):
+        return Examined("git", True, version)
+    return Examined("git", False, "not found", "Install git. Only --patch works without it.")
+
+
+def _gh() -> Examined:
+    version = _output("gh", "--version")
+    if not version:
+        return Examined("gh", False, "not found", "Install GitHub's gh to work on pull requests.")
+    # `gh auth status` would need the network.
+    if not _output("gh", "auth", "token"):
+        return Examined("gh", False, f"{version}, not signed in", "Run: gh auth login")
+    return Examined("gh", True, f"{version}, signed in")
+
+
+def _anthropic(settings: Settings) -> Examined:
+    async def address() -> str:
+        api = Api(settings)
+        try:
+            return (await api.endpoint()).address
+        finally:
+            await api.close()
+
+    try:
+        where = asyncio.run(address())
+    except NoCredentialsError:
+        return Examined("anthropic", False, "no credentials", "Set ANTHROPIC_API_KEY.")
+    except NoModelError as error:
+        return _failed("anthropic", error, "Set ANTHROPIC_API_KEY.")
+    return Examined("anthropic", True, f"{key_variable() or 'a profile'}, for {where} (not tried)")
+
+
+def _agent(agent: Agent) -> Examined:
+    if agent.has_extra:
+        program = agent.program or "the extra's own program"
+        return Examined(agent.provider, True, f"{one_line(program)} (sign-in not tried)")
+    detail = (
+        f"{agent.command} is installed, but not the extra" if agent.program else "not installed"
+    )
+    return Examined(agent.provider, False, detail, agent.install_remedy)
+
+
+def _local_server(settings: Settings) -> LocalServer:
+    """No port is tried unless the settings or an installed program give reason to."""
+    chosen = any(settings.member(job)[0].provider == "local" for job in JOBS)
+    if not (settings.local_url or chosen or any(map(shutil.which, USUAL_URLS))):
+        raise NoModelError(f"Neither llama-server nor ollama is installed. {START_REMEDY}")
+    return find_server(settings.local_url)
+
+
+def _local(settings: Settings) -> Examined:
+    try:
+        server = _local_server(settings)
+    except NoModelError as error:
+        return _failed("local", error, START_REMEDY)
+    where = address_of(server.url)
+    if not server.models:
+        return Examined("local", False, f"{where} has no model", "Run: ollama pull NAME")
+    return Examined("local", True, one_line(f"{where} serves {', '.join(server.models)}"))
+
+
+def _settings() -> tuple[Settings, Examined]:
+    settings = Settings()
+    try:
+        settings = load_settings()
+        check_budget(settings)
+    except RennetError as error:
+        return settings, _failed("settings", error, "Mend or remove that setting.")
+    path = settings_path()
+    detail = f"{path}" if path.exists() else f"the defaults; there is no {path}"
+    return settings, Examined("settings", True, one_line(detail))
+
+
+def _store() -> Examined:
+    folder = data_folder()
+    try:
+        store = Store(folder)
+        store.check()
+        reviews = counted(len(store.summaries()), "review")
+    except RennetError as error:
+        return _failed("store", error)
+    if not os.access(folder, os.W_OK):
+        remedy = "Set RENNET_HOME to a folder that you can write to."
+        return Examined("store", False, one_line(f"{folder} is read-only"), remedy)
+    return Examined("store", True, one_line(f"{reviews} in {folder}"))

@@ -1,0 +1,99 @@
+"""The `local` provider: llama.cpp or Ollama, through the Messages API that both serve."""
+
+import asyncio
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rennet_tui.review.settings import Settings
+from rennet_tui.seats.prompts import prompt
+from rennet_tui.seats.providers.api import CONNECT_SECONDS, SAFE_OUTPUT
+from rennet_tui.seats.providers.faults import Endpoint
+from rennet_tui.seats.providers.loading import import_sdk, in_background, result_of
+from rennet_tui.seats.providers.local_server import START_REMEDY, LocalServer, find_server
+from rennet_tui.seats.providers.messages import Conversation, first_body
+from rennet_tui.seats.request import Request
+from rennet_tui.seats.sitting import Sitting, not_an_agent
+
+if TYPE_CHECKING:
+    import httpx2
+    from anthropic import AsyncAnthropic
+
+ANSWER_TOOL = "answer"
+SLOWER = 5
+"""Times `stall_seconds`: a local server is silent while it reads the prompt, often for minutes."""
+SENT_HEADERS = ("host", "accept", "content-type", "content-length", "anthropic-version")
+"""All others are dropped, since the SDK adds ANTHROPIC_CUSTOM_HEADERS, which may hold a key."""
+
+
+class Local:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._stall_seconds = settings.stall_seconds * SLOWER
+        self._found: tuple[LocalServer, AsyncAnthropic] | None = None
+        self._windows: dict[str, int] = {}
+        self._finding = asyncio.Lock()
+        # Seats that run together share one window in llama.cpp, and miss each other's cache.
+        self._sitting = asyncio.Lock()
+
+    async def window(self, model: str) -> int:
+        server, _ = await self._server()
+        async with self._finding:
+            if model not in self._windows:
+                self._windows[model] = await result_of(in_background(lambda: server.window(model)))
+        return self._windows[model]
+
+    async def run(self, request: Request, sitting: Sitting) -> str:
+        server, client = await self._server()
+        window = self._settings.window or await self.window(sitting.spec.name)
+        # Both servers ignore an output format, so the schema goes as the arguments of a tool.
+        if request.schema:
+            request = replace(request, task=f"{request.task}\n\n{prompt('answer-by-tool')}")
+        body = first_body(request, sitting.spec.name, min(window // 4, SAFE_OUTPUT))
+        if request.schema:
+            answer = {"name": ANSWER_TOOL, "input_schema": request.schema}
+            body |= {"tools": [*body.get("tools", ()), answer], "tool_choice": {"type": "any"}}
+        endpoint = Endpoint(
+            url=server.url,
+            stall_seconds=self._stall_seconds,
+            key_remedy="Rennet sends a local server no key: start it without one.",
+            down_remedy=START_REMEDY,
+        )
+        tool = ANSWER_TOOL if request.schema else None
+        if self._sitting.locked():
+            sitting.say("waiting for the local server")
+        async with self._sitting:
+            return await Conversation(
+                client, endpoint, request, sitting, body, answer_tool=tool, window=window
+            ).answer()
+
+    async def work(self, order: str, folder: Path, sitting: Sitting) -> str:
+        raise not_an_agent(sitting.spec)
+
+    async def close(self) -> None:
+        if self._found:
+            await self._found[1].close()
+
+    async def _server(self) -> tuple[LocalServer, "AsyncAnthropic"]:
+        async with self._finding:
+            self._found = self._found or await result_of(in_background(self._connect))
+        return self._found
+
+    def _connect(self) -> tuple[LocalServer, "AsyncAnthropic"]:
+        server = find_server(self._settings.local_url)
+        import_sdk("anthropic")
+        import anthropic
+        import httpx2
+
+        return server, anthropic.AsyncAnthropic(
+            api_key="none",
+            base_url=server.url,
+            max_retries=0,
+            timeout=anthropic.Timeout(self._stall_seconds, connect=CONNECT_SECONDS),
+            http_client=httpx2.AsyncClient(trust_env=False, event_hooks={"request": [_strip]}),
+        )
+
+
+async def _strip(request: "httpx2.Request") -> None:
+    for name in [name for name in request.headers if name not in SENT_HEADERS]:
+        del request.headers[name]

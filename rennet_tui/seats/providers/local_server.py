@@ -1,0 +1,70 @@
+"""Finds a llama.cpp or Ollama server, and asks it what it serves and how much that holds."""
+
+import json
+from dataclasses import dataclass
+from http.client import HTTPException
+from typing import Any
+from urllib.error import HTTPError
+from urllib.parse import quote
+from urllib.request import ProxyHandler, Request, build_opener
+
+from rennet_tui.seats.providers.faults import address_of
+from rennet_tui.seats.request import NoModelError
+
+USUAL_URLS = {"llama-server": "http://127.0.0.1:8080", "ollama": "http://127.0.0.1:11434"}
+"""Where each program listens unless it is told otherwise, in the order in which they are tried."""
+START_REMEDY = "Start llama-server or ollama, or set local_url."
+SMALLEST_WINDOW = 4096
+"""Tokens assumed where a server does not say. It is the least that Ollama gives a model."""
+ASK_SECONDS = 2.0
+LOAD_SECONDS = 300.0
+
+
+@dataclass(frozen=True)
+class LocalServer:
+    url: str
+    models: tuple[str, ...]
+
+    def window(self, model: str) -> int:
+        """What the server gave the model, which is often far less than it was trained for."""
+        properties = _ask(self.url, f"/props?model={quote(model)}", seconds=LOAD_SECONDS)
+        match properties:
+            case {"default_generation_settings": {"n_ctx": int(tokens)}} if tokens > 0:
+                return tokens
+        # Ollama settles a model's window when it loads it, which a call with no prompt does.
+        _ask(self.url, "/api/generate", {"model": model}, seconds=LOAD_SECONDS)
+        names = (model.lower(), f"{model.lower()}:latest")
+        for loaded in _ask(self.url, "/api/ps").get("models") or ():
+            if loaded["name"].lower() in names:
+                return int(loaded.get("context_length") or SMALLEST_WINDOW)
+        return SMALLEST_WINDOW
+
+
+def find_server(local_url: str | None) -> LocalServer:
+    """The first server that lists models. Whatever else holds such a port is sent no code."""
+    urls = [local_url.rstrip("/").removesuffix("/v1")] if local_url else list(USUAL_URLS.values())
+    if not urls[0].lower().startswith(("http://", "https://")):
+        raise NoModelError("local_url must begin with http:// or https://.")
+    for url in urls:
+        listing = _ask(url, "/v1/models")
+        if listing.get("object") == "list":
+            return LocalServer(url, tuple(model["id"] for model in listing.get("data") or ()))
+    places = " or ".join(map(address_of, urls))
+    raise NoModelError(f"No model server is ready at {places}. {START_REMEDY}")
+
+
+def _ask(
+    url: str, path: str, body: dict[str, str] | None = None, *, seconds: float = ASK_SECONDS
+) -> dict[str, Any]:
+    """The server's answer, or nothing if it has none. No proxy comes between."""
+    data = json.dumps(body).encode() if body else None
+    try:
+        request = Request(url + path, data, {"content-type": "application/json"})
+        with build_opener(ProxyHandler({})).open(request, timeout=seconds) as response:
+            answer = json.load(response)
+    except HTTPError as refusal:
+        refusal.close()
+        return {}
+    except (OSError, ValueError, HTTPException):
+        return {}
+    return answer if isinstance(answer, dict) else {}
