@@ -1,0 +1,136 @@
+"""A review as the JSON object that scripts read."""
+
+from typing import Any
+
+from rennet_tui.review.anchors import Anchor
+from rennet_tui.review.asks import Ask
+from rennet_tui.review.boards import LENSES, Board, Element, Lens, shown_order
+from rennet_tui.review.change import FileChange
+from rennet_tui.review.evidence import Opinion
+from rennet_tui.review.generations import Generation
+from rennet_tui.review.rounds import Round
+from rennet_tui.review.state import Review
+from rennet_tui.review.usage import Usage, total
+from rennet_tui.review.verdict import verdict_of
+
+SCHEMA_VERSION = 1
+
+Json = dict[str, Any]
+
+
+def review_json(review: Review, generation: Generation) -> Json:
+    change, dismissed = generation.change, review.reading.dismissed
+    verdict, run, number = verdict_of(generation, dismissed), review.run, generation.number
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "review_id": review.id,
+        "generation": number,
+        "generations": len(review.generations),
+        "title": change.title,
+        "base": change.base,
+        "head": change.head,
+        "uncommitted": change.uncommitted,
+        "narrowed": change.narrowed_by > 0,
+        "narrowed_by": change.narrowed_by,
+        "phase": review.phase,
+        "reason": (run.reason or None) if run else None,
+        "limited_until": run.limited_until if run and review.phase == "limited" else None,
+        "files": [_file(file) for file in change.files],
+        "boards": {lens: _board(lens, generation.boards[lens], dismissed) for lens in LENSES},
+        "coverage": dict(generation.coverage),
+        "usage": usage_json(review.usage(number)),
+        "review_usage": usage_json(review.usage()),
+        "verdict": verdict.name,
+        "verdict_reason": verdict.reason,
+        "asks": [ask_json(ask) for ask in review.asks.values()],
+        "rounds": [_round(review, one) for one in review.rounds],
+        "evidence": [
+            item.model_dump(exclude={"generation"})
+            for item in review.evidence
+            if item.generation == number
+        ],
+        "opinions": [_opinion(one) for one in review.opinions if one.generation == number],
+        "pull": review.pull and review.pull.model_dump(include={"number", "title", "url"}),
+    }
+
+
+def usage_json(usage: Usage) -> Json:
+    rate = usage.cache_hit_rate
+    return {
+        "turns": usage.turns,
+        **{f"{kind}_tokens": count for kind, count in usage.tokens},
+        "total_tokens": usage.tokens.total,
+        "usd": None if usage.usd is None else float(usage.usd),
+        "unreported_turns": usage.unreported_turns,
+        "running_turns": usage.running_turns,
+        "cache_hit_rate": None if rate is None else round(rate, 4),
+        "saved_usd": None if usage.saved_usd is None else float(usage.saved_usd),
+    }
+
+
+def ask_json(ask: Ask) -> Json:
+    place = _place(ask.anchor)
+    return {"id": ask.id, "text": ask.text, **place, "state": ask.state, "finding": ask.finding}
+
+
+def _place(anchor: Anchor) -> Json:
+    return {name: getattr(anchor, name) for name in ("path", "line", "end_line", "side", "lost")}
+
+
+def _file(file: FileChange) -> Json:
+    fields = ("path", "old_path", "status", "additions", "deletions", "noise", "withheld")
+    return {name: getattr(file, name) for name in fields} | {"note": file.note or None}
+
+
+def _board(lens: Lens, board: Board, dismissed: dict[str, str]) -> Json:
+    standing, folded = [], []
+    for element in shown_order(lens, board):
+        if element.is_folded:
+            folded.append(_element(element))
+        elif element.id in dismissed:
+            ruling = {"outcome": "dismissed", "reason": dismissed[element.id]}
+            folded.append(_element(element) | {"ruling": ruling})
+        else:
+            standing.append(_element(element))
+    return {
+        "status": board.status,
+        **({} if board.status == "ready" else {"reason": board.reason}),
+        "elements": standing,
+        "folded": folded,
+        "left_out": list(board.left_out),
+    }
+
+
+def _element(element: Element) -> Json:
+    citations = [_place(cite) | {"hunk": cite.hunk} for cite in element.citations]
+    return element.model_dump(mode="json", exclude={"citations"}) | {"citations": citations}
+
+
+def _round(review: Review, one: Round) -> Json:
+    turns = [turn for turn in review.turns.values() if turn.round == one.number]
+    worker = usage_json(total(turn for turn in turns if turn.job == "worker"))
+    return {
+        "number": one.number,
+        "generation": one.generation,
+        "asks": list(one.asks),
+        "worker": one.worker,
+        "undone": one.undone,
+        "receipt": one.receipt and one.receipt.model_dump(mode="json") | {"usage": worker},
+        "report": one.report
+        and [
+            row.model_dump(exclude={"citations"}) | {"citations": list(map(_place, row.citations))}
+            for row in one.report
+        ],
+        "usage": usage_json(total(turns)),
+    }
+
+
+def _opinion(opinion: Opinion) -> Json:
+    return {
+        "model": opinion.model,
+        "matches": [
+            match.model_dump(exclude={"second"})
+            | {"second": match.second and _element(match.second)}
+            for match in opinion.matches
+        ],
+    }

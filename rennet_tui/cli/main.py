@@ -1,0 +1,83 @@
+"""The `rennet` command: runs one subcommand, words its failure, and leaves at once."""
+
+import atexit
+import os
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from types import FrameType
+from typing import NoReturn
+
+from rennet_tui.cli.output import ClosedPipeError, say
+from rennet_tui.cli.parser import parse
+from rennet_tui.review.errors import IncompleteError, RennetError
+
+SIGNALLED = 128
+"""Shells report a process that a signal ended as this plus the signal's number."""
+SIGPIPE = 13
+
+
+class Signalled(KeyboardInterrupt):
+    """SIGTERM or SIGHUP, which unwind the command just as Ctrl-C does."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Gives the exit code for these arguments. With none, runs the process's own and ends it."""
+    if argv is not None:
+        return _run(argv)
+    with _signals_unwind():
+        code = _run(sys.argv[1:])
+    _leave(code)
+
+
+def _run(argv: Sequence[str]) -> int:
+    try:
+        args = parse(argv)
+        return int(args.run(args) or 0)
+    except SystemExit as done:  # argparse's way out of --help and --version
+        return int(done.code or 0)
+    except RennetError as error:
+        say(f"rennet: {error}")
+        return error.exit_code
+    except ClosedPipeError:
+        return SIGNALLED + SIGPIPE
+    except KeyboardInterrupt as interrupt:
+        say("rennet: interrupted. What was finished is stored.")
+        return SIGNALLED + getattr(interrupt, "number", signal.SIGINT)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        say(f"rennet: {place}{error.strerror or error}.")
+        return IncompleteError.exit_code
+    except Exception as error:
+        if os.environ.get("RENNET_DEBUG"):
+            raise
+        cause = f"{type(error).__name__}: {error}".partition("\n")[0]
+        say(f"rennet: a fault in Rennet itself ({cause}). RENNET_DEBUG=1 shows where.")
+        return IncompleteError.exit_code
+
+
+@contextmanager
+def _signals_unwind() -> Iterator[None]:
+    """A signal that the caller had ignored, as `nohup` does, stays ignored."""
+
+    def unwind(number: int, _: FrameType | None) -> NoReturn:
+        raise Signalled(number)
+
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, unwind)
+    yield
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def _leave(code: int) -> NoReturn:
+    """Python's own exit would wait for a thread that is importing, then free every object."""
+    atexit._run_exitfuncs()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError, AttributeError):
+            stream.flush()
+    os._exit(code)

@@ -1,0 +1,90 @@
+"""Runs the engine's work to its end, with progress and live spend on standard error."""
+
+import os
+import sys
+import time
+from collections.abc import Coroutine
+from concurrent.futures import wait
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from rennet_tui.cli.output import is_terminal, say, show_status
+from rennet_tui.engine.background import Background
+from rennet_tui.engine.session import Session
+from rennet_tui.review.boards import LENSES
+from rennet_tui.review.generations import BoardSettled
+from rennet_tui.review.model import Event
+from rennet_tui.review.runs import RunAdvanced, resumes_at
+from rennet_tui.review.state import ActivityChanged, Review
+from rennet_tui.review.text import counted, one_line
+
+T = TypeVar("T")
+
+REDRAW_SECONDS = 0.1
+QUIET_SECONDS = 15
+"""In a log, the longest that work runs with no line on how it is going."""
+
+
+def drive(session: Session, work: Coroutine[Any, Any, T]) -> T:
+    """Gives the work's result. Ctrl-C cancels it, and lets it store how it ended."""
+    background, terminal = Background(), is_terminal(sys.stderr)
+    unsubscribe = session.subscribe(lambda review, event: _announce(review, event, terminal))
+    shown, due = "", time.monotonic() + QUIET_SECONDS
+    try:
+        future = background.start(_closing(session, work))
+        while not wait([future], timeout=REDRAW_SECONDS).done:
+            line = status_line(session.review)
+            if line != shown and terminal:
+                show_status(line[: _columns() - 1])
+                shown = line
+            elif line != shown and time.monotonic() >= due:
+                say(line)
+                shown, due = line, time.monotonic() + QUIET_SECONDS
+        return future.result()
+    finally:
+        unsubscribe()
+        background.close()
+        if terminal:
+            show_status("")
+
+
+def status_line(review: Review) -> str:
+    """Such as `drafting · 2 of 5 boards · ~12.3K tokens · ~$0.04 · flagged: reading a.py`."""
+    parts: list[str] = [review.phase]
+    if (at := resumes_at(review.run)) is not None:
+        parts = [f"waiting for the usage limit to reset at {clock_time(at)}"]
+    elif review.phase == "drafting":
+        done = sum(not board.due for board in review.latest.boards.values())
+        parts.append(f"{done} of {len(LENSES)} boards")
+    parts.append(review.usage().label)
+    parts.extend(f"{job}: {text}" for job, text in review.activity.items())
+    return one_line(" · ".join(filter(None, parts)))
+
+
+def clock_time(at: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(at))
+
+
+async def _closing(session: Session, work: Coroutine[Any, Any, T]) -> T:
+    try:
+        return await work
+    finally:
+        await session.seats.close()
+
+
+def _announce(review: Review, event: Event, terminal: bool) -> None:
+    match event:
+        case RunAdvanced() if event.estimate:
+            say(f"Estimate: {event.estimate}")
+        case BoardSettled() if not terminal and event.status != "not_run":
+            elements = counted(len(review.latest.boards[event.lens].elements), "element")
+            parts = [f"{event.lens}: {event.status}", elements, review.usage().label]
+            say(" · ".join(filter(None, parts)))
+        case ActivityChanged() if not terminal and "retry" in event.text:
+            say(f"{event.job}: {one_line(event.text)}")
+
+
+def _columns() -> int:
+    with suppress(OSError):
+        return os.get_terminal_size(sys.stderr.fileno()).columns or 80
+    return 80

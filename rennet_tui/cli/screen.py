@@ -1,0 +1,73 @@
+"""`rennet [TARGET]` opens a review on the screen."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from rennet_tui.cli import options
+from rennet_tui.cli.output import is_terminal
+from rennet_tui.review.errors import RennetError
+
+if TYPE_CHECKING:
+    from rennet_tui.engine.opening import Opening
+    from rennet_tui.engine.session import Session
+
+
+def declare(commands: options.Commands) -> None:
+    parser = options.add_command(
+        commands,
+        "open",
+        open_screen,
+        "open a review on the screen; what `rennet` does with no command",
+        formats=(),
+        examples=("rennet", "rennet HEAD~3..HEAD --model none", "rennet --review 3fa9c210"),
+    )
+    options.add_target_options(parser)
+    options.add_model_options(parser)
+    parser.add_argument("--review", metavar="ID", help="a stored review, in place of a target")
+
+
+def open_screen(args: Namespace) -> int:
+    from concurrent.futures import ThreadPoolExecutor
+
+    if not is_terminal(sys.stdout):
+        raise RennetError("The screen needs a terminal. Without one, use `rennet review`.")
+    gc.disable()  # imports make objects that all stay, so collecting then is only a delay
+    try:
+        source = _source(args)
+        _attach_keyboard()
+        with ThreadPoolExecutor(1) as pool:
+            preview = pool.submit(getattr(source, "preview", lambda: None))
+            from rennet_tui.ui.launch import launch
+
+            preview.result()
+    finally:
+        gc.freeze()
+        gc.enable()
+    return launch(source)
+
+
+def _source(args: Namespace) -> Opening | Session:
+    if args.review is None:
+        return options.opening_from(args)
+    if any((args.target, args.base, args.staged, args.pr, args.patch, args.paths, args.fresh)):
+        raise RennetError("--review opens a stored review as it is. Give it or a target, not both.")
+    return options.session_from(args)
+
+
+def _attach_keyboard() -> None:
+    """Standard input may have been a patch, and the screen reads its keys from there."""
+    if is_terminal(sys.stdin):
+        return
+    try:
+        keyboard = os.open("CONIN$" if os.name == "nt" else "/dev/tty", os.O_RDWR)
+    except OSError:
+        raise RennetError(
+            "The screen needs a keyboard. Without one, use `rennet review`."
+        ) from None
+    os.dup2(keyboard, 0)
+    os.close(keyboard)
