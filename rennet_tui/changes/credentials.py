@@ -51,18 +51,22 @@ _KEY_EDGE = r"-(BEGIN|END) [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-|- (BEGIN|END) 
 _KEY_BODY = r"[A-Za-z0-9+/=]{40}"
 _BODY_REACH, _KEY_REACH = 300, 16_000
 """Characters from a key's header to its body, and to its end."""
-MARK = re.compile("‹masked ([A-Za-z ]{1,20})›")
+MARK_START = "‹masked "
+MARK = re.compile(MARK_START + "([A-Za-z ]{1,20})›")
 
 
 def marker(kind: str) -> str:
-    return f"‹masked {kind}›"
+    return f"{MARK_START}{kind}›"
 
 
 def holds_credentials(path: str) -> bool:
     """By its name. Templates such as `.env.example` do not."""
     path = path.lower()
-    name = path.rpartition("/")[2]
-    return bool(re.search(_NAMED, path)) and not re.search(f"{_TEMPLATE}|{_CODE}", name)
+    return bool(re.search(_NAMED, path)) and not is_template(path) and not re.search(_CODE, path)
+
+
+def is_template(path: str) -> bool:
+    return bool(re.search(_TEMPLATE, path.lower().rpartition("/")[2]))
 
 
 def holds_private_key(text: str) -> bool:

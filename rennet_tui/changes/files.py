@@ -49,6 +49,12 @@ def kind_of(file: FileChange, side: Side) -> str:
     return BINARY if BINARY in file.note.split(", ") else "file"
 
 
+def hunk_lines(file: FileChange, side: Side) -> dict[int, str]:
+    """The lines of one side that the hunks show, by number."""
+    lines = (line for hunk in file.hunks for line in hunk.lines())
+    return {number: line.text for line in lines if (number := getattr(line, side)) is not None}
+
+
 def is_named_for_credentials(file: FileChange | FileDiff) -> bool:
     return any(credentials.holds_credentials(path) for path in (file.path, file.old_path) if path)
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from threading import Lock
 
 from rennet_tui.changes import credentials
-from rennet_tui.changes.files import KINDS, is_named_for_credentials, kind_of
+from rennet_tui.changes.files import KINDS, hunk_lines, is_named_for_credentials, kind_of
 from rennet_tui.changes.objects import FILE_BYTES, Entry, list_tree, read_blobs
 from rennet_tui.changes.repository import GitError, Repository, decoded
 from rennet_tui.changes.search import Copies, Found, Query, files_to_mask, search_commit
@@ -45,7 +45,7 @@ class Tree:
             return {}
         text = self._text(path, side)
         if text is None:
-            return _from_hunks(file, side) if file else {}
+            return hunk_lines(file, side) if file else {}
         return {} if not file and "\0" in text[:BINARY_PROBE] else _numbered(text)
 
     def read(self, path: str, side: Side = "new") -> dict[int, str]:
@@ -241,7 +241,7 @@ class Tree:
             if not credentials.holds_private_key(text):
                 copies.add(path, text)
         for path in wanted & change.by_path.keys():
-            copies.add_lines(path, _from_hunks(change.by_path[path], "new"))
+            copies.add_lines(path, hunk_lines(change.by_path[path], "new"))
         return commit, copied | hidden, copies
 
 
@@ -251,8 +251,3 @@ def _has(file: FileChange, side: Side) -> bool:
 
 def _numbered(text: str) -> dict[int, str]:
     return dict(enumerate(text.removesuffix("\n").split("\n"), 1)) if text else {}
-
-
-def _from_hunks(file: FileChange, side: Side) -> dict[int, str]:
-    lines = (line for hunk in file.hunks for line in hunk.lines())
-    return {number: line.text for line in lines if (number := getattr(line, side)) is not None}

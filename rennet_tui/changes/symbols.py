@@ -1,0 +1,187 @@
+"""Finds where a name is defined and used: `git grep` for the lines, then a parser to sort them."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from rennet_tui.changes.source import defined_name, is_code, is_prose, is_test
+from rennet_tui.changes.tree import Found, Tree, TreeError
+from rennet_tui.review.change import FileChange, Hunk
+
+LANGUAGES = {
+    suffix: language
+    for language, suffixes in {
+        "python": ".py .pyi",
+        "javascript": ".js .mjs .cjs .jsx",
+        "typescript": ".ts .mts .cts",
+        "tsx": ".tsx",
+        "go": ".go",
+        "rust": ".rs",
+        "java": ".java",
+        "c": ".c",
+        "cpp": ".cc .cpp .h .hpp",
+        "csharp": ".cs",
+        "ruby": ".rb",
+        "php": ".php",
+    }.items()
+    for suffix in suffixes.split()
+}
+"""ast-grep panics, past `except Exception`, on a language that it lacks."""
+PARSED_CHARACTERS = 600_000
+"""For one question. Files beyond it are judged a line at a time."""
+NAMES, ENCLOSING_FILES, MOST_USES, MOST_DEFINITIONS = 40, 40, 60, 4
+COMMON = frozenset(
+    "main init name data value self this test setup close open read write update create delete "
+    "index items keys values type list call start stop next copy logger constructor".split()
+)
+_DEFINES = re.compile(
+    r"(?:definition|declaration|declarator|signature|_item|_spec|_def)$|^(?:\w*method|class|module)$"
+)
+_COMMENT = ("#", "//", "/*", "* ", "--")
+
+
+class Mention(NamedTuple):
+    name: str
+    found: Found
+    defines: bool
+
+
+def definitions(tree: Tree, name: str) -> list[Found]:
+    return [mention.found for mention in _mentions_of(tree, name) if mention.defines]
+
+
+def callers(tree: Tree, name: str) -> list[Found]:
+    """Calls, imports and other uses in code: not comments, strings or the definition."""
+    return [mention.found for mention in _mentions_of(tree, name) if not mention.defines]
+
+
+def used_elsewhere(tree: Tree, hunks: Sequence[str]) -> dict[str, list[Found]]:
+    """Definitions that the hunks change or remove, with their uses on lines that did not change."""
+    names = _changed_definitions(tree, hunks)
+    try:
+        lines = _lines_with(tree, names)
+    except TreeError:
+        return {}
+    rare = {name: found for name, found in lines.items() if len(found) <= MOST_USES}
+    added: dict[str, set[int | None]] = {}
+    for path in {found.path for each in rare.values() for found in each} & {*tree.change.by_path}:
+        shown = (line for hunk in tree.change.by_path[path].hunks for line in hunk.lines())
+        added[path] = {line.new for line in shown if line.sign == "+"}
+    uses: dict[str, list[Found]] = {name: [] for name in rare}
+    homes = dict.fromkeys(rare, 0)
+    for name, found, defines in _mentions(tree, rare):
+        homes[name] += defines
+        if not defines and found.line not in added.get(found.path, ()):
+            uses[name].append(found)
+    return {
+        name: found for name, found in uses.items() if found and homes[name] <= MOST_DEFINITIONS
+    }
+
+
+def _mentions_of(tree: Tree, name: str) -> list[Mention]:
+    """`Queue.push()` is looked up as `push`."""
+    return _mentions(tree, _lines_with(tree, re.findall(r"\w+", name.partition("(")[0])[-1:]))
+
+
+def _lines_with(tree: Tree, names: Collection[str]) -> dict[str, list[Found]]:
+    lines: dict[str, list[Found]] = {name: [] for name in names}
+    for found in tree.search("\n".join(names), word=True, fixed=True) if names else ():
+        if not is_prose(found.path):
+            for name in lines.keys() & re.findall(r"\w+", found.text):
+                lines[name].append(found)
+    return lines
+
+
+def _mentions(tree: Tree, lines: dict[str, list[Found]]) -> list[Mention]:
+    """Code before tests, then by place."""
+    by_path: dict[str, list[tuple[str, Found]]] = {}
+    for name, each in lines.items():
+        for found in each:
+            by_path.setdefault(found.path, []).append((name, found))
+    parsed, left = {}, PARSED_CHARACTERS
+    known = [path for path in by_path if PurePosixPath(path).suffix in LANGUAGES]
+    for path, text in tree.texts(sorted(known, key=is_test)[:100]):
+        if len(text) <= left:
+            left -= len(text)
+            parsed[path] = _parsed(path, text, {name for name, _ in by_path[path]})
+    mentions = []
+    for path, hits in by_path.items():
+        for name, found in hits:
+            if path in parsed:
+                defines = parsed[path].get((name, found.line))
+            elif found.text.lstrip().startswith(_COMMENT) and not defined_name(found.text):
+                defines = None
+            else:
+                defines = defined_name(found.text) == name
+            if defines is not None:
+                mentions.append(Mention(name, found, defines))
+    return sorted(mentions, key=lambda mention: (is_test(mention.found.path), mention.found))
+
+
+def _parsed(path: str, text: str, names: Collection[str]) -> dict[tuple[str, int], bool]:
+    """By name and line, whether an identifier there defines the name."""
+    from ast_grep_py import SgRoot
+
+    root = SgRoot(text, LANGUAGES[PurePosixPath(path).suffix]).root()
+    places: dict[tuple[str, int], bool] = {}
+    for node in root.find_all(regex=f"^(?:{'|'.join(names)})$"):
+        parent = node.parent()
+        if parent is None or not re.search("identifier$|^constant$|^name$", node.kind()):
+            continue
+        field = "left" if parent.kind() == "assignment" else "name"
+        named = parent.field(field) or parent.field("declarator")
+        is_named = named is not None and named.range().start.index == node.range().start.index
+        defines = is_named and (field == "left" or bool(_DEFINES.search(parent.kind())))
+        place = (node.text(), node.range().start.line + 1)
+        places[place] = defines or places.get(place, False)
+    return places
+
+
+def _changed_definitions(tree: Tree, hunks: Sequence[str]) -> list[str]:
+    """Those whose own line changed or went, then those whose body did."""
+    known = (tree.change.by_hunk[hunk] for hunk in hunks if hunk in tree.change.by_hunk)
+    edited = [
+        (file, hunk)
+        for file, hunk in known
+        if file.status != "added" and is_code(file.path) and not is_test(file.path)
+    ]
+    names: dict[str, None] = {}
+    for name in _candidates(tree, edited):
+        if name and len(name) > 3 and name[:2] != "__" and name.lower() not in COMMON:
+            names[name] = None
+        if len(names) == NAMES:
+            break
+    return list(names)
+
+
+def _candidates(tree: Tree, edited: list[tuple[FileChange, Hunk]]) -> Iterator[str | None]:
+    for _, hunk in edited:
+        yield from (defined_name(line.text) for line in hunk.lines() if line.sign == "-")
+    by_file = groupby(edited, key=lambda pair: pair[0].path)
+    for _, (path, pairs) in zip(range(ENCLOSING_FILES), by_file, strict=False):
+        old = tree.lines(path, "old")
+        for _, hunk in pairs:
+            number, was_changed = hunk.old_start, False
+            for line in hunk.lines():
+                if line.sign in "+-" and line.text.strip() and not was_changed:
+                    yield _enclosing(old, number, line.text) or None
+                    was_changed = True
+                was_changed &= line.sign != " "
+                number += line.old is not None
+
+
+def _enclosing(lines: dict[int, str], number: int, text: str) -> str | None:
+    """The nearest definition above line `number` that is indented less than `text`."""
+    depth = len(text) - len(text.lstrip())
+    for above in range(number - 1, max(number - 1000, 0), -1):
+        if not depth or above not in lines:
+            break
+        line = lines[above]
+        indent = len(line) - len(line.lstrip())
+        if line.strip() and indent < depth and line.lstrip()[0] not in ")]#{":
+            if name := defined_name(line):
+                return name
+            depth = indent
+    return None
