@@ -6,9 +6,10 @@ from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.asks import Ask
 from rennet_tui.review.boards import LENSES, Board, Element, Lens, shown_order
 from rennet_tui.review.change import FileChange
+from rennet_tui.review.document_parts import set_aside
 from rennet_tui.review.evidence import Opinion
 from rennet_tui.review.generations import Generation
-from rennet_tui.review.rounds import Round
+from rennet_tui.review.rounds import ReportRow, Round
 from rennet_tui.review.state import Review
 from rennet_tui.review.usage import Usage, total
 from rennet_tui.review.verdict import verdict_of
@@ -16,6 +17,11 @@ from rennet_tui.review.verdict import verdict_of
 SCHEMA_VERSION = 1
 
 Json = dict[str, Any]
+
+
+def envelope(**fields: object) -> Json:
+    """What any other command prints."""
+    return {"schema_version": SCHEMA_VERSION, **fields}
 
 
 def review_json(review: Review, generation: Generation) -> Json:
@@ -85,13 +91,11 @@ def _file(file: FileChange) -> Json:
 def _board(lens: Lens, board: Board, dismissed: dict[str, str]) -> Json:
     standing, folded = [], []
     for element in shown_order(lens, board):
-        if element.is_folded:
-            folded.append(_element(element))
-        elif element.id in dismissed:
-            ruling = {"outcome": "dismissed", "reason": dismissed[element.id]}
-            folded.append(_element(element) | {"ruling": ruling})
+        if aside := set_aside(element, dismissed):
+            ruling = {"outcome": aside[0], "reason": aside[1]}
+            folded.append(_citing(element) | {"ruling": ruling})
         else:
-            standing.append(_element(element))
+            standing.append(_citing(element))
     return {
         "status": board.status,
         **({} if board.status == "ready" else {"reason": board.reason}),
@@ -101,9 +105,9 @@ def _board(lens: Lens, board: Board, dismissed: dict[str, str]) -> Json:
     }
 
 
-def _element(element: Element) -> Json:
-    citations = [_place(cite) | {"hunk": cite.hunk} for cite in element.citations]
-    return element.model_dump(mode="json", exclude={"citations"}) | {"citations": citations}
+def _citing(claim: Element | ReportRow) -> Json:
+    citations = [_place(cite) | {"hunk": cite.hunk} for cite in claim.citations]
+    return claim.model_dump(mode="json", exclude={"citations"}) | {"citations": citations}
 
 
 def _round(review: Review, one: Round) -> Json:
@@ -116,11 +120,7 @@ def _round(review: Review, one: Round) -> Json:
         "worker": one.worker,
         "undone": one.undone,
         "receipt": one.receipt and one.receipt.model_dump(mode="json") | {"usage": worker},
-        "report": one.report
-        and [
-            row.model_dump(exclude={"citations"}) | {"citations": list(map(_place, row.citations))}
-            for row in one.report
-        ],
+        "report": None if one.report is None else [_citing(row) for row in one.report],
         "usage": usage_json(total(turns)),
     }
 
@@ -130,7 +130,7 @@ def _opinion(opinion: Opinion) -> Json:
         "model": opinion.model,
         "matches": [
             match.model_dump(exclude={"second"})
-            | {"second": match.second and _element(match.second)}
+            | {"second": match.second and _citing(match.second)}
             for match in opinion.matches
         ],
     }

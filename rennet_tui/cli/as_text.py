@@ -2,21 +2,21 @@
 
 import shutil
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.asks import Ask
-from rennet_tui.review.boards import Board, Element, Lens, shown_order
+from rennet_tui.review.boards import Element, Lens, shown_order
+from rennet_tui.review.document import unassessed
+from rennet_tui.review.document_parts import places, set_aside
 from rennet_tui.review.generations import Generation
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import counted, one_line
-from rennet_tui.review.verdict import verdict_of
+from rennet_tui.review.verdict import Verdict, verdict_of
 
 READING_ORDER: tuple[Lens, ...] = ("design", "sequence", "decisions", "noise", "flagged")
 """Flagged comes last, so that it is still on the terminal beside the verdict."""
 PLAIN_KINDS = ("step", "decision", "bug", "noise", "intent")
 """Kinds that their board's name already says."""
-PLACES_SHOWN = 4
 WIDEST = 100
 INDENT = " " * 7
 
@@ -25,7 +25,7 @@ def review_text(review: Review, generation: Generation) -> str:
     dismissed = review.reading.dismissed
     blocks = [
         _heading(review, generation),
-        *(_board(lens, generation.boards[lens], dismissed) for lens in READING_ORDER),
+        *(_board(generation, lens, dismissed) for lens in READING_ORDER),
         _beside(review, generation.number),
         _asks(review),
         _footing(review, generation),
@@ -33,9 +33,16 @@ def review_text(review: Review, generation: Generation) -> str:
     return "\n\n".join(filter(None, ("\n".join(block) for block in blocks)))
 
 
-def ask_lines(ask: Ask) -> list[str]:
-    notes = [ask.state, _place(ask.anchor), f"from {ask.finding}" if ask.finding else ""]
-    return [f"  {ask.id:<4} {' · '.join(filter(None, notes))}", *_wrapped(ask.text)]
+def verdict_line(verdict: Verdict) -> str:
+    return f"VERDICT: {verdict.name} ({one_line(verdict.reason)})"
+
+
+def ask_lines(ask: Ask) -> Iterator[str]:
+    source = f" · from {ask.finding}" if ask.finding else ""
+    yield f"  {ask.id:<4} {ask.state} · {places([ask.anchor], one_line)}{source}"
+    if ask.anchor.code:
+        yield f"{INDENT}> {one_line(ask.anchor.code)}"
+    yield from _wrapped(ask.text)
 
 
 def _heading(review: Review, generation: Generation) -> Iterator[str]:
@@ -51,18 +58,15 @@ def _heading(review: Review, generation: Generation) -> Iterator[str]:
             yield f"Not sent to a model: {one_line(file.path)} ({file.withheld})"
 
 
-def _board(lens: Lens, board: Board, dismissed: dict[str, str]) -> Iterator[str]:
+def _board(generation: Generation, lens: Lens, dismissed: dict[str, str]) -> Iterator[str]:
+    board = generation.boards[lens]
     status = f"{board.status.replace('_', ' ')}: {one_line(board.reason)}"
     if board.status == "ready":
-        status = "" if board.elements else "none found"
+        status = unassessed(generation, lens) or ("" if board.elements else "none found")
     yield f"{lens.title()}  ({status})" if status else lens.title()
     for element in shown_order(lens, board):
-        if element.is_folded and element.ruling:
-            yield from _folded(element, element.ruling.outcome, element.ruling.reason)
-        elif element.id in dismissed:
-            yield from _folded(element, "dismissed", dismissed[element.id])
-        else:
-            yield from _element(element)
+        aside = set_aside(element, dismissed)
+        yield from _folded(element, *aside) if aside else _element(element)
     for title in board.left_out:
         yield from _wrapped(f"left out, since it failed lint: {title}")
 
@@ -81,7 +85,7 @@ def _element(element: Element) -> Iterator[str]:
     mark = " · ".join(mark for mark in marks if isinstance(mark, str) and mark)
     yield from _titled(element, f"[{mark}] " if mark else "")
     if element.citations:
-        yield INDENT + _places(element.citations)
+        yield INDENT + places(element.citations, one_line)
     yield from _wrapped(element.text)
     for number, step in enumerate(element.steps, 1):
         yield from _wrapped(step, f"{number}. ")
@@ -129,19 +133,7 @@ def _footing(review: Review, generation: Generation) -> Iterator[str]:
         yield f"{own.label or 'no tokens'} in this generation; {whole.label} in all"
     elif own.turns:
         yield own.label
-    verdict = verdict_of(generation, review.reading.dismissed)
-    yield f"VERDICT: {verdict.name} ({one_line(verdict.reason)})"
-
-
-def _places(citations: Sequence[Anchor]) -> str:
-    places = list(dict.fromkeys(map(_place, citations)))
-    more = len(places) - PLACES_SHOWN
-    return ", ".join(places[:PLACES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
-
-
-def _place(anchor: Anchor) -> str:
-    note = " (code gone)" if anchor.lost else " (old)" if anchor.side == "old" else ""
-    return one_line(anchor.place) + note
+    yield verdict_line(verdict_of(generation, review.reading.dismissed))
 
 
 def _wrapped(text: str, label: str = "") -> list[str]:

@@ -27,11 +27,11 @@ class Signalled(KeyboardInterrupt):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Gives the exit code for these arguments. With none, runs the process's own and ends it."""
-    if argv is not None:
-        return _run(argv)
-    with _signals_unwind():
-        code = _run(sys.argv[1:])
-    _leave(code)
+    if argv is None:
+        with _signals_unwind():
+            code = _run(sys.argv[1:])
+        _leave(code)
+    return _run(argv)
 
 
 def _run(argv: Sequence[str]) -> int:

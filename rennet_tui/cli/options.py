@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter, _SubParsersAction
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from rennet_tui.cli.output import say
@@ -57,6 +56,14 @@ def add_command(
     return parser
 
 
+def add_group(commands: Commands, name: str, summary: str) -> Commands:
+    """A command that holds others, as `ask` holds `add`."""
+    parser = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+    group = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    parser.set_defaults(group=group)
+    return group
+
+
 def add_review_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--review", metavar="ID", help="a stored review; default: this branch's latest"
@@ -85,9 +92,12 @@ def add_target_options(parser: ArgumentParser) -> None:
 
 
 def settings_from(args: Namespace) -> Settings:
-    from rennet_tui.engine.settings import load_settings
+    from rennet_tui.engine.settings import check_spending, load_settings
 
-    return load_settings(**{name: getattr(args, name, None) for name in SETTING_OPTIONS})
+    settings = load_settings(**{name: getattr(args, name, None) for name in SETTING_OPTIONS})
+    if "budget" in args:
+        check_spending(settings)
+    return settings
 
 
 def session_from(args: Namespace) -> Session:
@@ -102,7 +112,7 @@ def session_from(args: Namespace) -> Session:
 def opening_from(args: Namespace) -> Opening:
     """The target's review, not yet captured."""
     from rennet_tui.engine.opening import Opening
-    from rennet_tui.engine.targets import parse_target
+    from rennet_tui.engine.targets import parse_target, read_patch
 
     settings = settings_from(args)
     target = parse_target(
@@ -113,14 +123,7 @@ def opening_from(args: Namespace) -> Opening:
         patch=args.patch,
         paths=args.paths,
     )
-    patch = _read_patch(args.patch) if args.patch else None
-    return Opening(target, settings, patch=patch, fresh=args.fresh)
-
-
-def _read_patch(name: str) -> bytes:
-    if name == "-" and (sys.stdin is None or sys.stdin.isatty()):
+    if args.patch == "-" and (sys.stdin is None or sys.stdin.isatty()):
         raise RennetError("--patch - reads a diff from a pipe: git diff | rennet --patch -")
-    try:
-        return sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
-    except OSError as error:
-        raise RennetError(f"Cannot read the patch {name}: {error.strerror}.") from error
+    patch = read_patch(args.patch) if args.patch is not None else None
+    return Opening(target, settings, patch=patch, fresh=args.fresh)

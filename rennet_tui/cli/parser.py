@@ -6,7 +6,7 @@ library: `--help` must not wait for pydantic or the engine.
 """
 
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib import import_module
 from typing import NoReturn
 
@@ -16,6 +16,10 @@ from rennet_tui.review.errors import RennetError
 MODULES = (
     "screen",
     "reviews",
+    "asks",
+    "stored",
+    "usage",
+    "machine",
 )
 DEFAULT_COMMAND = "open"
 
@@ -67,33 +71,36 @@ def parse(argv: Sequence[str]) -> Namespace:
     if words[:1] == ["--version"]:
         return Namespace(run=_print_version)
     if words[:1] in (["-h"], ["--help"], ["help"]):
-        words = [*words[1:], "--help"] if words[0] == "help" else words[:1]
-        return parser.parse_args(words)
-    at = _first_positional(words, commands)
-    named = at is not None and words[at] in commands.choices
-    command = commands.choices[words.pop(at) if at is not None and named else DEFAULT_COMMAND]
-    args = Namespace(commands=() if named else tuple(commands.choices))
+        return parser.parse_args([*words[1:] * (words[0] == "help"), "--help"])
+    command = _take_command(words, commands) or commands.choices[DEFAULT_COMMAND]
+    if group := command.get_default("group"):
+        command = _take_command(words, group) or command
+    args = Namespace()
     if command.get_default("paths") is not None and "--" in words:
         split = words.index("--")
         words, args.paths = words[:split], tuple(words[split + 1 :])
-    return command.parse_args(words, args)
+    if "--" in words or command.get_default("group"):  # neither can be intermixed
+        return command.parse_args(words, args)
+    return command.parse_intermixed_args(words, args)
 
 
-def _first_positional(words: Sequence[str], commands: Commands) -> int | None:
-    """Options may come before a command's name, so their values are stepped over."""
-    takes_value = {
-        flag
-        for command in commands.choices.values()
-        for action in command._actions
-        if action.nargs is None
-        for flag in action.option_strings
-    }
+def _take_command(words: list[str], commands: Commands) -> ArgumentParser | None:
+    """Removes the first word that is not an option or its value, if it names a command."""
+    takes_value = set(_valued_options(commands))
     for at, word in enumerate(words):
         if word == "--":
             break
         if not word.startswith("-") and not (at and words[at - 1] in takes_value):
-            return at
+            return commands.choices[words.pop(at)] if word in commands.choices else None
     return None
+
+
+def _valued_options(commands: Commands) -> Iterator[str]:
+    for command in commands.choices.values():
+        for action in command._actions:
+            yield from action.option_strings if action.nargs is None else ()
+        if group := command.get_default("group"):
+            yield from _valued_options(group)
 
 
 def _print_version(_: Namespace) -> None:

@@ -52,6 +52,14 @@ def load_settings(**options: object) -> Settings:
         raise RennetError(f"{place}: {why}") from None
 
 
+def check_spending(settings: Settings) -> None:
+    """Refuses a budget that could not be kept, before anything runs."""
+    if settings.budget is not None:
+        from rennet_tui.seats.prices import check_budget
+
+        check_budget(settings)
+
+
 def setting_place(keys: Sequence[str]) -> str:
     """`path:line` of a setting in the file: the first line by which it has been given."""
     path = settings_path()

@@ -3,10 +3,11 @@
 import os
 from pathlib import Path
 
+from rennet_tui.changes.limits import read_patch
 from rennet_tui.changes.targets import parse_target
 from rennet_tui.engine.session import Session
 
-__all__ = ["parse_target", "path_from_root"]
+__all__ = ["parse_target", "path_from_root", "read_patch"]
 
 
 def path_from_root(session: Session, typed: str) -> str:

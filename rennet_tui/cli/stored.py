@@ -1,0 +1,91 @@
+"""`list` and `delete` work on all stored reviews."""
+
+from __future__ import annotations
+
+import time
+from argparse import ArgumentTypeError, Namespace
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from rennet_tui.cli import options
+from rennet_tui.cli.output import write, write_json
+from rennet_tui.cli.tables import table
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.text import counted
+
+if TYPE_CHECKING:
+    from rennet_tui.review.summary import Summary
+
+DAY_SECONDS = 86_400
+HEADINGS = ("id", "last used", "verdict", "generation", "files", "asks", "change", "checkout")
+
+
+def declare(commands: options.Commands) -> None:
+    options.add_command(commands, "list", list_reviews, "list the stored reviews, newest first")
+    parser = options.add_command(
+        commands,
+        "delete",
+        delete,
+        "delete stored reviews, with their asks and usage",
+        examples=("rennet delete 3fa9c210", "rennet delete --older-than 30"),
+    )
+    parser.add_argument("reviews", metavar="ID", nargs="*")
+    parser.add_argument(
+        "--older-than", metavar="DAYS", type=days, help="those not worked on for this long"
+    )
+    parser.add_argument("--all", action="store_true", help="every one")
+
+
+def days(typed: str) -> float:
+    if not (number := float(typed)) >= 0:
+        raise ArgumentTypeError(f"{typed} is not a number of days")
+    return number
+
+
+def list_reviews(args: Namespace) -> None:
+    from rennet_tui.cli.as_json import envelope
+    from rennet_tui.engine.stored import stored_reviews
+
+    summaries = stored_reviews()
+    if args.format == "json":
+        write_json(envelope(reviews=[_summary_json(summary) for summary in summaries]))
+    elif summaries:
+        write(table([HEADINGS, *map(_row, summaries)], numbers=(3, 4, 5)))
+    else:
+        write("No stored reviews. `rennet` or `rennet review` makes one.")
+
+
+def delete(args: Namespace) -> None:
+    from rennet_tui.cli.as_json import envelope
+    from rennet_tui.engine.stored import delete_reviews, stored_reviews
+    from rennet_tui.review.settings import Settings
+
+    if bool(args.reviews) + (args.older_than is not None) + args.all != 1:
+        raise RennetError("Say which reviews: their ids, --older-than DAYS or --all. Give one.")
+    used_at = {summary.id: summary.at for summary in stored_reviews()}
+    chosen = list(dict.fromkeys(key.lower() for key in args.reviews))
+    if unknown := [key for key in chosen if key not in used_at]:
+        raise RennetError(
+            f"There is no stored review {unknown[0]}, so nothing was deleted. "
+            "`rennet list` shows them all."
+        )
+    if not args.reviews:
+        before = float("inf") if args.all else time.time() - args.older_than * DAY_SECONDS
+        chosen = [key for key, at in used_at.items() if at < before]
+    if chosen:
+        delete_reviews(chosen, Settings())
+    if args.format == "json":
+        write_json(envelope(deleted=chosen))
+    else:
+        write(f"Deleted {counted(len(chosen), 'review')}; {len(used_at) - len(chosen):,} left.")
+
+
+def _row(summary: Summary) -> list[str]:
+    counts = (f"{n:,}" for n in (summary.generation, summary.files, summary.open_asks))
+    used = time.strftime("%Y-%m-%d %H:%M", time.localtime(summary.at))
+    return [summary.id, used, summary.verdict, *counts, summary.title, summary.root]
+
+
+def _summary_json(summary: Summary) -> dict[str, object]:
+    at = datetime.fromtimestamp(summary.at).astimezone().isoformat(timespec="seconds")
+    return {"review_id": summary.id, **summary.model_dump(exclude={"id"}), "at": at}

@@ -1,0 +1,115 @@
+"""Elements as Markdown. All of their text is escaped here."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from rennet_tui.review.anchors import Anchor
+from rennet_tui.review.boards import Element
+from rennet_tui.review.evidence import Match
+from rennet_tui.review.text import counted, markdown_text, one_line
+
+PLACES_NAMED = 5
+AGREEMENTS = {
+    "both": "Both agree",
+    "first only": "Only the first saw it",
+    "second only": "Only the second saw it",
+    "conflict": "They conflict",
+}
+
+
+def code(text: str) -> str:
+    """A code span, or plain escaped text where the text would break out of one."""
+    return markdown_text(text if "`" in text or "|" in text else f"`{one_line(text)}`")
+
+
+def places(citations: Sequence[Anchor], quote: Callable[[str], str] = code) -> str:
+    """The first few, and how many more there are."""
+
+    def name(anchor: Anchor) -> str:
+        note = " (code gone)" if anchor.lost else " (old side)" if anchor.side == "old" else ""
+        return quote(anchor.place) + note
+
+    names = list(dict.fromkeys(map(name, citations)))
+    more = len(names) - PLACES_NAMED
+    return ", ".join(names[:PLACES_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def set_aside(element: Element, dismissed: Mapping[str, str]) -> tuple[str, str] | None:
+    """How and why an element no longer stands: refuted, duplicate, fixed or dismissed."""
+    if element.ruling and element.is_folded:
+        return element.ruling.outcome, element.ruling.reason
+    return ("dismissed", dismissed[element.id]) if element.id in dismissed else None
+
+
+def bullets(rows: Sequence[str]) -> str:
+    return "\n".join(f"- {row}" for row in rows)
+
+
+def bullet(element: Element, mark: str = "") -> str:
+    notes = [mark, "motive inferred" * element.inferred, "not rechecked" * element.stale]
+    noted = ", ".join(filter(None, notes))
+    parts = [
+        f"**{element.id}** ({noted})" if noted else f"**{element.id}**",
+        _sentence(element.title),
+        _sentence(element.text),
+        _sentence("; ".join(element.alternatives), "Alternatives: "),
+        _sentence(element.fix, "Recommendation: "),
+        _sentence(element.test, "Test: "),
+        f"At {places(element.citations)}." if element.citations else "",
+    ]
+    return " ".join(filter(None, parts))
+
+
+def finding_blocks(finding: Element) -> Iterator[str]:
+    yield f"### {finding.id}. {markdown_text(finding.title)}"
+    weight = "blocks" if finding.blocks else "does not block"
+    where = f" At {places(finding.citations)}." if finding.citations else ""
+    yield f"**{(finding.severity or 'unrated').title()}, {weight}.**{where}"
+    yield markdown_text(finding.text)
+    yield "\n".join(f"{n}. {markdown_text(step)}" for n, step in enumerate(finding.steps, 1))
+    rows = [
+        _sentence(finding.affects, "Affects: "),
+        f"In the base too: {'yes, and the change exposes it' if finding.in_base else 'no'}.",
+        f"Evidence: {_evidence(finding)}",
+        _sentence(finding.fix, "Fix: "),
+        _sentence(finding.test, "Test: "),
+    ]
+    yield bullets([row for row in rows if row])
+
+
+def set_aside_blocks(elements: Sequence[Element], dismissed: Mapping[str, str]) -> Iterator[str]:
+    rows = [
+        f"**{one.id}** ({aside[0]}) {_sentence(one.title)} {_sentence(aside[1], 'Why: ')}".rstrip()
+        for one in elements
+        if one.kind == "bug" and (aside := set_aside(one, dismissed))
+    ]
+    if rows:
+        summary = f"<details><summary>{counted(len(rows), 'finding')}</summary>"
+        yield from ("### Set aside", summary, bullets(rows), "</details>")
+
+
+def match_bullet(match: Match) -> str:
+    second = match.second
+    parts = [
+        f"{AGREEMENTS[match.agreement]}:",
+        f"**{markdown_text(match.first)}**" if match.first else "",
+        _sentence(second.title) if second else "",
+        f"At {places(second.citations)}." if second and second.citations else "",
+        _sentence(match.reason),
+    ]
+    return " ".join(filter(None, parts))
+
+
+def _evidence(finding: Element) -> str:
+    if finding.origin == "rule":
+        return "matched by a rule."
+    stale = " The code has changed since, and no seat has looked again." * finding.stale
+    if finding.ruling is None:
+        return f"traced by a seat; the verifier has not confirmed it.{stale}"
+    why = _sentence(finding.ruling.reason, " ")
+    return f"traced by a seat, and confirmed by the verifier.{why}{stale}"
+
+
+def _sentence(text: str, label: str = "") -> str:
+    if not (text := text.strip()):
+        return ""
+    return label + markdown_text(text if text[-1] in ".!?…" else f"{text}.")
