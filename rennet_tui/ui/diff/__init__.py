@@ -1,0 +1,1 @@
+"""The diff, the file tree and the jump to a file."""

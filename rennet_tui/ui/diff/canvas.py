@@ -1,0 +1,207 @@
+"""Keeps the rows on screen drawn, and repaints only those whose look has changed."""
+
+import asyncio
+from collections.abc import Mapping
+from itertools import islice, zip_longest
+from typing import Any
+
+from textual.geometry import Region, Size
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from rennet_tui.review.change import Change, Line, Side
+from rennet_tui.review.generations import HunkState
+from rennet_tui.ui.diff.moves import Moves, find_moves
+from rennet_tui.ui.diff.paint import STATES, Look, Painter, spread
+from rennet_tui.ui.diff.palette import Palette
+from rennet_tui.ui.diff.passages import Passage
+from rennet_tui.ui.diff.reader import Reader
+from rennet_tui.ui.diff.rows import Row
+from rennet_tui.ui.diff.search import Query
+from rennet_tui.ui.diff.sheet import Position, Sheet
+
+KEPT_STRIPS = 600
+
+
+class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
+    """The reader places the screen. The scrollbar only follows it, by an estimate."""
+
+    ALLOW_SELECT = False
+    DEFAULT_CSS = """
+    DiffCanvas {
+        background: $background;
+        overflow: hidden scroll;
+        scrollbar-size-vertical: 1;
+    }
+    """
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._sheet = Sheet()
+        self._reader = Reader(self._sheet)
+        self._viewed: frozenset[str] = frozenset()
+        self._states: Mapping[str, HunkState] = {}
+        self._cited: dict[tuple[str, Side], list[range]] = {}
+        self._cited_hunks: set[str] = set()
+        self._query: Query | None = None
+        self._left = 0
+        self._window: list[tuple[Position, Row]] = []
+        self._looks: list[Look] = []
+        self._strips: dict[Look, Strip] = {}
+        self._palette: Palette | None = None
+        self._painted_with: object = None
+        self._moves: Moves = {}
+        self._moves_of: Change | None = None
+        self._decorated = asyncio.Event()
+        self._decorating = False
+        self._following = False
+
+    async def decorated(self) -> None:
+        """Waits until syntax colours and moved blocks are on screen."""
+        while self._decorating:
+            await self._decorated.wait()
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._palette = None
+        self._strips.clear()
+
+    def render_line(self, y: int) -> Strip:
+        if self._palette is None:
+            self._palette = Palette(self.app, self.background_colors[1])
+        shape = self._sheet.layout.shape
+        if y >= len(self._looks):
+            narrowed = self._sheet.layout.only is not None
+            words = "No hunk to show." if narrowed else "No changes." if self._moves_of else ""
+            text = f"  {words}" if y == 1 and not self._looks else ""
+            return spread(self._palette, [(text, "muted")], [], shape.width, "")
+        look = self._looks[y]
+        if look not in self._strips:
+            if len(self._strips) > KEPT_STRIPS:
+                self._strips.clear()
+            painter = Painter(self._palette, shape, self._left, self._query)
+            self._strips[look] = painter.paint(look, self._sheet.files[self._window[y][0].file])
+        return self._strips[look]
+
+    def watch_has_focus(self, _has_focus: bool) -> None:
+        super().watch_has_focus(_has_focus)
+        self._redraw()
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        self.vertical_scrollbar.position = new_value
+        dragged = self.vertical_scrollbar.grabbed is not None
+        if dragged and not self._following and self._sheet.files:
+            at_end = new_value >= self.max_scroll_y
+            self._reader.jump(self._sheet.end if at_end else self._sheet.at_depth(new_value), 0)
+            self._redraw()
+
+    def _redraw(self) -> None:
+        sheet, before = self._sheet, self._looks
+        self._window = self._reader.window()
+        self._looks = [self._look(at, row) for at, row in self._window]
+        painted_with = (id(sheet.change), sheet.layout.shape, self._left, self._query)
+        if painted_with != self._painted_with:
+            self._painted_with = painted_with
+            self._strips.clear()
+            self.refresh()
+        elif rows := [y for y, (a, b) in enumerate(zip_longest(before, self._looks)) if a != b]:
+            self.refresh(*(Region(0, y, sheet.layout.shape.width, 1) for y in rows))
+        if self.is_mounted and self.size:
+            self._follow_with_scrollbar()
+            if not self._decorating and (self._uncoloured() or self._moves_of is not sheet.change):
+                self._decorating = True
+                self._decorated.clear()
+                self.call_after_refresh(lambda: self.run_worker(self._decorate, group="diff"))
+
+    def _look(self, at: Position, row: Row) -> Look:
+        reader = self._reader
+        cursor = ("cursor" if self.has_focus else "resting") if at == reader.cursor else ""
+        selected = reader.is_selected(at)
+        if row.passage is None:
+            return Look(row, cursor, selected, state=self._state(at, row))
+        half = int(len(row.pieces) > 1 and reader.side == "new") if cursor or selected else 0
+        lines, moves = row.passage.lines, self._moves.get(row.hunk or "", {})
+        return Look(
+            row,
+            cursor,
+            selected,
+            half,
+            "",
+            tuple([bool(piece and self._is_cited(row, lines[piece.at])) for piece in row.pieces]),
+            tuple([piece and moves.get(piece.at) for piece in row.pieces]),
+            row.passage.colours is not None,
+        )
+
+    def _state(self, at: Position, row: Row) -> str:
+        if row.kind in ("file", "fold"):
+            section = self._sheet.section(at.file)
+            hunks = section.blocks[at.block].hunks or section.file.hunks
+            return "viewed" if hunks and all(hunk.id in self._viewed for hunk in hunks) else ""
+        if row.kind not in ("hunk", "remark"):
+            return ""
+        state = "viewed" if row.hunk in self._viewed else self._states.get(row.hunk or "", "")
+        return state if state in STATES else ""
+
+    def _is_cited(self, row: Row, line: Line) -> bool:
+        if row.hunk in self._cited_hunks and line.sign in "+-":
+            return True
+        sides: tuple[tuple[Side, int | None], ...] = (("old", line.old), ("new", line.new))
+        return any(
+            number in span
+            for side, number in (sides if self._cited else ())
+            if number
+            for span in self._cited.get((row.path, side), ())
+        )
+
+    def _follow_with_scrollbar(self) -> None:
+        sheet, window, height = self._sheet, self._window, self._reader.height
+        at_start = not window or window[0][0] == Position()
+        at_end = not window or len(list(islice(sheet.walk(window[-1][0]), 2))) == 1
+        rows = height if at_start and at_end else max(sheet.height, height + height // 4)
+        self._following = True
+        self.virtual_size = Size(0, rows)
+        if self.vertical_scrollbar.grabbed is None:
+            depth = 0 if at_start else rows if at_end else sheet.depth(window[0][0])
+            self.scroll_target_y = self.scroll_y = round(depth)
+        self._following = False
+
+    def _uncoloured(self) -> list[Passage]:
+        passages = dict.fromkeys(row.passage for _, row in self._window)
+        return [passage for passage in passages if passage and passage.colours is None]
+
+    def _ahead(self) -> list[Passage]:
+        """What the next page and the next file will show, so that they arrive in colour."""
+        sheet, reader = self._sheet, self._reader
+        starts = (self._window[-1][0], Position(reader.cursor.file + 1)) if self._window else ()
+        rows = (row for start in starts for _, row in islice(sheet.walk(start), reader.height))
+        passages = dict.fromkeys(row.passage for row in rows)
+        return [passage for passage in passages if passage and passage.colours is None]
+
+    async def _decorate(self) -> None:
+        try:
+            while True:
+                if passages := self._uncoloured() or self._ahead()[:1]:
+                    await asyncio.to_thread(_colour, passages)
+                elif self._moves_of is not self._sheet.change:
+                    self._moves_of = self._sheet.change
+                    self.run_worker(self._mark_moves, group="moves", exclusive=True)
+                else:
+                    return
+                self._redraw()
+        finally:
+            self._decorating = False
+            self._decorated.set()
+
+    async def _mark_moves(self) -> None:
+        change = self._sheet.change
+        moves = await asyncio.to_thread(find_moves, change)
+        if change is self._sheet.change:
+            self._moves = moves
+            self._redraw()
+
+
+def _colour(passages: list[Passage]) -> None:
+    from rennet_tui.ui.diff.syntax import colour
+
+    for passage in passages:
+        passage.colours = colour(passage)

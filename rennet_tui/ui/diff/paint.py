@@ -1,0 +1,222 @@
+"""Turns a row into styled cells."""
+
+from collections.abc import Iterable
+from itertools import groupby
+from typing import NamedTuple
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from textual.strip import Strip
+
+from rennet_tui.review.change import FileChange
+from rennet_tui.review.text import counted, one_line
+from rennet_tui.ui.diff.cells import Span, clipped, columns, window
+from rennet_tui.ui.diff.moves import Move
+from rennet_tui.ui.diff.palette import Palette
+from rennet_tui.ui.diff.rows import Row, Shape
+from rennet_tui.ui.diff.search import Query
+
+Words = list[tuple[str, str]]
+"""Pieces of text, each with its ink."""
+
+STATES = {
+    "viewed": ("✓ viewed", "added"),
+    "unread": ("○ unread", "faint"),
+    "unexplained": ("? unexplained", "warning"),
+    "noise": ("~ noise", "faint"),
+}
+STATUSES = {
+    "added": ("A", "added"),
+    "modified": ("M", "warning"),
+    "deleted": ("D", "removed"),
+    "renamed": ("R", "cursor"),
+}
+SIGNS = {"+": ("+", "added"), "-": ("-", "removed"), "\\": ("\\", "warning"), " ": (" ", "text")}
+
+
+class Look(NamedTuple):
+    """A row with all that decides its appearance from one moment to the next."""
+
+    row: Row
+    cursor: str = ""
+    """`cursor`, or `resting` while another pane has the keys."""
+    selected: bool = False
+    half: int = 0
+    """The piece that the cursor or the selection is on."""
+    state: str = ""
+    cited: tuple[bool, ...] = ()
+    moves: tuple[Move | None, ...] = ()
+    coloured: bool = False
+
+
+def counts(additions: int, deletions: int) -> Words:
+    both = ((f" +{additions:,}", "added", additions), (f" −{deletions:,}", "removed", deletions))
+    return [(text, ink) for text, ink, number in both if number]
+
+
+def spread(
+    palette: Palette, left: Words, right: Words, width: int, paper: str, fill: str = " "
+) -> Strip:
+    """A row with words at both ends. Those on the left give way."""
+    room = width - sum(cell_len(text) for text, _ in right)
+    words = []
+    for text, ink in left:
+        words.append((clipped(text, room), ink))
+        room -= cell_len(words[-1][0])
+    words += [(fill * room, "rule"), *right]
+    segments = [Segment(text, palette.style(ink, paper)) for text, ink in words if text]
+    return Strip(segments).adjust_cell_length(width, palette.style("text", paper))
+
+
+class Painter(NamedTuple):
+    palette: Palette
+    shape: Shape
+    left: int
+    """The cells of code scrolled off to the left."""
+    query: Query | None
+
+    def paint(self, look: Look, file: FileChange) -> Strip:
+        row, width = look.row, self.shape.width
+        if row.kind == "code":
+            halves = (self._half(look, index) for index in range(len(row.pieces)))
+            return Strip.join(halves).adjust_cell_length(width, self.palette.style())
+        edge, paper = self._edge(look)
+        if row.kind == "file":
+            return self._header(look, file)
+        indent = self.shape.gutter(row.digits) - 3
+        if row.kind == "note":
+            kind, _, title = row.ink.partition(" ")
+            bar = spread(self.palette, [edge], [("┃", kind)], indent + 2, paper)
+            ink, text = f"{kind} bold" if title else "text", f" {row.text}"
+            inks, paper = [(0, len(text), ink)], f"note {paper}"
+            body = self._text(text, (0, len(text)), inks, [], paper, width - indent - 2)
+            return Strip.join([bar, body])
+        state = [(f" {STATES[look.state][0]} ", STATES[look.state][1])] if look.state else []
+        skipped = f"⋯ {len(row.hidden):,}" if row.hidden else ""
+        if row.kind == "hunk":
+            lead = (
+                f"{skipped} ".rjust(indent, " " if skipped else "─"),
+                "faint" if skipped else "rule",
+            )
+            words = [edge, lead, ("─" if row.text else "", "rule")]
+            if not skipped:
+                words = [edge, ("─" * (indent + 1), "rule")]
+            words.append((f" {row.text} " if row.text else "", "muted"))
+            return spread(self.palette, words, state, width, paper, "─")
+        if row.kind == "gap":
+            words = [(f"⋯ {counted(len(row.hidden), 'unchanged line')}", "faint")]
+        else:
+            words = [("▸ " if row.kind == "fold" else "  ", "cursor"), (row.text, "muted")]
+        return spread(self.palette, [edge, (" " * indent, "text"), *words], state, width, paper)
+
+    def _edge(self, look: Look, half: int = 0) -> tuple[tuple[str, str], str]:
+        """The first cell, and the tint of the row."""
+        if half != look.half or not (look.cursor or look.selected):
+            return (" ", "text"), ""
+        mark = {"cursor": "▶", "resting": "▷", "": "┃"}[look.cursor]
+        return (mark, "cursor"), "selected" if look.selected else look.cursor
+
+    def _header(self, look: Look, file: FileChange) -> Strip:
+        (edge, paper), width = self._edge(look), self.shape.width
+        letter, ink = STATUSES[file.status] if file.hunks else ("·", "muted")
+        right = [*counts(file.additions, file.deletions), (" ", "text")]
+        if look.state:
+            right.insert(0, (" ✓", "added"))
+        room = width - 3 - sum(cell_len(text) for text, _ in right)
+        path = clipped(one_line(file.path), room, keep_end=True)
+        details = [
+            f"← {file.old_path}" if file.old_path else "",
+            file.note if not file.withheld and any(hunk.text for hunk in file.hunks) else "",
+            "" if file.hunks else "not part of the change",
+        ]
+        detail = one_line(" · ".join(filter(None, details)))
+        paper, name, used = f"header {paper}", path.rfind("/") + 1, cell_len(path)
+        inks = [(name, len(path), "text bold")]
+        strips = [
+            spread(self.palette, [edge, (letter, f"{ink} bold")], [], 3, paper),
+            self._text(path, (0, len(path)), inks, [], paper, used),
+            spread(
+                self.palette,
+                [(detail and f"  {detail}", "muted")],
+                right,
+                max(0, width - 3 - used),
+                paper,
+            ),
+        ]
+        return Strip.join(strips)
+
+    def _half(self, look: Look, index: int) -> Strip:
+        row, style = look.row, self.palette.style
+        piece, passage, digits = row.pieces[index], row.passage, row.digits
+        room, gutter = self.shape.room(digits), self.shape.gutter(digits)
+        if index:
+            room += self.shape.width % 2
+        edge, tint = self._edge(look, index)
+        if index and edge[0] == " ":
+            edge = ("│", "rule")
+        if piece is None or passage is None:
+            return spread(self.palette, [edge], [], gutter + room, f"void {tint}")
+        line, text, move = passage.lines[piece.at], passage.text(piece.at), look.moves[index]
+        sign, ink = SIGNS[line.sign]
+        paper = f"{'moved' if move else line.sign} {tint}"
+        both = (line.old, line.new)
+        numbers = " ".join(
+            str(number if number and not row.part else "").rjust(digits)
+            for number in (both[index : index + 1] if self.shape.split else both)
+        )
+        span = piece.span or window(text, self.left, room)
+        more = piece.span is None and span[1] < len(text)
+        if more:
+            span = window(text, self.left, room - 1)
+        lead = "↪" if row.part else "‹" if self.left and text else "»" if move else " "
+        cells = [
+            edge,
+            (numbers, "text" if tint else "faint"),
+            ("▌" if look.cited[index] else " ", "cited"),
+            (sign, ink),
+            (lead, "moved" if lead == "»" else "faint"),
+        ]
+        inks = (passage.colours or {}).get(piece.at, [])
+        if line.sign == "\\":
+            inks = [(0, len(text), "comment")]
+        words = [] if move else [(*word, f"{line.sign}word") for word in passage.words(piece.at)]
+        tail = "›" if more else ""
+        if move and move.label and not row.part and not more:
+            tail = f" {move.label} "
+            tail = tail if cell_len(tail) + cell_len(text[slice(*span)]) < room else ""
+        # A wide character cut by the left edge leaves a cell to fill.
+        cut = 0 if piece.span else max(0, columns(text)[span[0]] - self.left)
+        return Strip.join(
+            [
+                Strip([Segment(text, style(ink, paper)) for text, ink in cells], gutter),
+                Strip.blank(cut, style("text", paper)),
+                self._text(text, span, inks, words, paper, room - cut - cell_len(tail)),
+                Strip([Segment(tail, style("muted" if more else "moved", paper))] if tail else []),
+            ]
+        )
+
+    def _text(
+        self,
+        text: str,
+        span: Span,
+        inks: Iterable[tuple[int, int, str]],
+        tints: Iterable[tuple[int, int, str]],
+        paper: str,
+        width: int,
+    ) -> Strip:
+        """Part of a text, with the search's matches laid over its inks and tints."""
+        start, end = span
+        matches = self.query.spans(text, start, end) if self.query else []
+        tints = [*tints, *((first, last, "match") for first, last in matches)]
+        layers = ["text"] * (end - start), [""] * (end - start)
+        for layer, spans in zip(layers, (inks, tints), strict=True):
+            for first, last, name in spans:
+                if first < end and last > start:
+                    first, last = max(first, start), min(last, end)
+                    layer[first - start : last - start] = [name] * (last - first)
+        segments = []
+        for (ink, tint), run in groupby(zip(*layers, strict=True)):
+            end = start + len(list(run))
+            segments.append(Segment(text[start:end], self.palette.style(ink, f"{paper} {tint}")))
+            start = end
+        return Strip(segments).adjust_cell_length(max(0, width), self.palette.style("text", paper))

@@ -1,0 +1,168 @@
+"""The reader's place in the sheet: the cursor, the rows on screen and the selection."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice, takewhile
+
+from rennet_tui.review.change import Line, Side
+from rennet_tui.ui.diff.rows import Note, Place, Row
+from rennet_tui.ui.diff.sheet import Position, Sheet, onward
+
+MARGIN = 3
+"""Rows kept between the cursor and the edge of the screen."""
+
+
+class Reader:
+    """The screen is placed by the cursor, so rows far from it need no height and no number."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet = sheet
+        self.height = 24
+        self.cursor = Position()
+        self.y = 0
+        """The cursor's row on screen."""
+        self.side: Side = "new"
+        """The half that the cursor is in, side by side."""
+        self.mark: Position | None = None
+        """Where the selection began."""
+
+    @property
+    def row(self) -> Row:
+        return self.sheet.row(self.cursor) if self.sheet.files else Row("blank", "")
+
+    def window(self) -> list[tuple[Position, Row]]:
+        """The rows on screen. It is filled at both ends where there are rows to fill it."""
+        if not self.sheet.files:
+            return []
+        y = max(0, min(self.y, self.height - 1))
+        below = list(islice(self.sheet.walk(self.cursor), self.height))
+        y = max(y, self.height - len(below))
+        above = list(islice(self.sheet.walk(self.cursor, -1), 1, y + 1))
+        self.y = len(above)
+        return (above[::-1] + below)[: self.height]
+
+    @contextmanager
+    def keeping_place(self, paths: Iterable[str] | None = None) -> Iterator[None]:
+        """Lays out these files, or all, again after the block, with the cursor on the same code."""
+        sheet, ends = self.sheet, (self.cursor, self.mark)
+        cursor, mark = (at and sheet.spot(at, self.side) if sheet.files else None for at in ends)
+        yield
+        sheet.reset(paths)
+        nearest = Position(max(0, min(self.cursor.file, len(sheet.files) - 1)))
+        self.cursor = (cursor and sheet.locate(cursor)) or nearest
+        self.mark = mark and sheet.locate(mark)
+
+    def jump(self, to: Position, y: int | None = None) -> None:
+        """With no `y`, the screen stays still if the row is well inside it."""
+        if y is None:
+            inside = [at for at, _ in self.window()][: max(1, self.height - MARGIN)]
+            y = inside.index(to) if to in inside else self.height // 3
+        if self.mark and self.mark.file != to.file:
+            self.mark = None
+        self.cursor, self.y = to, y
+
+    def move(self, rows: int, margin: int = MARGIN) -> None:
+        """Moves the cursor, and the screen only when the cursor nears its edge."""
+        y, margin = self.y + self._advance(rows), min(margin, (self.height - 1) // 2)
+        if rows == 0:
+            self.y = y
+        elif rows > 0:
+            self.y = min(y, max(self.y, self.height - 1 - margin))
+        else:
+            self.y = max(y, min(self.y, margin))
+
+    def page(self, rows: int) -> None:
+        """Moves the cursor and the screen together."""
+        self._advance(rows)
+
+    def scroll(self, rows: int) -> None:
+        """Moves the screen, and the cursor only to keep it there."""
+        self.y -= rows
+        if self.y < 0:
+            self.y += self._advance(-self.y)
+        elif self.y >= self.height:
+            self.y += self._advance(self.height - 1 - self.y)
+
+    def step_file(self, step: int) -> None:
+        at = self.cursor
+        file = at.file if step < 0 and at > Position(at.file) else at.file + step
+        if 0 <= file < len(self.sheet.files):
+            self.mark = None
+            self.jump(Position(file), 0)
+
+    def step_hunk(self, step: int) -> None:
+        at = self.cursor
+        for file in onward(at.file, len(self.sheet.files), step) if self.sheet.files else ():
+            blocks = self.sheet.section(file).blocks
+            for block in onward(at.block if file == at.file else None, len(blocks), step):
+                to = Position(file, block)
+                if to != at and blocks[block].kind in ("hunk", "fold", "remark"):
+                    self.jump(to, min(MARGIN, self.height // 4))
+                    return
+
+    def is_selected(self, at: Position) -> bool:
+        return self.mark is not None and (
+            min(self.mark, self.cursor) <= at <= max(self.mark, self.cursor)
+        )
+
+    @property
+    def note(self) -> Note | None:
+        row = self.row
+        notes = self.sheet.layout.notes.get(row.path, ()) if row.note else ()
+        return next((note for note in notes if note.id == row.note), None)
+
+    @property
+    def place(self) -> Place:
+        side, lines = self._selected()
+        if lines:
+            (first, hunk), (last, _) = lines[0], lines[-1]
+            start, end = (line.old if side == "old" else line.new for line in (first, last))
+            return Place(self.row.path, side, start, end if end != start else None, hunk)
+        if note := self.note:
+            anchor = note.anchor
+            return Place(anchor.path, anchor.side, anchor.line, anchor.end_line, anchor.hunk)
+        return Place(self.row.path, hunk=self.row.hunk)
+
+    @property
+    def text(self) -> str:
+        """What copying gives: the lines as they are in the file, a note, a hunk or a path."""
+        if lines := self._selected()[1]:
+            return "\n".join(line.text.removesuffix("\r") for line, _ in lines)
+        if note := self.note:
+            return "\n".join(filter(None, (note.title, note.text)))
+        row = self.row
+        if row.kind == "hunk" and row.hunk:
+            return self.sheet.change.by_hunk[row.hunk][1].text
+        return row.path
+
+    def _selected(self) -> tuple[Side, list[tuple[Line, str | None]]]:
+        """One side's selected lines, each with its hunk. Removed lines alone pick the old side."""
+        if not self.sheet.files:
+            return "new", []
+        start, end = sorted((self.mark or self.cursor, self.cursor))
+        if self.sheet.row(start).kind == "code":
+            start = self.sheet.locate(self.sheet.spot(start, self.side)._replace(part=0)) or start
+        rows = [row for _, row in takewhile(lambda found: found[0] <= end, self.sheet.walk(start))]
+        lines = [(line, row.hunk) for row in rows if (line := row.line(self.side))]
+        signs = {line.sign for line, _ in lines}
+        if self.sheet.layout.shape.split:
+            own = " -" if self.side == "old" else " +"
+            old = (self.side == "old") == bool(signs.intersection(own))
+        else:
+            old = "-" in signs and "+" not in signs
+        kept = [found for found in dict.fromkeys(lines) if found[0].sign in (" -" if old else " +")]
+        return "old" if old else "new", kept
+
+    def _advance(self, rows: int) -> int:
+        """Moves the cursor past blanks, within its file while selecting. Gives the rows moved."""
+        step, moved = (1 if rows > 0 else -1), 0
+        for count, (at, row) in enumerate(
+            self.sheet.walk(self.cursor, step) if self.sheet.files else ()
+        ):
+            if self.mark and at.file != self.mark.file:
+                break
+            if row.kind != "blank":
+                self.cursor, moved = at, count
+                if count >= abs(rows):
+                    break
+        return moved * step

@@ -1,0 +1,103 @@
+"""Syntax colours for a passage. This imports pygments, so it is loaded after the first frame."""
+
+from fnmatch import fnmatchcase
+from functools import cache, lru_cache
+
+from pygments.lexer import Lexer
+from pygments.lexers import find_lexer_class
+from pygments.lexers._mapping import LEXERS
+from pygments.token import Token, _TokenType
+
+from rennet_tui.ui.diff.pacing import paced
+from rennet_tui.ui.diff.passages import Colours, Passage
+
+LONGEST_LINE = 1000
+"""Longer lines stay plain: one pattern's match cannot be interrupted."""
+INKS = {
+    Token.Comment: "comment",
+    Token.Comment.Preproc: "keyword",
+    Token.Keyword: "keyword",
+    Token.Keyword.Constant: "constant",
+    Token.Keyword.Type: "name",
+    Token.Operator.Word: "keyword",
+    Token.Name.Attribute: "constant",
+    Token.Name.Builtin: "name",
+    Token.Name.Builtin.Pseudo: "text",
+    Token.Name.Class: "name bold",
+    Token.Name.Decorator: "constant",
+    Token.Name.Exception: "name",
+    Token.Name.Function: "name bold",
+    Token.Name.Tag: "name",
+    Token.Number: "constant",
+    Token.String: "string",
+    Token.String.Doc: "comment",
+    Token.String.Escape: "constant",
+    Token.String.Interpol: "constant",
+    Token.Generic.Heading: "name bold",
+    Token.Generic.Subheading: "name bold",
+    Token.Generic.Strong: "text bold",
+}
+PREFERRED = ("Python", "C", "C++", "HTML", "XML", "SQL", "JavaScript", "Perl", "S", "Objective-C")
+"""The language meant where several claim one extension."""
+
+
+def colour(passage: Passage) -> Colours:
+    """Each side is read as its own program, so that a removed quote does not open a string."""
+    lexer, colours = lexer_for(passage.path.rpartition("/")[2]), Colours()
+    signs = {line.sign for line in passage.lines}
+    sides = [side for side in (" -", " +") if side[1] in signs] or [" "]
+    for side in sides:
+        indexes = [n for n, line in enumerate(passage.lines) if line.sign in side]
+        if lexer:
+            texts = [passage.text(index) for index in paced(indexes)]
+            colours.update(zip(indexes, _spans(lexer, texts), strict=False))
+    return colours
+
+
+@lru_cache(512)
+def lexer_for(name: str) -> Lexer | None:
+    """Looks only at pygments' own table: its public look-up scans every installed package."""
+    plain, patterns = _languages()
+    languages = (
+        plain.get(name)
+        or plain.get(f"*.{name.rpartition('.')[2].lower()}")
+        or [language for pattern, language in patterns if fnmatchcase(name, pattern)]
+    )
+    language = next((known for known in PREFERRED if known in languages), None)
+    found = find_lexer_class(language or languages[0]) if languages else None
+    return found() if found else None
+
+
+def _spans(lexer: Lexer, texts: list[str]) -> list[list[tuple[int, int, str]]]:
+    source = "".join(f"{text if len(text) <= LONGEST_LINE else ''}\n" for text in texts)
+    lines: list[list[tuple[int, int, str]]] = [[]]
+    column = 0
+    for _, token, value in paced(lexer.get_tokens_unprocessed(source)):
+        ink = _ink(token)
+        for count, part in enumerate(value.split("\n")):
+            if count:
+                lines.append([])
+                column = 0
+            if part and ink != "text":
+                lines[-1].append((column, column + len(part), ink))
+            column += len(part)
+    return lines
+
+
+@cache
+def _ink(token: _TokenType) -> str:
+    return INKS.get(token) or (_ink(token.parent) if token.parent else "text")
+
+
+@cache
+def _languages() -> tuple[dict[str, list[str]], list[tuple[str, str]]]:
+    """Languages by file name or `*.extension`, and the patterns that are neither."""
+    plain: dict[str, list[str]] = {}
+    patterns = []
+    for _, language, _, globs, _ in LEXERS.values():
+        for glob in globs:
+            if set(glob.removeprefix("*.")) & set("*?["):
+                patterns.append((glob, language))
+            else:
+                plain.setdefault(glob, []).append(language)
+    return plain, patterns

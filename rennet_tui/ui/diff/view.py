@@ -1,0 +1,370 @@
+"""The diff pane: what the app may ask of it, and its keys and mouse."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from textual import events
+from textual.actions import SkipAction
+from textual.binding import Binding, BindingType
+from textual.message import Message
+from textual.reactive import var
+from textual.scrollbar import ScrollDown, ScrollUp
+
+from rennet_tui.review.anchors import Anchor
+from rennet_tui.review.change import Change
+from rennet_tui.review.generations import HunkState
+from rennet_tui.ui.diff import unfolding
+from rennet_tui.ui.diff.canvas import DiffCanvas
+from rennet_tui.ui.diff.cells import columns
+from rennet_tui.ui.diff.rows import Note, Place, Shape
+from rennet_tui.ui.diff.search import Query
+from rennet_tui.ui.diff.sections import LineSource
+from rennet_tui.ui.diff.sheet import Position
+
+__all__ = ["DiffView", "Note", "Place"]
+
+SIDEWAYS_CELLS = 16
+WHEEL_ROWS = 3
+KEYS = (
+    ("down", "j,down", "move(1)", "Down"),
+    ("up", "k,up", "move(-1)", "Up"),
+    ("half-page-down", "ctrl+d", "page(0.5)", "Half a page down"),
+    ("half-page-up", "ctrl+u", "page(-0.5)", "Half a page up"),
+    ("page-down", "pagedown,ctrl+f", "page(1)", "Page down"),
+    ("page-up", "pageup,ctrl+b", "page(-1)", "Page up"),
+    ("top", "g,home", "top", "Top"),
+    ("bottom", "G,end", "bottom", "Bottom"),
+    ("next-file", "J", "file(1)", "Next file"),
+    ("previous-file", "K", "file(-1)", "Previous file"),
+    ("next-hunk", "right_square_bracket,full_stop", "hunk(1)", "Next hunk"),
+    ("previous-hunk", "left_square_bracket,comma", "hunk(-1)", "Previous hunk"),
+    ("scroll-right", "right", "sideways(1)", "Scroll right"),
+    ("scroll-left", "left", "sideways(-1)", "Scroll left"),
+    ("line-start", "0", "line_start", "Scroll to the start of the line"),
+    ("line-end", "dollar_sign", "line_end", "Scroll to the end of the line"),
+    ("select", "v", "select", "Select lines"),
+    ("unselect", "escape", "unselect", "Drop the selection"),
+    ("split", "S,vertical_line", "split", "Side by side or unified"),
+    ("other-side", "h", "other_side", "Old or new half, side by side"),
+    ("wrap", "w", "wrap", "Wrap long lines"),
+    ("more-context", "plus,equals_sign", "more_context", "More context"),
+    ("less-context", "minus", "less_context", "Hide the added context"),
+    ("whole-file", "W", "whole_file", "Whole file"),
+    ("unfold", "enter", "unfold", "Unfold"),
+    ("fold", "z", "fold", "Fold or unfold the hunk or file"),
+)
+
+
+class DiffView(DiffCanvas, inherit_bindings=False):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(keys, action, description, show=False, id=f"diff.{name}")
+        for name, keys, action, description in KEYS
+    ]
+
+    split = var(False, init=False)
+    wrap = var(False, init=False)
+
+    @dataclass
+    class Moved(Message):
+        """The cursor or the selection is on something else."""
+
+        place: Place
+
+        def can_replace(self, message: Message) -> bool:
+            return isinstance(message, DiffView.Moved)
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._told: tuple[Place, str | None] | None = None
+        self._exhausted: tuple[str, bool, Position] | None = None
+        self._pressed: Position | None = None
+
+    def show(self, change: Change, lines: LineSource | None) -> None:
+        """Shows a change, with the cursor on the same code if that is still there."""
+        sheet = self._sheet
+        if change is sheet.change and lines == sheet.layout.lines:
+            return
+        with self._reader.keeping_place():
+            sheet.layout.lines = lines
+            sheet.load(change)
+        self._moves, self._moves_of, self._painted_with = {}, None, None
+        self._redraw()
+
+    def annotate(
+        self,
+        notes: Sequence[Note],
+        viewed: frozenset[str],
+        states: Mapping[str, HunkState],
+        noise: Mapping[str, str],
+    ) -> None:
+        sheet, layout = self._sheet, self._sheet.layout
+        self._viewed, self._states = viewed, states
+        by_path: dict[str, list[Note]] = {}
+        for note in notes:
+            by_path.setdefault(note.anchor.path, []).append(note)
+        stale = {p for p in {*by_path, *layout.notes} if by_path.get(p) != layout.notes.get(p)}
+        refold = noise is not layout.noise and noise != layout.noise
+        if stale or refold:
+            with self._reader.keeping_place(None if refold else stale):
+                row = self._reader.row
+                if refold and row.passage and row.hunk:  # code is never folded under the cursor
+                    layout.folded[row.hunk] = False
+                outside = (by_path.keys() ^ layout.notes.keys()) - sheet.change.by_path.keys()
+                layout.notes, layout.noise = by_path, noise
+                if outside:
+                    sheet.list_files()
+        self._redraw()
+
+    def go_to(self, anchor: Anchor) -> None:
+        unfolding.go_to(self._reader, anchor)
+        self._left = 0
+        self._redraw()
+
+    def cite(self, anchors: Iterable[Anchor]) -> None:
+        """Marks these lines in the gutter, in place of those marked before."""
+        self._cited, self._cited_hunks = {}, set()
+        for anchor in anchors:
+            if anchor.hunk and anchor.code is None and not anchor.end_line:
+                self._cited_hunks.add(anchor.hunk)
+            elif anchor.line and not anchor.lost:
+                span = range(anchor.line, (anchor.end_line or anchor.line) + 1)
+                self._cited.setdefault((anchor.path, anchor.side), []).append(span)
+        self._redraw()
+
+    def only(self, hunks: Collection[str] | None) -> None:
+        """Narrows the diff to these hunks, or widens it again."""
+        wanted = None if hunks is None else set(hunks)
+        if wanted != self._sheet.layout.only:
+            with self._reader.keeping_place():
+                self._sheet.layout.only, self._sheet.visited = wanted, None
+                self._sheet.list_files()
+            self._painted_with = None
+            self._redraw()
+
+    def find(self, query: str, backwards: bool = False, *, restart: bool = False) -> bool:
+        """Goes to the next match. False at the end; the same search then starts from the other.
+
+        An empty query clears the marks.
+        """
+        reader = self._reader
+        if not self._query or self._query.text != query:
+            self._query = Query(query) if query else None
+        search = (query, backwards, reader.cursor)
+        start = None if restart or search == self._exhausted else reader.cursor
+        found = bool(self._query and self._sheet.files) and unfolding.go_to_match(
+            reader, self._query or Query(query), start, -1 if backwards else 1
+        )
+        self._exhausted = None if found else search
+        if found:
+            self._bring_match_into_view()
+        self._redraw()
+        return found
+
+    @property
+    def selection(self) -> Place:
+        """The selected lines, or what the cursor is on. Its path is empty if nothing is shown."""
+        return self._reader.place
+
+    @property
+    def selected_text(self) -> str:
+        return self._reader.text
+
+    @property
+    def selecting(self) -> bool:
+        return self._reader.mark is not None
+
+    @property
+    def note(self) -> str | None:
+        """The id of the note under the cursor."""
+        return self._reader.row.note
+
+    def unselect(self) -> None:
+        self._reader.mark = None
+        self._redraw()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return bool(self._sheet.files) or action in ("split", "wrap")
+
+    def action_move(self, rows: int) -> None:
+        self._reader.move(rows)
+        self._redraw()
+
+    def action_page(self, pages: float) -> None:
+        self._reader.page(int(pages * max(2, self._reader.height - 2)))
+        self._redraw()
+
+    def action_top(self) -> None:
+        self._reader.jump(Position(self._reader.cursor.file if self.selecting else 0))
+        self._redraw()
+
+    def action_bottom(self) -> None:
+        reader, sheet = self._reader, self._sheet
+        reader.jump(sheet.end_of(reader.cursor.file) if self.selecting else sheet.end)
+        self._redraw()
+
+    def action_file(self, step: int) -> None:
+        self._reader.step_file(step)
+        self._left = 0
+        self._redraw()
+
+    def action_hunk(self, step: int) -> None:
+        self._reader.step_hunk(step)
+        self._redraw()
+
+    def action_sideways(self, step: int) -> None:
+        furthest = max((self._overflow(y) for y in range(len(self._window))), default=0)
+        self._left = max(0, min(self._left + step * SIDEWAYS_CELLS, furthest))
+        self._redraw()
+
+    def action_line_start(self) -> None:
+        self._left = 0
+        self._redraw()
+
+    def action_line_end(self) -> None:
+        self._left = self._overflow(self._reader.y)
+        self._redraw()
+
+    def action_select(self) -> None:
+        self._reader.mark = None if self.selecting else self._reader.cursor
+        self._redraw()
+
+    def action_unselect(self) -> None:
+        if not self.selecting:
+            raise SkipAction
+        self.unselect()
+
+    def action_split(self) -> None:
+        self.split = not self.split
+
+    def action_wrap(self) -> None:
+        self.wrap = not self.wrap
+
+    def action_other_side(self) -> None:
+        self._reader.side = "old" if self._reader.side == "new" else "new"
+        self._redraw()
+
+    def action_more_context(self) -> None:
+        self._after_revealing(unfolding.more_context(self._reader))
+
+    def action_whole_file(self) -> None:
+        self._after_revealing(unfolding.toggle_whole_file(self._reader))
+
+    def action_less_context(self) -> None:
+        unfolding.less_context(self._reader)
+        self._redraw()
+
+    def action_fold(self) -> None:
+        unfolding.toggle_fold(self._reader, whole_file=self._reader.row.kind == "file")
+        self._redraw()
+
+    def action_unfold(self) -> None:
+        row = self._reader.row
+        if row.kind in ("fold", "file"):
+            self.action_fold()
+        elif row.hidden:
+            self.action_more_context()
+        else:
+            raise SkipAction
+
+    def watch_split(self) -> None:
+        self._reshape()
+
+    def watch_wrap(self) -> None:
+        self._reshape()
+
+    def on_resize(self) -> None:
+        self._reshape()
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        offset = event.get_content_offset(self)
+        if event.button == 1 and offset and offset.y < len(self._window):
+            reader = self._reader
+            reader.mark = (reader.mark or reader.cursor) if event.shift else None
+            reader.side = "old" if self.split and offset.x < self.size.width // 2 else "new"
+            reader.jump(self._window[offset.y][0], offset.y)
+            reader.move(0)
+            self._pressed = reader.cursor
+            self.capture_mouse()
+            self._redraw()
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        rows = event.get_content_offset_capture(self).y - self._reader.y
+        if self._pressed and rows:
+            self._reader.mark = self._reader.mark or self._reader.cursor
+            self._reader.move(rows, margin=0)
+            self._redraw()
+
+    def on_mouse_up(self) -> None:
+        clicked, self._pressed = self._pressed and not self.selecting, None
+        self.release_mouse()
+        if clicked and self._reader.row.kind in ("fold", "gap"):
+            self.action_unfold()
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        self._wheel(event, 1, sideways=event.shift)
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        self._wheel(event, -1, sideways=event.shift)
+
+    def on_mouse_scroll_right(self, event: events.MouseScrollRight) -> None:
+        self._wheel(event, 1, sideways=True)
+
+    def on_mouse_scroll_left(self, event: events.MouseScrollLeft) -> None:
+        self._wheel(event, -1, sideways=True)
+
+    def on_scroll_down(self, event: ScrollDown) -> None:
+        event.prevent_default().stop()
+        self.action_page(1)
+
+    def on_scroll_up(self, event: ScrollUp) -> None:
+        event.prevent_default().stop()
+        self.action_page(-1)
+
+    def _wheel(self, event: events.MouseEvent, step: int, *, sideways: bool) -> None:
+        event.prevent_default().stop()
+        if sideways:
+            self.action_sideways(step)
+        else:
+            self._reader.scroll(step * WHEEL_ROWS)
+            self._redraw()
+
+    def _redraw(self) -> None:
+        super()._redraw()
+        now = (self.selection, self.note)
+        if self._sheet.files and now != self._told and self.post_message(self.Moved(now[0])):
+            self._told = now
+
+    def _reshape(self) -> None:
+        layout, (width, height) = self._sheet.layout, self.size
+        self._reader.height = height or self._reader.height
+        shape = Shape(max(1, width - 1) if width else layout.shape.width, self.split, self.wrap)
+        if shape != layout.shape:
+            with self._reader.keeping_place():
+                layout.shape, self._left = shape, 0
+        self._redraw()
+
+    def _after_revealing(self, revealed: bool) -> None:
+        if not revealed:
+            self.notify("This file has no more lines to show.")
+        self._redraw()
+
+    def _overflow(self, y: int) -> int:
+        """The cells by which the code on this row of the screen is too long."""
+        row = self._window[y][1]
+        if self.wrap or row.passage is None:
+            return 0
+        widest = max(columns(row.passage.text(piece.at))[-1] for piece in row.pieces if piece)
+        return max(0, widest - self._sheet.layout.shape.room(row.digits))
+
+    def _bring_match_into_view(self) -> None:
+        reader, row, query = self._reader, self._reader.row, self._query
+        if query is None or row.passage is None:
+            return
+        index, start = max(query.in_row(row))
+        reader.side = "old" if self.split and index == 0 else "new"
+        if (piece := row.pieces[index]) and not self.wrap:
+            edges = columns(row.passage.text(piece.at))
+            room = self._sheet.layout.shape.room(row.digits)
+            end = edges[min(start + len(query.text), len(edges) - 1)]
+            self._left = 0 if end < room else max(0, edges[start] - room // 3)
