@@ -11,7 +11,7 @@ from rennet_tui.review.evidence import Opinion
 from rennet_tui.review.generations import Generation
 from rennet_tui.review.rounds import ReportRow, Round
 from rennet_tui.review.state import Review
-from rennet_tui.review.usage import Usage, total
+from rennet_tui.review.usage import Spend, Usage, total
 from rennet_tui.review.verdict import verdict_of
 
 SCHEMA_VERSION = 1
@@ -60,17 +60,23 @@ def review_json(review: Review, generation: Generation) -> Json:
     }
 
 
+def spend_json(spend: Spend) -> Json:
+    return {
+        **{f"{kind}_tokens": count for kind, count in spend.tokens},
+        "total_tokens": spend.tokens.total,
+        "usd": None if spend.usd is None else float(spend.usd),
+        "saved_usd": None if spend.saved_usd is None else float(spend.saved_usd),
+    }
+
+
 def usage_json(usage: Usage) -> Json:
     rate = usage.cache_hit_rate
     return {
         "turns": usage.turns,
-        **{f"{kind}_tokens": count for kind, count in usage.tokens},
-        "total_tokens": usage.tokens.total,
-        "usd": None if usage.usd is None else float(usage.usd),
+        **spend_json(usage),
+        "cache_hit_rate": None if rate is None else round(rate, 4),
         "unreported_turns": usage.unreported_turns,
         "running_turns": usage.running_turns,
-        "cache_hit_rate": None if rate is None else round(rate, 4),
-        "saved_usd": None if usage.saved_usd is None else float(usage.saved_usd),
     }
 
 

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from rennet_tui.cli.output import say
 from rennet_tui.review.errors import RennetError
+from rennet_tui.review.text import counted, one_line
 
 if TYPE_CHECKING:
     from rennet_tui.engine.opening import Opening
     from rennet_tui.engine.session import Session
     from rennet_tui.review.settings import Settings
+    from rennet_tui.review.state import Review
 
 Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
 
@@ -105,8 +107,14 @@ def session_from(args: Namespace) -> Session:
     from rennet_tui.engine.stored import open_stored
 
     session = open_stored(args.review, settings_from(args))
-    say(f"Review {session.review.id}: {session.review.latest.change.title}".rstrip(": "))
+    say_which(session.review)
     return session
+
+
+def say_which(review: Review) -> None:
+    change = review.latest.change
+    about = filter(None, [one_line(change.title), counted(len(change.files), "file")])
+    say(f"Review {review.id}: {', '.join(about)}")
 
 
 def opening_from(args: Namespace) -> Opening:

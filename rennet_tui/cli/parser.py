@@ -16,6 +16,7 @@ from rennet_tui.review.errors import RennetError
 MODULES = (
     "screen",
     "reviews",
+    "plans",
     "asks",
     "stored",
     "usage",

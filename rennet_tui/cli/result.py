@@ -43,9 +43,9 @@ def findings_code(review: Review, generation: Generation, fail_on: Severity | No
     return FAILED_ON if failing else 0
 
 
-def run_code(review: Review) -> int:
-    """3 if the latest run fell short, which standard error then explains."""
-    if shortfall := _shortfall(review):
+def run_code(review: Review, failure: IncompleteError | None = None) -> int:
+    """3 if the latest run fell short, or work beside it did. Standard error then says why."""
+    if shortfall := str(failure) if failure else _shortfall(review):
         say(f"rennet: {shortfall}")
     return IncompleteError.exit_code if shortfall else 0
 

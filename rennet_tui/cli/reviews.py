@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rennet_tui.cli import options
-from rennet_tui.cli.output import say
+from rennet_tui.cli.output import ClosedPipeError
 from rennet_tui.review.errors import IncompleteError, RennetError
 from rennet_tui.review.text import counted
 
 if TYPE_CHECKING:
     from rennet_tui.engine.session import Session
+    from rennet_tui.review.settings import Settings
 
 FORMATS = ("text", "json", "markdown", "sarif")
 
@@ -70,20 +72,24 @@ def review(args: Namespace) -> int:
     from rennet_tui.cli.progress import drive
     from rennet_tui.cli.result import findings_code, print_review, run_code
 
-    session = options.opening_from(args).session()
-    change = session.review.latest.change
-    say(f"Review {session.review.id}: {change.title}, {counted(len(change.files), 'file')}")
+    opening = options.opening_from(args)
+    if args.second_opinion is not None:
+        _check_opinion(opening.settings, args.second_opinion)
+    session = opening.session()
+    options.say_which(session.review)
+    if args.evidence or args.check:
+        drive(session, _gather_evidence(session, args))
+    failure: IncompleteError | None = None
     try:
         drive(session, _draft(session, args))
-    except (RennetError, KeyboardInterrupt) as error:
-        print_review(session.review, args.format)
-        failing = findings_code(session.review, session.review.latest, args.fail_on)
-        if not (failing and isinstance(error, IncompleteError)):
-            raise
-        say(f"rennet: {error}")
-        return failing
+    except IncompleteError as error:
+        failure = error
+    except (RennetError, KeyboardInterrupt):
+        with suppress(ClosedPipeError, IncompleteError):  # the reader may have got the signal too
+            print_review(session.review, args.format)
+        raise
     print_review(session.review, args.format)
-    incomplete = run_code(session.review)
+    incomplete = run_code(session.review, failure)
     return findings_code(session.review, session.review.latest, args.fail_on) or incomplete
 
 
@@ -99,16 +105,33 @@ def show(args: Namespace) -> int:
     return findings_code(stored, stored.generations[number - 1], args.fail_on)
 
 
+def _check_opinion(settings: Settings, spec: str) -> None:
+    """A second opinion that cannot be had is refused before the first is paid for."""
+    from rennet_tui.engine.settings import check_spending
+    from rennet_tui.review.settings import Member, parse_model
+
+    if ".." in spec:
+        raise RennetError(f"{spec} is not a model. Put the target before --second-opinion.")
+    if spec:
+        try:
+            member = Member(model=str(parse_model(spec)))
+        except ValueError as error:
+            raise RennetError(f"--second-opinion: {error}") from None
+        check_spending(settings.but(council={**settings.council, "opinion": member}))
+
+
+async def _gather_evidence(session: Session, args: Namespace) -> None:
+    from rennet_tui.engine.checks import add_log, run_check
+
+    for path in args.evidence:
+        add_log(session, path)
+    if args.check:
+        await run_check(session)
+
+
 async def _draft(session: Session, args: Namespace) -> None:
     from rennet_tui.engine.resuming import resume
 
-    if args.evidence or args.check:
-        from rennet_tui.engine.checks import add_log, run_check
-
-        for path in args.evidence:
-            add_log(session, path)
-        if args.check:
-            await run_check(session)
     await resume(session, wait=args.wait)
     if args.second_opinion is not None and session.review.phase == "reading":
         from rennet_tui.engine.opinions import second_opinion

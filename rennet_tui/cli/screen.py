@@ -9,12 +9,14 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from rennet_tui.cli import options
-from rennet_tui.cli.output import is_terminal
+from rennet_tui.cli.output import is_terminal, say
 from rennet_tui.review.errors import RennetError
 
 if TYPE_CHECKING:
     from rennet_tui.engine.opening import Opening
     from rennet_tui.engine.session import Session
+
+PATIENCE_SECONDS = 1
 
 
 def declare(commands: options.Commands) -> None:
@@ -32,23 +34,39 @@ def declare(commands: options.Commands) -> None:
 
 
 def open_screen(args: Namespace) -> int:
-    from concurrent.futures import ThreadPoolExecutor
+    """Git captures the change on a thread while Textual is imported on this one."""
+    from concurrent.futures import ThreadPoolExecutor, wait
 
     if not is_terminal(sys.stdout):
         raise RennetError("The screen needs a terminal. Without one, use `rennet review`.")
+    pool = ThreadPoolExecutor(1)
     gc.disable()  # imports make objects that all stay, so collecting then is only a delay
     try:
         source = _source(args)
         _attach_keyboard()
-        with ThreadPoolExecutor(1) as pool:
-            preview = pool.submit(getattr(source, "preview", lambda: None))
-            from rennet_tui.ui.launch import launch
+        preview = pool.submit(getattr(source, "preview", lambda: None))
+        from rennet_tui.ui.launch import launch
 
-            preview.result()
+        if not wait([preview], timeout=PATIENCE_SECONDS).done:
+            say("Capturing the change…")
+        preview.result()
+    except RennetError as error:
+        if meant := _command_like(args.target):
+            raise RennetError(f"{error}\nDid you mean `rennet {meant}`?") from error
+        raise
     finally:
+        pool.shutdown(wait=False)
         gc.freeze()
         gc.enable()
     return launch(source)
+
+
+def _command_like(target: str | None) -> str | None:
+    from difflib import get_close_matches
+
+    from rennet_tui.cli.parser import build
+
+    return next(iter(get_close_matches(target or "", build()[1].choices, cutoff=0.75)), None)
 
 
 def _source(args: Namespace) -> Opening | Session:

@@ -1,0 +1,106 @@
+"""`plan` says what a review would send and cost, and calls no model."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from rennet_tui.cli import options
+from rennet_tui.cli.output import write, write_json
+from rennet_tui.cli.tables import table
+from rennet_tui.review.text import counted, one_line
+
+if TYPE_CHECKING:
+    from rennet_tui.cli.as_json import Json
+    from rennet_tui.review.plans import Plan, PlannedSeat
+
+PROMPT_PARTS = ("head", "packet", "task")
+HEADINGS = ("seat", "model", "shard", "hunks", "bytes", "billed as", "tokens in", "out", "cost")
+
+
+def declare(commands: options.Commands) -> None:
+    parser = options.add_command(
+        commands,
+        "plan",
+        plan,
+        "what a review would send, leave out and cost; calls no model",
+        examples=("rennet plan main..feature", "rennet plan --staged --show-prompts | less"),
+    )
+    options.add_target_options(parser)
+    options.add_model_options(parser)
+    parser.add_argument("--show-prompts", action="store_true", help="print what would be sent")
+
+
+def plan(args: Namespace) -> None:
+    import asyncio
+
+    from rennet_tui.engine import planning
+
+    planned = asyncio.run(planning.plan(options.opening_from(args)))
+    if args.format == "json":
+        write_json(_plan_json(planned, args.show_prompts))
+    else:
+        prompts = _prompts(planned) if args.show_prompts else ()
+        write("\n\n".join([*prompts, *_summary(planned)]))
+
+
+def _plan_json(planned: Plan, with_prompts: bool) -> Json:
+    from rennet_tui.cli.as_json import envelope, spend_json
+
+    hidden = {"spend"} if with_prompts else {"spend", *PROMPT_PARTS}
+    return envelope(
+        **planned.model_dump(mode="json", exclude={"seats", "total", "lost_cache"}),
+        seats=[seat.model_dump(exclude=hidden) | spend_json(seat.spend) for seat in planned.seats],
+        billed_bytes=sum(seat.billed_bytes for seat in planned.seats),
+        estimate={"turns": len(planned.seats)} | spend_json(planned.total),
+        lost_cache=planned.lost_cache and spend_json(planned.lost_cache),
+    )
+
+
+def _summary(planned: Plan) -> Iterator[str]:
+    from rennet_tui.review.usage import Usage
+
+    size = f"{counted(planned.files, 'file')}, {counted(planned.hunks, 'hunk')}"
+    lines = [f"{one_line(planned.title)}   {size}".strip()]
+    if planned.narrowed_by:
+        lines.append(f"Narrowed: {counted(planned.narrowed_by, 'changed file')} left out")
+    if planned.carried_hunks:
+        lines.append(f"Already read, and not sent again: {counted(planned.carried_hunks, 'hunk')}")
+    yield "\n".join(lines)
+    if planned.left_out:
+        yield table([("not sent", "rule"), *((one.path, one.rule) for one in planned.left_out)])
+    if not planned.seats:
+        yield "Nothing would be sent to a model."
+        return
+    yield table([HEADINGS, *map(_row, planned.seats)], numbers=range(2, len(HEADINGS)))
+    if lost := planned.lost_cache:
+        label = Usage(tokens=lost.tokens, usd=lost.usd, turns=1, running_turns=1).label
+        yield f"Seats on different models or efforts cannot share a cache. That adds {label}."
+    yield (
+        f"Estimate: {planned.total.but(running_turns=1).label} for the first drafts.\n"
+        "Tool calls, repairs and the verifier depend on what the seats find, and come on top."
+    )
+
+
+def _row(seat: PlannedSeat) -> list[str]:
+    from rennet_tui.review.usage import short_dollars
+
+    tokens, usd = seat.spend.tokens, seat.spend.usd
+    sent = tokens.total - tokens.output
+    counts = (seat.shard, seat.hunks, seat.bytes, seat.billed_bytes, sent, tokens.output)
+    cost = "no price" if usd is None else short_dollars(usd)
+    return [seat.job, seat.model, *(f"{count:,}" for count in counts), cost]
+
+
+def _prompts(planned: Plan) -> Iterator[str]:
+    """A part that seats share is printed once, as it is paid for once."""
+    first_in: dict[str, str] = {}
+    for seat in planned.seats:
+        for part in PROMPT_PARTS:
+            name, text = f"{seat.job}, shard {seat.shard}: {part}", getattr(seat, part)
+            if text in first_in:
+                yield f"===== {name} is the same as {first_in[text]} ====="
+            elif text:
+                first_in[text] = name
+                yield f"===== {name} =====\n{text}"
