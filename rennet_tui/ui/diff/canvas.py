@@ -1,7 +1,7 @@
 """Keeps the rows on screen drawn, and repaints only those whose look has changed."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -52,14 +52,14 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
         self._painted_with: object = None
         self._moves: Moves = {}
         self._moves_of: Change | None = None
-        self._decorated = asyncio.Event()
-        self._decorating = False
+        self._ahead_of: int | None = None
+        self._jobs: dict[object, asyncio.Event] = {}
         self._following = False
 
     async def decorated(self) -> None:
         """Waits until syntax colours and moved blocks are on screen."""
-        while self._decorating:
-            await self._decorated.wait()
+        while self._jobs:
+            await next(iter(self._jobs.values())).wait()
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
@@ -72,7 +72,7 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
         shape = self._sheet.layout.shape
         if y >= len(self._looks):
             narrowed = self._sheet.layout.only is not None
-            words = "No hunk to show." if narrowed else "No changes." if self._moves_of else ""
+            words = "No hunk to show." if narrowed else "No changes."
             text = f"  {words}" if y == 1 and not self._looks else ""
             return spread(self._palette, [(text, "muted")], [], shape.width, "")
         look = self._looks[y]
@@ -108,10 +108,11 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
             self.refresh(*(Region(0, y, sheet.layout.shape.width, 1) for y in rows))
         if self.is_mounted and self.size:
             self._follow_with_scrollbar()
-            if not self._decorating and (self._uncoloured() or self._moves_of is not sheet.change):
-                self._decorating = True
-                self._decorated.clear()
-                self.call_after_refresh(lambda: self.run_worker(self._decorate, group="diff"))
+            if self._uncoloured() or self._ahead_of != self._reader.cursor.file:
+                self._ahead_of = self._reader.cursor.file
+                self._begin(self._colour_passages)
+            if self._moves_of is not sheet.change and sheet.files:
+                self._begin(self._mark_moves)
 
     def _look(self, at: Position, row: Row) -> Look:
         reader = self._reader
@@ -177,27 +178,30 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
         passages = dict.fromkeys(row.passage for row in rows)
         return [passage for passage in passages if passage and passage.colours is None]
 
-    async def _decorate(self) -> None:
-        try:
-            while True:
-                if passages := self._uncoloured() or self._ahead()[:1]:
-                    await asyncio.to_thread(_colour, passages)
-                elif self._moves_of is not self._sheet.change:
-                    self._moves_of = self._sheet.change
-                    self.run_worker(self._mark_moves, group="moves", exclusive=True)
-                else:
-                    return
-                self._redraw()
-        finally:
-            self._decorating = False
-            self._decorated.set()
+    def _begin(self, job: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Runs a job once the rows are on screen, unless it is already running."""
+
+        async def run() -> None:
+            try:
+                await job()
+            finally:
+                self._jobs.pop(job).set()
+
+        if job not in self._jobs:
+            self._jobs[job] = asyncio.Event()
+            self.call_after_refresh(lambda: self.run_worker(run(), group="diff"))
+
+    async def _colour_passages(self) -> None:
+        while passages := self._uncoloured() or self._ahead()[:1]:
+            await asyncio.to_thread(_colour, passages)
+            self._redraw()
 
     async def _mark_moves(self) -> None:
-        change = self._sheet.change
-        moves = await asyncio.to_thread(find_moves, change)
-        if change is self._sheet.change:
-            self._moves = moves
-            self._redraw()
+        while (change := self._sheet.change) is not self._moves_of:
+            moves = await asyncio.to_thread(find_moves, change)
+            if change is self._sheet.change:
+                self._moves, self._moves_of = moves, change
+                self._redraw()
 
 
 def _colour(passages: list[Passage]) -> None:

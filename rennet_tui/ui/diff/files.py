@@ -92,7 +92,7 @@ class FileTree(ScrollView, can_focus=True, inherit_bindings=False):
         self._marks: Mapping[str, int] = {}
         self._all: list[Entry] = []
         self._entries: list[Entry] = []
-        self._closed: set[str] = set()
+        self._folded: set[str] = set()
         self._cursor = 0
         self._palette: Palette | None = None
 
@@ -116,7 +116,7 @@ class FileTree(ScrollView, can_focus=True, inherit_bindings=False):
         if path != self.path:
             for index, entry in enumerate(self._entries):
                 if entry.path == path or (
-                    entry.path in self._closed and path.startswith(entry.path)
+                    entry.path in self._folded and path.startswith(entry.path)
                 ):
                     self._place(index)
                     return
@@ -145,7 +145,7 @@ class FileTree(ScrollView, can_focus=True, inherit_bindings=False):
         entry, here = self._entries[index], index == self._cursor
         paper = ("cursor" if self.has_focus else "resting") if here else ""
         edge = ("▶" if self.has_focus else "▷") if here else " "
-        closed, name = entry.path in self._closed, one_line(entry.name)
+        closed, name = entry.path in self._folded, one_line(entry.name)
         if entry.is_folder and not closed:
             badge, ink, right = ("▾", "faint"), "muted", []
         else:
@@ -185,7 +185,7 @@ class FileTree(ScrollView, can_focus=True, inherit_bindings=False):
     def action_open(self) -> None:
         entry = self._entries[self._cursor]
         if entry.is_folder:
-            self._closed ^= {entry.path}
+            self._folded ^= {entry.path}
             self._list()
         else:
             self.post_message(self.Chosen(entry.path, opened=True))
@@ -195,13 +195,13 @@ class FileTree(ScrollView, can_focus=True, inherit_bindings=False):
         path = self._entries[self._cursor].path
         for index in range(self._cursor, -1, -1):
             entry = self._entries[index]
-            if entry.is_folder and entry.path not in self._closed and path.startswith(entry.path):
+            if entry.is_folder and entry.path not in self._folded and path.startswith(entry.path):
                 self._place(index)
                 self.action_open()
                 return
 
     def action_unfold(self) -> None:
-        if self.path in self._closed:
+        if self.path in self._folded:
             self.action_open()
 
     def on_click(self, event: events.Click) -> None:
@@ -222,7 +222,7 @@ class FileTree(ScrollView, can_focus=True, inherit_bindings=False):
         return "viewed" if not states else "noise" if states == {"noise"} else pressing
 
     def _list(self) -> None:
-        path, closed = self.path, tuple(self._closed)
+        path, closed = self.path, tuple(self._folded)
         self._entries = [
             entry for entry in self._all if not entry.path.removesuffix("/").startswith(closed)
         ]

@@ -41,9 +41,8 @@ class Query:
             start, end = piece.span or (0, len(text))
             if match := self._pattern.search(text, start, end + len(self.text) - 1):
                 yield index, match.start()
-            elif not start and not self.is_in(text):
-                if self.is_in(row.passage.lines[piece.at].text):  # a tab, or a hidden character
-                    yield index, 0
+            elif not start and self.is_in(row.passage.lines[piece.at].text) > self.is_in(text):
+                yield index, 0  # the match has a tab or a hidden character, drawn as something else
 
 
 def next_match(sheet: Sheet, query: Query, start: Position | None, step: int) -> Position | None:

@@ -162,9 +162,9 @@ class DiffView(DiffCanvas, inherit_bindings=False):
         return found
 
     @property
-    def selection(self) -> Place:
-        """The selected lines, or what the cursor is on. Its path is empty if nothing is shown."""
-        return self._reader.place
+    def selection(self) -> Place | None:
+        """The selected lines, or what the cursor is on. None if nothing is shown."""
+        return self._reader.place if self._sheet.files else None
 
     @property
     def selected_text(self) -> str:
@@ -331,7 +331,7 @@ class DiffView(DiffCanvas, inherit_bindings=False):
 
     def _redraw(self) -> None:
         super()._redraw()
-        now = (self.selection, self.note)
+        now = (self._reader.place, self.note)
         if self._sheet.files and now != self._told and self.post_message(self.Moved(now[0])):
             self._told = now
 

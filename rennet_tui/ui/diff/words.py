@@ -1,10 +1,10 @@
 """Pairs removed lines with the lines that replaced them, and finds the words that differ."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate
-from os.path import commonprefix
 
 from rennet_tui.ui.diff.cells import Span
 
@@ -42,8 +42,8 @@ def pairs(removed: Sequence[str], added: Sequence[str]) -> Iterator[tuple[int, i
 def changed_words(old: str, new: str) -> tuple[list[Span], list[Span]]:
     """What differs on each side. Nothing where the lines have too little in common to compare."""
     if max(len(old), len(new)) > LONG_LINE:
-        head = len(commonprefix([old, new]))
-        tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))
+        head = _shared(old, new)
+        tail = _shared(old[head:][::-1], new[head:][::-1])
         edits = [((head, len(old) - tail), (head, len(new) - tail))]
     else:
         edits = _edits(old, new)
@@ -65,6 +65,12 @@ def _edits(old: str, new: str) -> list[tuple[Span, Span]]:
             (old_start, _), (new_start, _) = edits.pop()
         edits.append(((old_start, at_old[b]), (new_start, at_new[d])))
     return edits
+
+
+def _shared(one: str, other: str) -> int:
+    """How many characters the two begin with in common."""
+    lengths = range(1, min(len(one), len(other)) + 1)
+    return bisect_left(lengths, True, key=lambda length: one[:length] != other[:length])
 
 
 def _likeness(one: set[str], other: set[str]) -> float:
