@@ -7,7 +7,8 @@ from pathlib import Path
 
 from rennet_tui.changes.capture import Capture, capture
 from rennet_tui.changes.repository import Repository
-from rennet_tui.engine.claims import claim, recover
+from rennet_tui.engine.claims import BusyError, claim, recover
+from rennet_tui.engine.following import still_followed
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import data_folder
 from rennet_tui.review.anchors import Anchor, follow, hunk_anchor, moved_path
@@ -39,7 +40,7 @@ class Opening:
         self.target = target
         self.settings = settings
         self._patch = patch
-        self._fresh = fresh
+        self.fresh = fresh
         self._folder = folder or Path.cwd()
         self._captured: Capture | None = None
 
@@ -84,7 +85,7 @@ class Opening:
         session.emit(ReviewOpened(root=str(root), branch=branch, target=self.target))
         recover(session)
         if not (session.review.rounds and session.review.rounds[-1].is_open):
-            _advance(session, captured, self._fresh)
+            _advance(session, captured, self.fresh)
         return session
 
     def _capture(self, preview: bool) -> Capture:
@@ -104,6 +105,15 @@ def has_moved(session: Session) -> bool:
     return capture_now(session).change.files != session.review.latest.change.files
 
 
+def is_checked_out(session: Session) -> bool:
+    """Whether the working tree holds the reviewed code."""
+    change = session.review.latest.change
+    if session.repository is None or change.head is None:
+        return False
+    target = Target(kind="worktree", base=change.base, paths=session.review.target.paths)
+    return _capture(target, session.repository, session.settings).change.files == change.files
+
+
 def recapture(session: Session) -> None:
     """Moves an open review on to its target as it is now."""
     if not _on_own_branch(session):
@@ -113,7 +123,7 @@ def recapture(session: Session) -> None:
 
 def start_generation(session: Session, captured: Capture, fresh: bool = False) -> None:
     """Starts one unless the latest holds this very change. The caller has the claim."""
-    if fresh or not _holds(session, captured):
+    if fresh or not holds(session, captured):
         if captured.change.uncommitted:
             session.keep_files(captured.tree)  # git has no copy of these
         started = next_generation(session, captured, fresh)
@@ -137,15 +147,14 @@ def next_generation(session: Session, captured: Capture, fresh: bool) -> Generat
 
 def _advance(session: Session, captured: Capture, fresh: bool) -> None:
     """Another process may be opening the same change: then its generation serves both."""
-    from rennet_tui.engine.claims import BusyError
-
     for tries_left in reversed(range(CLAIM_TRIES)):
-        if not fresh and _holds(session, captured):
+        if not fresh and holds(session, captured):
             session.trees[session.review.latest.number] = captured.tree
-            return None
+            return
         try:
             with claim(session, CLAIM_PATIENCE_SECONDS):
-                return start_generation(session, captured, fresh)
+                start_generation(session, captured, fresh)
+                return
         except BusyError:
             if not tries_left:
                 raise
@@ -162,7 +171,7 @@ def _capture(
     return capture(target, repository, exclude=settings.exclude, patch=patch, preview=preview)
 
 
-def _holds(session: Session, captured: Capture) -> bool:
+def holds(session: Session, captured: Capture) -> bool:
     return bool(session.review.generations) and session.review.latest.change == captured.change
 
 
@@ -176,7 +185,7 @@ def _on_own_branch(session: Session) -> bool:
 
 def _followed(session: Session) -> Target | None:
     follows = session.review.follows
-    return follows if follows and _on_own_branch(session) else None
+    return still_followed(session) if follows and _on_own_branch(session) else None
 
 
 def _relocation(before: Change, captured: Capture) -> Callable[[Anchor], Anchor]:

@@ -35,6 +35,8 @@ async def attend(session: Session) -> None:
 
 def _is_free(review: Review) -> bool:
     run = review.run
+    if review.rounds and review.rounds[-1].awaits_reviewer:
+        return False
     return not (run and run.outcome != "done" and (run.stopped or limited_run(run)))
 
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager
+from decimal import Decimal
 
 from rennet_tui.engine.claims import BusyError, claim
 from rennet_tui.engine.session import Session
@@ -40,6 +41,10 @@ async def running(session: Session, work: Work) -> AsyncIterator[int]:
     run = session.emit(RunStarted(work=work)).run
     assert run is not None
     session.seats.reset()
+    # The budget is for this command, and for the earlier tries at the generation that it finishes.
+    latest = session.review.latest
+    earlier = None if latest.settled else session.review.usage(latest.number).usd
+    session.seats.spent = earlier or Decimal()
     polling = asyncio.create_task(_poll(session))
     ending: list[Event] = []
     try:

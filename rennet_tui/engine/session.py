@@ -24,8 +24,8 @@ from rennet_tui.store.log import News, Store
 if TYPE_CHECKING:
     from rennet_tui.changes.repository import Repository
     from rennet_tui.changes.tree import Tree
+    from rennet_tui.seats.briefing import Briefing
     from rennet_tui.seats.resolver import Seats
-    from rennet_tui.seats.warmth import Warmth
 
 Listener = Callable[[Review, Event], object]
 
@@ -44,6 +44,7 @@ class Session:
         self.review = Review(id=review_id)
         self.trees: dict[int, Tree] = {}
         """By generation. A live capture's tree goes here, since it can read uncommitted work."""
+        self.briefing: Briefing | None = None
         self._position = 0
         self._listeners: list[Listener] = []
         self._lock = threading.RLock()
@@ -73,6 +74,7 @@ class Session:
     def use(self, settings: Settings) -> None:
         """Seats resolved from now on follow these settings."""
         self.settings = settings
+        self.briefing = None
         self.__dict__.pop("seats", None)
 
     @cached_property
@@ -92,12 +94,6 @@ class Session:
         return Seats(
             self.settings, self.emit, lambda: (self.review.latest.number, len(self.review.rounds))
         )
-
-    @cached_property
-    def warmth(self) -> Warmth:
-        from rennet_tui.seats.warmth import Warmth
-
-        return Warmth(self.settings.cache_seconds)
 
     def tree(self, generation: Generation | None = None) -> Tree:
         """The captured files of a generation, by default the latest."""

@@ -82,6 +82,16 @@ class Element(Frozen, frozen=True):
         """Refuted, merged or fixed: kept with its reason, and no longer counted."""
         return self.ruling is not None and self.ruling.outcome != "confirmed"
 
+    def absorbing(self, twin: "Element") -> "Element":
+        """This element with the places of a duplicate, and the graver of the two judgements."""
+        severities = [severity for severity in (self.severity, twin.severity) if severity]
+        live = [cite for cite in self.citations if not cite.lost]
+        return self.but(
+            citations=tuple(dict.fromkeys([*live, *twin.citations])),
+            severity=max(severities, key=SEVERITIES.index, default=None),
+            blocks=self.blocks or twin.blocks,
+        )
+
 
 class Board(Frozen, frozen=True):
     status: BoardStatus = "not_run"
@@ -92,6 +102,8 @@ class Board(Frozen, frozen=True):
     """The hunks that this lens's seat has finished with. Drafting sends only the others."""
     due: bool = True
     """A seat still has work to do here."""
+    owed: bool = False
+    """Hunks have vanished from the change, and the seat has not been told."""
     left_out: tuple[str, ...] = ()
     """The titles of elements that failed lint after their repair."""
 

@@ -53,9 +53,9 @@ def first_boards(
         carried = [element for element in kept if element]
         covered = frozenset() if fresh else old.covered.intersection(change.sent)
         due = len(covered) < len(change.sent) or any(element.stale for element in carried)
-        if lens == "flagged" and change.sent:
-            due = due or vanished or old.due or (edited and bool(old.left_out))
+        owed = lens == "flagged" and bool(covered) and (vanished or old.owed)
         if lens == "flagged":
+            due = due or owed or (bool(covered and old.left_out) and (edited or old.due))
             ruled = _numbered(by_rule.get(lens, ()), old, Numbering(review.generations))
         elif lens == "noise" or not carried:
             found = _intent(change) if lens == "design" else by_rule.get(lens, ())
@@ -66,7 +66,8 @@ def first_boards(
             elements=(*ruled, *carried),
             covered=covered,
             due=due,
-            left_out=() if fresh else old.left_out,
+            owed=owed,
+            left_out=old.left_out if covered and (lens == "flagged" or not edited) else (),
         )
         boards[lens] = _with_status(lens, board, old, change)
     if any(board.due for board in boards.values()):

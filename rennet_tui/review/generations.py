@@ -110,7 +110,11 @@ def fold_generations(generations: tuple[Generation, ...], event: Event) -> tuple
     board = latest.boards[event.lens]
     if isinstance(event, BoardSettled):
         board = board.but(
-            status=event.status, reason=event.reason, due=event.due, left_out=event.left_out
+            status=event.status,
+            reason=event.reason,
+            due=event.due,
+            owed=board.owed and event.due,
+            left_out=event.left_out,
         )
     else:
         board = _accept(board, event)

@@ -30,10 +30,10 @@ def prompt(name: str, /, **values: str) -> str:
     return _MARKER.sub(fill, _read(FOLDER / f"{name}.md")).strip()
 
 
-def lens_prompt(lens: Lens) -> str:
+def lens_prompt(lens: Lens, **values: str) -> str:
     if _read(FOLDER / f"{lens}.md").count("{{" + INVESTIGATE + "}}") != 1:
         raise PromptError(f"prompts/{lens}.md must have {{{{{INVESTIGATE}}}}} exactly once")
-    return prompt(lens, investigate_before_you_draft=prompt(INVESTIGATE))
+    return prompt(lens, investigate_before_you_draft=prompt(INVESTIGATE), **values)
 
 
 @cache

@@ -15,7 +15,7 @@ from rennet_tui.review.usage import TurnKind
 from rennet_tui.seats.collector import Collector
 from rennet_tui.seats.prices import check_budget
 from rennet_tui.seats.request import LimitError, NoModelError, Request
-from rennet_tui.seats.sitting import Provider, Sitting, UnknownModelError
+from rennet_tui.seats.sitting import Provider, Sitting, UnknownModelError, prefixes
 
 PROVIDERS = {
     "anthropic": ("api", "Api"),
@@ -23,6 +23,8 @@ PROVIDERS = {
     "claude-code": ("claude_code", "ClaudeCode"),
     "codex": ("codex", "Codex"),
 }
+WARM_MARGIN = 0.05
+"""Of the cache's life: time for a request to get there."""
 ASKED_FOR: tuple[Job, ...] = ("question", "opinion", "checks", "description")
 """Jobs that the user starts one at a time. They try even where the last run was turned away."""
 
@@ -48,7 +50,7 @@ class Seats:
         self._collector = Collector(emit, place, spent)
         self._providers: dict[ProviderName, Provider] = {}
         self._turned_away: dict[ProviderName | ModelSpec, LimitError | NoModelError] = {}
-        self._warm_until: dict[Hashable, float] = {}
+        self.warm_until: dict[Hashable, float] = {}
         self._busy: Counter[Job] = Counter()
         self._said: dict[Job, str] = {}
 
@@ -92,7 +94,7 @@ class Seats:
                 effort=seat.effort,
                 settings=self.settings,
                 collector=self._collector,
-                warm_until=self._warm_until,
+                warm_until=self.warm_until,
                 check_provider=lambda: self._check(job, spec),
                 say=lambda text: self._say(job, text),
             )
@@ -131,6 +133,12 @@ class Seat:
     def cache_key(self) -> Hashable:
         """Equal where two seats can share a cached prefix."""
         return self.spec, self.effort
+
+    def is_warm(self, request: Request) -> bool:
+        """Whether the request's whole shared prefix will still be cached when it arrives."""
+        margin = self._seats.settings.cache_seconds * WARM_MARGIN
+        prefix = prefixes(self.spec, self.effort, request)[-1]
+        return self._seats.warm_until.get(prefix, 0) > time.monotonic() + margin
 
     async def window(self) -> int:
         """The tokens that one request may hold."""

@@ -55,7 +55,10 @@ class Sitting:
     async def first_turn(self, request: Request) -> OpenTurn:
         def expected() -> Tokens:
             now = time.monotonic()
-            head, whole = (self.warm_until.get(key, 0) > now for key in self._prefixes(request))
+            head, whole = (
+                self.warm_until.get(key, 0) > now
+                for key in prefixes(self.spec, self.effort, request)
+            )
             return first_input(request, warm=whole, warm_head=head)
 
         self.check_provider()
@@ -76,7 +79,7 @@ class Sitting:
     def begin(self, request: Request) -> None:
         """A response has begun, so its prefix can be read from the cache."""
         until = self._opened_at + self.settings.cache_seconds
-        self.warm_until.update(dict.fromkeys(self._prefixes(request), until))
+        self.warm_until.update(dict.fromkeys(prefixes(self.spec, self.effort, request), until))
         if self.on_begin:
             self.on_begin()
 
@@ -95,9 +98,11 @@ class Sitting:
         self.say_call(name, arguments)
         return await tool.call(arguments)
 
-    def _prefixes(self, request: Request) -> tuple[Hashable, Hashable]:
-        head = hash((self.spec, self.effort, head_of(request)))
-        return head, hash((head, request.packet)) if request.shares_packet else head
+
+def prefixes(spec: ModelSpec, effort: Effort | None, request: Request) -> tuple[Hashable, Hashable]:
+    """The cache's keys for what comes before the packet, and for all that seats share."""
+    head = hash((spec, effort, head_of(request)))
+    return head, hash((head, request.packet)) if request.shares_packet else head
 
 
 def not_an_agent(spec: ModelSpec) -> SeatError:

@@ -1,0 +1,223 @@
+"""Drafts whatever the latest generation lacks, and settles each board as its seats end."""
+
+import asyncio
+from collections import Counter, defaultdict
+from collections.abc import Coroutine, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from rennet_tui.engine.briefings import briefing_of
+from rennet_tui.engine.planning import forecast, rooms_of
+from rennet_tui.engine.schedule import DRAFTERS, Schedule, Shard
+from rennet_tui.engine.session import Session
+from rennet_tui.engine.verifying import unverified, verify
+from rennet_tui.review.boards import LENSES, Board, Element, Lens
+from rennet_tui.review.merging import Merge
+from rennet_tui.review.numbering import Numbering
+from rennet_tui.review.runs import RunAdvanced
+from rennet_tui.review.settling import settled, without_a_model
+from rennet_tui.seats.briefing import Briefing
+from rennet_tui.seats.draft import draft_board
+from rennet_tui.seats.packet import Packet
+from rennet_tui.seats.request import BudgetError, LimitError, NoModelError, SeatError, TooLongError
+from rennet_tui.seats.tasks import Task, noise_task
+
+NOISE_BYTES = 262_144
+
+
+async def draft(session: Session, run: int) -> None:
+    """Raises the failure that the user should deal with first, once every other seat has ended."""
+    session.emit(RunAdvanced(run=run, work="drafting"))
+    await together([asyncio.to_thread(session.keep_files, session.tree()), _draft(session, run)])
+
+
+async def _draft(session: Session, run: int) -> None:
+    while due := [lens for lens in LENSES if session.review.latest.boards[lens].due]:
+        generation = session.review.latest
+        seated = [lens for lens in due if session.settings.member(lens)[0].provider != "none"]
+        session.emit(*(without_a_model(generation, lens) for lens in due if lens not in seated))
+        if not seated:
+            return
+        await _Drafting(session, run, seated).run()
+        # One task holds only so many stale elements. Another pass takes the rest.
+        if not any(e.stale for lens in seated for e in session.review.latest.boards[lens].elements):
+            return
+
+
+async def together(jobs: Iterable[Coroutine[Any, Any, object]]) -> None:
+    """Waits for them all, also when cancelled, and then raises the first failure."""
+    for outcome in await asyncio.gather(*jobs, return_exceptions=True):
+        if isinstance(outcome, BaseException):
+            raise outcome
+
+
+class _Drafting:
+    _briefing: Briefing
+    _schedule: Schedule
+
+    def __init__(self, session: Session, run: int, lenses: Sequence[Lens]) -> None:
+        self._session = session
+        self._run = run
+        self._unsettled = list(lenses)
+        self._numbering = Numbering(session.review.generations)
+        self._gate = asyncio.Semaphore(session.settings.shards_at_once)
+        self._shards_left: Counter[Lens] = Counter()
+        self._errors: dict[Lens, SeatError] = {}
+        self._left_out: defaultdict[Lens, list[str]] = defaultdict(list)
+        self._looked: set[Lens] = set()
+        self._verified: set[str] = set()
+
+    async def run(self) -> None:
+        session = self._session
+        try:
+            rooms = await rooms_of(session.seats, self._unsettled, self._errors)
+            if not rooms:
+                latest = session.review.latest
+                session.emit(*(without_a_model(latest, lens) for lens in self._unsettled))
+                self._unsettled.clear()
+            else:
+                await self._draft_all(rooms)
+        except BaseException:
+            for lens in self._unsettled:
+                self._errors.setdefault(lens, _StoppedError("stopped before it finished"))
+            raise
+        finally:
+            for lens in tuple(self._unsettled):
+                self._settle(lens)
+        if self._errors:
+            raise min(self._errors.values(), key=_urgency)
+
+    async def _draft_all(self, rooms: dict[Lens, int]) -> None:
+        session = self._session
+        self._briefing = await briefing_of(session, scout=True)
+        self._schedule = Schedule(self._briefing, session.review.generations, rooms)
+        shards = await asyncio.to_thread(self._schedule.shards)
+        estimate = await asyncio.to_thread(
+            forecast, session.settings, self._briefing, self._schedule, shards
+        )
+        session.emit(RunAdvanced(run=self._run, work="drafting", estimate=estimate))
+        self._shards_left.update(lens for shard in shards for lens in shard.stale)
+        await together(self._draft_shard(shard) for shard in shards)
+        if "flagged" in self._unsettled and "flagged" in rooms:
+            with self._failing("flagged"):
+                await self._verify(unverified(session.review))
+        await self._sweep_noise(self._briefing.change.sent)
+
+    async def _draft_shard(self, shard: Shard) -> None:
+        too_long: list[Lens] = []
+
+        async def sit(lens: Lens) -> None:
+            with self._failing(lens):
+                try:
+                    task = self._schedule.task(shard, packet, lens)
+                    merge = await self._sit(packet, task, shard.hunks)
+                except TooLongError:
+                    if len(shard.hunks) < 2:
+                        raise
+                    too_long.append(lens)
+                    return
+                if lens == "flagged":
+                    own = set(merge.ids.values())
+                    await self._verify([f for f in unverified(self._session.review) if f.id in own])
+            self._shard_ended(lens)
+
+        async with self._gate:
+            packet = await asyncio.to_thread(self._schedule.packet, shard)
+            await together(sit(lens) for lens in shard.stale)
+            if not too_long:
+                await self._sweep_noise(shard.hunks)
+        if too_long:
+            halves = self._schedule.halves(shard, [lens for lens in DRAFTERS if lens in too_long])
+            self._shards_left.update(too_long * (len(halves) - 1))
+            await together(self._draft_shard(half) for half in halves)
+
+    async def _sit(self, packet: Packet, task: Task, covers: Sequence[str]) -> Merge:
+        session, lens = self._session, task.lens
+        merge = Merge(session.review.latest.number, lens, self._numbering, task.earlier)
+
+        async def accept(elements: list[Element]) -> None:
+            if elements:
+                cited = [anchor for element in elements for anchor in element.citations]
+                await asyncio.to_thread(session.keep_cited, cited)
+                session.emit(merge.accept(self._board(lens), elements))
+
+        seat = session.seats.seat(lens)
+        drafted = await draft_board(self._briefing, seat, packet, task, accept)
+        self._looked.add(lens)
+        self._left_out[lens] += drafted.left_out
+        rank = self._schedule.rank
+        session.emit(merge.finish(self._board(lens), covers, task.rechecks, drafted.order, rank))
+        if drafted.repair_error and lens == "flagged":
+            raise drafted.repair_error  # a finding is at stake, so Resume asks for it again
+        return merge
+
+    async def _verify(self, findings: Sequence[Element]) -> None:
+        settings = self._session.settings
+        if settings.verify and settings.member("verifier")[0].provider != "none":
+            fresh = [finding for finding in findings if finding.id not in self._verified]
+            self._verified.update(finding.id for finding in fresh)
+            await verify(self._session, self._briefing, fresh)
+
+    async def _sweep_noise(self, hunks: Sequence[str]) -> None:
+        """Noise gets only what nothing else cites. Where that is nothing, it costs no turn."""
+        held_up = (e for e in self._errors.values() if isinstance(e, BudgetError | LimitError))
+        if error := next(held_up, None):
+            self._errors.setdefault("noise", error)  # what is uncited is not known yet
+        if "noise" not in self._unsettled or "noise" in self._errors:
+            return
+        generation, swept = self._session.review.latest, self._board("noise").covered
+        pending = [hunk for hunk in hunks if hunk not in swept]
+        cited = {h for e in generation.elements.values() if e.origin == "model" for h in e.hunks}
+        uncited = {hunk for hunk in pending if hunk not in cited}
+        with self._failing("noise"):
+            if uncited:
+                seat = self._session.seats.seat("noise")
+                packet = await self._briefing.small_packet(seat, uncited, NOISE_BYTES)
+                if shown := uncited & packet.hunks:
+                    await self._sit(packet, noise_task(self._briefing.labels, shown), pending)
+                if omitted := len(uncited - shown):
+                    self._left_out["noise"].append(f"{omitted} hunks past the size limit")
+            merge = Merge(generation.number, "noise", self._numbering, ())
+            if not self._board("noise").covered.issuperset(pending):
+                self._session.emit(merge.finish(self._board("noise"), pending, (), (), {}))
+
+    def _shard_ended(self, lens: Lens) -> None:
+        self._shards_left[lens] -= 1
+        waiting = [f for f in unverified(self._session.review) if f.id not in self._verified]
+        if not self._shards_left[lens] and not (lens == "flagged" and waiting):
+            self._settle(lens)
+
+    def _settle(self, lens: Lens) -> None:
+        self._unsettled.remove(lens)
+        error, board = self._errors.get(lens), self._board(lens)
+        earlier = () if lens in self._looked and lens == "flagged" else board.left_out
+        event = settled(
+            self._session.review.latest,
+            lens,
+            left_out=(*earlier, *self._left_out[lens]),
+            failure=str(error) if error else "",
+            was_tried=not isinstance(error, BudgetError | LimitError | _StoppedError),
+        )
+        self._session.emit(event)
+
+    @contextmanager
+    def _failing(self, lens: Lens) -> Iterator[None]:
+        """One seat's failure leaves the others to go on."""
+        try:
+            yield
+        except SeatError as error:
+            self._errors[lens] = min(error, self._errors.get(lens, error), key=_urgency)
+
+    def _board(self, lens: Lens) -> Board:
+        return self._session.review.latest.boards[lens]
+
+
+class _StoppedError(SeatError):
+    """The run was cancelled under the seat."""
+
+
+def _urgency(error: SeatError) -> tuple[int, float]:
+    """A limit comes first, the latest reset among them, since it decides when to resume."""
+    if isinstance(error, LimitError):
+        return 0, -error.until
+    return (1 if isinstance(error, NoModelError) else 2), 0

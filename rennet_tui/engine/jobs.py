@@ -1,0 +1,41 @@
+"""Small jobs for a model: they ride the cached prefix while it lasts, and never rewrite it."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+
+from rennet_tui.engine.briefings import briefing_of
+from rennet_tui.engine.session import Session
+from rennet_tui.review.boards import Element
+from rennet_tui.review.settings import Job
+from rennet_tui.seats.labels import Labels
+from rennet_tui.seats.lint import to_element
+from rennet_tui.seats.reply import Item, prose_so_far
+
+
+async def consult(
+    session: Session,
+    job: Job,
+    task: str,
+    *,
+    hunks: Sequence[str] = (),
+    on_text: Callable[[str], None] | None = None,
+) -> list[Element]:
+    """The answer's items under their own ids, with the citations that resolve.
+
+    `hunks` are those that the job concerns. `on_text` gets the answer's prose as it arrives.
+    """
+    seat = session.seats.seat(job)
+    briefing = await briefing_of(session)
+    packet = await briefing.small_packet(seat, hunks)
+    show = (lambda text: on_text(prose_so_far(text))) if on_text else None
+    items = await briefing.ask(seat, packet, task, on_text=show)
+    citations = briefing.citations()
+    return await asyncio.to_thread(
+        lambda: [to_element(item, citations)[0] for item in items if isinstance(item, Item)]
+    )
+
+
+def labels(session: Session) -> dict[str, str]:
+    """How a task names each hunk of the latest generation."""
+    named = Labels(session.review.latest.change)
+    return {hunk: named.of(hunk) for hunk in named.numbers}

@@ -1,0 +1,113 @@
+"""A second opinion: Flagged from another model, matched against the board's findings."""
+
+import asyncio
+from collections.abc import Sequence
+
+from rennet_tui.engine.briefings import briefing_of
+from rennet_tui.engine.runs import stoppable
+from rennet_tui.engine.schedule import Schedule
+from rennet_tui.engine.session import Session
+from rennet_tui.review.boards import LENSES, Board, Element
+from rennet_tui.review.errors import IncompleteError, RennetError
+from rennet_tui.review.evidence import Match, Opinion, OpinionGiven
+from rennet_tui.review.merging import is_twin
+from rennet_tui.review.settings import parse_model
+from rennet_tui.seats.briefing import Briefing
+from rennet_tui.seats.draft import draft_board
+from rennet_tui.seats.prompts import prompt
+from rennet_tui.seats.reply import Item
+from rennet_tui.seats.resolver import Seat
+from rennet_tui.seats.shards import room_in
+from rennet_tui.seats.tasks import describe
+
+
+async def second_opinion(session: Session, model: str | None = None) -> None:
+    """`model` is a spec. None takes the council's `opinion`. One already given costs no turn."""
+    review, settings = session.review, session.settings
+    try:
+        spec = parse_model(model) if model else settings.member("opinion")[0]
+    except ValueError as error:
+        raise RennetError(f"{error}.") from None
+    if spec == settings.member("flagged")[0]:
+        raise RennetError(
+            f"{spec} already drafts Flagged. Name another model for the second opinion, "
+            "or set one as council.opinion.model."
+        )
+    generation = review.latest
+    if generation.boards["flagged"].due:
+        raise IncompleteError("A second opinion needs a first. Let Flagged finish.")
+    if any((o.generation, o.model) == (generation.number, str(spec)) for o in review.opinions):
+        return
+    with stoppable(session):
+        seat, briefing = session.seats.seat("opinion", spec), await briefing_of(session)
+        first = [e for e in generation.boards["flagged"].elements if e.kind == "bug"]
+        first = [finding for finding in first if finding.origin == "model"]
+        second = await _findings(session, briefing, seat)
+        matches = await _matched(briefing, seat, first, second)
+        opinion = Opinion(generation=generation.number, model=str(spec), matches=tuple(matches))
+        session.emit(OpinionGiven(opinion=opinion))
+
+
+async def _findings(session: Session, briefing: Briefing, seat: Seat) -> list[Element]:
+    """Drafted blind: the second model is not told what the first one found."""
+    blank = session.review.latest.but(boards=dict.fromkeys(LENSES, Board()))
+    schedule = Schedule(briefing, [blank], {"flagged": room_in(await seat.window())})
+    found: list[Element] = []
+
+    async def accept(elements: list[Element]) -> None:
+        for element in elements:
+            if element.kind == "bug":
+                session.keep_cited(element.citations)
+                found.append(element.but(id=f"X{len(found) + 1}", refs=()))
+
+    for shard in schedule.shards():
+        packet = await asyncio.to_thread(schedule.packet, shard)
+        task = schedule.task(shard, packet, "flagged")
+        if error := (await draft_board(briefing, seat, packet, task, accept)).repair_error:
+            raise error
+    return found
+
+
+async def _matched(
+    briefing: Briefing, seat: Seat, first: Sequence[Element], second: Sequence[Element]
+) -> list[Match]:
+    """The host pairs plain twins. One turn pairs the rest, and may dispute the first's findings."""
+    unpaired = {finding.id: finding for finding in second}
+    matches: dict[str, Match] = {}
+
+    def pair(finding: Element, twin: Element, reason: str = "") -> None:
+        del unpaired[twin.id]
+        ruling = finding.ruling if finding.is_folded else None
+        matches[finding.id] = Match(
+            agreement="conflict" if ruling else "both",
+            first=finding.id,
+            second=twin,
+            reason=f"the first was {ruling.outcome}: {ruling.reason}" if ruling else reason,
+        )
+
+    for finding in sorted(first, key=lambda finding: finding.is_folded):
+        plain = finding.but(ruling=None)
+        if twin := next((other for other in unpaired.values() if is_twin(plain, other)), None):
+            pair(finding, twin)
+    alone = {f.id: f for f in first if f.id not in matches and not f.is_folded}
+    if alone:
+        packet = await briefing.small_packet(seat, {h for f in alone.values() for h in f.hunks})
+        citations = briefing.citations(packet)
+        task = prompt(
+            "opinion",
+            findings=describe(list(alone.values()), citations).text,
+            own=describe(list(unpaired.values()), citations).text or "(none)",
+        )
+        for item in await briefing.ask(seat, packet, task):
+            if not isinstance(item, Item) or item.id not in alone:
+                continue
+            twin = next((unpaired[ref] for ref in item.refs if ref in unpaired), None)
+            if item.kind == "duplicate" and twin:
+                pair(alone[item.id], twin, item.title)
+            elif item.kind == "refuted":
+                matches[item.id] = Match(agreement="conflict", first=item.id, reason=item.title)
+    return [
+        *matches.values(),
+        *(Match(agreement="first only", first=key) for key in alone if key not in matches),
+        *(Match(agreement="second only", second=finding) for finding in unpaired.values()),
+    ]

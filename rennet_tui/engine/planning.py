@@ -1,0 +1,162 @@
+"""What drafting would send and cost, worked out with no model call and nothing stored."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from rennet_tui.engine.briefings import scouted
+from rennet_tui.engine.opening import Opening, holds, next_generation
+from rennet_tui.engine.schedule import Schedule, Shard
+from rennet_tui.review.boards import LENSES, Lens
+from rennet_tui.review.bounds import size
+from rennet_tui.review.plans import LeftOut, Plan, PlannedSeat
+from rennet_tui.review.settings import Job, Settings
+from rennet_tui.review.state import fold
+from rennet_tui.review.usage import BYTES_PER_TOKEN, Spend, Tokens, Turn, Usage, total
+from rennet_tui.seats.briefing import Briefing
+from rennet_tui.seats.estimates import estimate, head_of
+from rennet_tui.seats.packet import Packet, diff_packet
+from rennet_tui.seats.request import Request, SeatError
+from rennet_tui.seats.resolver import Seats
+from rennet_tui.seats.scout import scout_request
+from rennet_tui.seats.shards import MOST_BYTES, room_in
+from rennet_tui.seats.tasks import noise_task
+
+WRITE_PRICE, READ_PRICE = 1.25, 0.05
+"""Of a cached byte, against an uncached one."""
+
+Call = tuple[Job, int, int, Request]
+"""A job, its shard's number, how many hunks that holds, and the request."""
+
+
+async def rooms_of(
+    seats: Seats, lenses: Sequence[Lens], errors: dict[Lens, SeatError]
+) -> dict[Lens, int]:
+    """The bytes of diff that fit one packet. A lens that has no seat goes in `errors` instead."""
+    rooms = {}
+    for lens in lenses:
+        try:
+            rooms[lens] = room_in(await seats.seat(lens).window())
+        except SeatError as error:
+            errors[lens] = error
+    return rooms
+
+
+async def plan(opening: Opening) -> Plan:
+    session, captured = opening.locate()
+    review, settings, change = session.review, session.settings, captured.change
+    if opening.fresh or not holds(session, captured):
+        review = fold(review, next_generation(session, captured, opening.fresh))
+    boards = review.latest.boards
+    due = [n for n in LENSES if boards[n].due and settings.member(n)[0].provider != "none"]
+    rooms = dict.fromkeys(due, room_in(settings.window) if settings.window else MOST_BYTES)
+    try:
+        rooms |= await rooms_of(session.seats, due, {})
+    finally:
+        await session.seats.close()
+    sources, conventions = scouted(session, captured.tree)
+    briefing = Briefing(captured.tree, settings, conventions or sources.text)
+    schedule = Schedule(briefing, review.generations, rooms)
+    shards = schedule.shards()
+    calls = list(_calls(briefing, schedule, shards, schedule.packet, noise="noise" in due))
+    if shards and conventions is None and settings.member("scout")[0].provider != "none":
+        calls.insert(0, ("scout", 0, 0, scout_request(sources)))
+    seats = _priced(settings, calls)
+    return Plan(
+        title=change.title,
+        files=len(change.files),
+        hunks=len(change.by_hunk),
+        carried_hunks=len(boards["flagged"].covered),
+        narrowed_by=change.narrowed_by,
+        shards=len(shards),
+        seats=tuple(seats),
+        left_out=tuple(
+            LeftOut(path=file.path, rule=rule)
+            for file in change.files
+            if (rule := file.noise or file.withheld)
+        ),
+        total=_total(seats),
+        lost_cache=_lost_cache(settings, calls, seats),
+    )
+
+
+def forecast(
+    settings: Settings, briefing: Briefing, schedule: Schedule, shards: Sequence[Shard]
+) -> str:
+    """The plan's total as shown, from the diff alone so that drafting need not wait for it."""
+
+    def bare(shard: Shard) -> Packet:
+        return diff_packet(briefing.change, briefing.labels, shard.hunks, limit=2 * MOST_BYTES)
+
+    calls = list(_calls(briefing, schedule, shards, bare, noise=True))
+    return _total(_priced(settings, calls)).label
+
+
+def _calls(
+    briefing: Briefing,
+    schedule: Schedule,
+    shards: Sequence[Shard],
+    packet_of: Callable[[Shard], Packet],
+    noise: bool,
+) -> Iterator[Call]:
+    """Noise is planned at its largest: as if nothing else had cited any hunk."""
+    swept: set[str] = set()
+    for number, shard in enumerate(shards, 1):
+        packet = packet_of(shard)
+        tasks = [schedule.task(shard, packet, lens) for lens in shard.stale]
+        if noise and (hunks := set(shard.hunks) - swept):
+            tasks.append(noise_task(briefing.labels, hunks))
+            swept |= hunks
+        for task in tasks:
+            request = replace(briefing.request(task.lens, packet, task.text), shares_packet=True)
+            yield task.lens, number, len(shard.hunks), request
+
+
+def _priced(settings: Settings, calls: Sequence[Call]) -> list[PlannedSeat]:
+    cached: set[object] = set()
+    seats = []
+    for job, shard, hunks, request in calls:
+        member, head = settings.member(job), head_of(request)
+        keys = (member, head), (member, head, shard)
+        spend = estimate(member[0], request, warm_head=keys[0] in cached, warm=keys[1] in cached)
+        cached.update(keys)
+        tokens = spend.tokens
+        billed = tokens.input + WRITE_PRICE * tokens.cache_creation + READ_PRICE * tokens.cache_read
+        seats.append(
+            PlannedSeat(
+                job=job,
+                shard=shard,
+                model=str(member[0]),
+                hunks=hunks,
+                bytes=size(head) + size(request.packet) + size(request.task),
+                billed_bytes=round(billed * BYTES_PER_TOKEN),
+                spend=spend,
+                head=head,
+                packet=request.packet,
+                task=request.task,
+            )
+        )
+    return seats
+
+
+def _total(seats: Sequence[PlannedSeat]) -> Usage:
+    return total(
+        Turn(id="", job=seat.job, model=seat.model, generation=0, at=0, spend=seat.spend)
+        for seat in seats
+    )
+
+
+def _lost_cache(
+    settings: Settings, calls: Sequence[Call], seats: Sequence[PlannedSeat]
+) -> Spend | None:
+    """The prefixes that a split council writes again, priced at their writers' own models."""
+    lost, usd, seen = 0, [], set()
+    for (job, shard, _, request), seat in zip(calls, seats, strict=True):
+        if shard in seen and seat.spend.tokens.cache_creation:
+            lost += seat.spend.tokens.cache_creation
+            shared = estimate(settings.member(job)[0], request, warm=True).usd
+            if seat.spend.usd is not None and shared is not None:
+                usd.append(seat.spend.usd - shared)
+        seen.add(shard)
+    spend = Spend(tokens=Tokens(cache_creation=lost), usd=sum(usd, Decimal()) if usd else None)
+    return spend if lost else None

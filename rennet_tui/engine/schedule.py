@@ -1,0 +1,130 @@
+"""Works out which seats a generation still needs, and on which packets."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from rennet_tui.changes.order import reading_order
+from rennet_tui.review.boards import Element, Lens
+from rennet_tui.review.change import Change
+from rennet_tui.review.generations import Generation
+from rennet_tui.seats.briefing import Briefing
+from rennet_tui.seats.packet import Packet, draft_packet
+from rennet_tui.seats.shards import packed_size, split
+from rennet_tui.seats.tasks import Task, lens_task
+
+DRAFTERS: tuple[Lens, ...] = ("flagged", "sequence", "design", "decisions")
+"""Flagged starts first, since the verdict waits on it. Noise follows them all."""
+
+
+@dataclass(frozen=True)
+class Shard:
+    hunks: tuple[str, ...]
+    stale: Mapping[Lens, Sequence[Element]]
+    """The lenses that read it, each with the elements that it looks at again."""
+    is_first: bool = True
+    """Only the first is told of the hunks that have vanished."""
+
+
+class Rank(Mapping[str, int]):
+    """Each hunk's place in the computed reading order, which is worked out on first use."""
+
+    def __init__(self, change: Change) -> None:
+        self._change = change
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        cited = [cite.hunk for step in reading_order(self._change) for cite in step.citations]
+        hunks = dict.fromkeys([*filter(None, cited), *self._change.by_hunk])
+        return {hunk: place for place, hunk in enumerate(hunks)}
+
+    def __getitem__(self, hunk: str) -> int:
+        return self._places[hunk]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+
+class Schedule:
+    def __init__(
+        self, briefing: Briefing, generations: Sequence[Generation], rooms: Mapping[Lens, int]
+    ) -> None:
+        """`rooms` gives the bytes of diff that fit one packet, for each lens that has a seat."""
+        self._briefing = briefing
+        self._generation = generations[-1]
+        self._before = generations[-2].change if len(generations) > 1 else None
+        self._rooms = rooms
+        self.rank = Rank(briefing.change)
+
+    def shards(self) -> list[Shard]:
+        """Lenses that lack the same hunks share their shards, and so their cached prefixes."""
+        groups: defaultdict[tuple[tuple[str, ...], int], list[Lens]] = defaultdict(list)
+        for lens in DRAFTERS:
+            board = self._generation.boards[lens]
+            pending = tuple(h for h in self._briefing.change.sent if h not in board.covered)
+            if board.due and lens in self._rooms and (pending or self._wants_a_look(lens)):
+                groups[pending, self._rooms[lens]].append(lens)
+        shards = []
+        for (pending, room), lenses in groups.items():
+            boards = self._generation.boards
+            stale = {lens: [e for e in boards[lens].elements if e.stale] for lens in lenses}
+            shards += self._divide(Shard(pending, stale), room)
+        return shards
+
+    def halves(self, shard: Shard, lenses: Sequence[Lens]) -> list[Shard]:
+        """For the lenses whose provider found the shard too long."""
+        whole = replace(shard, stale={lens: shard.stale[lens] for lens in lenses})
+        return self._divide(whole, self._size(shard) * 6 // 10)
+
+    def packet(self, shard: Shard) -> Packet:
+        boards = [self._generation.boards[lens] for lens in shard.stale]
+        carried = any(board.covered for board in boards) or any(shard.stale.values())
+        before = self._before if carried and shard.is_first else None
+        briefing = self._briefing
+        packet = draft_packet(
+            briefing.tree, briefing.labels, shard.hunks, self._size(shard), before
+        )
+        return briefing.share(packet)
+
+    def task(self, shard: Shard, packet: Packet, lens: Lens) -> Task:
+        return lens_task(
+            lens,
+            self._generation.boards[lens],
+            shard.stale[lens],
+            self._briefing.citations(packet),
+            is_part=len(shard.hunks) < len(self._briefing.change.sent),
+        )
+
+    def _wants_a_look(self, lens: Lens) -> bool:
+        """With no hunk left to read: something it said is stale, or something it read is gone."""
+        board = self._generation.boards[lens]
+        if any(element.stale for element in board.elements):
+            return True
+        return lens == "flagged" and (board.owed or bool(board.left_out))
+
+    def _size(self, shard: Shard) -> int:
+        return packed_size(self._briefing.change, self._briefing.labels, shard.hunks)
+
+    def _divide(self, whole: Shard, room: int) -> list[Shard]:
+        """A stale element goes to the first shard that holds a file it cites, or else the first."""
+        change = self._briefing.change
+        parts = split(change, self._briefing.labels, whole.hunks, room, self.rank)
+        homes = {
+            change.by_hunk[h][0].path: n for n in reversed(range(len(parts))) for h in parts[n]
+        }
+
+        def home(element: Element) -> int:
+            return next((homes[cite.path] for cite in element.citations if cite.path in homes), 0)
+
+        return [
+            Shard(
+                hunks,
+                {lens: [e for e in stale if home(e) == n] for lens, stale in whole.stale.items()},
+                whole.is_first and n == 0,
+            )
+            for n, hunks in enumerate(parts)
+        ]

@@ -1,0 +1,142 @@
+"""Puts one seat's elements on a board that other shards and generations also write to."""
+
+import re
+from collections.abc import Collection, Container, Mapping, Sequence
+
+from rennet_tui.review.anchors import Anchor
+from rennet_tui.review.boards import KINDS, Board, Element, Lens, Ruling
+from rennet_tui.review.generations import ElementsAccepted
+from rennet_tui.review.numbering import Numbering
+
+SHARED_WORDS = 0.5
+"""Two titles on one line of code are one claim when they share this much of their words."""
+
+
+class Merge:
+    def __init__(
+        self, generation: int, lens: Lens, numbering: Numbering, earlier: Container[str]
+    ) -> None:
+        """`earlier` holds the ids that the seat was told of. Its other ids are its own."""
+        self._blank = ElementsAccepted(generation=generation, lens=lens)
+        self._lens = lens
+        self._numbering = numbering
+        self._earlier = earlier
+        self.ids: dict[str, str] = {}
+        """The board's id for each of the seat's."""
+        self._refs: dict[str, tuple[str, ...]] = {}
+        self._added: list[str] = []
+
+    def accept(self, board: Board, drafted: Sequence[Element]) -> ElementsAccepted:
+        was = {element.id: element for element in board.elements}
+        now = dict(was)
+        for element in drafted:
+            if element.id in self._earlier and element.id in now:
+                key, revised = element.id, self._revised(now[element.id], element)
+            elif twin := next((e for e in now.values() if is_twin(e, element)), None):
+                key, revised = twin.id, twin.absorbing(element)
+            elif element.kind in KINDS[self._lens]:
+                key = self._numbering.next(self._lens, element.kind)
+                revised = element.but(id=key)
+                self._added.append(key)
+            else:
+                continue
+            self.ids[element.id] = key
+            self._refs[key] = (*self._refs.get(key, ()), *element.refs)
+            if revised:
+                now[key] = revised
+            else:
+                del now[key]
+        for key in self._refs.keys() & now.keys():
+            named = (self.ids.get(r, r if r in self._earlier else "") for r in self._refs[key])
+            refs = tuple(dict.fromkeys(ref for ref in named if ref in now and ref != key))
+            now[key] = now[key].but(refs=refs) if self._refs[key] else now[key]
+        if self._added and self._lens in ("design", "sequence"):
+            now = {key: element for key, element in now.items() if element.origin == "model"}
+        return self._blank.but(
+            elements=tuple(element for key, element in now.items() if element != was.get(key)),
+            removed=tuple(key for key in was if key not in now),
+        )
+
+    def finish(
+        self,
+        board: Board,
+        covered: Collection[str],
+        rechecked: Container[str],
+        order: Sequence[str],
+        rank: Mapping[str, int],
+    ) -> ElementsAccepted:
+        """What the seat was told to recheck and left alone still holds, if it has a place left."""
+        held, removed = [], []
+        for element in board.elements:
+            if element.stale and element.id in rechecked:
+                live = _live(element.citations)
+                if live or not element.citations or element.kind == "bug":
+                    held.append(element.but(stale=False, citations=live or element.citations))
+                else:
+                    removed.append(element.id)
+        return self._blank.but(
+            elements=tuple(held),
+            removed=tuple(removed),
+            covered=tuple(covered),
+            order=self._order(board, order, rank) if self._lens == "sequence" else (),
+        )
+
+    def _revised(self, old: Element, new: Element) -> Element | None:
+        if new.kind == "confirmed":
+            return old
+        if new.kind not in KINDS[self._lens]:
+            if old.kind != "bug":
+                return None
+            ruling = Ruling(
+                outcome="refuted" if new.kind == "refuted" else "fixed", reason=new.title
+            )
+            return old.but(ruling=ruling, stale=False, age="reworked")
+        if old.kind == "bug" and new.kind != "bug":
+            return old.but(ruling=Ruling(outcome="fixed", reason=new.title), stale=False)
+        if new.kind == "bug":
+            citations = new.citations or old.citations
+        else:
+            citations = tuple(dict.fromkeys([*_live(old.citations), *new.citations]))
+        age = "new" if old.age == "new" else "reworked"
+        return new.but(citations=citations, age=age, ruling=old.ruling)
+
+    def _order(
+        self, board: Board, order: Sequence[str], rank: Mapping[str, int]
+    ) -> tuple[str, ...]:
+        """New steps keep the seat's order, and go where their hunks come in the computed one."""
+        added = set(self._added)
+        own = dict.fromkeys(
+            key for key in [*map(self.ids.get, order), *self._added] if key in added
+        )
+        others = [element for element in board.elements if element.id not in added]
+        hunks = [hunk for e in board.elements if e.id in added for hunk in e.hunks]
+        if others and hunks:
+            first = min(rank[hunk] for hunk in hunks)
+            starts = [min((rank[hunk] for hunk in e.hunks), default=first) for e in others]
+            at = max((n for n, start in enumerate(starts, 1) if start < first), default=0)
+        else:
+            at = 0
+        ids = [element.id for element in others]
+        return (*ids[:at], *filter(None, own), *ids[at:])
+
+
+def is_twin(one: Element, other: Element) -> bool:
+    """The same claim, made twice. Two findings are twins only if they also share a place."""
+    if one.kind != other.kind or one.origin != other.origin or one.is_folded:
+        return False
+    mine, theirs = _words(one.title), _words(other.title)
+    if one.kind not in ("bug", "complexity", "note"):
+        return mine == theirs
+    shared = [a for a in one.citations for b in other.citations if a.place == b.place]
+    alike = len(mine & theirs) >= SHARED_WORDS * len(mine | theirs)
+    if mine == theirs:
+        return bool(shared) or one.steps == other.steps != ()
+    return alike and any(anchor.code for anchor in shared)
+
+
+def _live(citations: Sequence[Anchor]) -> tuple[Anchor, ...]:
+    return tuple(anchor for anchor in citations if not anchor.lost)
+
+
+def _words(title: str) -> set[str]:
+    return set(re.findall(r"\w+", title.lower()))

@@ -1,0 +1,66 @@
+"""One seat's loop: draft, lint, and one repair, which is a patch."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from typing import NamedTuple
+
+from rennet_tui.review.boards import Element
+from rennet_tui.seats.briefing import Briefing
+from rennet_tui.seats.lint import Failing, lint
+from rennet_tui.seats.packet import Packet
+from rennet_tui.seats.reply import Item, Misshapen, as_written
+from rennet_tui.seats.request import SeatError
+from rennet_tui.seats.resolver import Seat
+from rennet_tui.seats.tasks import Task, repair_task
+
+
+class Drafted(NamedTuple):
+    order: list[str]
+    """The seat's own ids, as it first gave them."""
+    left_out: list[str]
+    """The titles of what still failed lint."""
+    repair_error: SeatError | None = None
+
+
+async def draft_board(
+    briefing: Briefing,
+    seat: Seat,
+    packet: Packet,
+    task: Task,
+    accept: Callable[[list[Element]], Awaitable[None]],
+) -> Drafted:
+    """Hands over elements as they pass lint, under the seat's own ids. They are then frozen."""
+    citations = briefing.citations(packet)
+
+    async def sift(items: Sequence[Item | Misshapen]) -> list[Failing]:
+        results = await asyncio.to_thread(
+            lambda: [lint(item, task.lens, citations, task.earlier) for item in items]
+        )
+        await accept([result for result in results if isinstance(result, Element)])
+        return [result for result in results if isinstance(result, Failing)]
+
+    items = await briefing.ask(seat, packet, task.text)
+    order = [item.id for item in items]
+    failing = await sift(items)
+    error = None
+    if failing:
+        frozen = [key for key in order if key not in {item.id for item, _ in failing}]
+        try:
+            small = await briefing.small_packet(seat, _concerned(briefing, packet, failing))
+            words = repair_task(task.lens, failing, frozen)
+            patch = await briefing.ask(seat, small, words, kind="repair")
+        except SeatError as failure:
+            patch, error = [], failure
+        merged = {item.id: item for item, _ in failing}
+        merged.update({item.id: item for item in patch if item.id not in frozen})
+        failing = await sift(list(merged.values()))
+    return Drafted(order, [item.title or "(untitled)" for item, _ in failing], error)
+
+
+def _concerned(briefing: Briefing, packet: Packet, failing: Sequence[Failing]) -> set[str]:
+    """The hunks that the failing items name, or else any one, by which a cached packet is found."""
+    written = " ".join(as_written(item) for item, _ in failing)
+    numbers = map(int, re.findall(r"\bh(\d{1,9})\b", written))
+    named = {hunk for number in numbers for hunk in briefing.labels.hunks(number, number)}
+    return named & packet.hunks or set(sorted(packet.hunks)[:1])

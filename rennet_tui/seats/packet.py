@@ -1,0 +1,119 @@
+"""The packet: the diff as plain text with short labels, and the little that frames it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from rennet_tui.changes.symbols import used_elsewhere
+from rennet_tui.changes.tree import Tree
+from rennet_tui.review.bounds import bound, bound_text, size
+from rennet_tui.review.change import Change, FileChange, Hunk
+from rennet_tui.review.text import one_line
+from rennet_tui.seats.labels import Labels
+from rennet_tui.seats.prompts import prompt
+
+INTENT_PATH = ":intent"
+"""What the read tool takes for the whole stated intent."""
+INTENT_BYTES = (1_500, 12_000)
+"""The least and the most. Between them it may take a twentieth of what the diff does."""
+OTHER_FILES_BYTES = 500
+USES_BYTES = 900
+USES_EACH = 3
+VANISHED_BYTES = 8_000
+
+
+@dataclass(frozen=True)
+class Packet:
+    text: str
+    hunks: frozenset[str]
+
+
+def draft_packet(
+    tree: Tree, labels: Labels, hunks: Sequence[str], room: int, before: Change | None
+) -> Packet:
+    """What drafting seats share. `before` is the change that their boards were last drafted on."""
+    change = tree.change
+    diff = diff_packet(change, labels, hunks, limit=room)
+    least, most = INTENT_BYTES
+    limit = min(least + size(diff.text) // 20, most)
+    intent = bound_text(intent_text(change), limit=limit, remedy=f"read {INTENT_PATH}")
+    others = _other_files(change, diff.hunks)
+    vanished = _vanished(before, change) if before else ""
+    uses = _uses(tree, hunks)
+    parts = [
+        diff.text,
+        vanished and prompt("packet-vanished", lines=vanished),
+        others and prompt("packet-others", files=others),
+        uses and prompt("packet-uses", uses=uses),
+        intent and prompt("packet-intent", intent=intent),
+    ]
+    return Packet("\n\n".join(filter(None, parts)), diff.hunks)
+
+
+def diff_packet(change: Change, labels: Labels, hunks: Collection[str], *, limit: int) -> Packet:
+    """Whole hunks in diff order, within `limit` bytes, with the label of each that is left out."""
+    ordered = sorted(hunks, key=labels.numbers.__getitem__)
+    units, last = [], None
+    for hunk_id in ordered:
+        file, hunk = change.by_hunk[hunk_id]
+        text = hunk_text(hunk, labels)
+        units.append(text if file is last else f"{file_header(file)}\n{text}")
+        last = file
+    names = [labels.of(hunk) for hunk in ordered]
+    cut = bound(units, limit=limit, noun="hunks", names=names, remedy="read their files")
+    return Packet(cut.text, frozenset(ordered[: cut.kept]))
+
+
+def file_header(file: FileChange) -> str:
+    renamed = f"renamed from {file.old_path}" if file.old_path else ""
+    status = file.status if file.status in ("added", "deleted") else ""
+    facts = ", ".join(filter(None, (status, renamed, file.note)))
+    return one_line(f"=== {file.path} ({facts})" if facts else f"=== {file.path}")
+
+
+def hunk_text(hunk: Hunk, labels: Labels) -> str:
+    if not hunk.text:
+        return f"@{labels.of(hunk.id)}"
+    return f"@{labels.of(hunk.id)} {hunk.new_start} {hunk.heading}".rstrip() + f"\n{hunk.text}"
+
+
+def intent_text(change: Change) -> str:
+    """Quoted, so that none of the author's lines can pass for the packet's own."""
+    lines = []
+    for statement in change.intent:
+        lines.append(one_line(statement.source) + (":" if statement.text else " (in the change)"))
+        lines += [f"> {line}" for line in statement.text.splitlines() if line.strip()]
+    return "\n".join(lines)
+
+
+def _other_files(change: Change, shown: frozenset[str]) -> str:
+    rows = [
+        one_line(f"{file.path} ({why})" if (why := file.noise or file.withheld) else file.path)
+        for file in change.files
+        if not any(hunk.id in shown for hunk in file.hunks)
+    ]
+    return bound(rows, limit=OTHER_FILES_BYTES, noun="files", joiner=", ").text
+
+
+def _uses(tree: Tree, hunks: Sequence[str]) -> str:
+    rows = []
+    for name, found in used_elsewhere(tree, hunks).items():
+        places = ", ".join(f"{use.path}:{use.line}" for use in found[:USES_EACH])
+        more = f" +{len(found) - USES_EACH}" if len(found) > USES_EACH else ""
+        rows.append(one_line(f"{name}: {places}{more}"))
+    return bound(rows, limit=USES_BYTES, noun="names", remedy="use callers").text
+
+
+def _vanished(before: Change, change: Change) -> str:
+    """Of each hunk that is gone, only the changed lines that no new hunk still has."""
+    units = []
+    for file in before.files:
+        gone = [hunk for hunk in file.hunks if hunk.id not in change.by_hunk]
+        now = change.by_path.get(file.path)
+        if not gone or not file.is_sent or (now and not now.is_sent):
+            continue
+        fresh = [hunk for hunk in (now.hunks if now else ()) if hunk.id not in before.by_hunk]
+        still = {row for hunk in fresh for row in hunk.text.split("\n")}
+        rows = [row for hunk in gone for row in hunk.text.split("\n") if row.startswith(("+", "-"))]
+        if lost := [row for row in rows if row not in still]:
+            units += [file_header(file), *lost]
+    return bound(units, limit=VANISHED_BYTES, noun="lines", remedy="read the files").text

@@ -1,0 +1,86 @@
+"""The words that follow the cached prefix: what one seat is to do."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from rennet_tui.review.boards import Board, Element, Lens
+from rennet_tui.review.bounds import Bounded, bound, bound_text
+from rennet_tui.review.text import one_line
+from rennet_tui.seats.citations import Citations
+from rennet_tui.seats.labels import Labels
+from rennet_tui.seats.lint import Failing
+from rennet_tui.seats.prompts import lens_prompt, prompt
+from rennet_tui.seats.reply import as_written
+
+KNOWN_BYTES = 900
+ELEMENTS_BYTES = 24_000
+ELEMENT_BYTES = 2_000
+CITATIONS_BYTES = 400
+LABELS_BYTES = 32_000
+POINTERS_BYTES = 8_000
+FAILING_BYTES = 32_000
+FROZEN_BYTES = 2_000
+
+
+class Task(NamedTuple):
+    lens: Lens
+    text: str
+    earlier: frozenset[str] = frozenset()
+    """The ids of the board's elements that the seat is told of, and may revise."""
+    rechecks: frozenset[str] = frozenset()
+    """Those of them that it is told to look at again."""
+
+
+def lens_task(
+    lens: Lens, board: Board, stale: Sequence[Element], citations: Citations, *, is_part: bool
+) -> Task:
+    drafted = [e for e in board.elements if e.origin == "model" and not e.stale]
+    titles = [one_line(f"{element.id} {element.title}") for element in drafted]
+    known = bound(titles, limit=KNOWN_BYTES, noun="items")
+    recheck = describe(stale, citations)
+    unplaced = bound([one_line(t) for t in board.left_out], limit=KNOWN_BYTES, noun="items").text
+    gone = "fixed" if lens == "flagged" else "gone"
+    parts = [
+        lens_prompt(lens),
+        prompt("part") if is_part else "",
+        known.text and prompt("known", elements=known.text),
+        recheck.text and prompt("stale", elements=recheck.text, kind=gone),
+        prompt("unplaced", titles=unplaced) if unplaced and lens == "flagged" else "",
+    ]
+    rechecks = frozenset(element.id for element in stale[: recheck.kept])
+    earlier = rechecks.union(element.id for element in drafted[: known.kept])
+    return Task(lens, "\n\n".join(filter(None, parts)), earlier, rechecks)
+
+
+def noise_task(labels: Labels, hunks: Collection[str]) -> Task:
+    listed = bound(labels.runs(hunks), limit=LABELS_BYTES, noun="runs of hunks", joiner=" ")
+    return Task("noise", lens_prompt("noise", hunks=listed.text))
+
+
+def repair_task(lens: Lens, failing: Sequence[Failing], frozen: Sequence[str]) -> str:
+    """Frozen elements go by id alone: their bodies are already paid for, and cannot change."""
+    pointers = [one_line(f"{item.id}: {pointer}") for item, found in failing for pointer in found]
+    bodies = [as_written(item) for item, _ in failing]
+    return prompt(
+        "repair",
+        lens=lens.title(),
+        pointers=bound(pointers, limit=POINTERS_BYTES, noun="checks").text,
+        failing=bound(bodies, limit=FAILING_BYTES, noun="items").text,
+        frozen=bound(frozen, limit=FROZEN_BYTES, noun="ids", joiner=" ").text or "(none)",
+    )
+
+
+def describe(elements: Sequence[Element], citations: Citations) -> Bounded:
+    """Elements for a second look: the claim, where it points, and a finding's steps."""
+
+    def described(element: Element) -> str:
+        cited = [c for c in element.citations if element.kind == "bug" or c.lost or c.code]
+        places = [one_line(citations.written(anchor)) for anchor in cited]
+        at = bound(places, limit=CITATIONS_BYTES, noun="places", joiner="; ").text
+        steps = [one_line(f" {n}. {step}") for n, step in enumerate(element.steps, 1)]
+        head = one_line(f"{element.id} {element.kind}: {element.title}")
+        return bound_text(
+            "\n".join(filter(None, [head, at and f" at {at}", *steps])), limit=ELEMENT_BYTES
+        )
+
+    return bound([described(e) for e in elements], limit=ELEMENTS_BYTES, noun="items")

@@ -1,0 +1,112 @@
+"""The tools that a seat investigates with. They see only the captured tree."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from pydantic import ValidationError, validate_call
+
+from rennet_tui.changes.symbols import callers, definitions
+from rennet_tui.changes.tree import Found, Tree, TreeError
+from rennet_tui.review.bounds import bound, bound_text
+from rennet_tui.review.errors import RennetError
+from rennet_tui.seats.packet import INTENT_PATH, intent_text
+from rennet_tui.seats.prompts import prompt
+from rennet_tui.seats.request import Tool
+
+READ_BYTES = 8_000
+READ_LINES = 120
+"""When the call names no end."""
+SEARCH_BYTES = 3_000
+DEFINITION_BYTES = 3_000
+LINE_BYTES = 300
+ERROR_BYTES = 300
+
+
+def tree_tools(tree: Tree) -> list[Tool]:
+    def read(path: str, start: int = 1, end: int | None = None, base: bool = False) -> str:
+        if path == INTENT_PATH:
+            lines = dict(enumerate(intent_text(tree.change).split("\n"), 1))
+        else:
+            lines = tree.read(path, "old" if base else "new")
+        last = max(lines, default=0)
+        stop = min(end or start + READ_LINES - 1, last)
+        text = _numbered(lines, start, stop, READ_BYTES) or "No such lines."
+        return f"{text}\n[of {last} lines]" if stop < last or start > last else text
+
+    def search(pattern: str, under: str = "") -> str:
+        return _listed(tree.search(pattern, under=under))
+
+    def find_callers(name: str) -> str:
+        return _listed(callers(tree, name))
+
+    def definition(name: str) -> str:
+        found = definitions(tree, name)
+        if len(found) != 1:
+            return _listed(found)
+        lines, first = tree.read(found[0].path), found[0].line
+        return f"{found[0].path}\n{_numbered(lines, first, _end(lines, first), DEFINITION_BYTES)}"
+
+    return [
+        make_tool("read", read, path="string", start="integer", end="integer", base="boolean"),
+        make_tool("search", search, pattern="string", under="string"),
+        make_tool("callers", find_callers, name="string"),
+        make_tool("definition", definition, name="string"),
+    ]
+
+
+def make_tool(name: str, function: Callable[..., str], /, **types: str) -> Tool:
+    """The first of `types` is the required argument."""
+    descriptions = dict(line.split(": ", 1) for line in prompt("tools").split("\n"))
+
+    async def call(arguments: Mapping[str, Any]) -> str:
+        try:
+            return await asyncio.to_thread(validate_call(function), **arguments)
+        except ValidationError as error:
+            first = error.errors()[0]
+            return bound_text(f"{first['loc'][0]}: {first['msg']}", limit=ERROR_BYTES)
+        except (TreeError, RennetError) as error:
+            return bound_text(str(error), limit=ERROR_BYTES)
+
+    parameters = {
+        "type": "object",
+        "properties": {key: {"type": kind} for key, kind in types.items()},
+        "required": [next(iter(types))],
+    }
+    return Tool(name, descriptions[name], parameters, call)
+
+
+def _clipped(line: str) -> str:
+    return bound(line.rstrip(), limit=LINE_BYTES, noun="characters", joiner="").text
+
+
+def _numbered(lines: Mapping[int, str], first: int, last: int, limit: int) -> str:
+    rows = [f"{n} {_clipped(text)}" for n, text in lines.items() if first <= n <= last]
+    return bound(rows, limit=limit, noun="lines", remedy="read on from the last line shown").text
+
+
+def _listed(found: Sequence[Found]) -> str:
+    """Each path stands once, above its lines."""
+    rows, last = [], None
+    for match in found:
+        row = f"{match.line} {_clipped(match.text.strip())}"
+        rows.append(row if match.path == last else f"{match.path}\n{row}")
+        last = match.path
+    cut = bound(rows, limit=SEARCH_BYTES, noun="matches", remedy="search more narrowly")
+    return cut.text or "Nothing found."
+
+
+def _end(lines: Mapping[int, str], first: int) -> int:
+    """A definition runs until the next line that is indented no further and closes nothing."""
+
+    def indent(text: str) -> int:
+        return len(text) - len(text.lstrip())
+
+    last, number = first, first + 1
+    while (text := lines.get(number)) is not None:
+        if text.strip():
+            if indent(text) <= indent(lines[first]) and text.strip()[0] not in ")]}{":
+                break
+            last = number
+        number += 1
+    return last
