@@ -4,6 +4,7 @@ import shutil
 import textwrap
 from collections.abc import Iterator
 
+from rennet_tui.cli.round_text import round_lines
 from rennet_tui.review.asks import Ask
 from rennet_tui.review.boards import Element, Lens, shown_order
 from rennet_tui.review.document import unassessed
@@ -28,6 +29,7 @@ def review_text(review: Review, generation: Generation) -> str:
         *(_board(generation, lens, dismissed) for lens in READING_ORDER),
         _beside(review, generation.number),
         _asks(review),
+        round_lines(review, generation),
         _footing(review, generation),
     ]
     return "\n\n".join(filter(None, ("\n".join(block) for block in blocks)))

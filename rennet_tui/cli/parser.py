@@ -18,6 +18,7 @@ MODULES = (
     "reviews",
     "plans",
     "asks",
+    "rounds",
     "stored",
     "usage",
     "machine",

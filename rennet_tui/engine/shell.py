@@ -4,9 +4,11 @@ import asyncio
 import os
 import signal
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 LINE_BYTES = 65_536
 """Of a longer line only the start is kept."""
@@ -15,11 +17,7 @@ GRACE_SECONDS = 0.3
 
 
 async def run_shell(
-    command: str,
-    folder: Path,
-    stdin: str,
-    on_line: Callable[[str], object],
-    environment: Mapping[str, str] | None = None,
+    command: str, folder: Path, stdin: str, on_line: Callable[[str], object]
 ) -> int:
     """The exit status, negative for a signal. Both output streams go to `on_line`, unmasked.
 
@@ -35,18 +33,19 @@ async def run_shell(
             stdin=given,
             stderr=asyncio.subprocess.STDOUT,
             cwd=folder,
-            env={**os.environ, **(environment or {})},
             start_new_session=True,
         )
     try:
         await output.exited.wait()
     finally:
+        group = transport.get_pid()
+        children = [] if output.exited.is_set() else _children(group)
         try:
-            _signal_group(transport.get_pid(), signal.SIGTERM)
+            _signal(group, children, signal.SIGTERM)
             with suppress(TimeoutError):
                 await asyncio.wait_for(output.closed.wait(), GRACE_SECONDS)
         finally:
-            _signal_group(transport.get_pid(), signal.SIGKILL)
+            _signal(group, children, signal.SIGKILL)
             transport.close()
             output.flush()
     status = transport.get_returncode()
@@ -54,9 +53,19 @@ async def run_shell(
     return status
 
 
-def _signal_group(group: int, number: signal.Signals) -> None:
+def _children(pid: int) -> list[psutil.Process]:
+    """Coding agents put the commands that they run in groups of their own."""
+    with suppress(psutil.Error):
+        return psutil.Process(pid).children(recursive=True)
+    return []
+
+
+def _signal(group: int, children: list[psutil.Process], number: signal.Signals) -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(group, number)
+    for child in children:
+        with suppress(psutil.Error):
+            child.send_signal(number)
 
 
 class _Output(asyncio.SubprocessProtocol):

@@ -18,6 +18,8 @@ class Receipt(Frozen, frozen=True):
     paths: tuple[str, ...] = ()
     seconds: float = 0
     detail: str = ""
+    head: str | None = None
+    """The commit that was checked out afterwards."""
 
     @property
     def is_complete(self) -> bool:
@@ -48,6 +50,8 @@ class RoundStarted(Event, frozen=True):
     """The store's key for the checkout as it was before the worker."""
     followed: Target | None = None
     """What the review followed before the round."""
+    working_tree: Target | None = None
+    """What it follows after the worker's edits. None where its own target takes them in."""
 
 
 class Round(Frozen, frozen=True):
@@ -59,6 +63,7 @@ class Round(Frozen, frozen=True):
     at: float
     checkpoint: str
     followed: Target | None = None
+    working_tree: Target | None = None
     output: tuple[str, ...] = ()
     """The worker's last lines."""
     receipt: Receipt | None = None
@@ -85,6 +90,8 @@ class Round(Frozen, frozen=True):
 class WorkerSpoke(Event, frozen=True):
     round: int
     output: tuple[str, ...]
+    lines: int
+    """How many there have been in all."""
 
     @property
     def slot(self) -> str:

@@ -1,0 +1,188 @@
+"""Checkpoints: a checkout's files byte for byte, before and after a worker.
+
+Files are read from disk and not through git, whose line-end conversion and filters would alter
+them. Git only says which files there are.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from rennet_tui.changes.limits import FILE_BYTES
+from rennet_tui.changes.objects import empty_tree, list_tree
+from rennet_tui.changes.repository import Repository, decoded
+from rennet_tui.changes.scratch import scratch_folder
+
+IGNORE_FILE = ".gitignore"
+
+
+class FileState(NamedTuple):
+    mode: int
+    """As `lstat` gives it: the kind of file and its permissions."""
+    blob: str
+    """Git's id for the bytes. A file that is too large or unreadable has `?SIZE:TIME` instead."""
+
+    @property
+    def is_known(self) -> bool:
+        return not self.blob.startswith("?")
+
+
+class Edit(NamedTuple):
+    path: str
+    """As the file system has it, which need not be UTF-8."""
+    before: FileState | None
+    after: FileState | None
+
+    @property
+    def name(self) -> str:
+        return decoded(os.fsencode(self.path))
+
+
+class Checkpoint(NamedTuple):
+    head: str | None
+    branch: str
+    files: dict[str, FileState]
+    ignored: list[str]
+    """Files and folders that git ignored. They are the user's, whatever the rules say later."""
+    folders: list[str]
+    """Untracked ones, which may have been empty."""
+
+    def packed(self) -> bytes:
+        return json.dumps(self).encode()
+
+    @classmethod
+    def unpacked(cls, packed: bytes) -> "Checkpoint":
+        head, branch, files, *rest = json.loads(packed)
+        return cls(head, branch, {path: FileState(*state) for path, state in files.items()}, *rest)
+
+
+class Disk:
+    """Reads a checkout's files, and never follows a symlink."""
+
+    def __init__(self, repository: Repository) -> None:
+        self.root = repository.root
+        self._hash = "sha1" if len(empty_tree(repository)) == 40 else "sha256"
+        self._real: dict[Path, bool] = {}
+
+    def read(self, path: str) -> tuple[FileState, bytes] | None:
+        """None for what is absent, a folder or a device."""
+        place = self.root / path
+        if place.parent not in self._real:
+            self._real[place.parent] = os.path.realpath(place.parent) == str(place.parent)
+        try:
+            about = place.lstat()
+        except OSError:
+            return None
+        is_link = stat.S_ISLNK(about.st_mode)
+        if not self._real[place.parent] or not (is_link or stat.S_ISREG(about.st_mode)):
+            return None
+        if about.st_size <= FILE_BYTES:
+            with suppress(OSError):
+                read = os.readlink if is_link else Path.read_bytes  # Path.readlink would normalise
+                content = os.fsencode(read(place))
+                blob = hashlib.new(self._hash, b"blob %d\0%b" % (len(content), content))
+                return FileState(about.st_mode, blob.hexdigest()), content
+        return FileState(about.st_mode, f"?{about.st_size}:{about.st_mtime_ns}"), b""
+
+    def state(self, path: str) -> FileState | None:
+        found = self.read(path)
+        return found[0] if found else None
+
+
+def own_folder(repository: Repository) -> Path:
+    """Inside the git directory, where neither `git gc` nor `git clean` reaches."""
+    return repository.git_dir / "rennet"
+
+
+def take_checkpoint(repository: Repository, copies: Path, spare: Sequence[Path] = ()) -> Checkpoint:
+    """Content that HEAD lacks is copied into `copies`, by id. What is under `spare` is left out."""
+    head, disk = repository.commit_id("HEAD"), Disk(repository)
+    committed = {entry.blob for entry in list_tree(repository, head).values()} if head else set()
+    inside = [path for path in map(Path.resolve, spare) if repository.root in path.parents]
+    ignored = [*ignored_paths(repository), *(str(p.relative_to(repository.root)) for p in inside)]
+    copies.mkdir(mode=0o700, parents=True, exist_ok=True)
+    files = {}
+    for path in _outside(_listed(repository), ignored):
+        if found := disk.read(path):
+            files[path], content = found
+            is_rules = path.endswith(IGNORE_FILE)
+            if files[path].is_known and (is_rules or files[path].blob not in committed):
+                (copies / files[path].blob).write_bytes(content)
+    others = _names(repository, "ls-files", "-z", "--others", "--directory", "--exclude-standard")
+    folders = [path.removesuffix("/") for path in others if path.endswith("/")]
+    return Checkpoint(head, repository.branch, files, ignored, folders)
+
+
+def edits_since(repository: Repository, before: Checkpoint, copies: Path) -> list[Edit]:
+    """What differs now, among the files that the ignore rules of that time covered."""
+    disk = Disk(repository)
+
+    def edits(paths: Iterable[str]) -> list[Edit]:
+        each = (Edit(path, before.files.get(path), disk.state(path)) for path in paths)
+        return [edit for edit in each if edit.before != edit.after]
+
+    paths = {*before.files, *_outside(_listed(repository), before.ignored)}
+    found = edits(paths)
+    if any(edit.path.endswith(IGNORE_FILE) for edit in found):
+        hidden = _names(repository, "ls-files", "-z", "--others", "--ignored", "--exclude-standard")
+        new = set(_outside(hidden, before.ignored)) - paths
+        found += edits(new - _ignored_then(repository, before, copies, new))
+    return sorted(found, key=lambda edit: edit.path)
+
+
+def ignored_paths(repository: Repository) -> list[str]:
+    """A folder stands for all that is in it only where a rule names the folder itself."""
+    words = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    listed = _names(repository, *words)
+    folders = [path for path in listed if path.endswith("/")]
+    named = matching_rules(repository, [path.removesuffix("/") for path in folders])
+    return [*(path for path in listed if not path.endswith("/")), *sorted(named)]
+
+
+def matching_rules(repository: Repository, paths: Iterable[str], *options: str) -> set[str]:
+    """Those that git ignores."""
+    asked = b"".join(b"./%b\0" % os.fsencode(path) for path in paths)
+    if not asked:
+        return set()
+    found = repository.git(*options, "check-ignore", "-z", "--stdin", stdin=asked, ok=(0, 1, 128))
+    return {os.fsdecode(path)[2:] for path in found.split(b"\0")[:-1]}
+
+
+def is_under(path: str, places: set[str]) -> bool:
+    while path and path not in places:
+        path = path.rpartition("/")[0]
+    return bool(path)
+
+
+def _outside(paths: Iterable[str], places: Iterable[str]) -> Iterator[str]:
+    excluded = set(places)
+    return (path for path in paths if not is_under(path, excluded))
+
+
+def _names(repository: Repository, *words: str) -> list[str]:
+    return os.fsdecode(repository.git(*words)).split("\0")[:-1]
+
+
+def _listed(repository: Repository) -> Iterator[str]:
+    """Tracked files and untracked ones that are not ignored. Inner repositories are not entered."""
+    return iter(_names(repository, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+
+
+def _ignored_then(
+    repository: Repository, before: Checkpoint, copies: Path, paths: Iterable[str]
+) -> set[str]:
+    """Asks git in a folder that holds only the ignore files as they were."""
+    with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
+        for path, state in before.files.items():
+            if PurePosixPath(path).name == IGNORE_FILE and (copies / state.blob).exists():
+                Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(copies / state.blob, Path(folder, path))
+        there = ("-C", folder, f"--git-dir={repository.git_dir}", f"--work-tree={folder}")
+        return matching_rules(repository, paths, *there)

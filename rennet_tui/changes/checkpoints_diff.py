@@ -1,0 +1,74 @@
+"""A worker's edits as a change, masked like any other."""
+
+import os
+import stat
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from rennet_tui.changes.checkpoints import Disk, Edit, FileState
+from rennet_tui.changes.diffs import FileDiff, file_diffs
+from rennet_tui.changes.files import file_change
+from rennet_tui.changes.objects import SYMLINK, object_git
+from rennet_tui.changes.repository import Repository
+from rennet_tui.changes.scratch import scratch_folder, temporary_index
+from rennet_tui.review.change import Change
+from rennet_tui.review.errors import RennetError
+
+
+def change_of(repository: Repository, edits: Sequence[Edit], old: Mapping[str, bytes]) -> Change:
+    """`old` holds the earlier contents by id; the later ones are on disk.
+
+    Every edit is in it. One whose lines cannot be had is only named.
+    """
+    disk, contents = Disk(repository), dict(old)
+    for edit in edits:
+        if (found := disk.read(edit.path)) and found[0].is_known:
+            contents[found[0].blob] = found[1]
+    known = [edit for edit in edits if all(s.blob in contents for s in edit[1:] if s)]
+    try:
+        _write_blobs(repository, contents)
+        before = _tree(repository, {edit.path: edit.before for edit in known})
+        after = _tree(repository, {edit.path: edit.after for edit in known})
+        diffs = list(file_diffs(repository, before, after))
+    except RennetError:  # past a limit on diffs, which must not cost the round its undo
+        diffs = []
+    shown = {path for diff in diffs for path in (diff.path, diff.old_path)}
+    diffs += [_named(edit) for edit in edits if edit.name not in shown]
+    taken: set[str] = set()
+    files = (file_change(diff, taken, old=contents.get(diff.old_blob or "")) for diff in diffs)
+    return Change(files=tuple(sorted(files, key=lambda file: file.path)))
+
+
+def _named(edit: Edit) -> FileDiff:
+    if edit.before and edit.after and edit.before.blob == edit.after.blob:
+        modes = (f"{stat.S_IMODE(state.mode):o}" for state in (edit.before, edit.after))
+        return FileDiff(edit.name, note=f"permissions {' → '.join(modes)}")
+    diff = FileDiff(edit.name, note="its lines are not shown")
+    diff.status = "added" if not edit.before else "modified" if edit.after else "deleted"
+    return diff
+
+
+def _write_blobs(repository: Repository, contents: Mapping[str, bytes]) -> None:
+    with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
+        for blob, content in contents.items():
+            Path(folder, blob).write_bytes(content)
+        paths = b"".join(os.fsencode(Path(folder, blob)) + b"\n" for blob in contents)
+        object_git(repository, "hash-object", "-w", "--no-filters", "--stdin-paths", stdin=paths)
+
+
+def _tree(repository: Repository, files: Mapping[str, FileState | None]) -> str:
+    rows = b"".join(
+        os.fsencode(f"{_git_mode(state)} {state.blob}\t{path}\0")
+        for path, state in files.items()
+        if state
+    )
+    with temporary_index() as index:
+        object_git(repository, "update-index", "-z", "--index-info", env=index, stdin=rows)
+        return object_git(repository, "write-tree", env=index).decode().strip()
+
+
+def _git_mode(state: FileState) -> str:
+    if stat.S_ISLNK(state.mode):
+        return SYMLINK
+    return "100755" if state.mode & stat.S_IXUSR else "100644"

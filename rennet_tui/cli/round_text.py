@@ -1,0 +1,35 @@
+"""A round's receipt and report as plain text."""
+
+from collections.abc import Iterable, Iterator
+
+from rennet_tui.review.generations import Generation
+from rennet_tui.review.round_words import receipt_line, row_title, tally
+from rennet_tui.review.state import Review
+from rennet_tui.review.text import one_line
+
+PLACES_SHOWN = 12
+INDENT = " " * 7
+
+
+def round_lines(review: Review, generation: Generation) -> Iterator[str]:
+    """The last round that began before this generation, or for the latest, the last of all."""
+    is_latest = generation.number == review.latest.number
+    rounds = [one for one in review.rounds if is_latest or one.generation < generation.number]
+    if not rounds:
+        return
+    one = rounds[-1]
+    yield f"Round {one.number}  ({tally(one)})"
+    yield f"  {receipt_line(review, one)}"
+    if one.receipt:
+        notes = (one.receipt.detail, _listed(one.receipt.paths))
+        yield from (INDENT + one_line(note) for note in notes if note)
+    for row in () if one.undone else one.report or ():
+        yield f"  {row.ask or '+':<4} [{row.outcome}] {row_title(one, row)}"
+        notes = (row.reason, _listed(cite.place for cite in row.citations))
+        yield from (INDENT + one_line(note) for note in notes if note)
+
+
+def _listed(places: Iterable[str]) -> str:
+    names = list(dict.fromkeys(places))
+    more = len(names) - PLACES_SHOWN
+    return ", ".join(names[:PLACES_SHOWN]) + f" and {more:,} more" * (more > 0)

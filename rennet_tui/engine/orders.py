@@ -1,0 +1,111 @@
+"""The work order: the open asks, word for word, in reading order, with their code."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from rennet_tui.changes.capture import capture
+from rennet_tui.changes.tree import Tree, TreeError
+from rennet_tui.engine.following import reviewed_checkout, working_tree
+from rennet_tui.engine.opening import next_generation
+from rennet_tui.engine.session import Session
+from rennet_tui.review.anchors import Anchor
+from rennet_tui.review.asks import Ask
+from rennet_tui.review.boards import Element
+from rennet_tui.review.bounds import bound, bound_text
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.generations import Generation
+from rennet_tui.review.guide import reading_steps
+from rennet_tui.review.state import Review
+from rennet_tui.review.text import fenced, one_line
+from rennet_tui.seats.prompts import prompt
+
+CONTEXT_LINES = 3
+CODE_BYTES, FINDING_BYTES, ORDER_BYTES = 4_000, 2_000, 512 << 10
+
+
+class WorkOrder(NamedTuple):
+    asks: tuple[Ask, ...]
+    """Those that fit. The rest wait for the next round."""
+    text: str
+
+
+def work_order(session: Session) -> WorkOrder:
+    """Stores nothing. Places are the checkout's, which may have been edited since the capture."""
+    review = session.review
+    asks = [ask for ask in review.asks.values() if ask.is_open]
+    if not asks:
+        raise RennetError("No ask is open. Write one first: `rennet ask add PATH:LINE TEXT`.")
+    repository = reviewed_checkout(session)
+    target = working_tree(session, repository) or review.target
+    now = capture(target, repository, exclude=session.settings.exclude)
+    places = next_generation(session, now, fresh=False).moved_asks
+    asks.sort(key=_reading_order(review.latest))
+
+    def section(ask: Ask) -> str:
+        anchor = places[ask.id]
+        context = "\n\n".join([*_code(anchor, now.tree), *_history(review, ask)])
+        place = _place(anchor)
+        return prompt("work-order-ask", id=ask.id, place=place, text=ask.text, context=context)
+
+    sections = bound([section(ask) for ask in asks], limit=ORDER_BYTES, noun="asks", joiner="\n\n")
+    if not sections.kept:
+        raise RennetError(f"{asks[0].id} is over {ORDER_BYTES >> 10} KiB, the limit. Shorten it.")
+    text = prompt("work-order", change=one_line(review.latest.change.title), asks=sections.text)
+    return WorkOrder(tuple(asks[: sections.kept]), f"{text}\n")
+
+
+def _reading_order(generation: Generation) -> Callable[[Ask], tuple[int, str, int]]:
+    """An ask outside the hunks goes with its file's first hunk, or last of all."""
+    hunks = (hunk for step in reading_steps(generation) for hunk in step.hunks)
+    ranks = {hunk: rank for rank, hunk in enumerate(hunks)}
+
+    def key(ask: Ask) -> tuple[int, str, int]:
+        anchor = ask.anchor
+        file = generation.change.by_path.get(anchor.path)
+        near = [ranks[hunk.id] for hunk in file.hunks if hunk.id in ranks] if file else []
+        rank = ranks.get(anchor.hunk or "", min(near, default=len(ranks)))
+        return rank, anchor.path, anchor.line or 0
+
+    return key
+
+
+def _place(anchor: Anchor) -> str:
+    if anchor.lost:
+        return f"{one_line(anchor.place)} (its code has since changed)"
+    return one_line(anchor.place) + (" (in the base version)" if anchor.side == "old" else "")
+
+
+def _code(anchor: Anchor, tree: Tree) -> Iterator[str]:
+    if anchor.line is None:
+        return
+    try:
+        lines = tree.read(anchor.path, anchor.side)
+    except TreeError:
+        return
+    asked = range(anchor.line, (anchor.end_line or anchor.line) + 1)
+    rows = [
+        f"{'>' if number in asked else ' '}{number:>4}  {lines[number].rstrip()}"
+        for number in range(asked.start - CONTEXT_LINES, asked.stop + CONTEXT_LINES)
+        if number in lines
+    ]
+    yield fenced(bound(rows, limit=CODE_BYTES, noun="lines").text)
+
+
+def _history(review: Review, ask: Ask) -> Iterator[str]:
+    """The finding that the ask came from, and what the last round left undone."""
+    elements = (each.elements.get(ask.finding or "") for each in reversed(review.generations))
+    if finding := next(filter(None, elements), None):
+        yield fenced(bound_text(_described(finding), limit=FINDING_BYTES), "finding")
+    rows = [row for each in review.rounds if not each.undone for row in each.report or ()]
+    if ask.state == "partial" and (left := [row.reason for row in rows if row.ask == ask.id]):
+        yield fenced(bound_text(f"partial: {left[-1]}", limit=FINDING_BYTES), "last-round")
+
+
+def _described(finding: Element) -> str:
+    steps = (f"{number}. {step}" for number, step in enumerate(finding.steps, 1))
+    advice = (
+        f"{name}: {text}" for name, text in (("Fix", finding.fix), ("Test", finding.test)) if text
+    )
+    return "\n".join(
+        filter(None, [f"{finding.id}: {finding.title}", finding.text, *steps, *advice])
+    )

@@ -1,0 +1,168 @@
+"""Records what a worker did: the checkpoint before it, its edits, and all that undo needs."""
+
+import hashlib
+import json
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from rennet_tui.changes import credentials
+from rennet_tui.changes.checkpoints import (
+    Checkpoint,
+    Edit,
+    FileState,
+    edits_since,
+    own_folder,
+    take_checkpoint,
+)
+from rennet_tui.changes.checkpoints_diff import change_of
+from rennet_tui.changes.objects import read_blobs
+from rennet_tui.changes.repository import Repository, decoded
+from rennet_tui.engine.following import checkout_of
+from rennet_tui.engine.session import Session
+from rennet_tui.engine.workers.presence import PULSE_SECONDS
+from rennet_tui.review.change import Change
+from rennet_tui.review.errors import IncompleteError
+from rennet_tui.review.rounds import Outcome, Receipt, Round, WorkerEnded
+from rennet_tui.review.text import one_line
+
+
+class Result(NamedTuple):
+    edits: list[Edit]
+    change: Change
+    """The edits as a diff, masked."""
+    unwatched: list[str]
+    """Paths that were written after Rennet had died, by the worker or by anyone else."""
+
+
+def copies_of(session: Session, number: int) -> Path:
+    """Holds uncommitted content while the round is open, and afterwards what the store may not."""
+    return own_folder(checkout_of(session)) / f"{session.review.id}-{number}"
+
+
+def pulse_of(session: Session, number: int) -> Path:
+    """A file whose time is when Rennet last saw the worker at work."""
+    return copies_of(session, number) / "pulse"
+
+
+def keep_checkpoint(session: Session, number: int) -> str:
+    """Takes the checkpoint before this round, and gives its key."""
+    try:
+        copies = copies_of(session, number)
+        checkpoint = take_checkpoint(checkout_of(session), copies, spare=[session.store.folder])
+    except OSError as error:
+        raise IncompleteError(
+            f"Cannot take a checkpoint, so no worker started: {error}. Free some disk space."
+        ) from error
+    return _keep(session, checkpoint.packed())
+
+
+def checkpoint_of(session: Session, one: Round) -> Checkpoint:
+    return Checkpoint.unpacked(_kept(session, one.checkpoint))
+
+
+def result_of(session: Session, one: Round) -> Result:
+    edits, change, unwatched = json.loads(_kept(session, one.result))
+    return Result(
+        [Edit(path, *(side and FileState(*side) for side in sides)) for path, *sides in edits],
+        Change.model_validate(change),
+        unwatched,
+    )
+
+
+def end_work(session: Session, outcome: Outcome | None = None, detail: str = "") -> None:
+    """Takes the checkpoint after the open round's worker. With no `outcome`, its edits decide."""
+    one, repository = session.review.rounds[-1], checkout_of(session)
+    before, copies = checkpoint_of(session, one), copies_of(session, one.number)
+    ended, unwatched = time.time(), []
+    edits = edits_since(repository, before, copies)
+    if outcome == "interrupted":
+        pulse = pulse_of(session, one.number)
+        ended = pulse.stat().st_mtime if pulse.exists() else one.at
+        unwatched = list(_written_after(repository, edits, ended + 2 * PULSE_SECONDS))
+    old = earlier_contents(session, one, edits)
+    change = change_of(repository, edits, old)
+    private = _keep_contents(session, edits, old, copies)
+    head = repository.commit_id("HEAD")
+    moved = _moved(repository, before, head)
+    receipt = Receipt(
+        outcome=outcome or ("committed" if moved else "changed" if edits else "unchanged"),
+        paths=tuple(edit.name for edit in edits),
+        seconds=round(max(ended - one.at, 0), 1),
+        detail=credentials.mask("; ".join(filter(None, [detail.removesuffix("."), moved]))),
+        head=head,
+    )
+    packed = json.dumps([edits, change.model_dump(mode="json"), unwatched]).encode()
+    session.emit(WorkerEnded(round=one.number, receipt=receipt, result=_keep(session, packed)))
+    discard_copies(copies, but=private)
+
+
+def earlier_contents(session: Session, one: Round, edits: Sequence[Edit]) -> dict[str, bytes]:
+    """The edited files as they were, by id. What is nowhere to be found is missing."""
+    wanted = {edit.before.blob for edit in edits if edit.before and edit.before.is_known}
+    copies, found = copies_of(session, one.number), {}
+    for blob in wanted:
+        if (copies / blob).exists():
+            found[blob] = (copies / blob).read_bytes()
+        elif (content := session.store.blob(_raw_key(blob))) is not None:
+            found[blob] = content
+    committed = read_blobs(checkout_of(session), wanted - found.keys())
+    return found | {blob: content for blob, _, content in committed}
+
+
+def discard_copies(copies: Path, but: Sequence[str] = ()) -> None:
+    with suppress(OSError):
+        for copy in copies.iterdir():
+            if copy.name not in but:
+                copy.unlink()
+        copies.rmdir()
+
+
+def _keep_contents(
+    session: Session, edits: Sequence[Edit], old: dict[str, bytes], copies: Path
+) -> list[str]:
+    """Stores them, but leaves those that hold a credential in `copies`, and gives their ids."""
+    named = {e.before.blob for e in edits if e.before and credentials.holds_credentials(e.name)}
+    private = []
+    for blob, content in old.items():
+        if blob in named or credentials.mask(text := decoded(content)) != text:
+            private.append(blob)
+            if not (copies / blob).exists():
+                copies.mkdir(mode=0o700, parents=True, exist_ok=True)
+                (copies / blob).write_bytes(content)
+    plain = ((_raw_key(blob), content) for blob, content in old.items() if blob not in private)
+    session.store.keep(session.review.id, plain)
+    return private
+
+
+def _moved(repository: Repository, before: Checkpoint, head: str | None) -> str:
+    if (branch := repository.branch) != before.branch:
+        return f"it switched to {one_line(branch) or 'a detached HEAD'}"
+    if head != before.head:
+        return f"HEAD moved from {(before.head or 'nothing')[:7]} to {(head or 'nothing')[:7]}"
+    return ""
+
+
+def _written_after(repository: Repository, edits: Sequence[Edit], time: float) -> Iterator[str]:
+    for edit in edits:
+        if edit.after and (repository.root / edit.path).lstat().st_ctime > time:
+            yield edit.path
+
+
+def _raw_key(blob: str) -> str:
+    """Under git's bare id the store has the masked text."""
+    return f"raw:{blob}"
+
+
+def _keep(session: Session, content: bytes) -> str:
+    key = f"round:{hashlib.sha256(content).hexdigest()[:24]}"
+    session.store.keep(session.review.id, [(key, content)])
+    return key
+
+
+def _kept(session: Session, key: str) -> bytes:
+    if (content := session.store.blob(key)) is None:
+        raise IncompleteError("The store has lost this round's checkpoint. Run `rennet doctor`.")
+    return content

@@ -1,0 +1,179 @@
+"""Runs a round: work order, checkpoint, worker, receipt, report, next generation."""
+
+import asyncio
+import time
+
+from rennet_tui.changes.capture import capture
+from rennet_tui.engine.drafting import draft
+from rennet_tui.engine.following import (
+    checkout_of,
+    is_live,
+    reviewed_checkout,
+    still_followed,
+    working_tree,
+)
+from rennet_tui.engine.opening import capture_now, start_generation
+from rennet_tui.engine.orders import work_order
+from rennet_tui.engine.receipts import (
+    checkpoint_of,
+    end_work,
+    keep_checkpoint,
+    pulse_of,
+    result_of,
+)
+from rennet_tui.engine.reports import report
+from rennet_tui.engine.runs import claimed, running
+from rennet_tui.engine.session import Session
+from rennet_tui.engine.workers.choice import Worker, default_worker, make_worker
+from rennet_tui.engine.workers.presence import sole_worker, watched
+from rennet_tui.engine.workers.transcript import Transcript
+from rennet_tui.review.asks import AsksMarked, AskState
+from rennet_tui.review.errors import IncompleteError, RennetError
+from rennet_tui.review.rounds import Round, RoundReported, RoundStarted, WorkerKind, open_round
+from rennet_tui.review.runs import RunAdvanced
+from rennet_tui.review.state import ReviewOpened, TargetFollowed
+from rennet_tui.review.text import one_line
+from rennet_tui.seats.request import LimitError
+
+STATES: dict[str, AskState] = {
+    "addressed": "addressed",
+    "partial": "partial",
+    "untouched": "untouched",
+    "unjudged": "staged",
+}
+
+
+async def run_round(
+    session: Session, worker: WorkerKind | None = None, order: str | None = None
+) -> None:
+    """`order` stands in for the work order's text. A manual round stays open for `declare_done`.
+
+    A refusal is raised, and changes nothing. What goes wrong later is on the receipt or the run.
+    """
+    async with claimed(session, wait=False):
+        if unfinished := open_round(session.review.rounds):
+            raise RennetError(f"Round {unfinished.number} is still open. Finish it, or undo it.")
+        if order is not None and not order.strip():
+            raise RennetError("The work order is empty. Nothing was started.")
+        planned = await asyncio.to_thread(work_order, session)
+        kind = worker or default_worker(session.settings)
+        doer = await asyncio.to_thread(make_worker, session, kind)
+        repository = reviewed_checkout(session)
+        async with running(session, "working") as run:
+            with sole_worker(repository):
+                review, followed = session.review, still_followed(session)
+                key = await asyncio.to_thread(keep_checkpoint, session, len(review.rounds) + 1)
+                session.emit(
+                    ReviewOpened(root=review.root, branch=repository.branch, target=review.target),
+                    TargetFollowed(follows=followed),
+                    RoundStarted(
+                        generation=review.latest.number,
+                        staged=planned.asks,
+                        order=order or planned.text,
+                        worker=kind,
+                        at=time.time(),
+                        checkpoint=key,
+                        followed=followed,
+                        working_tree=working_tree(session, repository),
+                    ),
+                )
+                if doer is None:
+                    return
+                await _work(session, doer)
+            await finish_round(session, run)
+            await draft(session, run)
+
+
+async def declare_done(session: Session) -> None:
+    """The reviewer has made the edits of a manual round."""
+    async with claimed(session, wait=False):
+        one = open_round(session.review.rounds)
+        if one is None or not one.awaits_reviewer:
+            raise RennetError("No round waits for your edits. Start one with the manual worker.")
+        _require_branch(session, one)
+        async with running(session, "reporting") as run:
+            end_work(session)
+            await finish_round(session, run)
+            await draft(session, run)
+
+
+async def resume_round(session: Session) -> None:
+    """Finishes a round that a crash, Stop or a limit left open. Refuses while one is running."""
+    async with claimed(session, wait=False), running(session, "reporting") as run:
+        if open_round(session.review.rounds):
+            await finish_round(session, run)
+        await draft(session, run)
+
+
+async def finish_round(session: Session, run: int) -> None:
+    """Does what the open round still lacks, and never starts its worker again."""
+    if (one := session.review.rounds[-1]).awaits_reviewer:
+        raise IncompleteError(
+            f"Round {one.number} waits for your edits. Say when they are made: "
+            "`rennet round --done`."
+        )
+    recover_receipt(session)
+    session.emit(RunAdvanced(run=run, work="reporting"))
+    one = session.review.rounds[-1]
+    edits = result_of(session, one).change
+    _next_generation(session, one, edited=bool(edits.files))
+    rows = await report(session, one.staged, edits)
+    asks, staged = session.refresh().asks, {ask.id: ask.text for ask in one.staged}
+    states = {
+        row.ask: STATES[row.outcome]
+        for row in rows
+        # One that was withdrawn or reworded meanwhile is no longer what was judged.
+        if row.ask and asks[row.ask].is_open and asks[row.ask].text == staged[row.ask]
+    }
+    session.emit(RoundReported(round=one.number, rows=rows), AsksMarked(states=states))
+
+
+def recover_receipt(session: Session) -> None:
+    """Gives the open round a receipt if it has none. The caller has the claim."""
+    one = open_round(session.review.rounds)
+    if one and one.receipt is None:
+        _require_branch(session, one)
+        with sole_worker(checkout_of(session)):
+            if one.awaits_reviewer:
+                end_work(session)
+            else:
+                end_work(session, "interrupted", "Rennet was closed while it worked")
+
+
+async def _work(session: Session, worker: Worker) -> None:
+    """However the worker ends, the receipt is taken before anyone else can edit."""
+    one, repository = session.review.rounds[-1], checkout_of(session)
+    try:
+        with watched(repository, pulse_of(session, one.number)), Transcript(session) as transcript:
+            await worker.work(one.order, repository.root, transcript.add)
+    except asyncio.CancelledError:
+        end_work(session, "stopped")
+        raise
+    except (RennetError, OSError) as error:
+        end_work(session, "failed", str(error))
+        if isinstance(error, LimitError):
+            raise
+    else:
+        end_work(session)
+
+
+def _next_generation(session: Session, one: Round, edited: bool) -> None:
+    """Skipped on another branch, whose code is not this review's."""
+    review, repository = session.review, checkout_of(session)
+    if repository.branch != review.branch:
+        return
+    now = capture_now(session) if is_live(review) else None
+    has_moved = edited or repository.commit_id("HEAD") != review.latest.change.head
+    if one.working_tree and has_moved and not (now and now.change.base == one.working_tree.base):
+        now = capture(one.working_tree, repository, exclude=session.settings.exclude)
+        session.emit(TargetFollowed(follows=one.working_tree))
+    if now:
+        start_generation(session, now)
+
+
+def _require_branch(session: Session, one: Round) -> None:
+    """On another branch, all that differs between the two would pass for the worker's edits."""
+    branch = checkpoint_of(session, one).branch
+    if checkout_of(session).branch != branch:
+        began = one_line(branch) or "a detached HEAD"
+        raise RennetError(f"Round {one.number} began on {began}. Switch back to finish it.")

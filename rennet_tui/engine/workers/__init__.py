@@ -1,0 +1,1 @@
+"""The coding agents, commands and people that carry out a work order."""

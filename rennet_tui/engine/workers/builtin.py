@@ -1,0 +1,106 @@
+"""The built-in worker: a model whose only way into the checkout is these tools."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from rennet_tui.changes.capture import capture
+from rennet_tui.changes.repository import Repository
+from rennet_tui.changes.tree import Tree
+from rennet_tui.engine.shell import run_shell
+from rennet_tui.engine.workers.editing import Editor
+from rennet_tui.engine.workers.transcript import LINE_CHARACTERS, Masker
+from rennet_tui.review.bounds import bound, bound_text
+from rennet_tui.review.change import Target
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.settings import Settings
+from rennet_tui.seats.prompts import prompt
+from rennet_tui.seats.request import Request, Tool
+from rennet_tui.seats.resolver import Seat
+from rennet_tui.seats.tools import ERROR_BYTES, make_tool, tree_tools
+
+TOOL_TURNS = 60
+CHECK_BYTES, CHECK_LINES = 6_000, 400
+READING = ("read", "search")
+
+
+@dataclass(frozen=True)
+class BuiltinWorker:
+    seat: Seat
+    settings: Settings
+    spare: Path
+    """Rennet's own folder, in case it lies in the checkout."""
+
+    async def work(self, order: str, folder: Path, say: Callable[[str], None]) -> None:
+        bench = await asyncio.to_thread(Bench, Repository.find(folder), self.settings, self.spare)
+        tools = bench.tools(say)
+        request = Request(prompt("worker"), "", order, None, tools, TOOL_TURNS, shares_packet=False)
+        say(await self.seat.run(request))
+
+
+class Bench:
+    """It reads through a capture of the checkout as it now is, and so sees only what a seat may."""
+
+    def __init__(self, repository: Repository, settings: Settings, spare: Path) -> None:
+        self._repository, self._settings = repository, settings
+        self._editor = Editor(repository, spare)
+        self._tree: Tree | None = self._capture()
+        self._in_order = asyncio.Lock()
+
+    def tools(self, say: Callable[[str], None]) -> list[Tool]:
+        editor = self._editor
+        tools = [
+            *(tool for tool in tree_tools(self._tree or self._capture()) if tool.name in READING),
+            make_tool("edit", editor.edit, path="string", old="string", new="string"),
+            make_tool("create", editor.create, path="string", text="string"),
+            make_tool("delete", editor.delete, path="string"),
+        ]
+        if self._settings.check_command:
+            described = make_tool("check", str, unused="string")
+            tools.append(replace(described, parameters={"type": "object", "properties": {}}))
+        return [self._announced(tool, say) for tool in tools]
+
+    def _announced(self, tool: Tool, say: Callable[[str], None]) -> Tool:
+        async def call(arguments: Mapping[str, Any]) -> str:
+            async with self._in_order:
+                say(f"{tool.name} {arguments.get('path') or arguments.get('pattern') or ''}")
+                if tool.name in READING:
+                    return await self._read(tool.name, arguments)
+                self._tree = None
+                if tool.name == "check":
+                    return await self._check(say)
+                writing = asyncio.ensure_future(tool.call(arguments))
+                try:
+                    return await asyncio.shield(writing)
+                finally:
+                    await writing  # even after Stop, so that the receipt sees it
+
+        return replace(tool, call=call)
+
+    async def _read(self, name: str, arguments: Mapping[str, Any]) -> str:
+        try:
+            self._tree = self._tree or await asyncio.to_thread(self._capture)
+        except RennetError as error:
+            return bound_text(str(error), limit=ERROR_BYTES)
+        return await next(t for t in tree_tools(self._tree) if t.name == name).call(arguments)
+
+    async def _check(self, say: Callable[[str], None]) -> str:
+        last: deque[str] = deque(maxlen=CHECK_LINES)
+        mask = Masker()
+
+        def hear(line: str) -> None:
+            say(line)
+            last.appendleft(mask(line)[:LINE_CHARACTERS])
+
+        status = await run_shell(
+            self._settings.check_command or "", self._repository.root, "", hear
+        )
+        tail = bound(list(last), limit=CHECK_BYTES, noun="earlier lines").text.split("\n")
+        return "\n".join([f"exit {status}", *reversed(tail)])
+
+    def _capture(self) -> Tree:
+        target = Target(kind="worktree", base=self._repository.commit_id("HEAD"))
+        return capture(target, self._repository, exclude=self._settings.exclude).tree

@@ -1,0 +1,90 @@
+"""What a worker must do, and which one a round gets."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from rennet_tui.engine.session import Session
+from rennet_tui.review.errors import IncompleteError, RennetError
+from rennet_tui.review.rounds import WorkerKind
+from rennet_tui.review.settings import ModelSpec, Settings
+
+if TYPE_CHECKING:
+    from rennet_tui.seats.resolver import Seat
+
+Say = Callable[[str], None]
+
+
+class Worker(Protocol):
+    async def work(self, order: str, folder: Path, say: Say) -> None:
+        """Raises RennetError if it fails. Cancelling it ends all that it started."""
+
+
+@dataclass(frozen=True)
+class CommandWorker:
+    """Any shell command. It gets the order on standard input."""
+
+    command: str
+
+    async def work(self, order: str, folder: Path, say: Say) -> None:
+        from rennet_tui.engine.shell import run_shell
+
+        if (status := await run_shell(self.command, folder, order, say)) > 0:
+            raise IncompleteError(f"the command exited with status {status}")
+        if status:
+            raise IncompleteError(f"the command was ended by signal {-status}")
+
+
+@dataclass(frozen=True)
+class AgentWorker:
+    """Claude Code or Codex, with the user's own settings and permissions."""
+
+    seat: "Seat"
+
+    async def work(self, order: str, folder: Path, say: Say) -> None:
+        say(await self.seat.work(order, folder, say))
+
+
+def default_worker(settings: Settings) -> WorkerKind:
+    if settings.worker or settings.worker_command:
+        return settings.worker or "command"
+    provider = settings.member("worker")[0].provider
+    if provider == "claude-code" or provider == "codex":
+        return provider
+    return "manual" if provider == "none" else "builtin"
+
+
+def offered_workers(settings: Settings) -> list[WorkerKind]:
+    """Those that could run here, the default first."""
+    from rennet_tui.seats.providers.agents import AGENTS
+
+    offered: dict[WorkerKind, object] = {
+        "builtin": settings.member("worker")[0].provider != "none",
+        "command": settings.worker_command,
+        "claude-code": any(a.installed for a in AGENTS if a.provider == "claude-code"),
+        "codex": any(a.installed for a in AGENTS if a.provider == "codex"),
+        "manual": True,
+    }
+    return list(dict.fromkeys([default_worker(settings), *filter(offered.get, offered)]))
+
+
+def make_worker(session: Session, kind: WorkerKind) -> Worker | None:
+    """None for the reviewer, who works in their own time. Raises where one plainly cannot run."""
+    settings = session.settings
+    spec = settings.member("worker")[0]
+    if kind == "manual":
+        return None
+    if kind == "command":
+        if not (settings.worker_command or "").strip():
+            raise RennetError("The worker's command is empty. Give one with --worker-command.")
+        return CommandWorker(str(settings.worker_command))
+    if kind != "builtin":
+        spec = spec if spec.provider == kind else ModelSpec(kind, "")
+        return AgentWorker(session.seats.seat("worker", spec))
+    if spec.provider == "none":
+        raise RennetError("The built-in worker needs a model. Choose one, or another worker.")
+    from rennet_tui.engine.workers.builtin import BuiltinWorker
+
+    seat = session.seats.seat("worker", spec)
+    return BuiltinWorker(seat, settings, spare=session.store.folder)

@@ -1,0 +1,125 @@
+"""The built-in worker's edits. Each stays in the checkout, and within what undo can restore."""
+
+import os
+import posixpath
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rennet_tui.changes import credentials
+from rennet_tui.changes.checkpoints import IGNORE_FILE, ignored_paths, is_under, matching_rules
+from rennet_tui.changes.checkpoints_restore import replace_file
+from rennet_tui.changes.limits import FILE_BYTES
+from rennet_tui.changes.repository import Repository
+from rennet_tui.review.errors import RennetError
+
+_GIT_FOLDER = re.compile(r"(?i)(\.git|git~1)[. ]*(:.*)?")
+_UNSEEN = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
+"""Some file systems pass over these in a name."""
+
+
+class Editor:
+    """A refusal is a RennetError, whose words go back to the model."""
+
+    def __init__(self, repository: Repository, spare: Path) -> None:
+        self._repository = repository
+        self._closed = (repository.git_dir, repository.objects.parent, spare.resolve())
+        self._ignored = set(ignored_paths(repository))
+
+    def edit(self, path: str, old: str, new: str) -> str:
+        with self._changing(path) as place:
+            text = replaced(_text_of(place, path), old, new)
+            replace_file(place, text.encode("utf-8", "surrogateescape"), place.stat().st_mode)
+        return "Edited."
+
+    def create(self, path: str, text: str) -> str:
+        with self._changing(path) as place:
+            if place.exists():
+                raise RennetError(f"{path} exists: edit it")
+            if credentials.MARK.search(text):
+                raise RennetError("a masked credential cannot be written")
+            replace_file(place, text.encode("utf-8", "replace"), None)
+        return "Created."
+
+    def delete(self, path: str) -> str:
+        with self._changing(path) as place:
+            if credentials.mask(text := _text_of(place, path)) != text:
+                raise RennetError(f"{path} holds a credential, and cannot be deleted")
+            place.unlink()
+        return "Deleted."
+
+    @contextmanager
+    def _changing(self, path: str) -> Iterator[Path]:
+        try:
+            place = self._place(path)
+            if place.name.lower() != IGNORE_FILE:
+                yield place
+                return
+            was = (place.read_bytes(), place.stat().st_mode) if place.exists() else None
+            yield place
+            if matching_rules(self._repository, self._ignored) != self._ignored:
+                replace_file(place, *was) if was else place.unlink()
+                raise RennetError("that would expose files which git ignores")
+        except OSError as error:
+            raise RennetError(f"{path}: {error.strerror}") from error
+        except ValueError as error:
+            raise RennetError("that path or text cannot be written") from error
+
+    def _place(self, path: str) -> Path:
+        root, path = self._repository.root, posixpath.normpath(path)
+        place, parts = root / path, re.split(r"[/\\]", _UNSEEN.sub("", path))
+        if path == "." or path.startswith("/") or ".." in parts:
+            raise RennetError(f"{path} is outside the checkout: give a path from its root")
+        if any(map(_GIT_FOLDER.fullmatch, parts)) or any(map(place.is_relative_to, self._closed)):
+            raise RennetError(f"{path} belongs to git or to Rennet")
+        if credentials.holds_credentials("/".join(parts)):
+            raise RennetError(f"{path} holds credentials")
+        if os.path.realpath(place) != str(place) or place.is_symlink():
+            raise RennetError(f"{path} is reached through a symlink")
+        if any((folder / ".git").exists() for folder in place.parents[: path.count("/")]):
+            raise RennetError(f"{path} is in another repository")
+        if is_under(path, self._ignored) or matching_rules(self._repository, [path]):
+            raise RennetError(f"{path} is ignored by git")
+        return place
+
+
+def replaced(text: str, old: str, new: str) -> str:
+    """Matches the text as the model saw it: masked, with no CR. Other lines keep their bytes."""
+    lines, masked = text.split("\n"), credentials.mask(text)
+    seen = [line.removesuffix("\r") for line in masked.split("\n")]
+    whole, old, new = "\n".join(seen), old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
+    if (count := whole.count(old)) != 1:
+        raise RennetError(f"`old` occurs {count} times: quote enough for exactly one")
+    wanted = whole.replace(old, new).split("\n")
+    head = _alike(seen, wanted)
+    tail = _alike(seen[head:][::-1], wanted[head:][::-1])
+    written, style = wanted[head : len(wanted) - tail], lines[max(min(head, len(lines) - 2), 0)]
+    end = "\r" if style.endswith("\r") else ""
+    kept = [*lines[:-1], lines[-1] + end]
+    result = [*kept[:head], *(line + end for line in written), *kept[len(kept) - tail :]]
+    edited = "\n".join(result).removesuffix(end if tail or written else "\r")
+    hidden = len(credentials.MARK.findall(masked))
+    if credentials.MARK.search("\n".join([*seen[head : len(seen) - tail], *written])) or (
+        len(credentials.MARK.findall(credentials.mask(edited))) < hidden
+    ):
+        raise RennetError("a line with a masked credential cannot be changed")
+    return edited
+
+
+def _alike(one: list[str], other: list[str]) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
+
+
+def _text_of(place: Path, path: str) -> str:
+    about = place.stat()
+    if not stat.S_ISREG(about.st_mode) or about.st_size > FILE_BYTES:
+        raise RennetError(f"{path} is not an ordinary text file")
+    text = place.read_bytes().decode("utf-8", "surrogateescape")
+    if "\0" in text:
+        raise RennetError(f"{path} is binary")
+    if credentials.holds_private_key(text):
+        raise RennetError(f"{path} holds credentials")
+    return text
