@@ -25,6 +25,8 @@ def envelope(**fields: object) -> Json:
 
 
 def review_json(review: Review, generation: Generation) -> Json:
+    from rennet_tui.cli.pull_output import pull_json
+
     change, dismissed = generation.change, review.reading.dismissed
     verdict, run, number = verdict_of(generation, dismissed), review.run, generation.number
     return {
@@ -56,7 +58,7 @@ def review_json(review: Review, generation: Generation) -> Json:
             if item.generation == number
         ],
         "opinions": [_opinion(one) for one in review.opinions if one.generation == number],
-        "pull": review.pull and review.pull.model_dump(include={"number", "title", "url"}),
+        "pull": pull_json(review),
     }
 
 
@@ -81,11 +83,11 @@ def usage_json(usage: Usage) -> Json:
 
 
 def ask_json(ask: Ask) -> Json:
-    place = _place(ask.anchor)
+    place = place_json(ask.anchor)
     return {"id": ask.id, "text": ask.text, **place, "state": ask.state, "finding": ask.finding}
 
 
-def _place(anchor: Anchor) -> Json:
+def place_json(anchor: Anchor) -> Json:
     return {name: getattr(anchor, name) for name in ("path", "line", "end_line", "side", "lost")}
 
 
@@ -112,7 +114,7 @@ def _board(lens: Lens, board: Board, dismissed: dict[str, str]) -> Json:
 
 
 def _citing(claim: Element | ReportRow) -> Json:
-    citations = [_place(cite) | {"hunk": cite.hunk} for cite in claim.citations]
+    citations = [place_json(cite) | {"hunk": cite.hunk} for cite in claim.citations]
     return claim.model_dump(mode="json", exclude={"citations"}) | {"citations": citations}
 
 

@@ -23,11 +23,14 @@ INDENT = " " * 7
 
 
 def review_text(review: Review, generation: Generation) -> str:
+    from rennet_tui.cli.pull_output import pull_lines
+
     dismissed = review.reading.dismissed
     blocks = [
         _heading(review, generation),
         *(_board(generation, lens, dismissed) for lens in READING_ORDER),
         _beside(review, generation.number),
+        pull_lines(review),
         _asks(review),
         round_lines(review, generation),
         _footing(review, generation),
@@ -44,7 +47,7 @@ def ask_lines(ask: Ask) -> Iterator[str]:
     yield f"  {ask.id:<4} {ask.state} · {places([ask.anchor], one_line)}{source}"
     if ask.anchor.code:
         yield f"{INDENT}> {one_line(ask.anchor.code)}"
-    yield from _wrapped(ask.text)
+    yield from wrapped(ask.text)
 
 
 def _heading(review: Review, generation: Generation) -> Iterator[str]:
@@ -70,7 +73,7 @@ def _board(generation: Generation, lens: Lens, dismissed: dict[str, str]) -> Ite
         aside = set_aside(element, dismissed)
         yield from _folded(element, *aside) if aside else _element(element)
     for title in board.left_out:
-        yield from _wrapped(f"left out, since it failed lint: {title}")
+        yield from wrapped(f"left out, since it failed lint: {title}")
 
 
 def _element(element: Element) -> Iterator[str]:
@@ -88,22 +91,22 @@ def _element(element: Element) -> Iterator[str]:
     yield from _titled(element, f"[{mark}] " if mark else "")
     if element.citations:
         yield INDENT + places(element.citations, one_line)
-    yield from _wrapped(element.text)
+    yield from wrapped(element.text)
     for number, step in enumerate(element.steps, 1):
-        yield from _wrapped(step, f"{number}. ")
+        yield from wrapped(step, f"{number}. ")
     fix = "Recommended" if element.kind == "open" else "Fix"
     parts = {"Affects": element.affects, fix: element.fix, "Test": element.test}
     for name, text in {"Instead": "; ".join(element.alternatives), **parts}.items():
-        yield from _wrapped(text, f"{name}: ")
+        yield from wrapped(text, f"{name}: ")
 
 
 def _folded(element: Element, outcome: str, reason: str) -> Iterator[str]:
     yield from _titled(element, f"[{outcome}] ")
-    yield from _wrapped(reason)
+    yield from wrapped(reason)
 
 
 def _titled(element: Element, mark: str) -> Iterator[str]:
-    first, *rest = _wrapped(one_line(mark + element.title)) or [""]
+    first, *rest = wrapped(one_line(mark + element.title)) or [""]
     yield f"  {element.id:<4} {first.lstrip()}"
     yield from rest
 
@@ -120,7 +123,7 @@ def _beside(review: Review, number: int) -> Iterator[str]:
             for match in opinion.matches:
                 seen = [match.first, match.second and match.second.title, match.reason]
                 said = " · ".join(part for part in seen if isinstance(part, str) and part)
-                yield from _wrapped(said, f"{match.agreement}: ")
+                yield from wrapped(said, f"{match.agreement}: ")
 
 
 def _asks(review: Review) -> list[str]:
@@ -138,7 +141,7 @@ def _footing(review: Review, generation: Generation) -> Iterator[str]:
     yield verdict_line(verdict_of(generation, review.reading.dismissed))
 
 
-def _wrapped(text: str, label: str = "") -> list[str]:
+def wrapped(text: str, label: str = "") -> list[str]:
     """Every line is indented, so that quoted text cannot pass for a heading or the verdict."""
     width = min(max(shutil.get_terminal_size((WIDEST, 0)).columns, 40), WIDEST)
     lines: list[str] = []

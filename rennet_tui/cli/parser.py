@@ -19,6 +19,7 @@ MODULES = (
     "plans",
     "asks",
     "rounds",
+    "pulls",
     "stored",
     "usage",
     "machine",

@@ -132,7 +132,12 @@ async def _gather_evidence(session: Session, args: Namespace) -> None:
 async def _draft(session: Session, args: Namespace) -> None:
     from rennet_tui.engine.resuming import resume
 
-    await resume(session, wait=args.wait)
+    if session.review.pull:
+        from rennet_tui.engine.pull_news import with_news
+
+        await with_news(session, resume(session, wait=args.wait))
+    else:
+        await resume(session, wait=args.wait)
     if args.second_opinion is not None and session.review.phase == "reading":
         from rennet_tui.engine.opinions import second_opinion
 

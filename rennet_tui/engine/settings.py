@@ -12,6 +12,9 @@ from pydantic import ValidationError
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import Member, Settings
 
+CHOICES = ("effort", "worker", "theme", "layout")
+"""Settings whose value is one of a few words, in any letter case."""
+
 
 def data_folder() -> Path:
     if home := _home():
@@ -33,7 +36,7 @@ def load_settings(**options: object) -> Settings:
     """The file's settings, under `RENNET_MODEL`, under the options that are not None."""
     path = settings_path()
     text = _read(path)
-    values = _parse(text, path)
+    values = _uncased(_parse(text, path))
     given = {key: value for key, value in options.items() if value is not None}
     sources = {key: f"--{key.replace('_', '-')}" for key in given}
     if "model" not in given and os.environ.get("RENNET_MODEL"):
@@ -48,6 +51,8 @@ def load_settings(**options: object) -> Settings:
             known = list((Member if len(keys) > 1 else Settings).model_fields)
             near = get_close_matches(keys[-1].lower(), known, n=1)
             why = "no such setting" + (f"; did you mean {near[0]}?" if near else "")
+        elif problem["type"] == "tuple_type":
+            why = 'Input should be a list, such as ["docs/**"]'
         place = sources.get(keys[0]) or f"{setting_place(keys)}: {'.'.join(keys)}"
         raise RennetError(f"{place}: {why}") from None
 
@@ -98,6 +103,16 @@ def save_setting(keys: Sequence[str], value: str | bool | None) -> None:
         draft.replace(path)
     except OSError as error:
         raise RennetError(f"Cannot save {path}: {error.strerror}.") from error
+
+
+def _uncased(table: dict[str, Any]) -> dict[str, Any]:
+    uncased = dict(table)
+    for key, value in table.items():
+        if isinstance(value, dict) and key != "keys":
+            uncased[key] = _uncased(value)
+        elif isinstance(value, str) and key in CHOICES:
+            uncased[key] = value.lower()
+    return uncased
 
 
 def _home() -> Path | None:

@@ -6,8 +6,12 @@ _HIDDEN = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff"
     "\ud800-\udfff\U000e0000-\U000e007f]"
 )
-_CODE_OR_MARKUP = re.compile(r"(?<!`)`[^`\n|]+`(?!`)|[\\`*_\[\]<>|~&$@#]|(?<=:)//|(?<=\bwww)\.")
-_BLOCK_MARK = re.compile(r"^(\d*)([-+=.)])")
+_CODE_OR_MARKUP = re.compile(
+    r"(?<!`)`[^`\n|]+`(?!`)|[\\`*_\[\]<>|~&$@#]"
+    r"|(?P<link>(?<=/)/(?=\S)|(?<=:)/(?=/)|(?i:(?<=www)\.|(?<=gh)-(?=\d)))"
+)
+_BLOCK_MARK = re.compile(r"^(\d*)([-+=.):])")
+_LIVE = r"@[\w-]*|!\[|<[A-Za-z!?]|&#?\w+;"
 _JOINER = "\u2060"  # breaks a mention, an issue reference or a bare link, and takes no room
 
 
@@ -34,7 +38,7 @@ def markdown_text(text: str) -> str:
 
     def escape(match: re.Match[str]) -> str:
         found = match[0]
-        if found in ("//", "."):
+        if match["link"]:
             return _JOINER + found
         if len(found) > 1:
             return found
@@ -42,6 +46,20 @@ def markdown_text(text: str) -> str:
 
     escaped = _CODE_OR_MARKUP.sub(escape, " ".join(visible(text).split()))
     return _BLOCK_MARK.sub(r"\1\\\2", escaped)
+
+
+def defused(text: str, written: str) -> str:
+    """The user's Markdown, in which no mention, image or tag that a model had `written` is live.
+
+    Their own suggestions stay as typed, unless the model's text could have opened or closed one.
+    """
+    live = set(re.findall(_LIVE, written))
+    kept = "(?!)" if re.search("```|~~~", written) else r"^```suggestion\n[\s\S]*?^```"
+
+    def broken(found: re.Match[str]) -> str:
+        return f"{found[0][0]}{_JOINER}{found[0][1:]}" if found[0] in live else found[0]
+
+    return re.sub(f"{kept}|{_LIVE}", broken, text, flags=re.MULTILINE)
 
 
 def fenced(text: str, info: str = "") -> str:
