@@ -1,0 +1,58 @@
+"""The Textual app. It only wires: the screen, the theme, the keys and the way out."""
+
+from typing import ClassVar
+
+from textual import events
+from textual.app import App
+from textual.binding import Binding, BindingType
+
+from rennet_tui.engine.background import Background
+from rennet_tui.engine.opening import Opening
+from rennet_tui.engine.session import Session
+from rennet_tui.review.errors import RennetError
+from rennet_tui.ui.review_screen import ReviewScreen
+from rennet_tui.ui.themes import THEMES
+
+
+class RennetApp(App[RennetError]):
+    """It ends with the error that kept the review from opening, or with None."""
+
+    TITLE = "rennet"
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]
+    CSS = """
+    * { scrollbar-size-vertical: 1; scrollbar-size-horizontal: 0; scrollbar-color: $border-blurred;
+        scrollbar-background: $background; }
+    """
+
+    def __init__(self, source: Opening | Session) -> None:
+        super().__init__()
+        self.animation_level = "none"
+        for theme in THEMES.values():
+            self.register_theme(theme)
+        self.theme = THEMES[source.settings.theme].name
+        self.background = Background()
+        self.reviewing = ReviewScreen(source, self.background)
+        self.desk = self.reviewing.desk
+
+    def get_default_screen(self) -> ReviewScreen:
+        return self.reviewing
+
+    def on_mount(self) -> None:
+        if self.desk.keys.keymap:
+            self.set_keymap(self.desk.keys.keymap)
+
+    def on_unmount(self) -> None:
+        self.background.close()
+        self.desk.close()
+
+    async def on_event(self, event: events.Event) -> None:
+        """Each key is finished before the next is routed, so that none typed ahead goes astray."""
+        if (
+            isinstance(event, events.Key)
+            and not event.is_forwarded
+            and self.screen is self.reviewing
+            and await self.reviewing.press(event.key)
+        ):
+            return
+        await super().on_event(event)

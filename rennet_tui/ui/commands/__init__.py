@@ -1,0 +1,1 @@
+"""What the keys do: plain functions of the desk, by subject."""

@@ -1,0 +1,190 @@
+"""The open review as the screen has it, and all that an action's handler can do."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from textual.screen import Screen
+
+from rennet_tui.engine.background import Background
+from rennet_tui.engine.session import Session
+from rennet_tui.review.anchors import Anchor, follow
+from rennet_tui.review.change import Change
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.generations import Generation
+from rennet_tui.review.model import Event
+from rennet_tui.review.reading import Draft
+from rennet_tui.review.settings import Settings
+from rennet_tui.review.state import Review
+from rennet_tui.ui.keys import Keys
+from rennet_tui.ui.work import Work, aside
+
+if TYPE_CHECKING:
+    from rennet_tui.engine.opening import Opening
+    from rennet_tui.ui.review_screen import ReviewScreen
+
+T = TypeVar("T")
+
+
+class Desk:
+    """Use it on the UI thread. Only `say` and `refresh` may be called from others."""
+
+    def __init__(
+        self,
+        screen: ReviewScreen,
+        preview: Review,
+        settings: Settings,
+        keys: Keys,
+        background: Background,
+    ) -> None:
+        self.screen = screen
+        self.keys = keys
+        self.opened = asyncio.Event()
+        self.outdated: Change | None = None
+        """A change that the target was last seen to have moved on from."""
+        self.installed: list[str] = []
+        """Models that were found on this machine, when none was set."""
+        self.undoing: list[tuple[str, Event]] = []
+        """What each undo would say and emit, latest last."""
+        self.query = ""
+        self._preview, self._settings = preview, settings
+        self._session: Session | None = None
+        self._shown = len(preview.generations)
+        self._work = Work(background, self.later)
+        self._unsubscribe: Callable[[], None] = lambda: None
+
+    @property
+    def session(self) -> Session:
+        if self._session is None:
+            raise RennetError("The review is still opening. Try again in a moment.")
+        return self._session
+
+    @property
+    def review(self) -> Review:
+        """Until the stored review is open, a preview with no id."""
+        return self._session.review if self._session else self._preview
+
+    @property
+    def settings(self) -> Settings:
+        return self._session.settings if self._session else self._settings
+
+    @property
+    def generation(self) -> Generation:
+        """The one on screen. A newer one never takes its place unasked."""
+        return self.review.generations[self._shown - 1]
+
+    @property
+    def is_latest(self) -> bool:
+        return self._shown == len(self.review.generations)
+
+    @property
+    def lacks_model(self) -> bool:
+        """The run failed because no model is set up at all."""
+        run = self.review.run
+        return bool(run and self.review.phase == "failed" and run.reason.startswith("No model"))
+
+    @property
+    def subject(self) -> str | None:
+        """The id of the element, ask, question or thread under the cursor, in either pane."""
+        return self.screen.panes.subject
+
+    def anchor(self) -> Anchor:
+        """The place under the cursor."""
+        from rennet_tui.engine.asks import anchor_at
+
+        self.require_latest()
+        if (place := self.screen.panes.diff.selection) is None:
+            raise RennetError("There is no code here.")
+        return anchor_at(self.session, place.path, place.line, place.end_line, place.side)
+
+    def follow(self, anchor: Anchor) -> Anchor:
+        """Where a place of some earlier generation is in the latest."""
+        lines = self.session.tree().lines(anchor.path, anchor.side)
+        return follow(anchor, self.review.latest.change, anchor.path, lines)
+
+    def require_latest(self) -> None:
+        if not self.is_latest:
+            key = self.keys.label("next-generation")
+            raise RennetError(f"This generation is read-only. {key} steps to the latest.")
+
+    def show_generation(self, number: int | None = None) -> None:
+        """By default the latest."""
+        self._shown = number or len(self.review.generations)
+        self.screen.update()
+
+    def go_to(self, anchor: Anchor) -> None:
+        """Shows the place in the diff, and puts the keys there."""
+        self.screen.panes.diff.go_to(anchor)
+        self.screen.panes.focus_diff()
+
+    def emit(self, *events: Event) -> None:
+        self.session.emit(*events)
+        self.screen.update()
+
+    def run(
+        self, work: Coroutine[Any, Any, T], then: Callable[[T], object] = lambda _: None
+    ) -> Future[T]:
+        """Runs it on the worker thread, and `then` on the UI's. A RennetError shows as a line.
+
+        Wrap a blocking function in `work.aside`. Switching target or quitting cancels it.
+        """
+        return self._work.start(work, then)
+
+    def later(self, function: Callable[[], object]) -> None:
+        """Calls it on the UI thread. A RennetError shows as a line."""
+        self.screen.call_later(self.attempt, function)
+
+    def attempt(self, function: Callable[[], object]) -> None:
+        try:
+            function()
+        except RennetError as error:
+            self.screen.tell(str(error), error=True)
+
+    def say(self, text: str, error: bool = False) -> None:
+        """One line, in place of the key hints, until the next key."""
+        self.screen.call_later(self.screen.tell, text, error)
+
+    def refresh(self) -> None:
+        """Redraws after a change that no event told of."""
+        self.screen.post_message(self.screen.Changed())
+
+    def open(self, screen: Screen[T], then: Callable[[T], object] = lambda _: None) -> None:
+        """`then` gets the screen's result, unless it was closed without one."""
+
+        def closed(result: T | None) -> None:
+            if result is not None:
+                self.attempt(lambda: then(result))
+
+        self.screen.present(screen, closed)
+
+    def write(self, draft: Draft) -> None:
+        """Opens the editor. The text is stored as it is typed; saving calls its purpose's saver."""
+        from rennet_tui.ui.commands.drafts import write
+
+        write(self, draft)
+
+    def switch(self, opening: Opening) -> None:
+        """Moves on to another target's review. If that cannot be opened, this one stays."""
+        self.say("Opening…")
+        self.run(aside(opening.session), self.adopt)
+
+    def adopt(self, session: Session) -> None:
+        """Puts a review on screen, and starts whatever it lacks."""
+        from rennet_tui.ui.attending import attend
+
+        self.close()
+        self._session, self._shown = session, len(session.review.generations)
+        self.undoing = []
+        self._unsubscribe = session.subscribe(lambda *_: self.refresh())
+        self.opened.set()
+        self.screen.tell("")
+        self.screen.update()
+        attend(self)
+
+    def close(self) -> None:
+        self._unsubscribe()
+        self._unsubscribe = lambda: None
+        self._work.cancel()

@@ -1,0 +1,88 @@
+"""What lists and pages are made of. Outside text becomes Content here, and is never markup."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from textual.content import Content, Span
+
+from rennet_tui.review.anchors import Anchor
+from rennet_tui.review.text import one_line, visible
+
+MUTED = "$foreground-muted"
+KEY = "bold $text-primary"
+GOOD = "$text-success"
+WARN = "$text-warning"
+BAD = "$text-error"
+CODE = "$text-accent"
+TONES = {"info": "$text-primary", "warning": WARN, "error": BAD}
+
+_CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
+
+
+class Row(NamedTuple):
+    """A paragraph. Its wrapped lines hang under the end of `lead`."""
+
+    text: Content
+    lead: Content = Content()
+    lines: int | None = None
+    """It is cut with an ellipsis after this many lines."""
+
+
+class Item(NamedTuple):
+    """One entry of a list. It is drawn only while it is on screen."""
+
+    key: str | None
+    """None for a heading or a remark, which the cursor passes over."""
+    draw: Callable[[bool], Sequence[Row]]
+    """Is told whether the cursor is on it."""
+    anchors: Sequence[Anchor] = ()
+    """The code that moving onto it shows."""
+
+
+GAP = Row(Content())
+
+
+def line(text: str, style: str = "") -> Content:
+    """Text for a place that holds a single line."""
+    return Content.styled(one_line(text), style)
+
+
+def prose(text: str, style: str = "") -> Content:
+    """Text of any length, with its `code spans` coloured."""
+    shown, spans = "", []
+    for index, part in enumerate(_CODE_SPAN.split(visible(text).expandtabs(4))):
+        if index % 2:
+            spans.append(Span(len(shown), len(shown) + len(part), CODE))
+        shown += part
+    return Content(shown, [Span(0, len(shown), style), *spans] if style else spans)
+
+
+def dotted(*parts: Content | str | None) -> Content:
+    """The parts that are not empty, with dots between."""
+    kept = [line(part, MUTED) if isinstance(part, str) else part for part in parts if part]
+    return Content.styled(" · ", MUTED).join(kept)
+
+
+def fixed(*rows: Row, key: str | None = None, anchors: Sequence[Anchor] = ()) -> Item:
+    """An item that looks the same under the cursor."""
+    return Item(key, lambda _: rows, anchors)
+
+
+def heading(text: str) -> Item:
+    return fixed(Row(line(text.upper(), f"bold {MUTED}")))
+
+
+def remark(text: str, style: str = MUTED, glyph: str = "") -> Item:
+    return fixed(Row(prose(text, style), line(f"{glyph} " if glyph else "", style)), GAP)
+
+
+def bar(share: float, width: int, style: str = "$text-primary") -> Content:
+    """Filled and empty cells differ in shape, so it reads without colour."""
+    filled = min(width, max(int(share > 0), int(share * width)))
+    return Content.assemble(("━" * filled, style), ("┄" * (width - filled), MUTED))
+
+
+def text_of(item: Item) -> str:
+    """All that the item says, for search and copy."""
+    return "\n".join(row.lead.plain + row.text.plain for row in item.draw(True)).strip()

@@ -1,0 +1,1 @@
+"""Screens that open over the review. Each is imported when it is first needed."""

@@ -1,0 +1,62 @@
+"""The multi-line editor for asks, questions, replies and work orders."""
+
+from collections.abc import Callable
+
+from textual import events
+from textual.app import ComposeResult
+from textual.widgets import TextArea
+
+from rennet_tui.review.text import visible
+from rennet_tui.ui.screens.dialog import Dialog
+
+NEW_LINE_KEYS = ("ctrl+j", "shift+enter", "alt+enter")
+
+
+class Editor(Dialog[str]):
+    """Gives the text on Enter. `typed` hears every change, so that it can be kept."""
+
+    DEFAULT_CSS = """
+    Editor { align: center bottom; }
+    Editor TextArea { height: auto; min-height: 4; max-height: 60vh; }
+    """
+
+    def __init__(
+        self, title: str, text: str = "", typed: Callable[[str], object] | None = None
+    ) -> None:
+        super().__init__()
+        self._heading, self._typed = title, typed
+        self._area = _Area(visible(text), highlight_cursor_line=False)
+        self._area.cursor_blink = False
+
+    def compose(self) -> ComposeResult:
+        leaving = "keep for later" if self._typed else "cancel"
+        hints = [("enter", "save"), ("ctrl+j", "new line"), ("esc", leaving)]
+        yield self.frame(self._heading, hints, self._area)
+
+    def on_mount(self) -> None:
+        self.set_focus(self._area)
+        self._area.move_cursor(self._area.document.end)
+
+    def on_text_area_changed(self) -> None:
+        if self._typed and self.is_active:
+            self._typed(self._area.text)
+
+    def action_close(self) -> None:
+        if self._area.history.undo_stack:
+            self.on_text_area_changed()
+        super().action_close()
+
+
+class _Area(TextArea):
+    def on_key(self, event: events.Key) -> None:
+        if event.key == "enter" and isinstance(self.screen, Editor):
+            self.screen.finish(self.text)
+        elif event.key in NEW_LINE_KEYS:
+            self.replace("\n", *self.selection, maintain_selection_offset=False)
+        else:
+            return
+        event.prevent_default()
+        event.stop()
+
+    def on_paste(self, event: events.Paste) -> None:
+        event.text = visible(event.text.replace("\r\n", "\n").replace("\r", "\n"))

@@ -1,0 +1,114 @@
+"""The top two lines: what is being reviewed, and a tab for each lens with its progress."""
+
+from __future__ import annotations
+
+from textual import events
+from textual.content import Content
+
+from rennet_tui.review.boards import LENSES, Lens
+from rennet_tui.review.text import counted
+from rennet_tui.review.verdict import open_findings
+from rennet_tui.ui.boards.states import STATUS_MARKS, is_drafting
+from rennet_tui.ui.rows import BAD, GOOD, KEY, MUTED, WARN, dotted, line
+from rennet_tui.ui.widgets.lines import Line, spread
+from rennet_tui.ui.widgets.panes import TABS
+
+SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+SPIN_SECONDS = 0.12
+PHASE_STYLES = {"reading": MUTED, "stopped": WARN, "limited": WARN, "failed": BAD}
+
+
+class Header(Line):
+    DEFAULT_CSS = "Header { background: $panel; }"
+
+    _counts: tuple[object, Content] = (None, Content())
+
+    def draw(self, width: int) -> Content:
+        change, progress = self.desk.generation.change, self._progress()
+        if self._counts[0] is not change:
+            self._counts = change, self._count()
+        name, counts = Content.styled("rennet  ", KEY), self._counts[1]
+        room = width - name.cell_length - counts.cell_length - progress.cell_length - 2
+        title = line(change.title, "bold").truncate(max(room, 12), ellipsis=True)
+        return spread(name + title + counts, progress, width)
+
+    def _count(self) -> Content:
+        change = self.desk.generation.change
+        return Content.assemble(
+            (f"   {counted(len(change.files), 'file')} ", MUTED),
+            (f"+{sum(file.additions for file in change.files):,} ", GOOD),
+            (f"−{sum(file.deletions for file in change.files):,}", BAD),
+            (f"  narrowed by {change.narrowed_by:,}" if change.narrowed_by else "", WARN),
+        )
+
+    def _progress(self) -> Content:
+        review, run = self.desk.review, self.desk.review.run
+        if not review.id:
+            return line("opening", MUTED)
+        if not self.desk.is_latest:
+            return line(
+                f"generation {self.desk.generation.number} of {len(review.generations)}", WARN
+            )
+        phase = line(review.phase, PHASE_STYLES.get(review.phase, "$text-primary"))
+        return dotted(
+            f"round {len(review.rounds)}" if review.rounds else None,
+            line("no model", WARN) if self.desk.lacks_model else phase,
+            f"est. {run.estimate}" if run and run.outcome is None and run.estimate else None,
+        )
+
+
+class Tabs(Line):
+    DEFAULT_CSS = "Tabs { padding: 0; }"
+
+    _frame = 0
+    _ends: tuple[int, ...] = ()
+
+    def on_mount(self) -> None:
+        self.set_interval(SPIN_SECONDS, self._spin)
+
+    def on_click(self, event: events.Click) -> None:
+        if tab := next((t for t, end in zip(TABS, self._ends, strict=True) if event.x < end), None):
+            self.desk.screen.panes.open_tab(tab)
+
+    def draw(self, width: int) -> Content:
+        """It gives up its gaps, then the names of the tabs that are not open."""
+        panes, marks = self.desk.screen.panes, {tab: self._mark(tab) for tab in TABS}
+        for gap, named in (("  ", True), (" ", True), ("", True), (" ", False)):
+            labels = []
+            for tab in TABS:
+                is_open = tab == panes.tab and panes.side_shows
+                key = next(iter(self.desk.keys.labels(tab)), "")
+                name = line(tab.title(), "bold underline" if is_open else "")
+                parts = [line(key, KEY if is_open else MUTED), name if named or is_open else ""]
+                labels.append(" " + Content(" ").join(filter(None, [*parts, marks[tab]])) + gap)
+            if sum(label.cell_length for label in labels) <= width + 2:
+                break
+        lengths = [label.cell_length for label in labels]
+        self._ends = tuple(sum(lengths[: n + 1]) for n in range(len(lengths)))
+        return Content().join(labels)
+
+    def _mark(self, tab: str) -> Content:
+        if tab in LENSES:
+            return self._lens_mark(LENSES[TABS.index(tab)])
+        asks = sum(ask.is_open for ask in self.desk.review.asks.values())
+        return line(str(asks) if tab == "asks" and asks else "", KEY)
+
+    def _lens_mark(self, lens: Lens) -> Content:
+        review, generation = self.desk.review, self.desk.generation
+        status = generation.boards[lens].status
+        mark = line(*STATUS_MARKS[status])
+        if is_drafting(review, generation, lens):
+            busy = lens in review.activity or (lens == "flagged" and "verifier" in review.activity)
+            mark = line(SPINNER[self._frame], KEY) if busy else line("…", MUTED)
+        elif not review.id:
+            mark = line("…", MUTED)
+        findings = open_findings(generation, review.reading.dismissed) if lens == "flagged" else ()
+        if not findings:
+            return mark
+        count = line(str(len(findings)), f"bold {BAD if findings[0].blocks else WARN}")
+        return count if mark.plain == STATUS_MARKS["ready"][0] else count + mark
+
+    def _spin(self) -> None:
+        if self.desk.review.activity:
+            self._frame = (self._frame + 1) % len(SPINNER)
+            self.update()
