@@ -11,6 +11,7 @@ from rennet_tui.review.evidence import Opinion
 from rennet_tui.review.generations import Generation
 from rennet_tui.review.rounds import ReportRow, Round
 from rennet_tui.review.state import Review
+from rennet_tui.review.threads import raised_in
 from rennet_tui.review.usage import Spend, Usage, total
 from rennet_tui.review.verdict import verdict_of
 
@@ -44,7 +45,7 @@ def review_json(review: Review, generation: Generation) -> Json:
         "reason": (run.reason or None) if run else None,
         "limited_until": run.limited_until if run and review.phase == "limited" else None,
         "files": [_file(file) for file in change.files],
-        "boards": {lens: _board(lens, generation.boards[lens], dismissed) for lens in LENSES},
+        "boards": {lens: _board(lens, generation.boards[lens], review) for lens in LENSES},
         "coverage": dict(generation.coverage),
         "usage": usage_json(review.usage(number)),
         "review_usage": usage_json(review.usage()),
@@ -96,12 +97,14 @@ def _file(file: FileChange) -> Json:
     return {name: getattr(file, name) for name in fields} | {"note": file.note or None}
 
 
-def _board(lens: Lens, board: Board, dismissed: dict[str, str]) -> Json:
+def _board(lens: Lens, board: Board, review: Review) -> Json:
     standing, folded = [], []
     for element in shown_order(lens, board):
-        if aside := set_aside(element, dismissed):
+        if aside := set_aside(element, review.reading.dismissed):
             ruling = {"outcome": aside[0], "reason": aside[1]}
             folded.append(_citing(element) | {"ruling": ruling})
+        elif thread := raised_in(element, review.pull):
+            standing.append(_citing(element) | {"thread": thread.id})
         else:
             standing.append(_citing(element))
     return {

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
@@ -29,6 +29,21 @@ class Background:
     def _serve(self) -> None:
         self._loop.run_forever()
         self._loop.close()
+
+
+async def aside(blocking: Callable[[], T]) -> T:
+    """Like `asyncio.to_thread`, but quitting does not wait for it."""
+    future: Future[T] = Future()
+
+    def serve() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(blocking())
+            except Exception as error:
+                future.set_exception(error)
+
+    threading.Thread(target=serve, name="rennet-aside", daemon=True).start()
+    return await asyncio.wrap_future(future)
 
 
 async def _cancel_others() -> None:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable
 from functools import cache, cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rennet_tui.changes.capture import Capture, capture
 from rennet_tui.changes.repository import Repository
@@ -20,6 +21,9 @@ from rennet_tui.review.generations import Generation, GenerationStarted
 from rennet_tui.review.settings import Settings
 from rennet_tui.review.state import Review, ReviewOpened
 from rennet_tui.store.log import Store
+
+if TYPE_CHECKING:
+    from rennet_tui.engine.pulls import ResolvedPull
 
 CLAIM_PATIENCE_SECONDS = 0.2
 CLAIM_TRIES = 25
@@ -53,6 +57,14 @@ class Opening:
                 return None
             raise
 
+    @cached_property
+    def _pull(self) -> "ResolvedPull | None":
+        if self.target.kind != "pull" or self.repository is None:
+            return None
+        from rennet_tui.engine.pulls import ResolvedPull
+
+        return ResolvedPull(self.target, self.repository)
+
     def preview(self) -> Review:
         """Not stored, and with empty boards. Of a huge change it holds only the first files."""
         self._captured = self._captured or self._capture(preview=True)
@@ -73,9 +85,7 @@ class Opening:
         review_id = hashlib.sha256(name.encode("utf-8", "replace")).hexdigest()[:8]
         session = Session(review_id, Store(data_folder()), self.settings)
         session.repository = self.repository
-        if _followed(session):
-            captured = capture_now(session)
-        return session, captured
+        return session, self.unless_followed(session, captured)
 
     def session(self) -> Session:
         """The stored review, on a generation of the target as it is now. No model is called."""
@@ -85,20 +95,36 @@ class Opening:
         session.emit(ReviewOpened(root=str(root), branch=branch, target=self.target))
         recover(session)
         if not (session.review.rounds and session.review.rounds[-1].is_open):
-            _advance(session, captured, self.fresh)
+            self.advance(session, captured)
         return session
 
+    def advance(self, session: Session, captured: Capture) -> None:
+        _advance(session, captured, self.fresh)
+        session.emit(*self._pull.news(session.review, captured) if self._pull else ())
+
+    def unless_followed(self, session: Session, captured: Capture) -> Capture:
+        pushed = self._pull and self._pull.was_pushed_to(session.review)
+        return capture_now(session) if _followed(session) and not pushed else captured
+
     def _capture(self, preview: bool) -> Capture:
+        if self._pull:
+            return self._pull.capture(self.settings.exclude, preview)
         return _capture(self.target, self.repository, self.settings, self._patch, preview)
 
 
 def capture_now(session: Session) -> Capture:
+    if session.review.target.kind == "pull":
+        from rennet_tui.engine.pulls import capture_known
+
+        return capture_known(session, _followed(session))
     target = _followed(session) or session.review.target
     return _capture(target, session.repository, session.settings)
 
 
 def has_moved(session: Session) -> bool:
-    """Whether the code under an open review has changed. Only local targets are looked at."""
+    """Whether the code under an open review has changed. No forge is asked."""
+    if session.review.target.kind == "pull" and session.review.pull and session.review.pull.pushed:
+        return True
     target = _followed(session) or session.review.target
     if target.kind in ("patch", "pull") or not _on_own_branch(session):
         return False
@@ -116,9 +142,12 @@ def is_checked_out(session: Session) -> bool:
 
 def recapture(session: Session) -> None:
     """Moves an open review on to its target as it is now."""
+    if session.review.target.kind == "pull":
+        opening = Opening(session.review.target, session.settings, folder=Path(session.review.root))
+        return opening.advance(session, opening.unless_followed(session, opening.captured()))
     if not _on_own_branch(session):
         raise RennetError(f"This review was made from {session.review.branch}. Switch back first.")
-    _advance(session, capture_now(session), fresh=False)
+    return _advance(session, capture_now(session), fresh=False)
 
 
 def start_generation(session: Session, captured: Capture, fresh: bool = False) -> None:
@@ -138,10 +167,12 @@ def next_generation(session: Session, captured: Capture, fresh: bool) -> Generat
 
     review, change = session.review, captured.change
     relocate = _relocation(review.latest.change if review.generations else Change(), captured)
+    threads = review.pull.threads if review.pull else ()
     return GenerationStarted(
         change=change,
         boards=first_boards(review, change, rule_elements(change), relocate, fresh),
         moved_asks={key: relocate(ask.anchor) for key, ask in review.asks.items()},
+        moved_threads={thread.id: relocate(thread.anchor) for thread in threads},
     )
 
 

@@ -3,7 +3,6 @@
 import asyncio
 import time
 
-from rennet_tui.changes.capture import capture
 from rennet_tui.engine.drafting import draft
 from rennet_tui.engine.following import (
     checkout_of,
@@ -165,8 +164,8 @@ def _next_generation(session: Session, one: Round, edited: bool) -> None:
     now = capture_now(session) if is_live(review) else None
     has_moved = edited or repository.commit_id("HEAD") != review.latest.change.head
     if one.working_tree and has_moved and not (now and now.change.base == one.working_tree.base):
-        now = capture(one.working_tree, repository, exclude=session.settings.exclude)
         session.emit(TargetFollowed(follows=one.working_tree))
+        now = capture_now(session)
     if now:
         start_generation(session, now)
 

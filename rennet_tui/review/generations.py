@@ -73,6 +73,7 @@ class GenerationStarted(Event, frozen=True):
     boards: dict[Lens, Board]
     moved_asks: dict[str, Anchor] = {}  # noqa: RUF012
     """Where each ask's code is in this change."""
+    moved_threads: dict[str, Anchor] = {}  # noqa: RUF012
 
 
 class ElementsAccepted(Event, frozen=True):

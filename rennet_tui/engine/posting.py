@@ -1,0 +1,256 @@
+"""Posts the asks as one review, once, however often it is tried."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from rennet_tui.changes.repository import Repository
+from rennet_tui.engine.following import checkout_of
+from rennet_tui.engine.pulls import alone, forge_for, found
+from rennet_tui.engine.session import Session
+from rennet_tui.forge.branches import pull_of
+from rennet_tui.forge.placing import placed
+from rennet_tui.forge.protocol import Forge, ForgeError, PostedReview, UnansweredError, Write
+from rennet_tui.forge.remotes import fetch_pull
+from rennet_tui.review.asks import AsksMarked
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.outgoing import Outgoing, Remark, key_in, remarks_of
+from rennet_tui.review.pulls import (
+    PostLanded,
+    PostSent,
+    Pull,
+    PullRequest,
+    PushNoticed,
+    RemarkEdited,
+    ReplyChanged,
+    Stance,
+)
+from rennet_tui.review.text import counted, one_line
+
+__all__ = ["Posted", "Write", "keep_edits", "post", "prepare", "writes"]
+
+PATIENCE_SECONDS = 150
+"""Longer than another process's post can take to time out."""
+
+
+class Posted(NamedTuple):
+    url: str | None
+    """The review's address. None where only replies went out, or nothing."""
+    already: bool
+    """The review was there before this try."""
+    replies: int
+
+    @property
+    def label(self) -> str:
+        verb = "Already posted" if self.already else "Posted"
+        replies = "a reply" if self.replies == 1 else f"{self.replies} replies"
+        parts = [
+            f"{verb}: {self.url}" * (self.url is not None),
+            f"Sent {replies}." * bool(self.replies),
+        ]
+        return "  ".join(filter(None, parts)) or "Nothing to post: no ask or reply is staged."
+
+
+def prepare(
+    session: Session, stance: Stance = "comment", *, findings: bool = False, inline: bool = True
+) -> Outgoing:
+    """What a post would hold now. It reads the forge, and writes nothing to it."""
+    kind = session.review.target.kind
+    if kind == "patch" or not (session.review.branch or kind == "pull"):
+        raise RennetError("This review has no pull request. Review one with `rennet --pr N`.")
+    repository = checkout_of(session)
+    now = _pull_now(session, repository)
+    forge = forge_for(repository.root, now)
+    viewer = forge.viewer()
+    if any(post.url is None for post in _pull(session).posts.values()):
+        _settle(session, forge.reviews(now.number), viewer)
+    review, pull = session.review, _pull(session)
+    commit = _reviewed_commit(session, repository, now)
+    remarks, notes = remarks_of(review, pull, findings)
+    if inline:
+        base = repository.git("merge-base", pull.base, commit).decode().strip()
+        remarks = placed(remarks, session.tree(), repository, base, commit)
+    if commit != now.head:
+        moved = f"The head has moved to {now.head[:7]}. This goes on {commit[:7]}, as reviewed."
+        notes.insert(0, moved)
+    elif review.latest.change.head != commit or review.latest.change.uncommitted:
+        notes.insert(0, f"The reviewed code is not all pushed. This goes on {commit[:7]}.")
+    if now.state in ("closed", "merged"):
+        notes.insert(0, f"Pull request #{now.number} is {now.state}.")
+    return Outgoing(
+        pull=pull,
+        viewer=viewer,
+        commit=commit,
+        stance=stance,
+        remarks=tuple(remarks),
+        staged={ask.id: ask.text for ask in review.asks.values() if ask.is_open},
+        notes=tuple(notes),
+    )
+
+
+def keep_edits(session: Session, outgoing: Outgoing) -> None:
+    """Stores what was typed in the preview, so that it outlasts a failure or a change of mind."""
+    edits = _pull(session).edits
+    session.emit(
+        *(
+            RemarkEdited(remark=remark.id, offered=remark.offered, text=remark.text)
+            for remark in outgoing.remarks
+            if edits.get(remark.id, (remark.offered,) * 2) != (remark.offered, remark.text)
+        )
+    )
+
+
+def writes(session: Session, outgoing: Outgoing) -> list[Write]:
+    """The requests that `post` sends, in order."""
+    forge, pull = forge_for(checkout_of(session).root, outgoing.pull), outgoing.pull
+    if outgoing.stance != "comment" and outgoing.viewer == pull.author:
+        verb = "approve" if outgoing.stance == "approve" else "request changes on"
+        raise RennetError(f"GitHub does not let you {verb} your own pull request. Post a comment.")
+    says_why = outgoing.said("summary", "ask", "finding") or pull.landed
+    if outgoing.stance == "request-changes" and not says_why:
+        raise RennetError("A request for changes must say which. Stage an ask, or write a summary.")
+    review = [forge.review_write(outgoing)] if outgoing.has_review else []
+    return review + [forge.reply_write(pull.number, r.id, r.text) for r in outgoing.said("reply")]
+
+
+def post(session: Session, outgoing: Outgoing) -> Posted:
+    """Sends what was previewed. What the forge already has is not sent again."""
+    forge = forge_for(checkout_of(session).root, outgoing.pull)
+    requests, replies = writes(session, outgoing), outgoing.said("reply")
+    url = outgoing.pull.landed[-1].url if outgoing.is_repeat else None
+    already = outgoing.is_repeat
+    with alone(session, "posting", PATIENCE_SECONDS):
+        keep_edits(session, outgoing)
+        try:
+            if outgoing.has_review:
+                url, already = _post_review(session, forge, outgoing, requests.pop(0))
+            sent = _post_replies(
+                session, forge, outgoing, list(zip(replies, requests, strict=True))
+            )
+        except ForgeError as error:
+            kept = "The review is posted; the replies" if url else "Your asks and replies"
+            raise type(error)(f"{error}\n{kept} are kept, and nothing is posted twice.") from None
+    return Posted(url, already, sent)
+
+
+def _post_review(
+    session: Session, forge: Forge, outgoing: Outgoing, write: Write
+) -> tuple[str, bool]:
+    number, sent = outgoing.pull.number, outgoing.post
+    reviews = forge.reviews(number)
+    _settle(session, reviews, outgoing.viewer)
+    if (known := _pull(session).posts.get(sent.key)) and known.url is not None:
+        return known.url, True
+    asks = session.review.asks
+    overtaken = len(_pull(session).landed) != len(outgoing.pull.landed)
+    if overtaken or any(not asks[k].is_open or asks[k].text != t for k, t in sent.asks.items()):
+        raise RennetError("The asks have changed or been posted since the preview. Post again.")
+    session.emit(PostSent(post=sent))
+    if url := _settle(session, reviews, outgoing.viewer).get(sent.key):
+        return url, True  # the same review came from another store
+    if any(review.pending for review in reviews):
+        raise ForgeError("You have a pending review on GitHub. Submit or discard it there first.")
+    try:
+        url = forge.send(write)
+    except UnansweredError:
+        with suppress(ForgeError):
+            if url := _settle(session, forge.reviews(number), outgoing.viewer).get(sent.key):
+                return url, False
+        raise
+    except ForgeError as error:
+        raise _with_remedy(error, outgoing) from None
+    _land(session, sent.key, url)
+    return url, False
+
+
+def _post_replies(
+    session: Session, forge: Forge, outgoing: Outgoing, replies: list[tuple[Remark, Write]]
+) -> int:
+    threads = forge.threads(outgoing.pull.number) if replies else []
+    comments = {thread.id: thread.comments for thread in threads}
+    sent = 0
+    for remark, write in replies:
+        staged = _pull(session).replies.get(remark.id)
+        if staged is None or staged.text != remark.offered or remark.id not in comments:
+            continue
+        if not any(
+            comment.id > staged.after
+            and comment.text.split() == remark.text.split()
+            and outgoing.viewer in ("", comment.author)
+            for comment in comments[remark.id]
+        ):
+            forge.send(write)
+            sent += 1
+        session.emit(ReplyChanged(thread=remark.id, reply=None))
+    return sent
+
+
+def _settle(session: Session, reviews: list[PostedReview], viewer: str) -> dict[str, str]:
+    """Records each sent post that turns out to have arrived. Gives their addresses by key."""
+    mine = (review for review in reviews if viewer in ("", review.author))
+    arrived = {key: review.url for review in mine if (key := key_in(review.body))}
+    for key, sent in _pull(session).posts.items():
+        if sent.url is None and key in arrived:
+            _land(session, key, arrived[key])
+    return arrived
+
+
+def _land(session: Session, key: str, url: str) -> None:
+    """An ask that was reworded after it was sent stays staged."""
+    asks, sent = session.refresh().asks, _pull(session).posts[key]
+    posted = [ask for ask, text in sent.asks.items() if asks[ask].text == text]
+    session.emit(PostLanded(key=key, url=url), AsksMarked(states=dict.fromkeys(posted, "posted")))
+
+
+def _with_remedy(error: ForgeError, outgoing: Outgoing) -> ForgeError:
+    reason = str(error).lower()
+    if not reason.startswith("github refused"):
+        return error
+    if "commit" in reason:
+        remedy = f"After a force-push, review it again first: rennet --pr {outgoing.pull.number}"
+        return ForgeError(f"{error} {remedy}")
+    if outgoing.inline and any(word in reason for word in ("line", "diff", "path", "thread")):
+        moved = counted(len(outgoing.inline), "comment")
+        return ForgeError(f"{error} `rennet post --no-inline` moves {moved} to the body.")
+    return error
+
+
+def _pull_now(session: Session, repository: Repository) -> PullRequest:
+    """The pull request as it is now. A review of it keeps the head that it captured."""
+    review = session.review
+    if review.target.kind == "pull":
+        pull = _pull(session)
+        now = forge_for(repository.root, pull).pull(pull.number)
+        if now.head != (pull.pushed or pull.head):
+            session.emit(PushNoticed(head=now.head))
+        return now
+    request = pull_of(forge_for(repository.root), repository, review.branch)
+    if request is None:
+        raise RennetError(
+            f"{one_line(review.branch)} has no open pull request. "
+            "Open one with `rennet open-pr`, or review one with `rennet --pr N`."
+        )
+    session.emit(*found(review, request))
+    return request
+
+
+def _reviewed_commit(session: Session, repository: Repository, now: PullRequest) -> str:
+    """The commit of the pull request that the reviewed code is, or is built on."""
+    pull, change = _pull(session), session.review.latest.change
+    fetch_pull(repository, pull)
+    if session.review.target.kind == "pull":
+        return pull.head
+    own = repository.git("rev-list", now.head, f"^{now.base}").decode().split()
+    if change.head in own:
+        return change.head
+    if change.head_name != session.review.branch and change.head != repository.commit_id("HEAD"):
+        raise RennetError(
+            f"This review is not of pull request #{now.number}'s code. "
+            f"Review that with `rennet --pr {now.number}`."
+        )
+    return now.head
+
+
+def _pull(session: Session) -> Pull:
+    if session.review.pull is None:
+        raise RennetError("This review's pull request was not read. Open it again with --pr.")
+    return session.review.pull

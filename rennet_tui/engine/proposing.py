@@ -1,0 +1,108 @@
+"""Opens a pull request for the reviewed branch."""
+
+from typing import NamedTuple
+
+from rennet_tui.engine.following import checkout_of
+from rennet_tui.engine.opening import recapture
+from rennet_tui.engine.pulls import forge_for, found
+from rennet_tui.engine.session import Session
+from rennet_tui.forge.branches import destination, pull_of, push, uncommitted_paths
+from rennet_tui.forge.protocol import Forge, ForgeError, Write
+from rennet_tui.forge.remotes import configured, remote_urls
+from rennet_tui.review.description import Description, describe
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.pulls import PullRequest
+from rennet_tui.review.text import one_line
+
+PATHS_NAMED = 10
+
+
+class Proposal(NamedTuple):
+    forge: Forge
+    description: Description
+    branch: str
+    remote: str
+    head: str
+    """The branch as the forge names it, with the owner where it is in a fork."""
+    base: str
+    draft: bool
+    existing: PullRequest | None
+    """The branch's open pull request, if it has one already."""
+    notes: tuple[str, ...]
+
+    @property
+    def write(self) -> Write:
+        return self.forge.pull_write(self.description, self.head, self.base, self.draft)
+
+
+def propose(session: Session, *, base: str | None = None, draft: bool = False) -> Proposal:
+    """Pushes nothing and writes nothing to the forge. The review moves on to the branch's tip."""
+    review, branch = session.review, session.review.branch
+    if review.target.kind != "branch" or not branch or branch != checkout_of(session).branch:
+        raise RennetError(
+            "A pull request is drafted from a review of the branch that is checked out. "
+            "Switch to it, and run `rennet review` with no target."
+        )
+    repository = checkout_of(session)
+    if paths := uncommitted_paths(repository):
+        more = f" and {len(paths) - PATHS_NAMED:,} more" * (len(paths) > PATHS_NAMED)
+        named = one_line(", ".join(paths[:PATHS_NAMED]))
+        raise RennetError(f"Uncommitted changes: {named}{more}.\nCommit or stash them first.")
+    remote, owner = destination(repository, branch)
+    if remote is None:
+        raise RennetError("There is no remote to push to. Add one named origin.")
+    forge = forge_for(repository.root)
+    home = forge.home()
+    base = base or _base_branch(session) or home.default_branch
+    own_repository = (owner or home.owner).lower() == home.owner.lower()
+    if own_repository and branch in (base, home.default_branch):
+        raise RennetError(f"{one_line(branch)} is the base branch. Make a branch for the change.")
+    recapture(session)
+    latest = session.review.latest
+    if not latest.change.files:
+        raise RennetError(f"{one_line(branch)} changes nothing, so there is nothing to propose.")
+    lacking = (
+        "The boards are not all drafted, so the description is thin. `rennet review` drafts them."
+    )
+    return Proposal(
+        forge=forge,
+        description=describe(latest, session.review.reading.dismissed),
+        branch=branch,
+        remote=remote,
+        head=branch if own_repository else f"{owner}:{branch}",
+        base=base,
+        draft=draft,
+        existing=pull_of(forge, repository, branch),
+        notes=() if latest.settled else (lacking,),
+    )
+
+
+def open_pull(session: Session, proposal: Proposal) -> PullRequest:
+    """Pushes the branch, then opens its pull request."""
+    repository, write = checkout_of(session), proposal.write
+    push(repository, proposal.remote, proposal.branch)
+    failure: ForgeError | None = None
+    try:
+        proposal.forge.send(write)
+    except ForgeError as error:
+        failure = error  # it may have been taken all the same, or another process came first
+    request = pull_of(proposal.forge, repository, proposal.branch)
+    if request is None:
+        reason = failure or "GitHub does not list the new pull request yet."
+        raise ForgeError(
+            f"{reason}\nThe branch is pushed. It is safe to run `rennet open-pr` again."
+        )
+    session.emit(*found(session.review, request))
+    return request
+
+
+def _base_branch(session: Session) -> str | None:
+    """The branch that the review's `--base` named, if it named one."""
+    repository, typed = checkout_of(session), session.review.target.base
+    if typed is None:
+        return None
+    words = ("rev-parse", "--verify", "-q", "--symbolic-full-name", "--end-of-options", typed)
+    ref = repository.git(*words, ok=(0, 1)).decode().strip()
+    remotes = (f"refs/remotes/{name}/" for name in remote_urls(configured(repository)))
+    prefixes = ("refs/heads/", *remotes)
+    return next((ref.removeprefix(at) for at in prefixes if ref.startswith(at)), None)

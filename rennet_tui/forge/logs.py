@@ -1,0 +1,31 @@
+"""Cuts a failed check's log down to the end that says why."""
+
+import re
+from itertools import groupby
+
+from rennet_tui.changes.credentials import mask
+from rennet_tui.review.bounds import bound
+
+READ_CHARACTERS = 300_000
+LINE_BYTES = 400
+_STAMP = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z ?", re.MULTILINE)
+_COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
+_PROGRESS = re.compile(r"^.*\r(?=.)", re.MULTILINE)
+_ERROR = "##[error]"
+
+
+def log_end(log: str, limit: int) -> str:
+    """Masked, and within `limit` bytes. The clean-up that follows the last error is dropped."""
+    if (error := log.rfind(_ERROR)) >= 0:
+        log = log[:error] + log[error:].partition("\n")[0]
+    recent = log[-READ_CHARACTERS:].replace("\r\n", "\n")
+    plain = mask(_PROGRESS.sub("", _COLOUR.sub("", _STAMP.sub("", recent))))
+    rows = (row.rstrip() for row in plain.split("\n")[len(log) > READ_CHARACTERS :])
+    lines = [
+        bound(line, limit=LINE_BYTES, noun="characters", joiner="").text
+        if len(line) > LINE_BYTES // 4
+        else line
+        for line, _ in groupby(row for row in rows if row and row != "##[endgroup]")
+    ]
+    backwards = bound(lines[::-1], limit=limit, noun="earlier lines").text
+    return "\n".join(backwards.split("\n")[::-1])

@@ -1,0 +1,106 @@
+"""Review threads: where they stand in the captured code, and which findings they already make."""
+
+import re
+from typing import NamedTuple
+
+from rennet_tui.review.anchors import QUOTE_CHARACTERS, Anchor, NumberedLines, follow, line_anchor
+from rennet_tui.review.boards import Element
+from rennet_tui.review.change import Change, Side
+from rennet_tui.review.pulls import Comment, Pull, Thread
+from rennet_tui.review.state import Review
+
+NEAR_LINES = 3
+SHARED_WORDS = 2
+SHARED_PART = 0.4
+"""Of the words in a comment or in a finding's title."""
+_STEM_LETTERS = 5
+_COMMON = re.compile(
+    "the|and|for|this|that|with|when|from|are|was|not|but|you|can|will|would|should|could|does|"
+    "has|have|here|there|then|than|its|into|why|what|how|any|all|also|just|maybe|please|think|"
+    "line|code|needs?"
+)
+
+
+class Spot(NamedTuple):
+    """A place as the forge numbers it."""
+
+    path: str
+    side: Side = "new"
+    line: int | None = None
+    end_line: int | None = None
+
+
+class ForgeThread(NamedTuple):
+    id: str
+    spot: Spot
+    outdated: bool
+    """`spot` is where it was in an earlier commit."""
+    quoted: tuple[str, ...]
+    """Its side's code as the first comment saw it, up to the last line of `spot`."""
+    comments: tuple[Comment, ...]
+
+
+def anchored(thread: ForgeThread, change: Change, lines: NumberedLines) -> Thread:
+    """The forge's line where the code there is the quoted code; otherwise wherever that went."""
+    path, side, line, end_line = thread.spot
+    quoted = [text.strip()[:QUOTE_CHARACTERS] for text in thread.quoted]
+    last = end_line or line or 0
+    there = line_anchor(change, lines, path, last, side=side).code if last in lines else None
+    if line is None:
+        anchor = follow(Anchor(path=path, side=side), change, path, lines)
+    elif there is not None and (there == quoted[-1] if quoted else not thread.outdated):
+        anchor = line_anchor(change, lines, path, line, end_line, side)
+    elif quoted:
+        around = (*["", "", *quoted[:-1]][-2:], "", "")
+        was = Anchor(path=path, side=side, line=last, code=quoted[-1], around=around, unique=True)
+        anchor = follow(was, change, path, lines)
+    else:
+        anchor = Anchor(path=path, side=side, lost=True)
+    return Thread(id=thread.id, anchor=anchor, comments=thread.comments)
+
+
+def raised_in(finding: Element, pull: Pull | None) -> Thread | None:
+    """The thread that already makes this finding: on the same lines, in much the same words."""
+    if pull is None or finding.kind != "bug":
+        return None
+    title, whole = _words(finding.title), _words(f"{finding.title} {finding.text} {finding.fix}")
+    for thread in pull.threads:
+        if any(_is_near(thread.anchor, cite) for cite in finding.citations):
+            for said in (_words(comment.text) for comment in thread.comments):
+                if _mostly_in(title, said) or _mostly_in(said, whole):
+                    return thread
+    return None
+
+
+def raised_findings(review: Review) -> dict[str, Thread]:
+    """By the id of each finding of the latest generation that a thread already makes."""
+    flagged = review.latest.boards["flagged"].elements
+    return {one.id: thread for one in flagged if (thread := raised_in(one, review.pull))}
+
+
+def thread_text(thread: Thread, pull: Pull) -> str:
+    """Its comments in order, then the staged reply."""
+    said = [f"{comment.author}: {comment.text}" for comment in thread.comments]
+    if reply := pull.replies.get(thread.id):
+        said.append(f"you, with the next post: {reply.text}")
+    return "\n".join(said)
+
+
+def _is_near(one: Anchor, other: Anchor) -> bool:
+    if one.path != other.path or one.lost or other.lost:
+        return False
+    if other.code is None and other.hunk is not None:
+        return one.hunk == other.hunk
+    if one.line is None or other.line is None or one.side != other.side:
+        return False
+    gap = max(one.line - (other.end_line or other.line), other.line - (one.end_line or one.line))
+    return gap <= NEAR_LINES
+
+
+def _words(text: str) -> set[str]:
+    words = re.findall(r"[^\W_]{3,}", text.lower())
+    return {word.removesuffix("s")[:_STEM_LETTERS] for word in words if not _COMMON.fullmatch(word)}
+
+
+def _mostly_in(words: set[str], others: set[str]) -> bool:
+    return len(words & others) >= max(SHARED_WORDS, SHARED_PART * len(words))
