@@ -99,7 +99,7 @@ def _anthropic(settings: Settings) -> Examined:
 
 
 def _agent(agent: Agent) -> Examined:
-    if agent.has_extra:
+    if agent.usable:
         program = agent.program or "the extra's own program"
         return Examined(agent.provider, True, f"{one_line(program)} (sign-in not tried)")
     detail = (

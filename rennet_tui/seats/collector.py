@@ -90,7 +90,7 @@ class OpenTurn:
     def __init__(self, collector: Collector, turn: Turn, spec: ModelSpec, expected: Tokens) -> None:
         self._collector = collector
         self._turn = turn
-        self._expected = expected
+        self.expected = expected
         self._streamed = 0
         self._timer: asyncio.TimerHandle | None = None
         self.priced_as = spec
@@ -114,7 +114,7 @@ class OpenTurn:
     def report(self, tokens: Tokens, *, final: bool = False) -> None:
         self.tokens, self.final = tokens, final
         if tokens.total > tokens.output:
-            self._expected = tokens
+            self.expected = tokens
         self._collector.reconsider()
         self.grow(0)
 
@@ -147,7 +147,7 @@ class OpenTurn:
         self._collector.emit(UsageUpdated(turn=turn))
 
     def _guess(self) -> Tokens:
-        return self._expected.but(output=max(self.tokens.output, self._streamed // BYTES_PER_TOKEN))
+        return self.expected.but(output=max(self.tokens.output, self._streamed // BYTES_PER_TOKEN))
 
     def _pulse(self) -> None:
         self._timer = None

@@ -14,6 +14,8 @@ PATIENCE = 15.0
 """Seconds that one turn may wait in all. A limit that lasts longer becomes the limited state."""
 UNNAMED_LIMIT = 60.0
 """Seconds assumed for a limit that gives no reset time."""
+SLOWER = 5
+"""Times `stall_seconds` where no pings come: from an agent, or a local server reading a prompt."""
 
 T = TypeVar("T")
 
@@ -32,7 +34,9 @@ class PassingError(Exception):
 
 
 def limit_error(who: str, until: float | None) -> LimitError:
-    until = until or time.time() + UNNAMED_LIMIT
+    if not until:
+        message = f"The usage limit of {who} was reached. It gave no reset time."
+        return LimitError(message, time.time() + UNNAMED_LIMIT)
     far = until - time.time() > 12 * 3600
     when = time.strftime("%d %b %H:%M" if far else "%H:%M", time.localtime(until))
     return LimitError(f"The usage limit of {who} was reached. It resets at {when}.", until)

@@ -43,6 +43,10 @@ class Exchange(BaseHTTPRequestHandler):
             if len(body := self.rfile.read(length)) == length:
                 self.server.owner.post(self, json.loads(body))
 
+    def do_CONNECT(self):
+        self.server.owner.turned_back.append(self.path)
+        self.start(403, "text/plain")
+
     def log_message(self, *_):
         pass
 
@@ -82,6 +86,8 @@ class Loopback:
         self.ttl = ttl
         self.cache = Cache()
         self.requests, self.headers, self.bills, self.usages, self.refused = [], [], [], [], []
+        self.turned_back = []
+        """Outside addresses that a program under `sealed` asked for."""
         self.closing = threading.Event()
         self._holds = []
         self._lock = threading.Lock()
@@ -107,6 +113,12 @@ class Loopback:
     def hold(self, when=lambda request: True):
         self._holds.append(Hold(when))
         return self._holds[-1]
+
+    @property
+    def sealed(self):
+        """Variables that make this server a program's proxy. It lets nothing through."""
+        proxies = {"https_proxy": self.url, "http_proxy": self.url, "no_proxy": "127.0.0.1"}
+        return proxies | {name.upper(): value for name, value in proxies.items()}
 
     @property
     def billed_bytes(self):

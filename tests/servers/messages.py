@@ -14,8 +14,15 @@ from tests.servers.schemas import least, schema_objections
 __all__ = ["KEY", "MessagesServer", "call", "empty_reply", "results_of", "task_of", "text"]
 
 LIMIT_SECONDS = 3600
+PLAN_RESETS_AT = int(time.time()) + LIMIT_SECONDS
+PLAN_USED_UP = {
+    "anthropic-ratelimit-unified-status": "rejected",
+    "anthropic-ratelimit-unified-representative-claim": "five_hour",
+    "anthropic-ratelimit-unified-reset": PLAN_RESETS_AT,
+}
 HTTP_FAULTS = {
     "limit": (429, "rate_limit_error", {"retry-after": LIMIT_SECONDS}),
+    "plan_limit": (429, "rate_limit_error", PLAN_USED_UP),
     "short_limit": (429, "rate_limit_error", {"retry-after": 0}),
     "overloaded": (529, "overloaded_error", {}),
     "server_error": (500, "api_error", {}),
@@ -155,6 +162,9 @@ class MessagesServer(Loopback):
         texts = (block.text for request in self.requests for block in blocks_of(request))
         return "\n".join(dict.fromkeys(texts))
 
+    def usage_as_sent(self, usage):
+        return usage
+
     def get(self, exchange):
         if named := re.match(r"/v1/models/([^/?]+)", exchange.path):
             limits = {"max_input_tokens": self.window, "max_tokens": 128_000}
@@ -212,5 +222,5 @@ class MessagesServer(Loopback):
             "content": content,
             "stop_reason": stop or ("tool_use" if calls else "end_turn"),
             "stop_sequence": None,
-            "usage": usage,
+            "usage": self.usage_as_sent(usage),
         }

@@ -39,6 +39,13 @@ def schema_objections(schemas):
         yield "too many union-typed fields"
 
 
+def strict_objections(schema):
+    """The Responses API's own rule."""
+    for node in _walk(schema):
+        if set(node.get("properties", ())) != set(node.get("required", ())):
+            yield "every field must be required"
+
+
 def least(node, definitions=None):
     definitions = node.get("$defs", definitions)
     match node:

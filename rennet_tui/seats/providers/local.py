@@ -13,6 +13,7 @@ from rennet_tui.seats.providers.loading import import_sdk, in_background, result
 from rennet_tui.seats.providers.local_server import START_REMEDY, LocalServer, find_server
 from rennet_tui.seats.providers.messages import Conversation, first_body
 from rennet_tui.seats.request import Request
+from rennet_tui.seats.retries import SLOWER
 from rennet_tui.seats.sitting import Sitting, not_an_agent
 
 if TYPE_CHECKING:
@@ -20,8 +21,6 @@ if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
 
 ANSWER_TOOL = "answer"
-SLOWER = 5
-"""Times `stall_seconds`: a local server is silent while it reads the prompt, often for minutes."""
 SENT_HEADERS = ("host", "accept", "content-type", "content-length", "anthropic-version")
 """All others are dropped, since the SDK adds ANTHROPIC_CUSTOM_HEADERS, which may hold a key."""
 
@@ -76,8 +75,9 @@ class Local:
 
     async def _server(self) -> tuple[LocalServer, "AsyncAnthropic"]:
         async with self._finding:
-            self._found = self._found or await result_of(in_background(self._connect))
-        return self._found
+            if self._found is None:
+                self._found = await result_of(in_background(self._connect))
+            return self._found
 
     def _connect(self) -> tuple[LocalServer, "AsyncAnthropic"]:
         server = find_server(self._settings.local_url)

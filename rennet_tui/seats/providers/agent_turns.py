@@ -1,0 +1,76 @@
+"""Counts the turns of a coding agent, which runs its own loop, and bounds a seat's tool calls."""
+
+from typing import Any, Self
+
+from rennet_tui.review.usage import Tokens
+from rennet_tui.seats.collector import OpenTurn
+from rennet_tui.seats.estimates import next_input
+from rennet_tui.seats.request import Request
+from rennet_tui.seats.retries import SLOWER
+from rennet_tui.seats.sitting import Sitting, closing_note
+
+
+class AgentTurns:
+    """A worker's order is a request with no prefix, and no limit on its turns or its silences."""
+
+    def __init__(self, sitting: Sitting, request: Request, *, worker: bool = False) -> None:
+        self.sitting = sitting
+        self.request = request
+        self.worker = worker
+        self.open: OpenTurn | None = None
+        self.asked = False
+        """Whether the agent has been given its task. Until then, nothing can have been billed."""
+        self.begun = False
+        """Whether the open turn's response has begun."""
+        self.counted = Tokens()
+        self._answered = 0
+        self._last = Tokens()
+
+    async def __aenter__(self) -> Self:
+        self.open = await self.sitting.first_turn(self.request)
+        self._first_input = self.open.expected
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.end(rejected=not self.asked)
+
+    @property
+    def silence(self) -> float | None:
+        """Seconds without a word from the agent after which it is given up."""
+        return None if self.worker else self.sitting.settings.stall_seconds * SLOWER
+
+    def current(self) -> OpenTurn:
+        if self.open is None and self._answered:
+            self.open = self.sitting.open("tool", next_input(self._last, ""))
+            if not self.worker:
+                closing_note(self.request, self._answered)
+        self.open = self.open or self.sitting.open(self.sitting.kind, self._first_input)
+        return self.open
+
+    def begin(self) -> OpenTurn:
+        turn = self.current()
+        if not self.begun:
+            self.begun = True
+            self.sitting.begin(self.request)
+        return turn
+
+    def end(self, *, rejected: bool = False) -> None:
+        if turn := self.open:
+            turn.rejected = rejected and not self.begun
+            self.open, self.begun = None, False
+            self.counted += turn.tokens
+            if turn.final:
+                self._answered, self._last = self._answered + 1, turn.tokens
+            turn.end()
+
+    async def call(self, name: str, arguments: Any) -> str:
+        number = min(self._answered + self.begun, self.request.tool_turns + 1)
+        note = closing_note(self.request, number)
+        if number > self.request.tool_turns:
+            return note
+        text = await self.sitting.call(self.request, name, arguments)
+        return f"{text}\n\n{note}" if note else text
+
+
+def as_request(order: str) -> Request:
+    return Request(system="", packet="", task=order, schema=None, shares_packet=False)

@@ -1,0 +1,159 @@
+"""Reads what Claude Code says into turns, activity, and an answer or a named failure."""
+
+import math
+import time
+from typing import Any
+
+from claude_agent_sdk import (
+    AssistantMessage,
+    Message,
+    RateLimitEvent,
+    ResultMessage,
+    StreamEvent,
+    SystemMessage,
+    TextBlock,
+    ToolUseBlock,
+)
+
+from rennet_tui.review.settings import ModelSpec
+from rennet_tui.review.text import counted
+from rennet_tui.review.usage import Tokens
+from rennet_tui.seats.collector import OpenTurn
+from rennet_tui.seats.estimates import compact
+from rennet_tui.seats.providers.agent_turns import AgentTurns
+from rennet_tui.seats.providers.agents import CLAUDE_CODE
+from rennet_tui.seats.providers.faults import TOO_LONG
+from rennet_tui.seats.providers.stream import Json, Response, check_ending
+from rennet_tui.seats.request import BudgetError, SeatError
+from rennet_tui.seats.retries import PATIENCE, limit_error
+
+ANSWER_TOOL = "StructuredOutput"
+TOTAL_FIELDS = {
+    "input": "inputTokens",
+    "output": "outputTokens",
+    "cache_read": "cacheReadInputTokens",
+    "cache_creation": "cacheCreationInputTokens",
+}
+
+
+class Listener:
+    def __init__(self, turns: AgentTurns) -> None:
+        self._turns = turns
+        self._sitting = turns.sitting
+        self._model = turns.sitting.spec.name
+        self._metered = False
+        self._response: Response | None = None
+        self._words: list[str] = []
+        """Since the last tool call. Claude Code has an answer that was cut short continued."""
+        self._error: str | None = None
+        self._resets_at: float | None = None
+        self.result: ResultMessage | None = None
+
+    def take(self, message: Message) -> None:
+        match message:
+            case SystemMessage(subtype="init"):
+                self._model = message.data.get("model", self._model)
+                self._metered = message.data.get("apiKeySource", "none") != "none"
+                self._name(self._turns.current(), self._model)
+            case SystemMessage(subtype="status", data={"status": "requesting"}):
+                self._next_turn()
+            case SystemMessage(subtype="api_retry"):
+                self._retry(message.data)
+            case StreamEvent(parent_tool_use_id=None):
+                self._stream(message.event)
+            case AssistantMessage(error=str(error)):
+                self._error = error
+            case AssistantMessage():
+                self._read(message)
+            case RateLimitEvent() if message.rate_limit_info.status == "rejected":
+                self._resets_at = message.rate_limit_info.resets_at
+            case ResultMessage():
+                self.result = message
+                self._turns.end(rejected=message.is_error)
+                self._count_unseen(message)
+
+    def answer(self) -> str:
+        result = self.result
+        if result is None:
+            raise CLAUDE_CODE.failed("it ended without a result")
+        if not self._turns.worker and result.structured_output is not None:
+            return compact(result.structured_output)
+        if self._response:
+            check_ending(self._response.stop_reason)
+        if result.is_error or result.subtype != "success":
+            raise self._failure(result)
+        words = "".join(self._words) or result.result or ""
+        if self._turns.worker and result.permission_denials:
+            calls = counted(len(result.permission_denials), "tool call")
+            return f"{words}\n\nYour Claude Code permissions did not allow {calls}."
+        return words
+
+    def _next_turn(self) -> None:
+        if self._turns.begun:
+            self._turns.end()
+        self._name(self._turns.current(), self._model)
+
+    def _name(self, turn: OpenTurn, model: str) -> None:
+        priced_as = ModelSpec("anthropic", model.partition("[")[0]) if self._metered else None
+        turn.name_model(ModelSpec("claude-code", model), priced_as)
+
+    def _stream(self, event: Json) -> None:
+        if event["type"] == "message_start":
+            self._next_turn()
+            turn = self._turns.begin()
+            self._name(turn, event["message"].get("model") or self._model)
+            response = self._response = Response(turn, self._sitting.say)
+            turn.on_pulse = lambda: self._sitting.show(response.text(ANSWER_TOOL))
+        if self._response and self._turns.begun:
+            self._response.take(event)
+            if event["type"] == "message_stop":
+                self._sitting.show(self._response.text(ANSWER_TOOL))
+                self._turns.end()
+
+    def _read(self, message: AssistantMessage) -> None:
+        for block in message.content:
+            if isinstance(block, TextBlock) and not message.parent_tool_use_id:
+                self._words.append(block.text)
+            elif isinstance(block, ToolUseBlock):
+                self._words.clear()
+                if self._turns.worker:
+                    self._sitting.say_call(block.name, block.input)
+
+    def _retry(self, notice: Json) -> None:
+        self._turns.end(rejected=True)
+        status, wait = notice.get("error_status"), notice.get("retry_delay_ms", 0) / 1000
+        # The first retry of a rejected token is how Claude Code refreshes it.
+        if status == 401 and notice.get("attempt", 1) > 1:
+            raise CLAUDE_CODE.signed_out()
+        if status == 429 and wait > PATIENCE:
+            raise limit_error(CLAUDE_CODE.title, time.time() + wait)
+        reason = str(notice.get("error") or "no answer").replace("_", " ")
+        self._sitting.say(f"retrying in {math.ceil(wait)} s: {reason}")
+
+    def _count_unseen(self, result: ResultMessage) -> None:
+        """Subagents, and requests that were not streamed, show only in the closing totals."""
+        by_model: dict[str, Any] = result.model_usage or {}
+        missing = {
+            kind: sum(usage.get(name, 0) for usage in by_model.values())
+            - getattr(self._turns.counted, kind)
+            for kind, name in TOTAL_FIELDS.items()
+        }
+        unseen = Tokens(**{kind: max(count, 0) for kind, count in missing.items()})
+        if unseen.total > unseen.output:
+            with self._sitting.open("tool", unseen) as turn:
+                self._name(turn, next((m for m in by_model if m != self._model), self._model))
+                turn.report(unseen, final=True)
+
+    def _failure(self, result: ResultMessage) -> SeatError:
+        said = result.result or " ".join(result.errors or ()) or result.subtype
+        if self._error == "rate_limit" or result.api_error_status == 429:
+            return limit_error(CLAUDE_CODE.title, self._resets_at)
+        if self._error == "authentication_failed" or result.api_error_status == 401:
+            return CLAUDE_CODE.signed_out()
+        if result.api_error_status == 404:
+            return CLAUDE_CODE.unknown_model(self._model)
+        if result.api_error_status == 413 or TOO_LONG.search(said):
+            return CLAUDE_CODE.too_long()
+        if result.subtype == "error_max_budget_usd":
+            return BudgetError("The worker reached the budget. Run again with a larger --budget.")
+        return CLAUDE_CODE.failed(said)

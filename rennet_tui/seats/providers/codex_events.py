@@ -1,0 +1,169 @@
+"""Reads what Codex says into turns, activity, and an answer or a named failure."""
+
+import asyncio
+
+from rennet_tui.review.bounds import size
+from rennet_tui.review.settings import ModelSpec
+from rennet_tui.review.usage import Tokens
+from rennet_tui.seats.collector import OpenTurn
+from rennet_tui.seats.providers.agent_turns import AgentTurns
+from rennet_tui.seats.providers.agents import CODEX
+from rennet_tui.seats.providers.codex_server import AppServer
+from rennet_tui.seats.providers.stream import Json, check_ending
+from rennet_tui.seats.retries import PassingError, limit_error
+
+ENDINGS = {"max_output_tokens": "max_tokens", "content_filter": "refusal"}
+"""Why a response is incomplete, and the Messages API's word for the same."""
+STATUS_OF_ERROR = {
+    "badRequest": 400,
+    "unauthorized": 401,
+    "modelNotFound": 404,
+    "contextWindowExceeded": 413,
+    "usageLimitExceeded": 429,
+    "rateLimitExceeded": 429,
+    "serverOverloaded": 529,
+}
+NOT_A_CALL = ("userMessage", "reasoning", "agentMessage", "plan", "hookPrompt")
+
+
+def tokens_between(before: Json, after: Json) -> Tokens:
+    """Codex's totals run through a thread, and its input includes both cached kinds."""
+
+    def grown(name: str) -> int:
+        return max(int(after.get(name, 0) - before.get(name, 0)), 0)
+
+    read, written = grown("cachedInputTokens"), grown("cacheWriteInputTokens")
+    fresh = max(grown("inputTokens") - read - written, 0)
+    return Tokens(
+        input=fresh, output=grown("outputTokens"), cache_read=read, cache_creation=written
+    )
+
+
+class Listener:
+    def __init__(self, server: AppServer, turns: AgentTurns, started: Json) -> None:
+        self._server = server
+        self._turns = turns
+        self._sitting = turns.sitting
+        self._thread = started["thread"]["id"]
+        self._model = ModelSpec("codex", started["model"])
+        self._totals: dict[str, Json] = {}
+        self._text = ""
+        self._goes_on = False
+        """Whether the current response called a tool, so that another follows."""
+        self._resets_at: float | None = None
+        self._calls: set[asyncio.Task[None]] = set()
+
+    async def answer(self) -> str:
+        self._name(self._turns.current())
+        try:
+            while True:
+                message = await self._server.hear()
+                method, params = message.get("method", ""), message.get("params") or {}
+                if "id" in message:
+                    self._calls.add(asyncio.create_task(self._reply(message["id"], method, params)))
+                elif method == "thread/tokenUsage/updated":
+                    self._count(params["threadId"], params["tokenUsage"]["total"])
+                elif params.get("threadId", self._thread) != self._thread:
+                    continue
+                elif method == "turn/completed":
+                    return self._finish(params["turn"])
+                else:
+                    self._take(method, params)
+        finally:
+            for call in self._calls:
+                call.cancel()
+
+    async def _reply(self, number: int, method: str, params: Json) -> None:
+        if method == "item/tool/call":
+            text = await self._turns.call(params["tool"], params["arguments"])
+            content = [{"type": "inputText", "text": text}]
+            self._server.send(id=number, result={"success": True, "contentItems": content})
+        elif method in ("item/commandExecution/requestApproval", "item/fileChange/requestApproval"):
+            self._server.send(id=number, result={"decision": "decline"})
+        else:
+            self._server.send(id=number, error={"code": -32601, "message": method})
+
+    def _take(self, method: str, params: Json) -> None:
+        match method, params:
+            case "item/started", {"item": {"type": "contextCompaction"}} if not self._turns.worker:
+                # A summary of the packet would pass for the change.
+                raise CODEX.too_long()
+            case "item/started", {"item": item} if item["type"] != "userMessage":
+                self._start(item)
+            case "item/agentMessage/delta", {"delta": piece}:
+                self._text += piece
+                self._turns.begin().grow(size(piece))
+            case "item/completed", {"item": {"type": "agentMessage", "text": text}}:
+                self._text = text
+                self._sitting.show(text)
+            case "account/rateLimits/updated", {"rateLimits": limits}:
+                windows = filter(None, (limits.get("primary"), limits.get("secondary")))
+                spent = [w.get("resetsAt") or 0 for w in windows if w["usedPercent"] >= 100]
+                self._resets_at = max(spent, default=None)
+            case "error", {"willRetry": True, "error": error}:
+                self._turns.end(rejected=_status(error) is not None)
+                self._name(self._turns.current())
+                self._sitting.say("retrying: no answer")
+
+    def _start(self, item: Json) -> None:
+        turn = self._name(self._turns.begin())
+        self._goes_on |= item["type"] not in NOT_A_CALL
+        if item["type"] == "agentMessage":
+            self._text = ""
+            turn.on_pulse = lambda: self._sitting.show(self._text)
+            self._sitting.say("writing")
+        elif item["type"] == "commandExecution":
+            self._sitting.say_call("run", {"command": item.get("command")})
+        elif item["type"] == "fileChange":
+            self._sitting.say_call("edit", {"path": " ".join(c["path"] for c in item["changes"])})
+
+    def _name(self, turn: OpenTurn) -> OpenTurn:
+        turn.name_model(self._model)
+        return turn
+
+    def _count(self, thread: str, total: Json) -> None:
+        tokens = tokens_between(self._totals.get(thread, {}), total)
+        self._totals[thread] = total
+        if not tokens.total:
+            return
+        if thread != self._thread:
+            with self._name(self._sitting.open("tool", tokens)) as turn:
+                turn.report(tokens, final=True)
+            return
+        self._name(self._turns.begin()).report(tokens, final=True)
+        self._turns.end()
+        if self._goes_on:
+            self._goes_on = False
+            self._name(self._turns.current())
+
+    def _finish(self, turn: Json) -> str:
+        if turn["status"] == "completed":
+            return self._text
+        error = turn.get("error") or {}
+        self._turns.end(rejected=_status(error) is not None)
+        raise self._failure(error.get("message") or turn["status"], _status(error))
+
+    def _failure(self, said: str, status: int | None) -> Exception:
+        check_ending(next((ENDINGS[reason] for reason in ENDINGS if reason in said), None))
+        match status:
+            case 401:
+                return CODEX.signed_out()
+            case 404:
+                return CODEX.unknown_model(self._model.name)
+            case 413:
+                return CODEX.too_long()
+            case 429:
+                return limit_error(CODEX.title, self._resets_at)
+            # Codex has already retried the other passing faults. A worker is never started twice.
+            case 529 if not self._turns.worker:
+                return PassingError("overloaded", CODEX.failed(said))
+        return CODEX.failed(said)
+
+
+def _status(error: Json) -> int | None:
+    """The HTTP status that turned the request away. None if it may have been billed."""
+    info = error.get("codexErrorInfo") or ""
+    if isinstance(info, dict):
+        status: int | None = next(iter(info.values())).get("httpStatusCode")
+        return status
+    return STATUS_OF_ERROR.get(info)
