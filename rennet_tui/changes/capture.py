@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rennet_tui.changes import limits
 from rennet_tui.changes.attributes import base_attributes
-from rennet_tui.changes.diffs import FileDiff, changed_files, file_diffs
+from rennet_tui.changes.diffs import FileDiff, changed_files, check_sizes, file_diffs
 from rennet_tui.changes.endpoints import endpoints, first_parent
 from rennet_tui.changes.files import file_change
 from rennet_tui.changes.intent import commit_messages, spec_files
@@ -20,7 +20,7 @@ from rennet_tui.changes.worktree import Snapshot, snapshot, staged_tree
 from rennet_tui.review.change import Change, FileChange, Target
 from rennet_tui.review.errors import RennetError
 
-PREVIEW_FILES = 120
+PREVIEW_FILES = 100
 PREVIEW_CHARACTERS = 700_000
 
 
@@ -28,7 +28,7 @@ class Capture(NamedTuple):
     change: Change
     tree: Tree
     key: str
-    """Names the review within its checkout, and stays the same as the target moves."""
+    """With the target's paths, names the review in its checkout. It holds as the target moves."""
     partial: bool = False
     """A preview that holds only the first files of a huge change."""
 
@@ -46,7 +46,8 @@ def capture(
     if target.kind == "patch":
         patch = limits.read_patch(target.spec) if patch is None else patch
         change = _from_patch(target.spec, patch, narrowing)
-        key = f"patch:{blake2b(patch, digest_size=10).hexdigest() if _is_piped(target) else target.spec}"
+        piped = target.spec == "-" or target.spec.startswith(("/dev/", "/proc/"))
+        key = f"patch:{blake2b(patch, digest_size=10).hexdigest() if piped else target.spec}"
     elif target.kind == "pull":
         raise ValueError("A pull request is captured as the range of its commits")
     else:
@@ -57,12 +58,7 @@ def capture(
             raise RennetError(
                 f"Could not capture the change: {error}. Check that TMPDIR has room."
             ) from error
-    key = " -- ".join([key, *target.paths])
     return Capture(change, Tree(change, repository, lambda blob: None), key, partial)
-
-
-def _is_piped(target: Target) -> bool:
-    return target.spec == "-" or target.spec.startswith(("/dev/", "/proc/"))
 
 
 def _from_patch(spec: str, patch: bytes, narrowing: Narrowing) -> Change:
@@ -103,6 +99,7 @@ def _from_git(
     diffs = _first(stream) if preview else list(stream)
     partial = any(islice(stream, 1))
     stream.close()
+    check_sizes(repository, diffs)
     narrowed_by = work.unwanted if work else 0
     if narrowing and not partial:
         shown = {diff.path for diff in diffs}
@@ -144,8 +141,8 @@ def _file_changes(
     repository: Repository, base: str | None, diffs: list[FileDiff]
 ) -> list[FileChange]:
     """Each file is judged with its old content, which is read one file at a time."""
-    old_paths = [diff.old_path or diff.path for diff in diffs]
-    attributes = base_attributes(repository, base, old_paths) if base and diffs else {}
+    paths = {path for diff in diffs for path in (diff.path, diff.old_path) if path}
+    attributes = base_attributes(repository, base, paths) if base and diffs else {}
     edited: dict[str, list[FileDiff]] = {}
     for diff in diffs:
         if diff.old_blob and diff.runs and diff.old_mode != SUBMODULE:
@@ -153,7 +150,8 @@ def _file_changes(
     taken: set[str] = set()
 
     def made(diff: FileDiff, old: bytes | None = None) -> FileChange:
-        file = file_change(diff, taken, attributes.get(diff.old_path or diff.path), old)
+        before, after = (attributes.get(p, {}) for p in (diff.old_path or diff.path, diff.path))
+        file = file_change(diff, taken, dict(before.items() & after.items()), old)
         diff.runs = []
         return file
 
@@ -166,7 +164,7 @@ def _file_changes(
 
 
 def _with_unread(files: list[FileChange], work: Snapshot, partial: bool) -> list[FileChange]:
-    """Adds a row for each untracked thing that is named and not read."""
+    """Adds a row for each thing in the working tree that is named and not read."""
     taken = {hunk.id for file in files for hunk in file.hunks}
     unread = {}
     for path in work.repositories:
@@ -176,6 +174,11 @@ def _with_unread(files: list[FileChange], work: Snapshot, partial: bool) -> list
         note = f"untracked, {size >> 10:,} KiB: add it to git to have it read"
         file = file_change(FileDiff(path, status="added", note=note), taken)
         unread[path] = file.but(withheld=file.withheld or "too large")
+    for file in files:
+        if file.path in work.unencrypted and file.new_blob:
+            diff = FileDiff(file.path, file.old_path, file.status, note="not yet encrypted")
+            diff.identity = file.new_blob
+            unread[file.path] = file_change(diff, taken).but(withheld="credentials", noise=None)
     if not unread:
         return files
     merged = sorted(({file.path: file for file in files} | unread).items())

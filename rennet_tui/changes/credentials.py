@@ -1,6 +1,7 @@
 """Recognises credentials, by a file's name or by their shape, and masks them."""
 
 import re
+from functools import cache, partial
 from typing import NamedTuple
 
 PRIVATE_KEY, VALUE, EXAMPLE, WEB_TOKEN = "private key", "value", "example", "web token"
@@ -32,23 +33,34 @@ SHAPES = (
     Shape("age key", ("AGE-SECRET-KEY-1",), r"[A-Z0-9]{50,}"),
     Shape(WEB_TOKEN, ("eyJ",), r"[\w-]{10,500}+\.eyJ[\w-]{10,8000}+\.[\w-]{20,}"),
 )
-_AWS_SECRET = r"(?i)(secret_?access_?key\W{1,8})[A-Za-z0-9/+]{40}\b"
-_AWS_NAMES = ("ecret_access_key", "ECRET_ACCESS_KEY", "ecretAccessKey")
+ASSIGNED = (
+    Shape(
+        "AWS key",
+        ("ecret_access_key", "ECRET_ACCESS_KEY", "ecretAccessKey"),
+        r"(\W{1,8})[A-Za-z0-9/+]{40}(?![\w/+])",
+    ),
+    Shape("npm token", (":_authToken", ":_password", ":_auth"), r"( ?= ?\"?)[\w+/=.-]{16,}"),
+)
+"""Secrets with no shape of their own, known by the name that they are assigned to."""
 
-HINTS = ("PRIVATE KEY", "PuTTY-User-Key", *_AWS_NAMES)
-"""With the shapes, what text must hold for `mask` to change it."""
+SIGNS = "|".join(
+    ["PRIVATE KEY", "PuTTY-User-Key"]
+    + [start for shape in ASSIGNED for start in shape.starts]
+    + [start + "[-A-Za-z0-9_]{7}" for shape in SHAPES for start in shape.starts]
+).replace(".", r"\.")
+"""A pattern, for any regex engine, that matches in all text which `mask` would change."""
 
 _NAMED = (
     r"(?:^|/)(?:\.env(?:[._-][^/]*)?|[^/]*\.env|\.envrc|\.dev\.vars|[._]netrc|\.pgpass|\.pypirc"
     r"|\.git-credentials|\.htpasswd|\.s3cfg|\.vault-token|id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?"
-    r"|[^/]*\.(?:p12|pfx|jks|keystore|ppk|kdbx|tfstate|tfstate\.backup)|master\.key"
+    r"|[^/]*\.(?:p12|pfx|jks|keystore|ppk|kdbx|tfstate|tfstate\.backup)|(?![^/]*pub)[^/]*\.key"
     r"|\.aws/credentials|\.docker/config\.json|\.kube/config|\.?credentials\.(?:json|toml)"
     r"|client_secret[^/]*\.json|\.?secrets\.(?:json|toml))$"
 )
 _TEMPLATE = r"(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist|defaults?|schema)(?:$|[._-])"
 _CODE = r"\.(?:py|[cm]?[jt]sx?|rb|go|rs|php|md)$"
-_KEY_EDGE = r"-(BEGIN|END) [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-|- (BEGIN|END) SSH2 [A-Z ]{0,12}PRIVATE KEY"
-_KEY_BODY = r"[A-Za-z0-9+/=]{40}"
+_KEY_EDGE = r"- ?(BEGIN|END) [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-"
+_BODY_NEXT = r"(?:[-\s]|\\[nr])++[A-Za-z0-9+/]{16,}+=*+(?:\r?\n|\\[nr]| ?-|\Z)"
 _BODY_REACH, _KEY_REACH = 300, 16_000
 """Characters from a key's header to its body, and to its end."""
 MARK_START = "‹masked "
@@ -82,11 +94,9 @@ def mask(text: str) -> str:
             parts += [text[done:start], _mask_key_body(text[start:end])]
             done = end
         text = "".join([*parts, text[done:]])
-    for shape in SHAPES:
-        if shape.starts[0][:2] in text:
-            text = _mask_shape(shape, text)
-    if any(name in text for name in _AWS_NAMES):
-        text = re.sub(_AWS_SECRET, lambda found: found[1] + _marker_for("AWS key", found), text)
+    for sign, kind, pattern in _patterns():
+        if sign in text:
+            text = re.sub(pattern, partial(_masked_token, kind), text)
     return text
 
 
@@ -107,18 +117,25 @@ def mask_values(text: str) -> str:
     return "\n".join(map(masked, text.split("\n")))
 
 
-def _mask_shape(shape: Shape, text: str) -> str:
-    for start in shape.starts:
-        literal = re.escape(start)
-        # Looking behind after the literal keeps the search for it quick. `\n` may come before.
-        pattern = rf"(?a){literal}(?:(?<![A-Za-z0-9]{literal})|(?<=\\[nt]{literal})){shape.rest}"
-        if start in text:
-            text = re.sub(pattern, lambda found: _marker_for(shape.name, found), text)
-    return text
+@cache
+def _patterns() -> list[tuple[str, str, str]]:
+    """Each shape by each of its starts. A pattern's one group is the part that stays."""
+    patterns = []
+    for shape in SHAPES:
+        for start in shape.starts:
+            # The start of a word, or after an escaped newline. The literal comes first for speed.
+            literal = re.escape(start)
+            edge = rf"(?:(?<![A-Za-z0-9]{literal})|(?<=\\[nt]{literal})|(?<=%[23]\w{literal}))"
+            patterns.append((start, shape.name, f"(?a){literal}{edge}(){shape.rest}"))
+    return patterns + [
+        (start, shape.name, f"(?a)(?<={start}){shape.rest}")
+        for shape in ASSIGNED
+        for start in shape.starts
+    ]
 
 
-def _marker_for(kind: str, found: re.Match[str]) -> str:
-    return marker(EXAMPLE if re.search("(?i)example|x{8}|your[_-]", found[0]) else kind)
+def _masked_token(kind: str, found: re.Match[str]) -> str:
+    return found[1] + marker(EXAMPLE if re.search("(?i)example|x{8}|your[_-]", found[0]) else kind)
 
 
 def _key_spans(text: str) -> list[tuple[int, int]]:
@@ -130,7 +147,7 @@ def _key_spans(text: str) -> list[tuple[int, int]]:
     spans = []
     edges = list(re.finditer(_KEY_EDGE, text))
     for before, edge, after in zip([None, *edges], edges, [*edges[1:], None], strict=False):
-        if "BEGIN" in edge.groups():
+        if "BEGIN" in edge[0]:
             start = edge.end()
             end = min(after.start() if after else len(text), start + _KEY_REACH)
             near = text[start : min(end, start + _BODY_REACH)]
@@ -139,15 +156,17 @@ def _key_spans(text: str) -> list[tuple[int, int]]:
             near = text[max(start, end - _BODY_REACH) : end]
         else:
             continue
-        if any(
-            not body.isidentifier() or re.search(r"\d|^MII", body)
-            for body in re.findall(_KEY_BODY, near)
-        ):
+        bodies = re.findall("[A-Za-z0-9+/]{40,}", near)
+        if any(map(_looks_random, bodies)) or ("BEGIN" in edge[0] and re.match(_BODY_NEXT, near)):
             spans.append((start, end))
     return spans
 
 
+def _looks_random(run: str) -> bool:
+    return all(re.search(kind, run) for kind in ("[a-z]", "[A-Z]", "[0-9]"))
+
+
 def _mask_key_body(text: str) -> str:
     """Long runs of base64, and the short last line after one."""
-    body = r"(?<!\\)[A-Za-z0-9+/=]{16,}|(?<![^\s\"'])[A-Za-z0-9+/]++=*+(?=\W{0,20}+(?:\\n\W{0,20}+)?\Z)"
-    return re.sub(body, marker(PRIVATE_KEY), text)
+    last = r"(?:(?<![^\s\"'])|(?<=\\n))[A-Za-z0-9+/]++=*+(?=(?:\\[nr]|\W){0,20}+\Z)"
+    return re.sub(rf"(?<!\\)[A-Za-z0-9+/=]{{16,}}|{last}", marker(PRIVATE_KEY), text)

@@ -7,9 +7,11 @@ from itertools import chain
 from typing import NamedTuple
 
 from rennet_tui.changes import limits
-from rennet_tui.changes.objects import object_git, object_stream
+from rennet_tui.changes.objects import object_git, object_stream, oversized_text
 from rennet_tui.changes.repository import Repository, decoded
 from rennet_tui.review.change import FileStatus
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.text import one_line
 
 RAW = ("diff-tree", "-r", "-z", "--raw", "--no-abbrev", "-M", "-l2000", "--ignore-submodules=none")
 PATCH = ("-p", "-U3", "--no-ext-diff", "--no-textconv", "--no-color", "--indent-heuristic")
@@ -59,13 +61,13 @@ def file_diffs(
 ) -> Generator[FileDiff, None, None]:
     """The files that differ between two trees, in git's order. Closing it early stops git."""
     with object_stream(repository, *RAW, *PATCH, old, new, "--", *pathspecs) as output:
-        raw = bytearray()
+        raw, records_at_least = bytearray(), 0
         while (end := raw.find(b"\0\0", max(len(raw) - limits.CHUNK_BYTES - 1, 0))) < 0:
             if not (chunk := output.read(limits.CHUNK_BYTES)):
                 return
             raw += chunk
-            if len(raw) > limits.FILES * 100:  # a record takes more bytes than this
-                limits.check_files(raw.count(b"\0:") // 2)
+            records_at_least += chunk.count(b"\0") // 3
+            limits.check_files(records_at_least)
         records = _records(bytes(raw[: end + 1]))[::-1]
         limits.check_files(len(records))
         patches = _patches(chain([bytes(raw[end + 2 :])], limits.within_limits(output)))
@@ -75,6 +77,22 @@ def file_diffs(
             for _ in range(2 if retyped else 1):
                 _read_patch(diff, next(patches, ""))
             yield diff
+
+
+def check_sizes(repository: Repository, diffs: Sequence[FileDiff]) -> None:
+    """Refuses a text file that git called binary for its size alone."""
+    paths = {
+        blob: diff.path
+        for diff in diffs
+        if diff.binary and diff.new_blob
+        for blob in (diff.old_blob, diff.new_blob)
+        if blob
+    }
+    if blob := oversized_text(repository, paths):
+        raise RennetError(
+            f"{one_line(paths[blob])} is over {limits.FILE_BYTES >> 20} MiB, the limit for a text "
+            f"file. {limits.NARROW}"
+        )
 
 
 def _records(raw: bytes) -> list[FileDiff]:

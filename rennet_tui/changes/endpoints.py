@@ -74,9 +74,12 @@ def default_branch(repository: Repository, current: str = "") -> str | None:
         return f"refs/heads/{configured}"
     local = [ref for ref in refs if ref.startswith("refs/heads/")]
     for ref in local:
-        with suppress(OSError), (repository.objects.parent / "logs" / ref).open("rb") as log:
+        with suppress(OSError), (repository.common_dir / "logs" / ref).open("rb") as log:
             if re.search(rb"\t(commit \(initial\)|clone):", log.readline()):
                 return ref
+    first_checkout = decoded((repository.common_dir / "HEAD").read_bytes()).split()[-1]
+    if repository.common_dir != repository.git_dir and first_checkout in refs:
+        return first_checkout
     if set(local) <= {f"refs/heads/{current}"}:
         return None
     raise RennetError("Cannot tell which branch is the default. Name it with --base REF.")
@@ -126,7 +129,7 @@ def _merge_base(repository: Repository, one: str, other: str, *names: str) -> st
 
 
 def _is_shallow(repository: Repository) -> bool:
-    return (repository.objects.parent / "shallow").exists()
+    return (repository.common_dir / "shallow").exists()
 
 
 def _is_id(name: str, commit: str) -> bool:

@@ -22,7 +22,7 @@ def file_change(
     """`attributes` and `old`, the file's content, come from the base where there is one."""
     ordinary = diff.old_mode not in KINDS and diff.new_mode not in KINDS
     same_content = not diff.runs and not diff.binary
-    if ordinary and not same_content and is_binary(diff, attributes or {}):
+    if ordinary and not same_content and is_binary(diff, attributes or {}, old):
         diff.binary, diff.runs = True, []
     runs, secret = _masked(diff, old)
     happened = (diff.old_path, diff.status, diff.old_mode, diff.new_mode)
@@ -90,7 +90,8 @@ def _masked(diff: FileDiff, old: bytes | None) -> tuple[list[Run], bool]:
         return [_by_line(run, credentials.mask_values) for run in diff.runs], True
     whole = "\n".join(f"{run.heading}\n{run.text}" for run in diff.runs)
     had_key = old and b"PRIVATE KEY" in old and credentials.holds_private_key(decoded(old))
-    if diff.runs and (had_key or credentials.holds_private_key(whole)):
+    unlabelled = diff.path.lower().endswith(".pem") and old is None and "-----" not in whole
+    if diff.runs and (had_key or unlabelled or credentials.holds_private_key(whole)):
         return [_by_line(run, credentials.mask_key_fragments) for run in diff.runs], True
     runs = [run._replace(heading=_whole_words(run.heading)) for run in diff.runs]
     if credentials.mask(whole) == whole:

@@ -12,6 +12,7 @@ from rennet_tui.review.text import one_line
 
 FILES = 50_000
 DIFF_BYTES = 200 << 20
+FILE_BYTES = 64 << 20
 LINE_BYTES = 16 << 20
 UNTRACKED_BYTES = 256 << 10
 EAGER_BYTES = 16 << 20

@@ -51,8 +51,12 @@ _PYTHON_FILE = re.compile(r"\.pyi?$")
 _LONG_STRING = re.compile(r'"""|\'\'\'|`|\\\r?\n|[R@]\$?"|r#+"')
 
 
-def is_binary(diff: FileDiff, attributes: Mapping[str, str]) -> bool:
-    return diff.binary or attributes.get("diff") == "unset" or diff.path.lower().endswith(".pdf")
+def is_binary(diff: FileDiff, attributes: Mapping[str, str], old: bytes | None) -> bool:
+    """A PDF may have no NUL where git looks for one."""
+    if diff.binary or attributes.get("diff") == "unset":
+        return True
+    starts_as_pdf = (old or b"").startswith(b"%PDF-") or diff.runs[0].text.startswith("%PDF-", 1)
+    return starts_as_pdf and diff.path.lower().endswith(".pdf")
 
 
 def noise_rule(diff: FileDiff, attributes: Mapping[str, str], old: bytes | None) -> str | None:
@@ -72,11 +76,19 @@ def noise_rule(diff: FileDiff, attributes: Mapping[str, str], old: bytes | None)
         return rule
     if old is None:
         return None
-    header = old[:HEADER_BYTES]
-    says_so = b"enerated" in header or b"ENERATED" in header
-    if says_so and "linguist-generated" not in attributes and _GENERATED_HEADER.search(header):
+    if "linguist-generated" not in attributes and _keeps_generated_header(diff, old):
         return GENERATED
     return WHITESPACE if _only_whitespace(diff, old) else None
+
+
+def _keeps_generated_header(diff: FileDiff, old: bytes) -> bool:
+    """A file that loses its header has been taken over by hand."""
+    header = old[:HEADER_BYTES]
+    if b"generated" not in header.lower() or not _GENERATED_HEADER.search(header):
+        return False
+    rows = diff.runs[0].text.split("\n") if diff.runs and diff.status != "deleted" else []
+    signs = {row[0] for row in rows if _GENERATED_HEADER.match(row[1:HEADER_BYTES].encode())}
+    return signs != {"-"}
 
 
 def _by_name(path: str, attributes: Mapping[str, str]) -> str | None:

@@ -1,16 +1,17 @@
 """Reads git's objects where the checked-out files and their attributes have no say."""
 
 import os
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from typing import IO, NamedTuple
 
+from rennet_tui.changes.limits import FILE_BYTES
 from rennet_tui.changes.repository import Repository, decoded, git_stream
 from rennet_tui.changes.scratch import scratch_folder, scratch_objects
 
 SYMLINK, SUBMODULE = "120000", "160000"
-FILE_BYTES = 32 << 20
-"""A larger file is known by its hunks only."""
+BINARY_PROBE = 8000
+"""Bytes in which git looks for a NUL."""
 
 
 class Entry(NamedTuple):
@@ -37,7 +38,10 @@ def object_stream(
         "GIT_ATTR_NOSYSTEM": "1",
         **(env or {}),
     }
-    settings = ("-c", f"core.attributesFile={os.devnull}", "-c", "attr.tree=")
+    settings = (
+        *("-c", f"core.attributesFile={os.devnull}", "-c", "attr.tree="),
+        *("-c", f"core.bigFileThreshold={FILE_BYTES}"),  # git calls a larger file binary, unread
+    )
     return git_stream(
         [*settings, *words], empty, env=variables, stdin=stdin, ok=ok, seconds=seconds
     )
@@ -71,6 +75,18 @@ def read_blobs(repository: Repository, names: Iterable[str]) -> Iterator[tuple[s
                 for left in range(size, 0, -(1 << 20)):
                     output.read(min(left, 1 << 20))
             output.read(1)
+
+
+def oversized_text(repository: Repository, blobs: Collection[str]) -> str | None:
+    """One of the blobs that is text and over FILE_BYTES. Only its start is read."""
+    asked = "".join(f"{blob}\n" for blob in blobs).encode()
+    listed = object_git(repository, "cat-file", "--batch-check", stdin=asked) if blobs else b""
+    for blob, *_, size in map(str.split, listed.decode().splitlines()):
+        if size.isdigit() and int(size) > FILE_BYTES:
+            with object_stream(repository, "cat-file", "blob", blob) as output:
+                if b"\0" not in output.read(BINARY_PROBE):
+                    return blob
+    return None
 
 
 def list_tree(repository: Repository, commit: str) -> dict[str, Entry]:

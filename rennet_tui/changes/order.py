@@ -1,8 +1,9 @@
 """A reading order from imports, definitions and test pairing: foundations first."""
 
-import posixpath
 import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
+from heapq import heappop, heappush
 from typing import NamedTuple
 
 from rennet_tui.changes.intent import spec_files
@@ -11,8 +12,7 @@ from rennet_tui.changes.surfaces import cite_hunks, named
 from rennet_tui.review.boards import Element
 from rennet_tui.review.change import Change, FileChange
 
-FILE_STEPS = 40
-"""With more source files than this, a step is a folder."""
+STEPS = 80
 SCANNED_CHARACTERS = 2_000_000
 """Of the whole change, shared out evenly among its source files."""
 _IMPORT = re.compile(
@@ -37,10 +37,7 @@ def reading_order(change: Change) -> list[Element]:
     sources = [file for file in sent if is_code(file.path) and not is_test(file.path)]
     share = SCANNED_CHARACTERS // max(len(sources), 1)
     outlines = {file.path: _outline(file, share) for file in sources}
-    step_of = {
-        path: path if len(sources) <= FILE_STEPS else f"{posixpath.dirname(path) or '.'}/"
-        for path in outlines
-    }
+    step_of = _steps_of(list(outlines))
     file_needs = _needs(outlines)
     needs: dict[str, set[str]] = {step: set() for step in step_of.values()}
     for path, others in file_needs.items():
@@ -74,13 +71,24 @@ def reading_order(change: Change) -> list[Element]:
     ]
 
 
+def _steps_of(paths: list[str]) -> dict[str, str]:
+    """Each path's step: itself, or the deepest of its folders that keeps the steps few."""
+    steps = {path: path for path in paths}
+    for depth in range(8, 0, -1):
+        if len(set(steps.values())) > STEPS:
+            steps = {path: f"{'/'.join(path.split('/')[:-1][:depth]) or '.'}/" for path in paths}
+    return steps
+
+
 def _outline(file: FileChange, characters: int) -> Outline:
     rows = "\n".join(hunk.text for hunk in file.hunks)[:characters].split("\n")
     changed = (row[1:] for row in rows if row[:1] in "+-" and row[1:9].strip())
     text = "\n".join(row[1:] for row in rows if row[:1] != "-")
     imports = set()
     for module, member, plain, quoted in _IMPORT.findall(text):
-        imports |= {member, stem(quoted), *re.split(r"[.:]+", module or plain)[-2:]}
+        words = re.split(r"[.:]+", module or plain)
+        if not (file.path.endswith(".py") and words[0] in sys.stdlib_module_names):
+            imports |= {member, stem(quoted), words[-1]}
     defines = [name for name in map(defined_name, changed) if name and name[:2] != "__"]
     return Outline(list(dict.fromkeys(defines)), imports - {""}, set(_WORD.findall(text)))
 
@@ -104,7 +112,7 @@ def _needs(outlines: Mapping[str, Outline]) -> dict[str, set[str]]:
     homes: dict[str, str | None] = {}
     for path, outline in outlines.items():
         for name in outline.defines:
-            if "_" in name or not name.islower():
+            if not re.fullmatch("[A-Z]?[a-z]{0,5}|[a-z]+", name):
                 homes[name] = None if name in homes else path
     needs = {}
     for path, outline in outlines.items():
@@ -115,21 +123,26 @@ def _needs(outlines: Mapping[str, Outline]) -> dict[str, set[str]]:
 
 
 def _foundations_first(needs: Mapping[str, set[str]]) -> Iterator[str]:
-    """Each after all that it needs. In a cycle, the one that most others need comes first."""
-    needed = dict.fromkeys(needs, 0)
-    for others in needs.values():
+    """Each after all that it needs. A cycle is entered where least is missing and most depends."""
+    users: dict[str, list[str]] = {name: [] for name in needs}
+    for name, others in needs.items():
         for other in others:
-            needed[other] += 1
-    placed: set[str] = set()
-    stack = [(name, False) for name in sorted(needs, key=lambda n: (needed[n], n), reverse=True)]
-    while stack:
-        name, ready = stack.pop()
-        if ready:
-            yield name
-        elif name not in placed:
-            placed.add(name)
-            first = sorted(needs[name] - placed, key=lambda n: (needed[n], n), reverse=True)
-            stack += [(name, True), *((other, False) for other in first)]
+            users[other].append(name)
+    missing = {name: len(others) for name, others in needs.items()}
+
+    def rank(name: str) -> tuple[float, int, str]:
+        return missing[name] / (len(users[name]) + 0.01), -len(users[name]), name
+
+    waiting = sorted(map(rank, needs))
+    while waiting:
+        name = heappop(waiting)[-1]
+        if missing.pop(name, None) is None:
+            continue
+        yield name
+        for user in users[name]:
+            if user in missing:
+                missing[user] -= 1
+                heappush(waiting, rank(user))
 
 
 def _described(files: list[FileChange], outlines: Mapping[str, Outline], needs: set[str]) -> str:

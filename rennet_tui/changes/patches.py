@@ -66,12 +66,12 @@ class _Reader:
                 raise RennetError(
                     f"{self.name} is a merge's combined diff. Make it with `git diff A B`."
                 )
-            if count and HUNK_HEADER.match(line) and not any(map(_MAIL.match, prose)):
+            if count and HUNK_HEADER.match(line) and not any(map(_MAIL.match, prose[:1])):
                 raise self.fail("the hunk before this one is longer than its header says")
             if _MAIL.match(line):
                 self.keep_message(prose)
                 prose = []
-            prose.append(line)
+            prose.append(line.removesuffix("\r"))
             self.at += 1
 
     def keep_message(self, prose: list[str]) -> None:
@@ -140,6 +140,8 @@ class _Reader:
             old, new = self.names()
             if "/dev/null" in (old, new):
                 diff.status = "added" if old == "/dev/null" else "deleted"
+            elif "rename to" not in headers and "copy to" not in headers:
+                diff.path = _shared_path(old, new)
             diff.runs = self.runs()
         elif self.peek().startswith(("Binary files ", "GIT binary patch")):
             diff.binary = True

@@ -4,7 +4,7 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Container, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Self
@@ -17,7 +17,6 @@ SETTINGS = (
     "core.fsmonitor=false",
     "core.splitIndex=false",  # a temporary index would leave its shared half in .git
     "core.safecrlf=false",
-    "core.bigFileThreshold=512m",
     "color.ui=false",
     "diff.suppressBlankEmpty=false",
     "log.showSignature=false",
@@ -56,10 +55,11 @@ def git_stream(
 ) -> Iterator[IO[bytes]]:
     """Git's output as it comes. Leaving before its end stops git, and is no error."""
     inherited = {name: value for name, value in os.environ.items() if name not in UNSET}
-    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as complaints:
-        given.write(stdin)
-        given.seek(0)
-        try:
+    with ExitStack() as files:
+        try:  # files, since a full pipe would block git while its output is being read
+            given, complaints = (files.enter_context(tempfile.TemporaryFile()) for _ in "io")
+            given.write(stdin)
+            given.seek(0)
             process = subprocess.Popen(
                 ["git", *(word for setting in SETTINGS for word in ("-c", setting)), *words],
                 cwd=folder,
@@ -69,8 +69,8 @@ def git_stream(
                 stderr=complaints,
             )
         except (OSError, ValueError) as error:
-            remedy = "Install git." if folder.is_dir() else "That folder is gone."
-            raise GitError(f"Could not run git in {folder}: {error}. {remedy}") from error
+            remedy = "Check that git is installed, the folder exists and TMPDIR has room."
+            raise GitError(one_line(f"Could not run git in {folder}: {error}. {remedy}")) from error
         assert process.stdout
         with process, _stopped_after(process, seconds):
             try:
@@ -111,15 +111,17 @@ def _reason(words: Sequence[str], complaints: str) -> str:
 class Repository:
     root: Path
     git_dir: Path
+    common_dir: Path
+    """What linked worktrees share."""
     objects: Path
     index: Path
 
     @classmethod
     def find(cls, folder: Path) -> Self:
-        places = ("--show-toplevel", "--absolute-git-dir", "--git-path", "objects")
+        places = ("--show-toplevel", "--git-dir", "--git-common-dir", "--git-path", "objects")
         try:
             with git_stream(["rev-parse", *places, "--git-path", "index"], folder) as output:
-                found = os.fsdecode(output.read()).splitlines()
+                found = os.fsdecode(output.read()).split("\n")[:-1]
         except GitError as error:
             if "not a git repository" not in str(error) and "work tree" not in str(error):
                 raise

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rennet_tui.changes import credentials, noise
-from rennet_tui.changes.files import hunk_lines, is_named_for_credentials
+from rennet_tui.changes.files import hunk_lines, is_named_for_credentials, kind_of
 from rennet_tui.changes.order import reading_order
 from rennet_tui.changes.source import is_code, is_prose, is_test
 from rennet_tui.changes.surfaces import cite_hunks, sensitive_surfaces
@@ -124,16 +124,13 @@ def _tokens(change: Change, file: FileChange) -> Iterator[Element]:
 
 
 def _credentials_file(change: Change, file: FileChange) -> Iterator[Element]:
-    named = is_named_for_credentials(file)
     key = credentials.marker(credentials.PRIVATE_KEY)
-    if named:
-        adds = file.additions or (file.status in ("added", "modified") and "binary" in file.note)
-        adds = adds or file.status == "added" and file.note.startswith("untracked")
-    else:
-        adds = any(key in text for text in _added(file, key).values())
+    adds = adds_key = any(key in text for text in _added(file, key).values())
+    if is_named_for_credentials(file) and kind_of(file, "new") != "symlink":
+        adds = file.additions > 0 or kind_of(file, "new") == noise.BINARY
     found = _element(
         "sensitive",
-        f"{'Credentials' if named else 'Private key'} in {file.path}",
+        f"{'Private key' if adds_key else 'Credentials'} in {file.path}",
         "No model read this file, so its changes need your eyes. Secrets in it are masked.",
         cite_hunks([file]),
     )

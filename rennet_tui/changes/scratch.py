@@ -9,17 +9,24 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
+from threading import Lock
 
 from rennet_tui.changes.repository import Repository
 from rennet_tui.review.errors import RennetError
 
 PREFIX = "rennet-scratch-"
 HOLD = "hold"
+_making = Lock()
+
+
+def scratch_folder() -> Path:
+    """This process's folder, removed at exit. Those of killed processes are removed here."""
+    with _making:
+        return _folder()
 
 
 @cache
-def scratch_folder() -> Path:
-    """This process's folder, removed at exit. Those of killed processes are removed here."""
+def _folder() -> Path:
     try:
         folder = Path(tempfile.mkdtemp(prefix=PREFIX))
     except OSError as error:
@@ -37,7 +44,7 @@ def _hold_and_sweep(folder: Path) -> None:
     with suppress(OSError):
         fcntl.flock(os.open(folder / "new", os.O_CREAT | os.O_WRONLY, 0o600), fcntl.LOCK_EX)
         (folder / "new").rename(folder / HOLD)
-    for other in folder.parent.glob(f"{PREFIX}*/{HOLD}"):
+    for other in filter(os.path.isfile, folder.parent.glob(f"{PREFIX}*/{HOLD}")):
         with suppress(OSError), other.open() as hold:
             fcntl.flock(hold, fcntl.LOCK_EX | fcntl.LOCK_NB)
             shutil.rmtree(other.parent)
@@ -47,9 +54,10 @@ def scratch_objects(repository: Repository) -> dict[str, str]:
     """Variables under which git reads the repository's objects, and writes its own to scratch."""
     real = os.fsencode(repository.objects)
     objects = scratch_folder() / blake2b(real, digest_size=8).hexdigest()
-    if not (objects / "info/alternates").exists():
-        (objects / "info").mkdir(parents=True, exist_ok=True)
-        (objects / "info/alternates").write_bytes(real + b"\n")
+    with _making:
+        if not (objects / "info/alternates").exists():
+            (objects / "info").mkdir(parents=True, exist_ok=True)
+            (objects / "info/alternates").write_bytes(real + b"\n")
     return {"GIT_OBJECT_DIRECTORY": str(objects)}
 
 

@@ -80,14 +80,8 @@ def search_commit(
 
 def files_to_mask(repository: Repository, commit: str) -> set[str]:
     """Every file of the commit that masking might alter."""
-    starts = (start for shape in credentials.SHAPES for start in shape.starts)
-    signs = [
-        *credentials.HINTS,
-        *(start.replace(".", r"\.") + "[-A-Za-z0-9_]{10}" for start in starts if "/" not in start),
-        "hooks.slack.com",
-    ]
     syntax = "-P" if _has_perl_patterns() else "-E"
-    words = (*GREP, "-l", syntax, "-e", "|".join(signs), commit)
+    words = (*GREP, "-l", syntax, "-e", credentials.SIGNS, commit)
     # In the C locale, bytes that are not UTF-8 cannot hide a match.
     with object_stream(repository, *words, env={"LC_ALL": "C"}, ok=(0, 1)) as output:
         return {name[len(commit) + 1 :] for name in decoded(output.read()).split("\0")[:-1]}

@@ -9,6 +9,8 @@ from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import one_line
 
 CONTEXT = 3
+REDIFFED_PAIRS = 4_000_000
+"""Comparing two sides is quadratic at worst, so longer ones keep the patches' own rows."""
 
 
 class Sparse(NamedTuple):
@@ -115,6 +117,9 @@ def _rediffed(old: int, new: int, rows: list[str]) -> Iterable[Run]:
     from difflib import SequenceMatcher
 
     before, after = ([row[1:] for row in rows if row[0] != sign] for sign in "+-")
+    if len(before) * len(after) > REDIFFED_PAIRS:
+        yield Run(old, new, "", "\n".join(rows).replace("\0\\", "\n\\"))
+        return
     for group in SequenceMatcher(None, before, after).get_grouped_opcodes(CONTEXT):
         shown = []
         for tag, start, end, new_start, new_end in group:

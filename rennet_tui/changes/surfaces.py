@@ -20,8 +20,8 @@ WORDS = {
 }
 """Whole words of a path. `author` is not `auth`."""
 PLACES = {
-    "CI workflows": r"^\.(?:github|gitea|forgejo)/(?:workflows|actions)/|^\.(?:circleci|buildkite|ci)/"
-    r"|(?:^|/)(?:\.gitlab-ci|\.travis|\.drone|\.woodpecker|(?:azure|bitbucket)-pipelines"
+    "CI workflows": r"^\.(?:github|gitea|forgejo)/(?:workflows|actions)/"
+    r"|^\.(?:circleci|buildkite|ci)/|(?:^|/)(?:\.gitlab-ci|\.travis|\.drone|\.woodpecker|(?:azure|bitbucket)-pipelines"
     r"|cloudbuild)\.ya?ml$|(?:^|/)jenkinsfile$",
     "Migrations": r"(?:^|/)(?:migrations?|db/migrate|alembic/versions)/",
 }

@@ -32,9 +32,11 @@ LANGUAGES = {
 PARSED_CHARACTERS = 600_000
 """For one question. Files beyond it are judged a line at a time."""
 NAMES, ENCLOSING_FILES, MOST_USES, MOST_DEFINITIONS = 40, 40, 60, 4
-COMMON = frozenset(
-    "main init name data value self this test setup close open read write update create delete "
-    "index items keys values type list call start stop next copy logger constructor".split()
+MOST_USES_OF_A_WORD = 12
+"""For a name that is one plain word, which unrelated things may share."""
+_COMMON = re.compile(
+    r".{1,3}|__.*|main|init|name|data|values?|self|this|test|setup|close|open|read|write|update"
+    r"|create|delete|index|items|keys|type|list|call|start|stop|next|copy|logger|constructor|exports"
 )
 _DEFINES = re.compile(
     r"(?:definition|declaration|declarator|signature|_item|_spec|_def)$|^(?:\w*method|class|module)$"
@@ -64,7 +66,11 @@ def used_elsewhere(tree: Tree, hunks: Sequence[str]) -> dict[str, list[Found]]:
         lines = _lines_with(tree, names)
     except TreeError:
         return {}
-    rare = {name: found for name, found in lines.items() if len(found) <= MOST_USES}
+    rare = {
+        name: found
+        for name, found in lines.items()
+        if len(found) <= (MOST_USES_OF_A_WORD if re.fullmatch("[a-z]+", name) else MOST_USES)
+    }
     added: dict[str, set[int | None]] = {}
     for path in {found.path for each in rare.values() for found in each} & {*tree.change.by_path}:
         shown = (line for hunk in tree.change.by_path[path].hunks for line in hunk.lines())
@@ -149,7 +155,7 @@ def _changed_definitions(tree: Tree, hunks: Sequence[str]) -> list[str]:
     ]
     names: dict[str, None] = {}
     for name in _candidates(tree, edited):
-        if name and len(name) > 3 and name[:2] != "__" and name.lower() not in COMMON:
+        if name and not _COMMON.fullmatch(name):
             names[name] = None
         if len(names) == NAMES:
             break
@@ -166,7 +172,7 @@ def _candidates(tree: Tree, edited: list[tuple[FileChange, Hunk]]) -> Iterator[s
             number, was_changed = hunk.old_start, False
             for line in hunk.lines():
                 if line.sign in "+-" and line.text.strip() and not was_changed:
-                    yield _enclosing(old, number, line.text) or None
+                    yield _enclosing(old, number, line.text)
                     was_changed = True
                 was_changed &= line.sign != " "
                 number += line.old is not None

@@ -7,7 +7,8 @@ from threading import Lock
 
 from rennet_tui.changes import credentials
 from rennet_tui.changes.files import KINDS, hunk_lines, is_named_for_credentials, kind_of
-from rennet_tui.changes.objects import FILE_BYTES, Entry, list_tree, read_blobs
+from rennet_tui.changes.limits import FILE_BYTES
+from rennet_tui.changes.objects import BINARY_PROBE, Entry, list_tree, read_blobs
 from rennet_tui.changes.repository import GitError, Repository, decoded
 from rennet_tui.changes.search import Copies, Found, Query, files_to_mask, search_commit
 from rennet_tui.review.change import Change, FileChange, Side
@@ -17,8 +18,6 @@ __all__ = ["Found", "Tree", "TreeError"]
 
 SIDES: tuple[Side, ...] = ("old", "new")
 CACHED_FILES = 16
-BINARY_PROBE = 8000
-"""Characters in which git looks for a NUL."""
 
 
 class TreeError(RennetError):
@@ -154,12 +153,12 @@ class Tree:
         return next((listing for listing in listings if listing is not None), None)
 
     def _list(self, commit: str) -> dict[str, Entry] | None:
-        if commit not in self._listings:
+        if self.repository and commit not in self._listings:
             try:
-                self._listings[commit] = self.repository and list_tree(self.repository, commit)
+                self._listings[commit] = list_tree(self.repository, commit)
             except GitError:
                 self._listings[commit] = None
-        return self._listings[commit]
+        return self._listings.get(commit)
 
     def _kept_name(self, path: str, side: Side) -> str:
         return f"{next(iter(self._commits(side)), '')}:{path}"
@@ -227,11 +226,8 @@ class Tree:
         commits = self._commits("new")[::-1]
         commit = next((commit for commit in commits if self._list(commit) is not None), None)
         hidden = {f.path for f in change.files if f.withheld or kind_of(f, "new") != "file"}
-        copied = (
-            set()
-            if commit == change.head and commit and not change.uncommitted
-            else set(self._touched)
-        )
+        is_new_side = commit and commit == change.head and not change.uncommitted
+        copied = set() if is_new_side else set(self._touched)
         if commit and self.repository:
             copied |= files_to_mask(self.repository, commit)
         wanted = {p for p in copied - hidden if not credentials.holds_credentials(p)}

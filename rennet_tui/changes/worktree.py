@@ -13,6 +13,8 @@ from rennet_tui.changes.repository import GitError, Repository, decoded
 from rennet_tui.changes.scratch import scratch_folder, scratch_objects, temporary_index
 from rennet_tui.review.errors import RennetError
 
+_ENCRYPTS = re.compile(r"crypt|secret|sops|gpg|vault|\bage")
+
 
 class Snapshot(NamedTuple):
     tree: str
@@ -21,6 +23,8 @@ class Snapshot(NamedTuple):
     repositories: list[str]
     """Untracked folders that are repositories of their own, and were not entered."""
     unwanted: int
+    unencrypted: frozenset[str] = frozenset()
+    """Files meant for an encrypting filter that was not run. The tree has their plain text."""
 
 
 def snapshot(
@@ -36,7 +40,8 @@ def snapshot(
     New objects go to the repository with `keep`, and otherwise to scratch. Only the clean filters
     that `base` already uses are run. `untracked_bytes=None` takes files of any size.
     """
-    settings = _unused_filters_off(repository, base)
+    unused = _unused_filters(repository, base)
+    settings = _switched_off(unused)
     if not keep:
         lfs = scratch_folder() / "lfs"
         settings += ["-c", "core.looseCompression=0", "-c", f"lfs.storage={lfs}"]
@@ -63,7 +68,10 @@ def snapshot(
             update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
             repository.git(*settings, *update, env=env, stdin=b"".join(added))
         tree = repository.git(*settings, "write-tree", env=env).decode().strip()
-    return Snapshot(tree, too_large, repositories, unwanted)
+        secret = [f":(attr:filter={name})" for name in unused if _ENCRYPTS.search(name)]
+        plain = repository.git("ls-files", "-z", "--", *secret, env=env) if secret else b""
+    unencrypted = frozenset(decoded(plain).split("\0")[:-1])
+    return Snapshot(tree, too_large, repositories, unwanted, unencrypted)
 
 
 def staged_tree(repository: Repository) -> str:
@@ -71,7 +79,8 @@ def staged_tree(repository: Repository) -> str:
     with temporary_index(repository.index) as index:
         env = index | scratch_objects(repository)
         try:
-            tree = repository.git(*_unused_filters_off(repository, "HEAD"), "write-tree", env=env)
+            settings = _switched_off(_unused_filters(repository, None))
+            tree = repository.git(*settings, "write-tree", env=env)
         except GitError as error:
             if not repository.git("ls-files", "--unmerged"):
                 raise
@@ -81,8 +90,17 @@ def staged_tree(repository: Repository) -> str:
     return tree.decode().strip()
 
 
-def _unused_filters_off(repository: Repository, base: str | None) -> list[str]:
-    """Options that switch off each filter which neither the base nor the user's attributes name.
+def _switched_off(filters: list[str]) -> list[str]:
+    return [
+        word
+        for name in filters
+        for setting in ("clean=", "process=", "required=false")
+        for word in ("-c", f"filter.{name}.{setting}")
+    ]
+
+
+def _unused_filters(repository: Repository, base: str | None) -> list[str]:
+    """The configured filters that neither the base nor the user's attributes name.
 
     A filter is a command, and the working tree's `.gitattributes` could otherwise pick it.
     """
@@ -95,16 +113,11 @@ def _unused_filters_off(repository: Repository, base: str | None) -> list[str]:
     settings_folder = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
     own = config.get("core.attributesfile") or f"{settings_folder}/git/attributes"
     trusted = b""
-    for file in (Path(own).expanduser(), repository.objects.parent / "info/attributes"):
+    for file in (Path(own).expanduser(), repository.common_dir / "info/attributes"):
         with suppress(OSError):
             trusted += file.read_bytes() + b"\n"
     if base:
         words = ("grep", "-h", "-a", "-F", "filter=", base, "--", ":(glob)**/.gitattributes")
         with object_stream(repository, *words, ok=(0, 1, 128)) as output:
             trusted += output.read()
-    return [
-        word
-        for driver in sorted(drivers - set(re.findall(r"filter=(\S+)", os.fsdecode(trusted))))
-        for setting in ("clean=", "process=", "required=false")
-        for word in ("-c", f"filter.{driver}.{setting}")
-    ]
+    return sorted(drivers - set(re.findall(r"filter=(\S+)", os.fsdecode(trusted))))
