@@ -3,8 +3,9 @@
 from functools import partial
 
 from rennet_tui.ui.boards.notes import inline_notes
-from rennet_tui.ui.commands import asks, guide, moving, outside, running, searching, views
+from rennet_tui.ui.commands import asks, commits, guide, moving, outside, running, searching, views
 from rennet_tui.ui.extension import Action, Extension
+from rennet_tui.ui.rounds.feature import ROUNDS
 from rennet_tui.ui.widgets.panes import TABS
 
 # fmt: off
@@ -35,6 +36,12 @@ READING = Extension("Reading", actions=[
     Action("editor", "e", "Open this line in $EDITOR", outside.open_in_editor),
     Action("copy", "y", "Copy the selection or the element", outside.copy, stored=False),
     Action("copy-place", "Y", "Copy the path and line", outside.copy_place, stored=False),
+])
+
+COMMITS = Extension("Commits", banners=commits.commit_banner, actions=[
+    Action("next-commit", "L", "Next commit of the range", partial(commits.step_commit, step=1)),
+    Action("previous-commit", "H", "Previous commit", partial(commits.step_commit, step=-1)),
+    Action("all-commits", "A", "All commits together again", commits.whole_change),
 ])
 
 ASKS = Extension("Asks and questions", banners=asks.draft_banner, actions=[
@@ -71,7 +78,9 @@ APP = Extension("Rennet", actions=[
 FEATURES = (
     BOARDS,
     READING,
+    COMMITS,
     ASKS,
+    ROUNDS,
     MODELS,
     APP,
 )
