@@ -20,7 +20,7 @@ from rennet_tui.ui.diff.rows import Row
 from rennet_tui.ui.diff.search import Query
 from rennet_tui.ui.diff.sheet import Position, Sheet
 
-KEPT_STRIPS = 600
+KEPT_STRIPS = 300
 
 
 class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
@@ -99,7 +99,7 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
         sheet, before = self._sheet, self._looks
         self._window = self._reader.window()
         self._looks = [self._look(at, row) for at, row in self._window]
-        painted_with = (id(sheet.change), sheet.layout.shape, self._left, self._query)
+        painted_with = (sheet.layout.shape, self._left, self._query)
         if painted_with != self._painted_with:
             self._painted_with = painted_with
             self._strips.clear()
@@ -197,9 +197,12 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
             self._redraw()
 
     async def _mark_moves(self) -> None:
-        while (change := self._sheet.change) is not self._moves_of:
-            moves = await asyncio.to_thread(find_moves, change)
-            if change is self._sheet.change:
+        def wanted() -> bool:
+            return change is self._sheet.change and self.is_running
+
+        while self.is_running and (change := self._sheet.change) is not self._moves_of:
+            moves = await asyncio.to_thread(find_moves, change, wanted)
+            if wanted():
                 self._moves, self._moves_of = moves, change
                 self._redraw()
 
@@ -208,4 +211,7 @@ def _colour(passages: list[Passage]) -> None:
     from rennet_tui.ui.diff.syntax import colour
 
     for passage in passages:
-        passage.colours = colour(passage)
+        try:
+            passage.colours = colour(passage)
+        except Exception:  # a lexer's fault on a fragment must not end the review
+            passage.colours = {}

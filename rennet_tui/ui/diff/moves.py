@@ -1,6 +1,7 @@
 """Finds blocks of lines that were removed in one hunk and added in another."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from rennet_tui.review.change import Change, FileChange, Hunk, Line
@@ -21,14 +22,15 @@ Moves = dict[str, dict[int, Move]]
 """By hunk id and the index of the line in its hunk."""
 
 
-def find_moves(change: Change) -> Moves:
+def find_moves(change: Change, wanted: Callable[[], bool] = lambda: True) -> Moves:
+    """Gives up as soon as the result is no longer `wanted`."""
     hunks = [(file, hunk) for file in change.files if file.is_sent for hunk in file.hunks]
     removed: dict[int, tuple[int, int]] = {}
-    for at, (_, hunk) in enumerate(paced(hunks)):
+    for at, (_, hunk) in enumerate(takewhile(lambda _: wanted(), paced(hunks))):
         for key, first in _windows(hunk, "-"):
             removed.setdefault(key, (at, first))
     moves: Moves = {}
-    for file, hunk in paced(hunks if removed else ()):
+    for file, hunk in takewhile(lambda _: removed and wanted(), paced(hunks)):
         # Lines that the hunk itself removed were indented or reordered, and show as such.
         own = {key for key, _ in _windows(hunk, "-")} if hunk.additions else set()
         done = -1

@@ -92,16 +92,15 @@ class Painter(NamedTuple):
             body = self._text(text, (0, len(text)), inks, [], paper, width - indent - 2)
             return Strip.join([bar, body])
         state = [(f" {STATES[look.state][0]} ", STATES[look.state][1])] if look.state else []
-        skipped = f"⋯ {len(row.hidden):,}" if row.hidden else ""
         if row.kind == "hunk":
-            lead = (
-                f"{skipped} ".rjust(indent, " " if skipped else "─"),
-                "faint" if skipped else "rule",
-            )
-            words = [edge, lead, ("─" if row.text else "", "rule")]
-            if not skipped:
-                words = [edge, ("─" * (indent + 1), "rule")]
-            words.append((f" {row.text} " if row.text else "", "muted"))
+            skipped = f"⋯ {counted(len(row.hidden), 'line')} " if row.hidden else ""
+            rule = "─" * max(1, indent + 1 - len(skipped))
+            words = [
+                edge,
+                (skipped, "faint"),
+                (rule, "rule"),
+                (row.text and f" {row.text} ", "muted"),
+            ]
             return spread(self.palette, words, state, width, paper, "─")
         if row.kind == "gap":
             words = [(f"⋯ {counted(len(row.hidden), 'unchanged line')}", "faint")]

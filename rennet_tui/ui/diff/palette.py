@@ -10,7 +10,7 @@ INKS = {
     "text": "foreground",
     "added": "text-success",
     "removed": "text-error",
-    "moved": "text-secondary",
+    "moved": "text-primary",
     "cursor": "text-primary",
     "cited": "text-accent",
     "warning": "text-warning",
@@ -18,13 +18,13 @@ INKS = {
     "ask": "text-warning",
     "question": "text-primary",
     "thread": "text-secondary",
-    "keyword": "text-accent",
+    "keyword": "text-secondary",
     "name": "text-primary",
     "string": "text-success",
     "constant": "text-warning",
 }
 """The theme variable behind each colour of text."""
-FADED = {"muted": 0.62, "comment": 0.55, "faint": 0.42, "rule": 0.2}
+FADED = {"muted": 0.62, "comment": 0.66, "faint": 0.48, "rule": 0.2}
 """How much of the foreground is in each grey."""
 PAPERS = {
     "header": ("foreground", 0.11),
@@ -37,7 +37,7 @@ PAPERS = {
     "moved": ("primary", 0.13),
     "cursor": ("foreground", 0.13),
     "resting": ("foreground", 0.05),
-    "selected": ("primary", 0.32),
+    "selected": ("primary", 0.24),
 }
 """Tints of the background. Several may lie on one another."""
 

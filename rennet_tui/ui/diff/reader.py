@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice, takewhile
+from itertools import islice
 
 from rennet_tui.review.change import Line, Side
 from rennet_tui.ui.diff.rows import Note, Place, Row
@@ -10,6 +10,7 @@ from rennet_tui.ui.diff.sheet import Position, Sheet, onward
 
 MARGIN = 3
 """Rows kept between the cursor and the edge of the screen."""
+SIGNS = {"old": " -", "new": " +"}
 
 
 class Reader:
@@ -113,9 +114,10 @@ class Reader:
 
     @property
     def place(self) -> Place:
-        side, lines = self._selected()
-        if lines:
-            (first, hunk), (last, _) = lines[0], lines[-1]
+        side = self._selected_side()
+        ends = [found for step in (1, -1) for found in islice(self._selected(SIGNS[side], step), 1)]
+        if ends:
+            (first, hunk), (last, _) = ends
             start, end = (line.old if side == "old" else line.new for line in (first, last))
             return Place(self.row.path, side, start, end if end != start else None, hunk)
         if note := self.note:
@@ -126,7 +128,7 @@ class Reader:
     @property
     def text(self) -> str:
         """What copying gives: the lines as they are in the file, a note, a hunk or a path."""
-        if lines := self._selected()[1]:
+        if lines := list(self._selected(SIGNS[self._selected_side()])):
             return "\n".join(line.text.removesuffix("\r") for line, _ in lines)
         if note := self.note:
             return "\n".join(filter(None, (note.title, note.text)))
@@ -135,23 +137,28 @@ class Reader:
             return self.sheet.change.by_hunk[row.hunk][1].text
         return row.path
 
-    def _selected(self) -> tuple[Side, list[tuple[Line, str | None]]]:
-        """One side's selected lines, each with its hunk. Removed lines alone pick the old side."""
-        if not self.sheet.files:
-            return "new", []
-        start, end = sorted((self.mark or self.cursor, self.cursor))
-        if self.sheet.row(start).kind == "code":
-            start = self.sheet.locate(self.sheet.spot(start, self.side)._replace(part=0)) or start
-        rows = [row for _, row in takewhile(lambda found: found[0] <= end, self.sheet.walk(start))]
-        lines = [(line, row.hunk) for row in rows if (line := row.line(self.side))]
-        signs = {line.sign for line, _ in lines}
+    def _selected_side(self) -> Side:
+        """Split: the cursor's half if it has a line. Unified: old for removed lines alone."""
         if self.sheet.layout.shape.split:
-            own = " -" if self.side == "old" else " +"
-            old = (self.side == "old") == bool(signs.intersection(own))
-        else:
-            old = "-" in signs and "+" not in signs
-        kept = [found for found in dict.fromkeys(lines) if found[0].sign in (" -" if old else " +")]
-        return "old" if old else "new", kept
+            if any(self._selected(SIGNS[self.side])):
+                return self.side
+            return "old" if self.side == "new" else "new"
+        return "new" if any(self._selected("+")) or not any(self._selected("-")) else "old"
+
+    def _selected(self, signs: str, step: int = 1) -> Iterator[tuple[Line, str | None]]:
+        """The selected lines that have one of these signs, from either end, with their hunks."""
+        if not self.sheet.files:
+            return
+        start, end = sorted((self.mark or self.cursor, self.cursor))
+        first = self.sheet.row(start)
+        if first.passage:
+            start = start._replace(row=start.row - first.part)
+        for at, row in self.sheet.walk(start if step > 0 else end, step):
+            if not start <= at <= end:
+                return
+            line = None if row.part else row.line(self.side)
+            if line and line.sign in signs:
+                yield line, row.hunk
 
     def _advance(self, rows: int) -> int:
         """Moves the cursor past blanks, within its file while selecting. Gives the rows moved."""

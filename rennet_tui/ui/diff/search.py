@@ -19,8 +19,12 @@ class Query:
         self._pattern = re.compile(re.escape(text), re.IGNORECASE if self._any_case else 0)
 
     def is_in(self, text: str) -> bool:
-        # Many times quicker over a whole change than a case-blind pattern.
-        return self.text in (text.lower() if self._any_case else text)
+        """Many times quicker over a whole change than the pattern is."""
+        if not self._any_case:
+            return self.text in text
+        if self.text.isascii() and not text.isascii():  # bytes are lowered at twice the speed
+            return self.text.encode() in text.encode(errors="replace").lower()
+        return self.text in text.lower()
 
     def spans(self, text: str, start: int, end: int) -> list[Span]:
         """The matches that reach into this part of the text."""
@@ -69,7 +73,8 @@ def next_match(sheet: Sheet, query: Query, start: Position | None, step: int) ->
 
 def _may_hold(sheet: Sheet, file: FileChange, query: Query) -> bool:
     return (
-        query.is_in("\n".join([file.path, *[hunk.text for hunk in file.hunks]]))
+        query.is_in(file.path)
+        or any(query.is_in(hunk.text) for hunk in file.hunks)
         or file.path in sheet.layout.revealed
         or file.path in sheet.layout.notes
     )

@@ -62,14 +62,20 @@ def extent(hunk: Hunk) -> tuple[range, range]:
 class Section:
     """One file's blocks. A block's rows are made when they are first wanted."""
 
-    def __init__(self, file: FileChange, layout: Layout) -> None:
+    def __init__(
+        self, file: FileChange, layout: Layout, passages: dict[str | range, Passage]
+    ) -> None:
         self.file = file
         self._layout = layout
-        self._passages: dict[str | range, Passage] = {}
+        self._passages = passages
         self._blocks: list[Block] | None = None
         self.hunks = [] if file.withheld else [hunk for hunk in file.hunks if hunk.text]
         self._extents = [extent(hunk) for hunk in self.hunks]
         self._digits = 3
+
+    def coloured(self) -> dict[str | range, Passage]:
+        """The hunks' passages, which stay true for as long as the hunks do."""
+        return {key: passage for key, passage in self._passages.items() if isinstance(key, str)}
 
     def reset(self) -> None:
         self._blocks = None

@@ -9,7 +9,7 @@ from rennet_tui.review.change import Change, FileChange, Side
 from rennet_tui.ui.diff.rows import Row, RowKind
 from rennet_tui.ui.diff.sections import Layout, Section
 
-KEPT_SECTIONS = 96
+KEPT_SECTIONS = 48
 
 
 class Position(NamedTuple):
@@ -44,8 +44,13 @@ class Sheet:
         self._starts = [0]
 
     def load(self, change: Change) -> None:
-        self.change = change
-        self._sections.clear()
+        """Files that are as they were keep their colours."""
+        self.change, before = change, self._sections
+        self._sections = {
+            path: Section(section.file, self.layout, section.coloured())
+            for path, section in before.items()
+            if change.by_path.get(path) == section.file
+        }
         self.list_files()
 
     def list_files(self) -> None:
@@ -67,7 +72,7 @@ class Sheet:
 
     def section(self, index: int) -> Section:
         file = self.files[index]
-        section = self._sections.pop(file.path, None) or Section(file, self.layout)
+        section = self._sections.pop(file.path, None) or Section(file, self.layout, {})
         self._sections[file.path] = section
         if len(self._sections) > KEPT_SECTIONS:
             del self._sections[next(iter(self._sections))]

@@ -1,5 +1,6 @@
 """Syntax colours for a passage. This imports pygments, so it is loaded after the first frame."""
 
+import re
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 
@@ -39,18 +40,36 @@ INKS = {
 }
 PREFERRED = ("Python", "C", "C++", "HTML", "XML", "SQL", "JavaScript", "Perl", "S", "Objective-C")
 """The language meant where several claim one extension."""
+STARRED = (
+    "C",
+    "C++",
+    "C#",
+    "CSS",
+    "Go",
+    "Java",
+    "JavaScript",
+    "Kotlin",
+    "Rust",
+    "TypeScript",
+    "TSX",
+)
+"""Languages whose long comments begin each line with a star."""
+
+_IN_COMMENT = re.compile(r"\s*\*(\s|/|$)")
+_CLOSERS = '*/ """\n'  # lets a comment or docstring that runs past the last line match as one
 
 
 def colour(passage: Passage) -> Colours:
     """Each side is read as its own program, so that a removed quote does not open a string."""
     lexer, colours = lexer_for(passage.path.rpartition("/")[2]), Colours()
+    if lexer is None:
+        return colours
     signs = {line.sign for line in passage.lines}
     sides = [side for side in (" -", " +") if side[1] in signs] or [" "]
     for side in sides:
         indexes = [n for n, line in enumerate(passage.lines) if line.sign in side]
-        if lexer:
-            texts = [passage.text(index) for index in paced(indexes)]
-            colours.update(zip(indexes, _spans(lexer, texts), strict=False))
+        texts = [passage.text(index) for index in paced(indexes)]
+        colours.update(zip(indexes, _spans(lexer, texts), strict=False))
     return colours
 
 
@@ -65,11 +84,13 @@ def lexer_for(name: str) -> Lexer | None:
     )
     language = next((known for known in PREFERRED if known in languages), None)
     found = find_lexer_class(language or languages[0]) if languages else None
-    return found() if found else None
+    # A Markdown code block's language would be looked up by that scan.
+    return found(handlecodeblocks=False) if found else None
 
 
 def _spans(lexer: Lexer, texts: list[str]) -> list[list[tuple[int, int, str]]]:
-    source = "".join(f"{text if len(text) <= LONGEST_LINE else ''}\n" for text in texts)
+    kept = [text if len(text) <= LONGEST_LINE else "" for text in texts]
+    source = "\n".join([_left_open(lexer.name, kept), *kept, _CLOSERS])
     lines: list[list[tuple[int, int, str]]] = [[]]
     column = 0
     for _, token, value in paced(lexer.get_tokens_unprocessed(source)):
@@ -81,7 +102,20 @@ def _spans(lexer: Lexer, texts: list[str]) -> list[list[tuple[int, int, str]]]:
             if part and ink != "text":
                 lines[-1].append((column, column + len(part), ink))
             column += len(part)
-    return lines
+    return lines[1:]
+
+
+def _left_open(language: str, texts: list[str]) -> str:
+    """The opening of the comment or docstring within which these lines seem to begin."""
+    source = "\n".join(text.strip() for text in texts)
+    if language != "Python":
+        return "/*" if language in STARRED and _IN_COMMENT.match(source) else ""
+    before, quotes, after = source.partition('"""')
+    before = before.rstrip().removesuffix("r").removesuffix("f").rstrip()
+    if not quotes or after[:1] not in ("", "\n"):
+        return ""
+    closes = not before.endswith((":", "(", "=", ",")) if before else after.startswith("\n\n")
+    return quotes if closes else ""
 
 
 @cache

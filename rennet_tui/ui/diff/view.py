@@ -85,10 +85,12 @@ class DiffView(DiffCanvas, inherit_bindings=False):
         sheet = self._sheet
         if change is sheet.change and lines == sheet.layout.lines:
             return
+        if (change.base, change.head) != (sheet.change.base, sheet.change.head):
+            self._moves = {}
         with self._reader.keeping_place():
             sheet.layout.lines = lines
             sheet.load(change)
-        self._moves, self._moves_of, self._painted_with = {}, None, None
+        self._painted_with = None
         self._redraw()
 
     def annotate(
