@@ -1,0 +1,132 @@
+"""Findings, sensitive surfaces and the reading order that need no model."""
+
+import pytest
+
+from rennet_tui.changes.rules import rule_elements
+from tests.changes.captured import KEY, KEY_HEADER, TOKEN, captured, changed, patched
+
+CONFLICT = "a\n" + "<" * 7 + " HEAD\nb\n=======\nc\n" + ">" * 7 + " topic\n"
+
+
+def adding(*paths, text="x\n"):
+    body = "".join(f"+{line}\n" for line in text.splitlines())
+    header = f"@@ -0,0 +1,{text.count(chr(10))} @@"
+    return patched("".join(f"--- /dev/null\n+++ b/{p}\n{header}\n{body}" for p in paths)).change
+
+
+def flagged(change):
+    return rule_elements(change)["flagged"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "title", "line"),
+    [
+        ("a.py", CONFLICT, "Conflict markers in a.py", 2),
+        ("README.md", CONFLICT, "Conflict markers in README.md", 2),
+        ("a.py", f"a\nt = '{TOKEN}'\n", "GitHub token added in a.py", 2),
+        (".env", "A=1\n", "Credentials in .env", 1),
+        ("deploy.pem", KEY, "Private key in deploy.pem", 1),
+    ],
+    ids=range(5),
+)
+def test_conflicts_and_credentials_block(path, text, title, line):
+    (finding,) = flagged(adding(path, text=text))
+    assert (finding.kind, finding.title, finding.blocks) == ("bug", title, True)
+    assert finding.severity and finding.steps and finding.fix
+    assert finding.citations[0].line == line and finding.hunks
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "kinds", "sent"),
+    [
+        (".env.example", "A=change-me\n", [], True),
+        (".env.example", f"A={TOKEN}\n", ["sensitive"], True),
+        ("a.py", f"HEADER = '{KEY_HEADER}'\n", [], True),
+        ("a.md", "Title\n=======\n", [], True),
+        ("a.md", f"```\n{CONFLICT}```\n", ["note"], True),
+        ("a.md", "AK" + "IAIOSFODNN7EXAMPLE\n", [], True),
+        ("tests/test_a.py", f"t = '{TOKEN}'\n", ["note"], True),
+        ("tests/fixtures/a.pem", KEY, ["note"], False),
+        ("tests/test_a.py", f"k = '''{KEY}'''\n", ["sensitive"], False),
+    ],
+    ids=range(9),
+)
+def test_look_alikes_do_not_block(path, text, kinds, sent):
+    change = adding(path, text=text)
+    assert [element.kind for element in flagged(change)] == kinds
+    assert change.files[0].is_sent == sent
+
+
+def test_taking_credentials_out_does_not_block_and_is_still_cited(repo):
+    before = {".env": "A=1\n", "a.py": f"t = '{TOKEN}'\n", "b.py": f"'''{KEY}'''\n" + "b\n" * 9}
+    change = changed(
+        repo, before, {".env": None, "a.py": "t = 1\n", "b.py": before["b.py"] + "c\n"}
+    )
+    elements = flagged(change)
+    assert [element.kind for element in elements] == ["note", "sensitive"]
+    withheld = {hunk.id for file in change.files if file.withheld for hunk in file.hunks}
+    assert {hunk for element in elements for hunk in element.hunks} == withheld
+
+
+@pytest.mark.parametrize(
+    ("paths", "surfaces"),
+    [
+        ("app/auth/views.py src/LoginForm.tsx", ["Authentication"]),
+        ("app/secrets.py app/permissions.py", ["Secrets", "Permissions"]),
+        ("run/sandbox.go", ["Sandboxing"]),
+        (".github/workflows/test.yml db/migrate/1.rb", ["CI", "Migrations"]),
+        ("authors.py tokenizer.py sessions.py docs/auth.md tests/test_auth.py login.css", []),
+        ("uv.lock", ["Lock"]),
+        ("uv.lock package.json", ["Lock"]),
+        ("uv.lock pyproject.toml yarn.lock web/package.json", []),
+        ("api_pb2.py other.py", ["Generated"]),
+        ("api_pb2.py api.proto", []),
+        ("app.min.js src/app.js", []),
+        ("vendor/x/a.go main.go", ["Vendored"]),
+        ("vendor/x/a.go go.mod", []),
+    ],
+)
+def test_sensitive_surfaces(paths, surfaces):
+    elements = flagged(adding(*paths.split()))
+    assert [element.title.split()[0] for element in elements] == surfaces
+    assert all(element.kind == "sensitive" and element.hunks for element in elements)
+
+
+def test_source_hidden_behind_a_nul_needs_a_human(repo):
+    change = changed(repo, {"a.js": "a\n"}, {"a.js": b"//\0\nevil()\n", "a.png": b"\0"})
+    (surface,) = flagged(change)
+    assert [cite.path for cite in surface.citations] == ["a.js"]
+
+
+def test_noise_has_one_element_for_each_rule():
+    elements = rule_elements(adding("uv.lock", "go.sum", "vendor/a.c", "a.c"))["noise"]
+    assert [(e.title, len(e.hunks)) for e in elements] == [("Lock files", 2), ("Vendored code", 1)]
+
+
+def test_the_reading_order_puts_foundations_first_and_tests_with_their_code(repo):
+    files = {
+        "README.md": "words\n",
+        "app/api.py": "from app.billing import charge\n",
+        "app/billing.py": "def charge():\n    return RateCard()\n",
+        "app/rates.py": "class RateCard:\n    pass\n",
+        "tests/test_billing.py": "charge()\n",
+        "tests/test_whole.py": "run()\n",
+        "uv.lock": "x\n",
+    }
+    repo.change({}, files)
+    change = captured().change
+    steps = rule_elements(change)["sequence"]
+    assert [[cite.path for cite in step.citations] for step in steps] == [
+        ["app/rates.py"],
+        ["app/billing.py", "tests/test_billing.py"],
+        ["app/api.py"],
+        ["tests/test_whole.py"],
+        ["README.md"],
+    ]
+    assert sorted(cite.hunk for step in steps for cite in step.citations) == sorted(change.sent)
+
+
+def test_many_files_are_ordered_by_folder():
+    change = adding(*(f"pkg/{folder}/m{n}.py" for folder in "ab" for n in range(50)))
+    steps = rule_elements(change)["sequence"]
+    assert [(step.title, len(step.hunks)) for step in steps] == [("pkg/a/", 50), ("pkg/b/", 50)]
