@@ -9,13 +9,12 @@ from textual.binding import Binding, BindingType
 from rennet_tui.engine.background import Background
 from rennet_tui.engine.opening import Opening
 from rennet_tui.engine.session import Session
-from rennet_tui.review.errors import RennetError
 from rennet_tui.ui.review_screen import ReviewScreen
 from rennet_tui.ui.themes import THEMES
 
 
-class RennetApp(App[RennetError]):
-    """It ends with the error that kept the review from opening, or with None."""
+class RennetApp(App[Exception]):
+    """It ends with the error that it could not go on after, or with None."""
 
     TITLE = "rennet"
     ENABLE_COMMAND_PALETTE = False
@@ -45,6 +44,12 @@ class RennetApp(App[RennetError]):
     def on_unmount(self) -> None:
         self.background.close()
         self.desk.close()
+
+    def _handle_exception(self, error: Exception) -> None:
+        """Textual would print a traceback with every local, and those may hold a key."""
+        super()._handle_exception(error)
+        self._exit_renderables.clear()
+        self.exit(self._exception)
 
     async def on_event(self, event: events.Event) -> None:
         """Each key is finished before the next is routed, so that none typed ahead goes astray."""

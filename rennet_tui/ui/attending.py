@@ -8,6 +8,7 @@ from rennet_tui.engine.opening import has_moved
 from rennet_tui.engine.session import Session
 from rennet_tui.review.errors import RennetError
 from rennet_tui.ui.desk import Desk
+from rennet_tui.ui.pulls import feature as pulls
 from rennet_tui.ui.work import aside
 
 LEAST_POLL_SECONDS = 2.0
@@ -20,6 +21,7 @@ def attend(desk: Desk) -> None:
     desk.run(_attend(desk.session))
     desk.run(_watch_target(desk, desk.session))
     desk.run(_find_models(desk))
+    desk.run(pulls.watch(desk.session))
 
 
 async def _attend(session: Session) -> None:

@@ -11,8 +11,8 @@ from textual.screen import Screen
 
 from rennet_tui.engine.background import Background
 from rennet_tui.engine.session import Session
-from rennet_tui.review.anchors import Anchor, follow
-from rennet_tui.review.change import Change
+from rennet_tui.review.anchors import Anchor, follow, line_anchor, moved_path
+from rennet_tui.review.change import Change, Side
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.generations import Generation
 from rennet_tui.review.model import Event
@@ -23,6 +23,7 @@ from rennet_tui.ui.keys import Keys
 from rennet_tui.ui.work import Work, aside
 
 if TYPE_CHECKING:
+    from rennet_tui.engine.browsing import Commit
     from rennet_tui.engine.opening import Opening
     from rennet_tui.ui.review_screen import ReviewScreen
 
@@ -50,6 +51,8 @@ class Desk:
         self.undoing: list[tuple[str, Event]] = []
         """What each undo would say and emit, latest last."""
         self.query = ""
+        self.commit: Commit | None = None
+        """The one commit of the range that the diff shows, in place of the whole change."""
         self._preview, self._settings = preview, settings
         self._session: Session | None = None
         self._shown = len(preview.generations)
@@ -77,6 +80,16 @@ class Desk:
         return self.review.generations[self._shown - 1]
 
     @property
+    def change(self) -> Change:
+        """What the diff shows."""
+        return self.commit.tree.change if self.commit else self.generation.change
+
+    @property
+    def lines(self) -> Callable[[str, Side], dict[int, str]]:
+        """Reads a side of a file as the diff shows it."""
+        return (self.commit.tree if self.commit else self.session.tree(self.generation)).lines
+
+    @property
     def is_latest(self) -> bool:
         return self._shown == len(self.review.generations)
 
@@ -92,18 +105,30 @@ class Desk:
         return self.screen.panes.subject
 
     def anchor(self) -> Anchor:
-        """The place under the cursor."""
-        from rennet_tui.engine.asks import anchor_at
-
+        """The place under the cursor, in the latest generation."""
         self.require_latest()
         if (place := self.screen.panes.diff.selection) is None:
             raise RennetError("There is no code here.")
-        return anchor_at(self.session, place.path, place.line, place.end_line, place.side)
+        if place.line is None:
+            return self.follow(Anchor(path=place.path))
+        lines = self.lines(place.path, place.side)
+        here = line_anchor(self.change, lines, place.path, place.line, place.end_line, place.side)
+        return self.follow(here) if self.commit else here
 
     def follow(self, anchor: Anchor) -> Anchor:
-        """Where a place of some earlier generation is in the latest."""
-        lines = self.session.tree().lines(anchor.path, anchor.side)
-        return follow(anchor, self.review.latest.change, anchor.path, lines)
+        """Where a place of an earlier generation, or of one commit, is in the latest."""
+        latest = self.review.latest.change
+        path = moved_path(anchor.path, self.change, latest)
+        return follow(anchor, latest, path, self.session.tree().lines(path, anchor.side))
+
+    def placed(self, anchor: Anchor) -> Anchor | None:
+        """Where the diff shows a place of the generation. None if the commit shown lacks it."""
+        if self.commit is None:
+            return anchor
+        if anchor.path not in self.change.by_path:
+            return None
+        found = follow(anchor, self.change, anchor.path, self.lines(anchor.path, anchor.side))
+        return None if found.lost else found
 
     def require_latest(self) -> None:
         if not self.is_latest:
@@ -112,12 +137,16 @@ class Desk:
 
     def show_generation(self, number: int | None = None) -> None:
         """By default the latest."""
-        self._shown = number or len(self.review.generations)
+        self._shown, self.commit = number or len(self.review.generations), None
+        self.screen.update()
+
+    def show_commit(self, commit: Commit | None) -> None:
+        self.commit = commit
         self.screen.update()
 
     def go_to(self, anchor: Anchor) -> None:
         """Shows the place in the diff, and puts the keys there."""
-        self.screen.panes.diff.go_to(anchor)
+        self.screen.panes.reveal(anchor)
         self.screen.panes.focus_diff()
 
     def emit(self, *events: Event) -> None:
@@ -177,12 +206,17 @@ class Desk:
 
         self.close()
         self._session, self._shown = session, len(session.review.generations)
-        self.undoing = []
-        self._unsubscribe = session.subscribe(lambda *_: self.refresh())
+        self.undoing, self.commit = [], None
+        self._unsubscribe = session.subscribe(self._heard)
         self.opened.set()
         self.screen.tell("")
         self.screen.update()
         attend(self)
+
+    def _heard(self, review: Review, _: Event) -> None:
+        """On the emitting thread, which also counts the coverage so that no key waits for it."""
+        _counted = review.latest.coverage
+        self.refresh()
 
     def close(self) -> None:
         self._unsubscribe()

@@ -5,6 +5,7 @@ from functools import partial
 from rennet_tui.ui.boards.notes import inline_notes
 from rennet_tui.ui.commands import asks, commits, guide, moving, outside, running, searching, views
 from rennet_tui.ui.extension import Action, Extension
+from rennet_tui.ui.pulls.feature import PULLS
 from rennet_tui.ui.rounds.feature import ROUNDS
 from rennet_tui.ui.widgets.panes import TABS
 
@@ -81,6 +82,7 @@ FEATURES = (
     COMMITS,
     ASKS,
     ROUNDS,
+    PULLS,
     MODELS,
     APP,
 )

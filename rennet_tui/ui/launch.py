@@ -14,17 +14,14 @@ SWITCH_SECONDS = 0.001
 
 
 def launch(opening: Opening | Session) -> int:
-    """Gives the exit code. An error in opening is raised once the terminal is restored."""
+    """Gives the exit code. An error that ends the app is raised once the terminal is restored."""
     app = RennetApp(opening)
     gc.freeze()
     sys.setswitchinterval(SWITCH_SECONDS)
 
-    async def run() -> None:
-        for ending in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(ending, app.exit)
-        await app.run_async()
-
-    asyncio.run(run())
-    if app.return_value is not None:
-        raise app.return_value
-    return app.return_code or 0
+    loop = asyncio.new_event_loop()  # asyncio.run would wait for threads that are still colouring
+    for ending in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(ending, app.exit)
+    if error := app.run(loop=loop):
+        raise error
+    return 0

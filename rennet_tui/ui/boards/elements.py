@@ -8,6 +8,7 @@ from textual.content import Content
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.boards import Element
 from rennet_tui.review.evidence import Match
+from rennet_tui.review.pulls import Thread
 from rennet_tui.ui.rows import BAD, GAP, GOOD, KEY, MUTED, WARN, Row, dotted, line, prose
 
 SEVERITY_MARKS = {"high": ("▲", BAD), "medium": ("◆", WARN), "low": ("▽", MUTED)}
@@ -42,6 +43,8 @@ class Standing(NamedTuple):
     dismissal: str | None = None
     asks: Sequence[str] = ()
     match: Match | None = None
+    thread: Thread | None = None
+    """A thread on the pull request that already makes this finding."""
     citation: int = 0
     """The one that the diff shows."""
 
@@ -111,6 +114,7 @@ def _tags(element: Element, standing: Standing) -> Content:
         else None,
         "by rule" if is_bug and element.origin == "rule" else None,
         line("not rechecked", WARN) if element.stale else None,
+        standing.thread and f"already raised by {standing.thread.comments[0].author}",
         line(*AGREEMENTS[standing.match.agreement]) if standing.match else None,
         line(f"asked in {', '.join(standing.asks)}", "$text-primary") if standing.asks else None,
     )

@@ -8,6 +8,7 @@ from rennet_tui.review.boards import Element, Lens, shown_order
 from rennet_tui.review.evidence import Opinion
 from rennet_tui.review.generations import Generation
 from rennet_tui.review.state import Review
+from rennet_tui.review.threads import raised_in
 from rennet_tui.ui.boards.elements import Standing, element_rows
 from rennet_tui.ui.boards.states import board_state
 from rennet_tui.ui.rows import GAP, MUTED, Item, Row, fixed, heading, line, remark
@@ -59,6 +60,7 @@ def board_items(
                     if a.finding == element.id and a.state != "withdrawn"
                 ],
                 match=matches.get(element.id),
+                thread=raised_in(element, review.pull),
                 citation=citations.get(element.id, 0),
             )
             return element_rows(element, standing, selected)

@@ -28,7 +28,6 @@ NOTHING_FOUND = {
 BY_RULE = {
     "design": "This is the intent as the author stated it.",
     "sequence": "This order is computed from imports, definitions and tests.",
-    "flagged": "Only rules have looked: this is not a clean result.",
     "noise": "This is noise by rule only.",
 }
 
@@ -45,9 +44,11 @@ def board_state(review: Review, generation: Generation, lens: Lens) -> list[Item
         return [remark("Opening…")]
     if is_drafting(review, generation, lens):
         stand_in = board.elements and all(e.origin == "rule" for e in board.elements)
-        note = BY_RULE.get(lens, "") if stand_in and lens != "flagged" else ""
+        note = BY_RULE.get(lens, "") if stand_in else ""
         return [remark(f"Drafting. {note}", glyph="…")]
     glyph, style = STATUS_MARKS[board.status]
+    if board.status == "ready" and board.reason:
+        return [remark(f"{board.reason.capitalize()}.")]
     if board.status == "ready":
         standing = [e for e in board.elements if not e.is_folded]
         found = any(e.kind == "bug" for e in standing) if lens == "flagged" else standing
@@ -55,7 +56,6 @@ def board_state(review: Review, generation: Generation, lens: Lens) -> list[Item
         words = "Read, and no finding stands." if refuted else NOTHING_FOUND[lens]
         return [] if found else [remark(words, style, glyph)]
     items = [remark(f"{STATUS_WORDS[board.status]}: {board.reason}", style, glyph)]
-    unseated = board.status != "absent" and not board.covered
-    if unseated and lens in BY_RULE and (board.elements or lens == "flagged"):
-        items.append(remark(BY_RULE[lens], WARN if lens == "flagged" else MUTED, " "))
-    return items + [remark(f"Left out: {title}", WARN, " ") for title in board.left_out]
+    if lens == "flagged" and board.status != "absent" and not board.covered:
+        items.append(remark("No model has looked for bugs: this is not a clean result.", WARN, " "))
+    return items

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.asks import AskEdited, AsksMarked
 from rennet_tui.review.errors import RennetError
+from rennet_tui.review.pulls import ReplyChanged
 from rennet_tui.review.reading import Draft, FindingDismissed, FindingRestored
 from rennet_tui.ui.desk import Desk
 from rennet_tui.ui.extension import Banner
+from rennet_tui.ui.pulls.threads import write_reply
 
 
 def write_ask(desk: Desk) -> None:
@@ -24,6 +26,8 @@ def write_ask(desk: Desk) -> None:
             raise RennetError("The answer is still coming.")
         answer = f"\n\nThe model's answer: {question.answer}" if question.answer else ""
         _stage(desk, question.text + answer, desk.follow(question.anchor), None)
+    elif review.pull and subject in review.pull.by_thread:
+        write_reply(desk, review.pull, subject)
     elif element and element.citations and element.kind != "step":
         text = (element.fix or element.title) if element.kind in ("bug", "test") else ""
         desk.write(Draft(text=text, anchor=_cited(desk, subject), subject=element.id))
@@ -79,6 +83,10 @@ def dismiss(desk: Desk) -> None:
         desk.undoing.append((f"{key} is {ask.state} again.", AsksMarked(states={key: ask.state})))
         desk.emit(AsksMarked(states={key: "withdrawn" if ask.is_open else "staged"}))
         desk.say(f"{'Withdrew' if ask.is_open else 'Staged'} {key}. {undo}")
+    elif review.pull and (reply := review.pull.replies.get(key)):
+        desk.undoing.append(("The reply is staged again.", ReplyChanged(thread=key, reply=reply)))
+        desk.emit(ReplyChanged(thread=key, reply=None))
+        desk.say(f"Withdrew the reply. {undo}")
     elif key in review.reading.dismissed:
         again = FindingDismissed(finding=key, reason=review.reading.dismissed[key])
         desk.undoing.append((f"{key} is dismissed again.", again))

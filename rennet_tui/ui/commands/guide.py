@@ -27,13 +27,15 @@ def mark_and_go_on(desk: Desk) -> None:
                 panes.board.select_key(step.element, tell=False)
             elif not panes.in_diff and panes.tab != "files":
                 panes.focus_diff()
-            anchors = [hunk_anchor(*desk.generation.change.by_hunk[h]) for h in step.hunks]
+            anchors = [hunk_anchor(*desk.change.by_hunk[h]) for h in step.hunks]
             panes.diff.cite(anchors)
             panes.diff.go_to(anchors[step.hunks.index(hunk)])
             place = f" ({step.hunks.index(hunk) + 1} of {counted(len(step.hunks), 'hunk')})"
             return desk.say(
                 f"Step {steps.index(step) + 1:,}: {step.title}{place * (len(step.hunks) > 1)}"
             )
+    if desk.commit:
+        return desk.say(f"You have viewed this commit. {desk.keys.label('next-commit')} goes on.")
     verdict = verdict_of(desk.generation, desk.review.reading.dismissed)
     return desk.say(f"You have viewed all that is not noise. {verdict.name}: {verdict.reason}.")
 

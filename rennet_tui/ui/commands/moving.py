@@ -42,8 +42,8 @@ def list_citing(desk: Desk) -> None:
     if (place := desk.screen.panes.diff.selection) is None:
         raise RennetError("There is no code here.")
 
-    def covers(cite: Anchor) -> bool:
-        if cite.path != place.path or cite.lost:
+    def covers(cited: Anchor) -> bool:
+        if cited.path != place.path or cited.lost or (cite := desk.placed(cited)) is None:
             return False
         if place.line is None or cite.line is None or (cite.hunk and cite.hunk == place.hunk):
             return True
@@ -72,8 +72,8 @@ def list_citing(desk: Desk) -> None:
 def jump(desk: Desk) -> None:
     from rennet_tui.ui.diff.jump import JumpScreen
 
-    paths = list(desk.generation.change.by_path)
-    desk.open(JumpScreen(paths), lambda path: desk.go_to(Anchor(path=path)))
+    paths = list(desk.change.by_path)
+    desk.open(JumpScreen(paths), lambda path: desk.go_to(Anchor(path=str(path))))
 
 
 def step_generation(desk: Desk, step: int) -> None:

@@ -11,7 +11,7 @@ from rennet_tui.review.anchors import follow, line_anchor
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import counted, visible
 from rennet_tui.ui.desk import Desk
-from rennet_tui.ui.rows import text_of
+from rennet_tui.ui.rows import JOINER, text_of
 
 COLON_EDITORS = {
     "code": ["--goto"],
@@ -33,10 +33,9 @@ def open_in_editor(desk: Desk) -> None:
         raise RennetError(f"{place.path} is not a file in the working tree.")
     number = place.line or 1
     if place.line:  # the working tree may differ from what was captured
-        change, captured = desk.generation.change, desk.session.tree(desk.generation)
-        anchor = line_anchor(change, captured.lines(place.path, place.side), place.path, number)
+        anchor = line_anchor(desk.change, desk.lines(place.path, place.side), place.path, number)
         now = dict(enumerate(path.read_bytes().decode(errors="replace").split("\n"), 1))
-        number = follow(anchor, change, place.path, now).line or number
+        number = follow(anchor, desk.change, place.path, now).line or number
     run_editor(desk, path, number)
 
 
@@ -79,7 +78,8 @@ def copy_text(desk: Desk, text: str) -> None:
     """By OSC 52. Control characters become symbols, so that pasting cannot act on a terminal."""
     if not text:
         raise RennetError("There is nothing here to copy.")
-    desk.screen.app.copy_to_clipboard(visible(text.replace("\r\n", "\n").removesuffix("\r")))
+    plain = text.replace("\r\n", "\n").removesuffix("\r")
+    desk.screen.app.copy_to_clipboard(JOINER.join(map(visible, plain.split(JOINER))))
     desk.say(f"Copied {counted(text.count(chr(10)) + 1, 'line')}.")
 
 

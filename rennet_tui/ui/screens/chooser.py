@@ -59,7 +59,8 @@ class Chooser(Dialog[T]):
     def add(self, options: Sequence[Option[T]]) -> None:
         """For options that take a while to find."""
         self._options += options
-        self._narrow(None)
+        if self.is_mounted and self.is_attached:
+            self._narrow(None)
 
     def on_input_changed(self) -> None:
         self._narrow("")
@@ -82,7 +83,7 @@ class Chooser(Dialog[T]):
             if not typed or all(word in option.words.lower() for word in typed):
                 items.append(Item(str(number), option.draw))
         self._list.styles.height = max(len(self._options) + 1, 3)
-        self._list.show(items or [remark("Nothing matches.")], start_at)
+        self._list.show(items or [remark("Nothing matches." if typed else "Looking…")], start_at)
 
     def _choose(self, item: Item) -> None:
         self.finish(self._options[int(item.key or 0)].value)

@@ -17,7 +17,8 @@ class PageKey(NamedTuple):
     key: str
     """A single character, or an action's id for whichever key that action has."""
     word: str
-    handler: Callable[[], object]
+    handler: Callable[[], object] | None
+    """None for a hint alone."""
 
 
 class Page(Dialog[Item]):
@@ -53,6 +54,9 @@ class Page(Dialog[Item]):
         self.update()
         self.desk.screen.updated.subscribe(self, lambda _: self.update())
 
+    def on_resize(self) -> None:
+        self.update()
+
     def update(self) -> None:
         self.desk.attempt(lambda: self.list.show(self._items()))
 
@@ -62,7 +66,7 @@ class Page(Dialog[Item]):
     def on_key(self, event: events.Key) -> None:
         self.desk.screen.tell("")
         for key in self._keys:
-            if self._label(key) in (event.character, event.key):
+            if key.handler and self._label(key) in (event.character, event.key):
                 event.stop()
                 self.desk.attempt(key.handler)
 

@@ -11,7 +11,7 @@ from rennet_tui.review.verdict import open_findings
 from rennet_tui.ui.boards.states import STATUS_MARKS, is_drafting
 from rennet_tui.ui.rows import BAD, GOOD, KEY, MUTED, WARN, dotted, line
 from rennet_tui.ui.widgets.lines import Line, spread
-from rennet_tui.ui.widgets.panes import TABS
+from rennet_tui.ui.widgets.panes import NARROW, TABS
 
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 SPIN_SECONDS = 0.12
@@ -24,7 +24,7 @@ class Header(Line):
     _counts: tuple[object, Content] = (None, Content())
 
     def draw(self, width: int) -> Content:
-        change, progress = self.desk.generation.change, self._progress()
+        change, progress = self.desk.change, self._progress(width)
         if self._counts[0] is not change:
             self._counts = change, self._count()
         name, counts = Content.styled("rennet  ", KEY), self._counts[1]
@@ -33,7 +33,7 @@ class Header(Line):
         return spread(name + title + counts, progress, width)
 
     def _count(self) -> Content:
-        change = self.desk.generation.change
+        change = self.desk.change
         return Content.assemble(
             (f"   {counted(len(change.files), 'file')} ", MUTED),
             (f"+{sum(file.additions for file in change.files):,} ", GOOD),
@@ -41,7 +41,7 @@ class Header(Line):
             (f"  narrowed by {change.narrowed_by:,}" if change.narrowed_by else "", WARN),
         )
 
-    def _progress(self) -> Content:
+    def _progress(self, width: int) -> Content:
         review, run = self.desk.review, self.desk.review.run
         if not review.id:
             return line("opening", MUTED)
@@ -50,10 +50,12 @@ class Header(Line):
                 f"generation {self.desk.generation.number} of {len(review.generations)}", WARN
             )
         phase = line(review.phase, PHASE_STYLES.get(review.phase, "$text-primary"))
+        estimate = run.estimate.replace("~", "") if run and run.outcome is None else ""
+        estimate = estimate if width >= NARROW else estimate.rpartition(" · ")[2]
         return dotted(
             f"round {len(review.rounds)}" if review.rounds else None,
             line("no model", WARN) if self.desk.lacks_model else phase,
-            f"est. {run.estimate}" if run and run.outcome is None and run.estimate else None,
+            estimate and f"est. {estimate}",
         )
 
 

@@ -11,7 +11,7 @@ from textual.content import Content
 from textual.widget import Widget
 
 from rennet_tui.review.anchors import Anchor
-from rennet_tui.review.boards import LENSES
+from rennet_tui.review.boards import LENSES, Board
 from rennet_tui.review.guide import Step, reading_steps
 from rennet_tui.ui.boards.asks import ask_items
 from rennet_tui.ui.boards.lenses import FOLD, board_items
@@ -94,9 +94,11 @@ class Panes(Widget):
 
     @property
     def steps(self) -> list[Step]:
-        generation = self.desk.generation
+        generation, change = self.desk.generation, self.desk.change
         boards = generation.boards
-        if self._changed("steps", generation.change, boards["sequence"], boards["noise"]):
+        if self._changed("steps", change, boards["sequence"], boards["noise"]):
+            if self.desk.commit:
+                generation = generation.but(change=change, boards=dict.fromkeys(LENSES, Board()))
             self._steps = reading_steps(generation)
         return self._steps
 
@@ -138,11 +140,16 @@ class Panes(Widget):
         self._in_diff = wanted
         self._take_focus()
 
+    def reveal(self, anchor: Anchor) -> None:
+        """Goes back to the whole change for a place that the commit on screen lacks."""
+        if (placed := self.desk.placed(anchor)) is None:
+            self.desk.show_commit(None)
+        self.diff.go_to(placed or anchor)
+
     def show_code(self, item: Item) -> None:
-        self.diff.cite(item.anchors)
         if item.anchors:
-            index = self.citations.get(item.key or "", 0) % len(item.anchors)
-            self.diff.go_to(item.anchors[index])
+            self.reveal(item.anchors[self.citations.get(item.key or "", 0) % len(item.anchors)])
+        self.diff.cite(filter(None, map(self.desk.placed, item.anchors)))
         self._title()
         self.desk.screen.update_lines()
 
@@ -150,12 +157,13 @@ class Panes(Widget):
         """Touches only the parts whose sources are no longer the same objects."""
         desk = self.desk
         review, generation = desk.review, desk.generation
-        reading, change = review.reading, generation.change
+        reading, change = review.reading, desk.change
         if self._changed("change", change, review.id):
-            self.diff.show(change, desk.session.tree(generation).lines if review.id else None)
+            self.diff.show(change, desk.lines if review.id else None)
         parts = (reading.viewed, reading.dismissed, reading.questions, review.asks, review.pull)
-        if self._changed("notes", generation, *parts, review.rounds, desk.is_latest):
-            self._notes = [note for f in desk.screen.features for note in f.notes(desk)]
+        if self._changed("notes", change, generation, *parts, review.rounds, desk.is_latest):
+            notes = (note for feature in desk.screen.features for note in feature.notes(desk))
+            self._notes = [n._replace(anchor=at) for n in notes if (at := desk.placed(n.anchor))]
             states = generation.hunk_states
             self.diff.annotate(self._notes, reading.viewed, states, noise_reasons(generation))
         if self.tab == "files":

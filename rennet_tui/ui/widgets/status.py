@@ -98,6 +98,8 @@ class Hints(Line):
             offers += [("ask", "edit"), ("dismiss", "withdraw")]
         elif subject in review.reading.questions:
             offers += [("ask", "make it an ask")]
+        elif review.pull and subject in review.pull.by_thread:
+            offers += [("ask", "reply")]
         elif element and element.kind == "bug":
             offers += [("ask", "ask to fix"), ("dismiss", "dismiss")]
         else:
