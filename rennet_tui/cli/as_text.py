@@ -67,7 +67,7 @@ def _board(generation: Generation, lens: Lens, dismissed: dict[str, str]) -> Ite
     board = generation.boards[lens]
     status = f"{board.status.replace('_', ' ')}: {one_line(board.reason)}"
     if board.status == "ready":
-        status = unassessed(generation, lens) or ("" if board.elements else "none found")
+        status = board.reason or unassessed(generation, lens) or "none found" * (not board.elements)
     yield f"{lens.title()}  ({status})" if status else lens.title()
     for element in shown_order(lens, board):
         aside = set_aside(element, dismissed)

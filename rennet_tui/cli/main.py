@@ -28,7 +28,8 @@ class Signalled(KeyboardInterrupt):
 def main(argv: Sequence[str] | None = None) -> int:
     """Gives the exit code for these arguments. With none, runs the process's own and ends it."""
     if argv is None:
-        with _signals_unwind():
+        code = SIGNALLED + signal.SIGINT  # stands if a second signal cuts the unwinding short
+        with suppress(KeyboardInterrupt), _signals_unwind():
             code = _run(sys.argv[1:])
         _leave(code)
     return _run(argv)
@@ -67,11 +68,15 @@ def _signals_unwind() -> Iterator[None]:
     def unwind(number: int, _: FrameType | None) -> NoReturn:
         raise Signalled(number)
 
-    for name in ("SIGTERM", "SIGHUP"):
-        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, unwind)
-    yield
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    known = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    taken = [number for number in known if signal.getsignal(number) == signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, unwind)
+    try:
+        yield
+    finally:
+        for number in (signal.SIGINT, *taken):
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _leave(code: int) -> NoReturn:

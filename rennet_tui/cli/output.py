@@ -29,7 +29,8 @@ def write_json(value: object) -> None:
 def write_trusted(text: str) -> None:
     """Prints text whose outside parts are already safe."""
     try:
-        _put(sys.stdout, f"{text}\n")
+        _put(sys.stdout, text)
+        _put(sys.stdout, "\n")  # under `python -u` a short write is silent, and only the next fails
     except BrokenPipeError:
         raise ClosedPipeError from None
     except OSError as error:

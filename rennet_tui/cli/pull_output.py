@@ -28,8 +28,8 @@ def pull_lines(review: Review) -> Iterator[str]:
     if (pull := review.pull) is None:
         return
     yield one_line(f"Pull request #{pull.number}  ({pull.state}, {pull.checks_label})")
-    for part, reason in pull.troubles.items():
-        yield from wrapped(reason, f"Could not get {part}: ")
+    for trouble in pull.trouble_lines:
+        yield from wrapped(trouble)
     for check in pull.checks or ():
         if check.state == "failed":
             yield f"  ✗    {one_line(check.name)}"

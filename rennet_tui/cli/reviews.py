@@ -106,7 +106,7 @@ def show(args: Namespace) -> int:
 
 
 def _check_opinion(settings: Settings, spec: str) -> None:
-    """A second opinion that cannot be had is refused before the first is paid for."""
+    """A wrong model for the second opinion is refused before the first is paid for."""
     from rennet_tui.engine.settings import check_spending
     from rennet_tui.review.settings import Member, parse_model
 

@@ -180,7 +180,7 @@ class _Sections:
         reason = markdown_text(unassessed(self._generation, lens).partition(". ")[0].rstrip("."))
         if not reason:
             return "" if found else "None found."
-        return f"{'Otherwise not' if found else 'Not'} assessed: {reason}."
+        return f"{'Otherwise not' if found else 'Not'} assessed ({reason})."
 
 
 def _commit(commit: str, name: str) -> str:

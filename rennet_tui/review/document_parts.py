@@ -7,7 +7,7 @@ from rennet_tui.review.boards import Element
 from rennet_tui.review.evidence import Match
 from rennet_tui.review.text import counted, markdown_text, one_line
 
-PLACES_NAMED = 5
+PLACES_NAMED = 6
 AGREEMENTS = {
     "both": "Both agree",
     "first only": "Only the first saw it",
@@ -22,15 +22,19 @@ def code(text: str) -> str:
 
 
 def places(citations: Sequence[Anchor], quote: Callable[[str], str] = code) -> str:
-    """The first few, and how many more there are."""
-
-    def name(anchor: Anchor) -> str:
-        note = " (code gone)" if anchor.lost else " (old side)" if anchor.side == "old" else ""
-        return quote(anchor.place) + note
-
-    names = list(dict.fromkeys(map(name, citations)))
-    more = len(names) - PLACES_NAMED
-    return ", ".join(names[:PLACES_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+    """Such as `a.py:3,9-12, b.py:7 (old side)`: the first few, and how many more there are."""
+    distinct = list({(cite.place, cite.side, cite.lost): cite for cite in citations}.values())
+    spans: dict[tuple[str, str], list[str]] = {}
+    for cite in distinct[:PLACES_NAMED]:
+        note = " (code gone)" if cite.lost else " (old side)" if cite.side == "old" else ""
+        lines = spans.setdefault((cite.path, note), [])
+        lines += [cite.place.rpartition(":")[2]] if cite.line else []
+    named = ", ".join(
+        quote(f"{path}:{','.join(lines)}" if lines else path) + note
+        for (path, note), lines in spans.items()
+    )
+    more = len(distinct) - PLACES_NAMED
+    return f"{named} and {more:,} more" if more > 0 else named
 
 
 def set_aside(element: Element, dismissed: Mapping[str, str]) -> tuple[str, str] | None:

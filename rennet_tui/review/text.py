@@ -12,7 +12,7 @@ _CODE_OR_MARKUP = re.compile(
 )
 _BLOCK_MARK = re.compile(r"^(\d*)([-+=.):])")
 _LIVE = r"@[\w-]*|!\[|<[A-Za-z!?]|&#?\w+;"
-_JOINER = "\u2060"  # breaks a mention, an issue reference or a bare link, and takes no room
+JOINER = "\u2060"  # breaks a mention, an issue reference or a bare link, and takes no room
 
 
 def visible(text: str) -> str:
@@ -39,10 +39,10 @@ def markdown_text(text: str) -> str:
     def escape(match: re.Match[str]) -> str:
         found = match[0]
         if match["link"]:
-            return _JOINER + found
+            return JOINER + found
         if len(found) > 1:
             return found
-        return f"\\{found}{_JOINER}" if found in "@#" else f"\\{found}"
+        return f"\\{found}{JOINER}" if found in "@#" else f"\\{found}"
 
     escaped = _CODE_OR_MARKUP.sub(escape, " ".join(visible(text).split()))
     return _BLOCK_MARK.sub(r"\1\\\2", escaped)
@@ -57,7 +57,7 @@ def defused(text: str, written: str) -> str:
     kept = "(?!)" if re.search("```|~~~", written) else r"^```suggestion\n[\s\S]*?^```"
 
     def broken(found: re.Match[str]) -> str:
-        return f"{found[0][0]}{_JOINER}{found[0][1:]}" if found[0] in live else found[0]
+        return f"{found[0][0]}{JOINER}{found[0][1:]}" if found[0] in live else found[0]
 
     return re.sub(f"{kept}|{_LIVE}", broken, text, flags=re.MULTILINE)
 
