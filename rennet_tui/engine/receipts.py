@@ -72,7 +72,7 @@ def result_of(session: Session, one: Round) -> Result:
     )
 
 
-def end_work(session: Session, outcome: Outcome | None = None, detail: str = "") -> None:
+def end_work(session: Session, outcome: Outcome | None = None, detail: str = "") -> Receipt:
     """Takes the checkpoint after the open round's worker. With no `outcome`, its edits decide."""
     one, repository = session.review.rounds[-1], checkout_of(session)
     before, copies = checkpoint_of(session, one), copies_of(session, one.number)
@@ -97,6 +97,7 @@ def end_work(session: Session, outcome: Outcome | None = None, detail: str = "")
     packed = json.dumps([edits, change.model_dump(mode="json"), unwatched]).encode()
     session.emit(WorkerEnded(round=one.number, receipt=receipt, result=_keep(session, packed)))
     discard_copies(copies, but=private)
+    return receipt
 
 
 def earlier_contents(session: Session, one: Round, edits: Sequence[Edit]) -> dict[str, bytes]:

@@ -25,9 +25,7 @@ WINDOW_SHARE = 2
 async def report(session: Session, asks: Sequence[Ask], edits: Change) -> tuple[ReportRow, ...]:
     """Takes one turn at most. Only a usage limit is raised: other faults leave asks unjudged."""
     if not edits.files:
-        return tuple(
-            ReportRow(ask=a.id, outcome="untouched", reason="nothing changed") for a in asks
-        )
+        return all_untouched(asks)
     if session.settings.member("report")[0].provider == "none":
         return _unjudged(asks, edits, "no model was asked for")
     if not any(file.is_sent for file in edits.files):
@@ -40,6 +38,10 @@ async def report(session: Session, asks: Sequence[Ask], edits: Change) -> tuple[
         raise
     except SeatError as error:
         return _unjudged(asks, edits, str(error))
+
+
+def all_untouched(asks: Sequence[Ask]) -> tuple[ReportRow, ...]:
+    return tuple(ReportRow(ask=a.id, outcome="untouched", reason="nothing changed") for a in asks)
 
 
 class Manifest:

@@ -12,7 +12,7 @@ from rennet_tui.engine.following import (
     working_tree,
 )
 from rennet_tui.engine.opening import capture_now, start_generation
-from rennet_tui.engine.orders import work_order
+from rennet_tui.engine.orders import WorkOrder, work_order
 from rennet_tui.engine.receipts import (
     checkpoint_of,
     end_work,
@@ -20,7 +20,7 @@ from rennet_tui.engine.receipts import (
     pulse_of,
     result_of,
 )
-from rennet_tui.engine.reports import report
+from rennet_tui.engine.reports import all_untouched, report
 from rennet_tui.engine.runs import claimed, running
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.workers.choice import Worker, default_worker, make_worker
@@ -28,7 +28,14 @@ from rennet_tui.engine.workers.presence import sole_worker, watched
 from rennet_tui.engine.workers.transcript import Transcript
 from rennet_tui.review.asks import AsksMarked, AskState
 from rennet_tui.review.errors import IncompleteError, RennetError
-from rennet_tui.review.rounds import Round, RoundReported, RoundStarted, WorkerKind, open_round
+from rennet_tui.review.rounds import (
+    ReportRow,
+    Round,
+    RoundReported,
+    RoundStarted,
+    WorkerKind,
+    open_round,
+)
 from rennet_tui.review.runs import RunAdvanced
 from rennet_tui.review.state import ReviewOpened, TargetFollowed
 from rennet_tui.review.text import one_line
@@ -57,30 +64,13 @@ async def run_round(
         planned = await asyncio.to_thread(work_order, session)
         kind = worker or default_worker(session.settings)
         doer = await asyncio.to_thread(make_worker, session, kind)
-        repository = reviewed_checkout(session)
-        async with running(session, "working") as run:
-            with sole_worker(repository):
-                review, followed = session.review, still_followed(session)
-                key = await asyncio.to_thread(keep_checkpoint, session, len(review.rounds) + 1)
-                session.emit(
-                    ReviewOpened(root=review.root, branch=repository.branch, target=review.target),
-                    TargetFollowed(follows=followed),
-                    RoundStarted(
-                        generation=review.latest.number,
-                        staged=planned.asks,
-                        order=order or planned.text,
-                        worker=kind,
-                        at=time.time(),
-                        checkpoint=key,
-                        followed=followed,
-                        working_tree=working_tree(session, repository),
-                    ),
-                )
-                if doer is None:
-                    return
-                await _work(session, doer)
-            await finish_round(session, run)
-            await draft(session, run)
+        with sole_worker(reviewed_checkout(session)):
+            async with running(session, "working") as run:
+                await _start(session, planned._replace(text=order or planned.text), kind)
+                if doer:
+                    await _work(session, doer)
+                    await finish_round(session, run)
+                    await draft(session, run)
 
 
 async def declare_done(session: Session) -> None:
@@ -116,15 +106,7 @@ async def finish_round(session: Session, run: int) -> None:
     one = session.review.rounds[-1]
     edits = result_of(session, one).change
     _next_generation(session, one, edited=bool(edits.files))
-    rows = await report(session, one.staged, edits)
-    asks, staged = session.refresh().asks, {ask.id: ask.text for ask in one.staged}
-    states = {
-        row.ask: STATES[row.outcome]
-        for row in rows
-        # One that was withdrawn or reworded meanwhile is no longer what was judged.
-        if row.ask and asks[row.ask].is_open and asks[row.ask].text == staged[row.ask]
-    }
-    session.emit(RoundReported(round=one.number, rows=rows), AsksMarked(states=states))
+    _close(session, await report(session, one.staged, edits))
 
 
 def recover_receipt(session: Session) -> None:
@@ -139,6 +121,27 @@ def recover_receipt(session: Session) -> None:
                 end_work(session, "interrupted", "Rennet was closed while it worked")
 
 
+async def _start(session: Session, order: WorkOrder, worker: WorkerKind) -> None:
+    """The review becomes this branch's latest, even if it was made from another."""
+    review, repository = session.review, checkout_of(session)
+    followed, after_edits = still_followed(session), working_tree(session, repository)
+    checkpoint = await asyncio.to_thread(keep_checkpoint, session, len(review.rounds) + 1)
+    session.emit(
+        ReviewOpened(root=review.root, branch=repository.branch, target=review.target),
+        TargetFollowed(follows=followed),
+        RoundStarted(
+            generation=review.latest.number,
+            staged=order.asks,
+            order=order.text,
+            worker=worker,
+            at=time.time(),
+            checkpoint=checkpoint,
+            followed=followed,
+            working_tree=after_edits,
+        ),
+    )
+
+
 async def _work(session: Session, worker: Worker) -> None:
     """However the worker ends, the receipt is taken before anyone else can edit."""
     one, repository = session.review.rounds[-1], checkout_of(session)
@@ -146,7 +149,8 @@ async def _work(session: Session, worker: Worker) -> None:
         with watched(repository, pulse_of(session, one.number)), Transcript(session) as transcript:
             await worker.work(one.order, repository.root, transcript.add)
     except asyncio.CancelledError:
-        end_work(session, "stopped")
+        if not end_work(session, "stopped").paths:
+            _close(session, all_untouched(one.staged))
         raise
     except (RennetError, OSError) as error:
         end_work(session, "failed", str(error))
@@ -154,6 +158,17 @@ async def _work(session: Session, worker: Worker) -> None:
             raise
     else:
         end_work(session)
+
+
+def _close(session: Session, rows: tuple[ReportRow, ...]) -> None:
+    """An ask that was withdrawn or reworded meanwhile is not what was judged, and is left alone."""
+    review = session.refresh()
+    one, asks = review.rounds[-1], review.asks
+    judged = {
+        ask.id for ask in one.staged if asks[ask.id].is_open and asks[ask.id].text == ask.text
+    }
+    states = {str(row.ask): STATES[row.outcome] for row in rows if row.ask in judged}
+    session.emit(RoundReported(round=one.number, rows=rows), AsksMarked(states=states))
 
 
 def _next_generation(session: Session, one: Round, edited: bool) -> None:

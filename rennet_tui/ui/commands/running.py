@@ -7,6 +7,7 @@ from rennet_tui.engine.opening import recapture
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import save_setting
 from rennet_tui.review.errors import RennetError
+from rennet_tui.review.rounds import open_round
 from rennet_tui.review.runs import can_resume, can_stop, limited_run, resumes_at
 from rennet_tui.ui.desk import Desk
 from rennet_tui.ui.extension import Banner
@@ -133,7 +134,7 @@ def generation_banners(desk: Desk) -> Iterator[Banner]:
     if not desk.is_latest:
         text = f"A newer generation exists. This one, {desk.generation.number}, is read-only."
         yield Banner(text, offers=[("next-generation", "next")])
-    elif desk.outdated is desk.review.latest.change:
+    elif desk.outdated is desk.review.latest.change and not open_round(desk.review.rounds):
         what = "working tree" if desk.review.target.kind in ("branch", "worktree") else "target"
         yield Banner(f"The {what} has moved.", offers=[("recapture", "review the difference")])
 

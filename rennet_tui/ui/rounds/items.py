@@ -5,7 +5,6 @@ from textual.content import Content
 from rennet_tui.review.round_words import receipt_line, round_usage, row_title, tally
 from rennet_tui.review.rounds import ReportRow, Round
 from rennet_tui.review.state import Review
-from rennet_tui.review.text import counted
 from rennet_tui.review.usage import total
 from rennet_tui.ui.boards.asks import ASK_MARKS
 from rennet_tui.ui.boards.elements import place_rows
@@ -53,9 +52,7 @@ def ledger_items(review: Review) -> list[Item]:
     """The latest round first."""
     first = total(turn for turn in review.turns.values() if not turn.round).label
     spent = dotted(line(review.usage().label or "no tokens"), first and f"before round 1: {first}")
-    items = [
-        fixed(Row(spent, line(f"{counted(len(review.rounds), 'round')}, in all  ", "bold")), GAP)
-    ]
+    items = [fixed(Row(spent, line("Total  ", "bold")), GAP)]
     for one in reversed(review.rounds):
         name = line(f"Round {one.number}", "bold")
         rows = [Row(dotted(name, line(tally(one)), round_usage(review, one).label))]
@@ -98,7 +95,8 @@ def _standing(review: Review, one: Round) -> list[Item]:
         doing = "Judging the edits" if phase == "reporting" else "Drafting what changed"
         return [remark(f"{doing}.", glyph="…")]
     if phase == "stopped":
-        return [remark("Stopped. Resuming finishes the round; no worker starts.", WARN, "▲")]
+        stopped = remark("Stopped. Resuming finishes the round; no worker starts.", WARN, "▲")
+        return [stopped] if one.is_open else []
     return [remark(run.reason, BAD if phase == "failed" else WARN, "▲")]
 
 
