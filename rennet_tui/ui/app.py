@@ -10,6 +10,7 @@ from rennet_tui.engine.background import Background
 from rennet_tui.engine.opening import Opening
 from rennet_tui.engine.session import Session
 from rennet_tui.ui.review_screen import ReviewScreen
+from rennet_tui.ui.routing import Router
 from rennet_tui.ui.themes import THEMES
 
 
@@ -33,6 +34,7 @@ class RennetApp(App[Exception]):
         self.background = Background()
         self.reviewing = ReviewScreen(source, self.background)
         self.desk = self.reviewing.desk
+        self.router = Router(self.reviewing, super().on_event)
 
     def get_default_screen(self) -> ReviewScreen:
         return self.reviewing
@@ -52,12 +54,7 @@ class RennetApp(App[Exception]):
         self.exit(self._exception)
 
     async def on_event(self, event: events.Event) -> None:
-        """Each key is finished before the next is routed, so that none typed ahead goes astray."""
-        if (
-            isinstance(event, events.Key)
-            and not event.is_forwarded
-            and self.screen is self.reviewing
-            and await self.reviewing.press(event.key)
-        ):
-            return
-        await super().on_event(event)
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            await self.router.route(event)
+        else:
+            await super().on_event(event)

@@ -42,7 +42,7 @@ READING = Extension("Reading", actions=[
 COMMITS = Extension("Commits", banners=commits.commit_banner, actions=[
     Action("next-commit", "L", "Next commit of the range", partial(commits.step_commit, step=1)),
     Action("previous-commit", "H", "Previous commit", partial(commits.step_commit, step=-1)),
-    Action("all-commits", "A", "All commits together again", commits.whole_change),
+    Action("all-commits", "T", "All commits together again", commits.whole_change),
 ])
 
 ASKS = Extension("Asks and questions", banners=asks.draft_banner, actions=[
@@ -60,9 +60,10 @@ MODELS = Extension("Models", banners=running.run_banners, actions=[
     Action("recapture", "m", "Review what has moved in the working tree",
            running.review_difference),
     Action("usage", "u", "Show usage", views.show_usage),
-    Action("model", "M", "Choose models: the council", running.choose_model),
+    Action("model", "M", "Choose a model", running.choose_model),
+    Action("council", "", "Show the council: each job's model and effort", running.show_council),
     Action("check", "", "Run the check command", running.run_check),
-    Action("evidence", "", "Show the output of checks", views.show_evidence),
+    Action("evidence", "O", "Show the output of checks", views.show_evidence),
     Action("opinion", "", "Get a second opinion on Flagged", running.second_opinion),
 ])
 

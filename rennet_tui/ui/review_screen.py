@@ -98,9 +98,12 @@ class ReviewScreen(Screen[None]):
             await self.app.run_action(active.binding.action, active.node)
         else:
             return False
+        return True
+
+    async def mounted_dialogs(self) -> None:
+        """Until then, a screen that was just opened has nothing to give keys to."""
         while self._mounting:
             await self._mounting.pop()()
-        return True
 
     async def perform(self, name: str) -> None:
         if (action := self.desk.keys.actions.get(name)) is None:

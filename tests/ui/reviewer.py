@@ -45,13 +45,13 @@ class Reviewer:
     async def press(self, *keys):
         for key in keys:
             self._send(key)
-            await self.pilot.pause(0)
+            await self._handled()
 
     async def type(self, text):
         """All at once, as a quick typist or a paste without brackets does."""
         for character in text:
             self._send(character)
-        await self.pilot.pause(0)
+        await self._handled()
 
     async def until(self, holds):
         deadline = time.monotonic() + PATIENCE_SECONDS
@@ -68,7 +68,7 @@ class Reviewer:
     async def settled(self):
         await self.until(lambda: self.review.run and self.review.run.outcome)
         self.desk.screen.update()
-        await self.pilot.pause(0)
+        await self._handled()
 
     async def search(self, words):
         await self.type(f"/{words}")
@@ -79,6 +79,10 @@ class Reviewer:
         await self.type(f":{words}")
         await self.press("enter")
         await self.sees_no("─ Commands")
+
+    async def _handled(self):
+        await self.pilot.pause(0)
+        await self.until(lambda: self.app.router.held is None)
 
     def _send(self, key):
         name = {" ": "space", ",": "comma"}.get(key, key)

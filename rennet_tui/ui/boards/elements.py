@@ -114,7 +114,7 @@ def _tags(element: Element, standing: Standing) -> Content:
         else None,
         "by rule" if is_bug and element.origin == "rule" else None,
         line("not rechecked", WARN) if element.stale else None,
-        standing.thread and f"already raised by {standing.thread.comments[0].author}",
+        f"already raised by {standing.thread.comments[0].author}" if standing.thread else None,
         line(*AGREEMENTS[standing.match.agreement]) if standing.match else None,
         line(f"asked in {', '.join(standing.asks)}", "$text-primary") if standing.asks else None,
     )

@@ -9,6 +9,7 @@ from rennet_tui.review.generations import Generation
 from rennet_tui.review.verdict import open_findings
 from rennet_tui.ui.boards.asks import answer_text
 from rennet_tui.ui.diff.view import Note
+from rennet_tui.ui.rows import prose
 
 if TYPE_CHECKING:
     from rennet_tui.ui.desk import Desk
@@ -19,7 +20,7 @@ def inline_notes(desk: Desk) -> Iterator[Note]:
     for finding in open_findings(generation, review.reading.dismissed):
         if anchor := next((cite for cite in finding.citations if not cite.lost), None):
             title = f"{finding.id} {finding.severity or ''}{' · blocks' * finding.blocks}"
-            yield Note(finding.id, anchor, "finding", title, finding.title)
+            yield Note(finding.id, anchor, "finding", title, prose(finding.title).plain)
     for ask in review.asks.values() if desk.is_latest else ():  # anchors follow the latest
         if ask.state != "withdrawn":
             state = "" if ask.state == "staged" else f" · {ask.state}"
@@ -28,7 +29,11 @@ def inline_notes(desk: Desk) -> Iterator[Note]:
     for question in review.reading.questions.values():
         if question.generation == generation.number:
             yield Note(
-                question.id, question.anchor, "question", question.text, answer_text(question)
+                question.id,
+                question.anchor,
+                "question",
+                question.text,
+                prose(answer_text(question)).plain,
             )
 
 

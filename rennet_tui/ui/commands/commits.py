@@ -23,6 +23,7 @@ def step_commit(desk: Desk, step: int) -> None:
     def show(commit: Commit | None) -> None:
         if desk.generation.change is change:
             desk.show_commit(commit)
+            desk.screen.panes.focus_diff()
 
     desk.run(aside(lambda: commit_of(session, change, number)), show)
 

@@ -11,7 +11,7 @@ def write(desk: Desk, draft: Draft) -> None:
     kept = desk.review.reading.draft
     if kept is None:
         return _edit(desk, draft)
-    if describe(kept) == describe(draft):
+    if (describe(kept), kept.subject) == (describe(draft), draft.subject):
         return _edit(desk, kept)
     choices = {
         f"Continue it: {describe(kept)}": kept,
@@ -50,6 +50,7 @@ def _edit(desk: Desk, draft: Draft) -> None:
             features = desk.screen.features
             saver = next(f.savers[draft.purpose] for f in features if draft.purpose in f.savers)
             saver(desk, draft.but(text=text.strip(), anchor=desk.follow(draft.anchor)))
+        desk.screen.panes.diff.unselect()
         desk.emit(DraftSaved(draft=None))
 
     def typed(text: str) -> None:
@@ -57,4 +58,4 @@ def _edit(desk: Desk, draft: Draft) -> None:
 
     if desk.review.reading.draft:
         keep(draft.text)
-    desk.open(Editor(describe(draft), draft.text, typed), save)
+    desk.open(Editor(describe(draft), draft.text, typed, draft.anchor.code or ""), save)

@@ -53,7 +53,6 @@ def review_difference(desk: Desk) -> None:
 
 
 def choose_model(desk: Desk) -> None:
-    from rennet_tui.ui.commands.views import show_council
     from rennet_tui.ui.screens.chooser import Chooser, Option
 
     def use(model: str) -> None:
@@ -71,19 +70,39 @@ def choose_model(desk: Desk) -> None:
         desk.open(Chooser("Choose a model to use from now on", options), use)
 
 
-def run_check(desk: Desk) -> None:
-    from rennet_tui.ui.commands.views import show_evidence
+def show_council(desk: Desk) -> None:
+    """Boards that were waiting for a model are drafted once it is closed."""
+    from rennet_tui.ui.screens.council import Council
 
+    before = desk.settings
+
+    def closed(_: object) -> None:
+        waiting = desk.lacks_model or (
+            desk.review.phase == "reading" and not desk.review.latest.settled
+        )
+        if waiting and desk.settings != before:
+            desk.run(_resume(desk.session))
+
+    desk.screen.present(Council(), closed)
+
+
+def run_check(desk: Desk) -> None:
     desk.require_latest()
-    session = desk.session
+    session, before = desk.session, len(desk.review.evidence)
 
     async def check() -> None:
         from rennet_tui.engine import checks
 
         await checks.run_check(session)
 
-    desk.say(f"Running {desk.settings.check_command or 'the check'}…")
-    desk.run(check(), lambda _: show_evidence(desk))
+    def checked(_: None) -> None:
+        if len(desk.review.evidence) > before:
+            code = desk.review.evidence[-1].exit_code
+            outcome = f"failed with exit {code}" if code else "passed"
+            key = desk.keys.label("evidence")
+            desk.say(f"The check {outcome}. {key} shows its output.", error=bool(code))
+
+    desk.run(check(), checked)
 
 
 def second_opinion(desk: Desk) -> None:
@@ -98,7 +117,11 @@ def second_opinion(desk: Desk) -> None:
         await opinions.second_opinion(session, model.strip() or None)
 
     def start(model: str) -> None:
-        desk.run(consult(model), lambda _: desk.say("The second opinion is on the Flagged board."))
+        desk.run(consult(model), given)
+
+    def given(_: None) -> None:
+        if any(one.generation == desk.review.latest.number for one in desk.review.opinions):
+            desk.say("The second opinion is on the Flagged board.")
 
     usual = member.model if member and member.model else "such as codex, claude-code or local:NAME"
     desk.open(Prompt("Second opinion from which model?", placeholder=usual), start)

@@ -35,12 +35,6 @@ def show_evidence(desk: Desk) -> None:
     desk.open(evidence_page(desk))
 
 
-def show_council(desk: Desk) -> None:
-    from rennet_tui.ui.screens.council import Council
-
-    desk.open(Council(desk))
-
-
 def show_picker(desk: Desk) -> None:
     from rennet_tui.ui.screens.picker import open_picker
 

@@ -31,7 +31,6 @@ class Chooser(Dialog[T]):
     DEFAULT_CSS = """
     Chooser > Vertical { width: 90%; min-width: 76; max-width: 110; }
     Chooser Input { margin: 0 1 1 1; }
-    Chooser ItemList { max-height: 60vh; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("down,ctrl+n,tab", "move(1)"),
@@ -39,6 +38,7 @@ class Chooser(Dialog[T]):
         Binding("pagedown", "page(1)"),
         Binding("pageup", "page(-1)"),
     ]
+    closing_keys = ("escape", "enter")
 
     def __init__(self, title: str, options: Sequence[Option[T]]) -> None:
         super().__init__()
@@ -82,7 +82,9 @@ class Chooser(Dialog[T]):
                 option.words = f"{row.lead.plain} {row.text.plain}"
             if not typed or all(word in option.words.lower() for word in typed):
                 items.append(Item(str(number), option.draw))
-        self._list.styles.height = max(len(self._options) + 1, 3)
+        self._list.styles.height = min(
+            max(len(self._options) + 1, 3), self.app.size.height * 3 // 5
+        )
         self._list.show(items or [remark("Nothing matches." if typed else "Looking…")], start_at)
 
     def _choose(self, item: Item) -> None:

@@ -5,7 +5,6 @@ from typing import get_args
 from rennet_tui.engine.settings import save_setting
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import DEFAULT_MODEL, JOBS, Effort, Job, Member, parse_model
-from rennet_tui.ui.desk import Desk
 from rennet_tui.ui.rows import GAP, MUTED, Item, Row, fixed, line, remark
 from rennet_tui.ui.screens.page import Page, PageKey
 from rennet_tui.ui.screens.prompt import Prompt
@@ -16,12 +15,12 @@ JOB_WIDTH, MODEL_WIDTH = 14, 32
 ADVICE = (
     "A star marks what is set for that row; the rest follows the default. Seats share a cached "
     "prefix only with the same model and effort: `rennet plan` shows what a split costs. A change "
-    "applies from the next run."
+    "applies to seats that start after it."
 )
 
 
 class Council(Page):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self) -> None:
         keys = [
             PageKey("open", "model", None),
             PageKey("e", "effort", self._step_effort),

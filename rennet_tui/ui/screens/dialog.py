@@ -34,6 +34,8 @@ class Dialog(ModalScreen[T]):
     """
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close")]
 
+    closing_keys: tuple[str, ...] = ("escape",)
+
     @property
     def desk(self) -> Desk:
         return cast("RennetApp", self.app).desk

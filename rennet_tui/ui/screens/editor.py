@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 from textual import events
 from textual.app import ComposeResult
-from textual.widgets import TextArea
+from textual.widgets import Static, TextArea
 
 from rennet_tui.review.text import visible
+from rennet_tui.ui.rows import MUTED, line
 from rennet_tui.ui.screens.dialog import Dialog
 
 NEW_LINE_KEYS = ("ctrl+j", "shift+enter", "alt+enter")
@@ -17,21 +18,28 @@ class Editor(Dialog[str]):
 
     DEFAULT_CSS = """
     Editor { align: center bottom; }
+    Editor Static { height: 1; padding: 0 1; }
     Editor TextArea { height: auto; min-height: 4; max-height: 60vh; }
     """
+    closing_keys = ("escape", "enter")
 
     def __init__(
-        self, title: str, text: str = "", typed: Callable[[str], object] | None = None
+        self,
+        title: str,
+        text: str = "",
+        typed: Callable[[str], object] | None = None,
+        quote: str = "",
     ) -> None:
         super().__init__()
-        self._heading, self._typed = title, typed
+        self._heading, self._typed, self._quote = title, typed, quote
         self._area = _Area(visible(text), highlight_cursor_line=False)
         self._area.cursor_blink = False
 
     def compose(self) -> ComposeResult:
         leaving = "keep for later" if self._typed else "cancel"
         hints = [("enter", "save"), ("ctrl+j", "new line"), ("esc", leaving)]
-        yield self.frame(self._heading, hints, self._area)
+        quote = [Static(line(f"│ {self._quote}", MUTED))] if self._quote else []
+        yield self.frame(self._heading, hints, *quote, self._area)
 
     def on_mount(self) -> None:
         self.set_focus(self._area)

@@ -10,6 +10,7 @@ from rennet_tui.ui.screens.page import Page
 
 KEYS_WIDTH = 18
 DESCRIPTION_WIDTH = 52
+NAME_WIDTH = 26
 
 
 def help_page(desk: Desk) -> Page:
@@ -25,9 +26,7 @@ def help_page(desk: Desk) -> Page:
     ]
     for title, names in groups.items():
         items += [heading(title), *(fixed(_row(desk, name, True)) for name in names), fixed(GAP)]
-    items.append(
-        remark("To change a key, give the name on its right under `[keys]` in config.toml.")
-    )
+    items.append(remark("To change a key, give the name after it under `[keys]` in config.toml."))
     return Page("Help", lambda: items)
 
 
@@ -44,5 +43,8 @@ def open_palette(desk: Desk) -> None:
 def _row(desk: Desk, name: str, named: bool) -> Row:
     keys = " ".join(desk.keys.labels(name))
     lead = line(keys, KEY) if keys else line("palette" * named, MUTED)
-    text = line(desk.keys.description(name).ljust(DESCRIPTION_WIDTH)) + line(name * named, MUTED)
-    return Row(text, lead.truncate(KEYS_WIDTH - 1, pad=True) + " ", lines=1)
+    aligned = desk.screen.app.size.width >= KEYS_WIDTH + DESCRIPTION_WIDTH + NAME_WIDTH
+    text = line(desk.keys.description(name).ljust(DESCRIPTION_WIDTH * aligned))
+    return Row(
+        text + line(f"  {name}" * named, MUTED), lead.truncate(KEYS_WIDTH - 1, pad=True) + " "
+    )

@@ -29,6 +29,7 @@ class Page(Dialog[Item]):
     Page > Vertical { height: 1fr; padding-top: 1; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [Binding("q", "close")]
+    closing_keys = ("escape", "q")
 
     def __init__(
         self, title: str, items: Callable[[], Sequence[Item]], keys: Sequence[PageKey] = ()

@@ -9,6 +9,7 @@ from rennet_tui.ui.screens.dialog import Dialog
 
 class Prompt(Dialog[str]):
     DEFAULT_CSS = "Prompt { align: center bottom; }"
+    closing_keys = ("escape", "enter")
 
     def __init__(self, title: str, text: str = "", placeholder: str = "") -> None:
         super().__init__()

@@ -62,12 +62,13 @@ class ItemList(Widget, can_focus=True):
     def show(self, items: Sequence[Item], start_at: str | None = None) -> None:
         """Keeps the reader's place. With `start_at`, it is a new list, at that key or its top."""
         key = start_at if start_at is not None else self.current and self.current.key
-        was, self.items = self.cursor or 0, items
-        keyed = {item.key: index for index, item in enumerate(items) if item.key is not None}
         if start_at is not None:
-            was, self._top = 0, (0, 0)
-        last = max(keyed.values(), default=None)
-        self.cursor = keyed.get(key or "", next((i for i in keyed.values() if i >= was), last))
+            self.cursor, self._top = None, (0, 0)
+        was = self.cursor or 0
+        rank = sum(item.key is not None for item in self.items[:was])
+        keyed = {item.key: index for index, item in enumerate(items) if item.key is not None}
+        nearest = list(keyed.values())[min(rank, len(keyed) - 1)] if keyed else None
+        self.items, self.cursor = items, keyed.get(key or "", nearest)
         shift = (self.cursor or 0) - was if self._top != (0, 0) else 0
         self._drawn.clear()
         self._scroll((max(0, min(self._top[0] + shift, len(items) - 1)), self._top[1]))

@@ -89,7 +89,7 @@ class Panes(Widget):
     @property
     def subject(self) -> str | None:
         if self._in_diff:
-            return self.diff.note
+            return None if self.diff.selecting else self.diff.note
         return self.board.current.key if self.tab != "files" and self.board.current else None
 
     @property
