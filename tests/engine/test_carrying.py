@@ -1,0 +1,119 @@
+import pytest
+
+from rennet_tui.engine.asks import add_ask, anchor_at
+from rennet_tui.engine.stored import open_stored
+from rennet_tui.review.reading import FindingDismissed, HunksViewed
+from rennet_tui.review.settings import Settings
+from rennet_tui.review.verdict import verdict_of
+from tests.replies import bug, item, label_of, labels_in, packet_of, seats
+from tests.reviews import QUEUE, QUEUE_CHANGE, board, jobs, modules, request_for, reviewed, titles
+from tests.servers.messages import task_of
+
+RETRY = QUEUE_CHANGE["queue/retry.py"]
+
+
+@pytest.fixture
+def first(repo, server):
+    repo.change(QUEUE, QUEUE_CHANGE | modules(30))
+    server.reply = seats(
+        sequence=lambda r: [
+            item("step", "Values", "h1-h30"),
+            item("step", "Retry later", label_of(r, "SECOND"), label_of(r, "at=job")),
+        ],
+        flagged=lambda r: [
+            bug("Stop leaves the timer", f"{label_of(r, 'at=job')} timers.add(job,")
+        ],
+    )
+    session = reviewed()
+    server.reply = seats()
+    server.requests.clear()
+    server.bills.clear()
+    return session
+
+
+def test_a_rebase_that_changes_no_hunk_costs_no_turn(repo, server, first):
+    ask = add_ask(first, "Cancel it", anchor_at(first, "queue/retry.py", 2))
+    repo.git("switch", "-q", "main")
+    repo.commit({"queue/retry.py": "import a\nimport b\n\n\n" + QUEUE["queue/retry.py"]})
+    repo.git("rebase", "-q", "main", "change")
+    session = reviewed()
+    assert (session.review.latest.number, server.requests) == (2, [])
+    [finding] = board(session, "flagged").elements
+    assert (finding.id, finding.age, finding.citations[0].line) == ("B1", "carried", 6)
+    assert session.review.asks[ask.id].anchor.line == 6
+    assert session.review.latest.coverage == first.review.latest.coverage
+    assert session.review.generations[0] == first.review.latest
+
+
+def test_seats_get_only_the_changed_hunk_and_the_elements_on_it(repo, server, first):
+    first.emit(HunksViewed(hunks=first.review.latest.change.sent))
+    repo.write({"queue/retry.py": RETRY.replace("job.reset", "job.reset + 1")})
+    server.reply = seats(sequence=lambda r: [item("step", "Retry after", *labels_in(r), id="S2")])
+    session = reviewed()
+    assert all(len(labels_in(request)) == 1 for request in server.requests)
+    assert "value_1_" not in server.sent_text()
+    assert (
+        "+    timers.add(job, at=job.reset)" in packet_of(server.requests[0]).split("no longer")[1]
+    )
+    assert server.billed_bytes < 20_000
+    values, retry = board(session, "sequence").elements
+    assert (values.age, retry.age, len(retry.hunks)) == ("carried", "reworked", 2)
+    latest = session.review.latest
+    assert latest.coverage.explained == latest.coverage.hunks
+    assert len(set(latest.change.sent) - session.review.reading.viewed) == 1
+
+
+def test_a_fix_in_another_file_has_the_finding_looked_at_again(repo, server, first):
+    repo.write({"queue/stop.py": QUEUE["queue/stop.py"] + "    job.timer.cancel()\n"})
+    server.reply = seats(flagged=[item("fixed", "stop() now cancels it", id="B1")])
+    session = reviewed()
+    assert "B1 bug: Stop leaves the timer" in task_of(request_for(server, "flagged"))
+    [finding] = board(session, "flagged").elements
+    assert (finding.ruling.outcome, finding.ruling.reason) == ("fixed", "stop() now cancels it")
+    assert verdict_of(session.review.latest, ()).name == "READY"
+
+
+@pytest.mark.parametrize("model", [None, "none"])
+def test_a_finding_stays_until_a_seat_says_otherwise_even_if_its_code_is_gone(
+    repo, server, first, model
+):
+    repo.write({"queue/retry.py": QUEUE["queue/retry.py"]})
+    session = reviewed(model=model)
+    assert titles(session, "flagged") == ["Stop leaves the timer"]
+    assert verdict_of(session.review.latest, ()).name == "FIX_FIRST"
+
+
+def test_a_hunk_that_only_vanished_is_a_change_too(repo, server, first):
+    first.emit(FindingDismissed(finding="B1"))
+    repo.write({"queue/names.py": QUEUE["queue/names.py"]})
+    assert verdict_of(reviewed(model="none").review.latest, {"B1"}).name == "INCOMPLETE"
+    session = reviewed()
+    assert "+SECOND = 'b'" in packet_of(request_for(server, "flagged"))
+    assert sorted(jobs(server)) == ["flagged", "sequence"]
+    assert verdict_of(session.review.latest, {"B1"}).name == "READY"
+
+
+@pytest.mark.parametrize("fresh", [False, True])
+def test_a_dismissed_finding_stays_dismissed_when_it_is_found_again(repo, server, first, fresh):
+    first.emit(FindingDismissed(finding="B1", reason="intended"))
+    repo.write({"queue/retry.py": RETRY + "# More.\n"})
+    server.reply = seats(flagged=[bug("Stop leaves a timer", "queue/retry.py:2 timers.add")])
+    session = reviewed(fresh=fresh)
+    assert [finding.id for finding in board(session, "flagged").elements] == ["B1"]
+    assert verdict_of(session.review.latest, session.review.reading.dismissed).name == "READY"
+
+
+def test_a_review_opens_whole_after_its_commits_are_gone(repo, server):
+    repo.change(QUEUE, QUEUE_CHANGE)
+    server.reply = seats(flagged=[bug("Stop leaves the timer", "queue/stop.py:4 def stop")])
+    before = reviewed().review
+    repo.git("checkout", "-q", "--orphan", "other")
+    repo.commit(dict.fromkeys(QUEUE))
+    repo.git("branch", "-qD", "main", "change")
+    repo.git("reflog", "expire", "--expire=now", "--all")
+    repo.git("gc", "-q", "--prune=now")
+    session = open_stored(before.id, Settings())
+    assert session.review == before
+    assert session.tree().lines("queue/retry.py", "old")[2] == "    timers.add(job)"
+    assert session.tree().lines("queue/retry.py")[2] == "    timers.add(job, at=job.reset)"
+    assert session.tree().lines("queue/stop.py")[4] == "def stop(job):"

@@ -1,0 +1,45 @@
+import asyncio
+
+import pytest
+
+from rennet_tui.engine.opening import Opening
+from rennet_tui.engine.planning import plan
+from rennet_tui.engine.stored import stored_reviews
+from rennet_tui.review.change import Target
+from rennet_tui.review.settings import Settings
+from tests.replies import job_of, packet_of
+from tests.reviews import QUEUE, modules, reviewed
+from tests.servers.messages import task_of
+
+
+def planned(**settings):
+    return asyncio.run(plan(Opening(Target(), Settings(**settings))))
+
+
+@pytest.fixture(autouse=True)
+def change(repo):
+    repo.change(QUEUE, modules(24, folders=2) | {"poetry.lock": "locked\n", ".env": "KEY=abc123\n"})
+
+
+@pytest.mark.parametrize(("window", "shards"), [(1_000_000, 1), (10_000, 2)])
+def test_the_plan_is_what_is_then_sent(server, window, shards):
+    server.window = window
+    made = planned()
+    assert (server.requests, stored_reviews(), made.shards) == ([], [], shards)
+    assert {(out.path, out.rule) for out in made.left_out} == {
+        (".env", "credentials"),
+        ("poetry.lock", "lock file"),
+    }
+    session = reviewed(shards_at_once=1)
+    sent = {(job_of(r), packet_of(r), task_of(r)) for r in server.requests}
+    assert sent == {(seat.job, seat.packet, seat.task) for seat in made.seats}
+    billed = sum(seat.billed_bytes for seat in made.seats)
+    assert billed == pytest.approx(server.billed_bytes, rel=0.02)
+    assert "$" in session.review.run.estimate
+    assert planned().seats == ()
+
+
+def test_a_split_council_shows_the_cache_that_it_loses():
+    assert planned().lost_cache is None
+    lost = planned(council={"design": {"effort": "low"}}).lost_cache
+    assert lost.tokens.cache_creation > 7_000 and lost.usd > 0

@@ -1,0 +1,71 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+import rennet_tui.review
+from rennet_tui.review.boards import LENSES
+from rennet_tui.review.bounds import size
+from rennet_tui.seats import prompts
+from rennet_tui.seats.prompts import PromptError, lens_prompt, prompt
+from tests.reviews import request_for, reviewed
+from tests.servers.messages import blocks_of
+
+MARKER = "{{investigate-before-you-draft}}"
+
+FIXED_BYTES = {"design": 5160, "sequence": 5080, "decisions": 5080, "flagged": 5930, "noise": 4820}
+"""The largest measured, plus 10%. Raise one only with the reason in the commit message."""
+FILE_BYTES = 40
+HUNK_BYTES = 50
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """A copy of the prompts to edit."""
+    monkeypatch.setattr(prompts, "FOLDER", shutil.copytree(prompts.FOLDER, tmp_path / "prompts"))
+    return prompts.FOLDER
+
+
+@pytest.mark.parametrize("lens", LENSES)
+def test_every_lens_has_the_shared_section_once(lens):
+    assert lens_prompt(lens, hunks="h1").count(prompt("investigate-before-you-draft")) == 1
+
+
+@pytest.mark.parametrize("markers", [0, 2])
+def test_a_lens_prompt_without_the_marker_exactly_once_is_an_error(folder, markers):
+    (folder / "design.md").write_text("Draft it.\n" + MARKER * markers)
+    with pytest.raises(PromptError, match="exactly once"):
+        lens_prompt("design")
+
+
+def test_a_missing_value_is_an_error_and_a_marker_in_a_value_is_text():
+    assert prompt("guidance", guidance=MARKER).endswith(MARKER)
+    with pytest.raises(PromptError, match="no value"):
+        prompt("guidance")
+
+
+def over_budget(repo, server):
+    """The lenses whose first request is too large, on a change to this project's own source."""
+    package = Path(rennet_tui.review.__file__).parent
+    after = {f"review/{path.name}": path.read_text() for path in package.glob("*.py")}
+    before = {
+        name: "".join(line for n, line in enumerate(text.splitlines(True), 1) if n % 25)
+        for name, text in after.items()
+    }
+    repo.change(before, after)
+    change = reviewed().review.latest.change
+    diff = sum(size(hunk.text) for _, hunk in change.by_hunk.values())
+    scaled = diff + FILE_BYTES * len(change.files) + HUNK_BYTES * len(change.by_hunk)
+    sent = {n: sum(size(block.text) for block in blocks_of(request_for(server, n))) for n in LENSES}
+    return [lens for lens in LENSES if sent[lens] > FIXED_BYTES[lens] + scaled]
+
+
+def test_each_lens_is_within_its_prompt_budget(repo, server):
+    assert over_budget(repo, server) == []
+
+
+@pytest.mark.parametrize(("layer", "tripped"), [("system", list(LENSES)), ("design", ["design"])])
+def test_an_inflated_layer_trips_the_budget(repo, server, folder, layer, tripped):
+    with (folder / f"{layer}.md").open("a") as file:
+        file.write("Take great care. " * 150)
+    assert over_budget(repo, server) == tripped
