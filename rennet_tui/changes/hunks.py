@@ -12,7 +12,7 @@ from rennet_tui.changes.diffs import Run
 from rennet_tui.review.change import Hunk
 
 LONGEST, SHORTEST = 5500, 1200
-"""Characters in a piece of a cut hunk."""
+"""Bytes in a piece of a cut hunk."""
 HEADING_CHARACTERS = 80
 _CONTEXT = re.compile(r"\n [^\n]*")
 
@@ -49,7 +49,7 @@ def hunk_id(content: str, taken: set[str]) -> str:
 
 
 def _cut(run: Run) -> Iterator[Run]:
-    if len(run.text) <= LONGEST:
+    if len(run.text.encode()) <= LONGEST:
         yield run
         return
     rows = run.text.split("\n")
@@ -69,7 +69,7 @@ def _cuts(rows: list[str]) -> list[int]:
 
     A place's rank comes from the rows next to it alone, so an edit moves only the cuts near it.
     """
-    offsets = [0, *accumulate(len(row) + 1 for row in rows)]
+    offsets = [0, *accumulate(len(row.encode()) + 1 for row in rows)]
     changed = [number for number, row in enumerate(rows) if row[0] in "+-"]
 
     def rank(number: int) -> int:

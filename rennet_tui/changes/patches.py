@@ -25,11 +25,6 @@ _HEADER = re.compile(
 def split_patch(patch: bytes, name: str) -> tuple[list[FileDiff], list[Statement]]:
     """Its files, each once, and its commit messages. An empty patch is an empty change."""
     text = decoded(patch.removeprefix(codecs.BOM_UTF8))
-    # Where the diff's own lines end in CRLF, every line gained a CR when it was saved.
-    if re.search(r"(?m)^(?:@@ -|diff --git )[^\n]{0,500}\r$", text) and not re.search(
-        r"(?m)^(?:@@ -|diff --git )[^\n]{0,500}(?<!\r)\n", text
-    ):
-        text = text.replace("\r\n", "\n")
     reader = _Reader(text.removesuffix("\n").split("\n"), one_line(name))
     diffs = list(reader.diffs())
     if not diffs and text.strip():
@@ -45,7 +40,9 @@ class _Reader:
         self.messages: list[Statement] = []
 
     def peek(self, ahead: int = 0) -> str:
-        return self.lines[self.at + ahead] if self.at + ahead < len(self.lines) else ""
+        """A line outside the hunks, where a CR or spaces at the end mean nothing."""
+        at = self.at + ahead
+        return self.lines[at].rstrip("\r ") if at < len(self.lines) else ""
 
     def fail(self, cause: str) -> RennetError:
         place = f"{self.name}, line {min(self.at + 1, len(self.lines)):,}"
@@ -71,7 +68,7 @@ class _Reader:
             if _MAIL.match(line):
                 self.keep_message(prose)
                 prose = []
-            prose.append(line.removesuffix("\r"))
+            prose.append(line)
             self.at += 1
 
     def keep_message(self, prose: list[str]) -> None:
@@ -159,20 +156,22 @@ class _Reader:
             if run.old_start <= old_end or run.new_start <= new_end or not old + new:
                 raise self.fail("this hunk's line numbers are impossible")
             old_end, new_end = run.old_start + old - 1, run.new_start + new - 1
+            # If the hunk's header gained a CR when it was saved, so did each of its lines.
+            gained = "\r" * self.lines[self.at].endswith("\r")
             self.at += 1
-            runs.append(run._replace(text="\n".join(self.rows(old, new))))
+            runs.append(run._replace(text="\n".join(self.rows(old, new, gained))))
         if not runs or self.peek().startswith("@@"):
             raise self.fail("a hunk's header is missing or damaged")
         goes_on = self.peek().startswith(("+", "-")) and not self.has_names()
-        if goes_on and self.peek().strip("- "):  # a mail's signature follows `-- `
+        if goes_on and self.peek().strip("-"):  # a mail's signature follows `-- `
             raise self.fail("the hunk is longer than its header says")
         return runs
 
-    def rows(self, old: int, new: int) -> Iterator[str]:
+    def rows(self, old: int, new: int, gained: str) -> Iterator[str]:
         while old or new or self.peek().startswith("\\"):
             if self.at >= len(self.lines):
                 raise self.fail("the patch ends in the middle of a hunk")
-            row = self.peek()
+            row = self.lines[self.at].removesuffix(gained)
             if row in ("", "\r"):  # editors strip the space from a blank line of context
                 row = f" {row}"
             old -= row[0] in " -"
@@ -248,5 +247,5 @@ def _message(prose: list[str]) -> Statement | None:
     except (MessageError, LookupError, ValueError):
         title = title.strip()
     title = re.sub(r"^\[[^\]]*(?:PATCH|RFC)[^\]]*\] *", "", title)
-    body = re.split(r"(?m)^(?:---|-- )$", body, maxsplit=1)[0]
+    body = re.split(r"(?m)^---?$", body, maxsplit=1)[0]
     return statement(f"commit {start[1][:7]}" if start else "mail", f"{title}\n\n{body.strip()}")

@@ -2,6 +2,7 @@
 
 import codecs
 import random
+import re
 import subprocess
 from contextlib import suppress
 
@@ -46,6 +47,7 @@ def test_every_way_of_saving_gives_the_change_that_git_has(mail):
         "crlf": mail.replace(b"\n", b"\r\n"),
         "bom": codecs.BOM_UTF8 + output("git", "diff", "main"),
         "text above": b"Hi,\n\n--- see below ---\n+1 from me\n\n" + mail,
+        "spaces": re.sub(rb"(?m)^((?:diff|index|rename|@@|\+\+\+ b).*)", rb"\1  ", mail),
         "stripped": mail.replace(b"\n \n", b"\n\n").rstrip(),
     }
     for name, patch in forms.items():
@@ -128,6 +130,14 @@ def test_a_file_is_keyed_by_its_path_and_standard_input_by_its_content(tmp_path)
 def test_a_damaged_patch_is_refused_with_its_cause(patch, cause):
     with pytest.raises(RennetError, match=cause):
         patched(patch)
+
+
+def test_patches_saved_with_different_line_ends_can_be_joined():
+    joined = SIMPLE + SIMPLE.replace("a.py", "b.py").replace("\n", "\r\n")
+    assert {file.path: rows(file) for file in patched(joined).change.files} == {
+        "a.py": ["-two", "+three"],
+        "b.py": ["-two", "+three"],
+    }
 
 
 def test_an_empty_patch_is_an_empty_change():
