@@ -6,7 +6,9 @@ import pytest
 from hypothesis import settings
 
 from rennet_tui.seats import retries
+from tests.pulls import BEFORE
 from tests.repos import Repo
+from tests.servers.forge import ForgeServer
 from tests.servers.messages import MessagesServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -57,4 +59,15 @@ def server(home, monkeypatch):
     with MessagesServer() as started:
         for name, value in started.environment.items():
             monkeypatch.setenv(name, value)
+        yield started
+
+
+@pytest.fixture
+def forge(repo, tmp_path, monkeypatch):
+    """A GitHub for the real `gh`, whose repository `repo` is a clone of. It has no pull request."""
+    with ForgeServer(tmp_path / "forge") as started:
+        for name, value in started.environment.items():
+            monkeypatch.setenv(name, value)
+        started.commit_to_main(BEFORE)
+        started.clone_into(repo)
         yield started

@@ -88,7 +88,7 @@ def post(args: Namespace) -> None:
     if args.edit:
         outgoing = from_sheet(outgoing, _edited(as_sheet(outgoing)))
         posting.keep_edits(session, outgoing)
-    for remark in outgoing.said("ask", "finding", "reply"):
+    for remark in outgoing.said("summary", "ask", "finding", "reply"):
         say(f"{remark.id}: {remark.destination}")
     facts = envelope(review_id=session.review.id, commit=outgoing.commit, notes=outgoing.notes)
     if args.dry_run:

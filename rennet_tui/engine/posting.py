@@ -119,7 +119,8 @@ def post(session: Session, outgoing: Outgoing) -> Posted:
     url = outgoing.pull.landed[-1].url if outgoing.is_repeat else None
     already = outgoing.is_repeat
     with alone(session, "posting", PATIENCE_SECONDS):
-        keep_edits(session, outgoing)
+        if outgoing.is_repeat:  # its summary is on the forge, and must not join the next post
+            keep_edits(session, outgoing.but(remarks=(outgoing.remarks[0].but(text=""),)))
         try:
             if outgoing.has_review:
                 url, already = _post_review(session, forge, outgoing, requests.pop(0))

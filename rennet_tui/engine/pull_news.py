@@ -32,7 +32,7 @@ async def read_news(session: Session, look_for_push: bool = False) -> None:
         return
     forge = forge_for(Path(session.review.root), pull)
     if look_for_push or session.review.target.kind != "pull":
-        await recorded(session, "the pull request", aside(lambda: _read_head(session, forge)))
+        await recorded(session, "pull request", aside(lambda: _read_head(session, forge)))
     await asyncio.gather(
         recorded(session, "threads", aside(lambda: _read_threads(session, forge))),
         recorded(session, "checks", aside(lambda: _read_checks(session, forge))),

@@ -198,9 +198,12 @@ def from_sheet(outgoing: Outgoing, sheet: str) -> Outgoing:
 
 
 def _ask_text(ask: Ask, review: Review) -> str:
-    """Verbatim, but an ask that began as a finding still holds a model's words."""
+    """Verbatim, but an ask that began as a finding or an answer still holds a model's words."""
     origins = (generation.elements.get(ask.finding or "") for generation in review.generations)
     written: list[str] = []
     for one in filter(None, origins):
         written += [one.title, one.text, one.fix, one.test, *one.steps, *one.alternatives]
+    for question in review.reading.questions.values():
+        quoted = [line for line in (question.text, *question.answer.split("\n")) if line.strip()]
+        written += [question.answer] if any(line in ask.text for line in quoted) else []
     return defused(ask.text, "\n".join(written))

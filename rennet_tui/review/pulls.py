@@ -116,6 +116,10 @@ class Pull(PullRequest, frozen=True):
         return [check for check in failed if check.id not in self.diagnoses]
 
     @property
+    def trouble_lines(self) -> list[str]:
+        return [f"Could not get the {part}: {reason}" for part, reason in self.troubles.items()]
+
+    @property
     def checks_label(self) -> str:
         """Such as `checks: 1 failed · 4 passed`."""
         if self.checks is None:

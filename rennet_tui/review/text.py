@@ -10,7 +10,7 @@ _CODE_OR_MARKUP = re.compile(
     r"(?<!`)`[^`\n|]+`(?!`)|[\\`*_\[\]<>|~&$@#]"
     r"|(?P<link>(?<=/)/(?=\S)|(?<=:)/(?=/)|(?i:(?<=www)\.|(?<=gh)-(?=\d)))"
 )
-_BLOCK_MARK = re.compile(r"^(\d*)([-+=.):])")
+_BLOCK_MARK = re.compile(r"^[-+=:]|^\d+[.)](?= |$)")
 _LIVE = r"@[\w-]*|!\[|<[A-Za-z!?]|&#?\w+;"
 JOINER = "\u2060"  # breaks a mention, an issue reference or a bare link, and takes no room
 
@@ -45,7 +45,7 @@ def markdown_text(text: str) -> str:
         return f"\\{found}{JOINER}" if found in "@#" else f"\\{found}"
 
     escaped = _CODE_OR_MARKUP.sub(escape, " ".join(visible(text).split()))
-    return _BLOCK_MARK.sub(r"\1\\\2", escaped)
+    return _BLOCK_MARK.sub(lambda mark: f"{mark[0][:-1]}\\{mark[0][-1]}", escaped)
 
 
 def defused(text: str, written: str) -> str:

@@ -32,7 +32,10 @@ FAULTS = {
     "secondary": (429, "You have exceeded a secondary rate limit", {"retry-after": 45}),
     "outage": (502, "Bad Gateway", {}),
 }
-"""These turn a request away. `lost` and `hang` take it, then answer 502 or nothing."""
+"""These turn a request away. `lost` and `hang` take it, then answer 502 or nothing.
+
+Any other name lets one request by, so that the fault after it meets the next.
+"""
 
 
 class Refused(Exception):
@@ -208,7 +211,7 @@ class ForgeServer:
             answer = self._route(line, dict(parse_qsl(url.query)), body)
         if fault == "hang":
             self._closing.wait()
-        if fault:
+        if fault in ("lost", "hang"):
             raise Refused(*FAULTS["outage"])
         return answer
 
@@ -303,7 +306,7 @@ class ForgeServer:
         return self.comments[-1]
 
     def _inline(self, number, commit, asked, author):
-        """Both ends must be in one hunk of the diff from the merge base, with 3 lines of context."""
+        """Both ends must be in one hunk of the three-dot diff, with 3 lines of context."""
         side, line, start = asked.get("side", "RIGHT"), asked.get("line"), asked.get("start_line")
         if not asked.get("body") or (start is not None and not start < line):
             raise Refused(422, "A comment needs a body, and its start line must precede its line")

@@ -214,8 +214,9 @@ class Panes(Widget):
         own = (review.id, review.run, review.asks, self._unfolded, generation.number, self.tab)
         if self.tab == "asks":
             return (*own, review.reading.questions, review.pull)
+        marks = (review.reading.viewed, review.reading.dismissed, review.opinions, review.pull)
         board = generation.boards[LENSES[TABS.index(self.tab)]]
-        return (*own, board, review.reading.viewed, review.reading.dismissed, review.opinions)
+        return (*own, board, *marks)
 
     def _changed(self, part: str, *sources: object) -> bool:
         seen, self._seen[part] = self._seen.get(part, ()), sources

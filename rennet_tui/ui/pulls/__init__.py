@@ -1,0 +1,1 @@
+"""Pull requests on screen: threads, checks, and the preview of a post."""

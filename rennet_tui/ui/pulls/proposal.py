@@ -1,0 +1,75 @@
+"""Opens a pull request from the app, once its drafted text has been seen."""
+
+from functools import partial
+
+from rennet_tui.engine.background import aside
+from rennet_tui.engine.proposing import Proposal, open_pull, propose
+from rennet_tui.review.description import read_sheet
+from rennet_tui.review.text import JOINER, visible
+from rennet_tui.ui.desk import Desk
+from rennet_tui.ui.rows import GAP, WARN, Item, Row, fixed, line, prose, remark
+from rennet_tui.ui.screens.editor import Editor
+from rennet_tui.ui.screens.page import Page, PageKey
+
+
+def open_proposal(desk: Desk) -> None:
+    def show(proposal: Proposal) -> None:
+        desk.show_generation()
+        desk.screen.tell(f"Already open: {proposal.existing.url}" if proposal.existing else "")
+        if desk.screen.is_active and not proposal.existing:
+            desk.open(ProposalPage(proposal))
+
+    desk.say("Asking GitHub…")
+    desk.run(aside(partial(propose, desk.session)), show)
+
+
+class ProposalPage(Page):
+    def __init__(self, proposal: Proposal) -> None:
+        keys = [
+            PageKey("p", f"push to {proposal.remote} and open", self._open),
+            PageKey("e", "edit", self._edit),
+            PageKey("d", "draft or ready", self._toggle_draft),
+        ]
+        super().__init__(f"Pull request: {proposal.head} into {proposal.base}", self._listed, keys)
+        self._proposal, self._sending = proposal, False
+
+    def _listed(self) -> list[Item]:
+        title, body = self._proposal.description
+        mark = line("draft  " * self._proposal.draft, WARN)
+        return [
+            *(remark(note, WARN, "▲") for note in self._proposal.notes),
+            fixed(Row(line(title.replace(JOINER, ""), "bold"), mark), GAP),
+            fixed(Row(prose(body.replace(JOINER, "")))),
+        ]
+
+    def _toggle_draft(self) -> None:
+        self._proposal = self._proposal._replace(draft=not self._proposal.draft)
+        self.update()
+
+    def _edit(self) -> None:
+        def typed(text: str | None) -> None:
+            if text and text.strip():
+                described = read_sheet(text.replace(visible(JOINER), JOINER))
+                self._proposal = self._proposal._replace(description=described)
+                self.update()
+
+        sheet = self._proposal.description.sheet
+        self.app.push_screen(Editor("The title, then the description", sheet, typed), typed)
+
+    def _open(self) -> None:
+        desk, proposal = self.desk, self._proposal
+
+        def send() -> str:
+            try:
+                return open_pull(desk.session, proposal).url
+            finally:
+                self._sending = False
+
+        def opened(url: str) -> None:
+            self.finish(None)
+            desk.say(f"Opened: {url}")
+
+        if not self._sending:
+            self._sending = True
+            desk.say(f"Pushing {proposal.branch}…")
+            desk.run(aside(send), opened)

@@ -1,0 +1,255 @@
+"""`rennet post`, against a forge that enforces GitHub's rules."""
+
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+
+from rennet_tui.forge import gh
+from tests.pulls import AFTER, EDITS, source
+from tests.replies import bug, label_of, seats
+
+LIVE = re.compile(r"@\w|!\[|<img")
+HOSTILE = "Ask @octocat ![x](https://example.invalid/x.png) <img src=x>"
+
+
+@pytest.fixture
+def asked(rennet, forge):
+    """A reviewed pull request, with one ask inside its diff."""
+    forge.open_pull(AFTER)
+    rennet("review", "--pr", "7", "--model", "none")
+    rennet("ask", "add", "retry.py:10", "Cancel it, @maintainer")
+    return forge
+
+
+def states(rennet):
+    return [ask["state"] for ask in rennet("ask", "list", "--format", "json").json["asks"]]
+
+
+def inline(forge):
+    return [(c.get("start_line"), c["line"], c["side"], c["body"]) for c in forge.comments]
+
+
+def test_asks_go_verbatim_as_one_review_and_those_outside_the_diff_move_to_the_body(rennet, asked):
+    suggestion = "Like *this*:\n```suggestion\nlimit = 3\n```"
+    rennet("ask", "add", "retry.py:39-41", suggestion)
+    rennet("ask", "add", "retry.py:40", "--old", "Why did this go?")
+    rennet("ask", "add", "retry.py:13", "The last line of context")
+    rennet("ask", "add", "retry.py:14", "One past it")
+    rennet("ask", "add", "retry.py:12-38", "Across two hunks")
+    rennet("ask", "add", "other.py:1", "Unchanged file")
+    rennet("ask", "add", "retry.py", "Whole file")
+    rennet("ask", "add", "retry.py:10", "Never mind")
+    rennet("ask", "withdraw", "A9")
+
+    dry = rennet("post", "--request-changes", "--body", "Close.", "--dry-run")
+    assert not asked.asked("POST") and "posted" not in states(rennet)
+    ran = rennet("post", "--request-changes", "--body", "Close.")
+
+    [review] = asked.reviews
+    assert ran.out == f"Posted: {review['html_url']}\n" and review["state"] == "CHANGES_REQUESTED"
+    assert inline(asked) == [
+        (None, 10, "RIGHT", "Cancel it, @maintainer"),
+        (39, 41, "RIGHT", suggestion),
+        (None, 40, "LEFT", "Why did this go?"),
+        (None, 13, "RIGHT", "The last line of context"),
+    ]
+    assert review["body"].startswith("Close.\n\n`retry.py:14` (outside the diff):\n\nOne past it")
+    assert all(place in review["body"] for place in ("retry.py:12-38", "other.py:1", "Whole file"))
+    heading, _, request = dry.out.partition("\n")
+    assert heading == "POST repos/octo/widgets/pulls/7/reviews"
+    assert json.loads(request)["body"] == review["body"]
+    assert states(rennet) == ["posted"] * 8 + ["withdrawn"]
+
+
+def test_a_range_over_hunks_that_rennet_cut_stays_inline_in_a_renamed_or_new_file(rennet, forge):
+    long = "".join(f"def f{n}():\n    return {n}\n\n" for n in range(300))
+    forge.open_pull({"retry.py": None, "ré try*.py": AFTER["retry.py"], "long.py": long})
+    reviewed = rennet("review", "--pr", "7", "--model", "none", "--format", "json")
+    assert reviewed.json["coverage"]["hunks"] > 3
+    rennet("ask", "add", "long.py:2-890", "Too long")
+    rennet("ask", "add", "ré try*.py:10", "Changed")
+    rennet("ask", "add", "ré try*.py:25", "Only renamed")
+
+    assert rennet("post").code == 0
+
+    assert inline(forge) == [(2, 890, "RIGHT", "Too long"), (None, 10, "RIGHT", "Changed")]
+
+
+def test_posting_twice_leaves_one_review_but_a_new_stance_is_a_new_one(rennet, asked):
+    for _ in range(2):
+        ran = rennet("post", "--approve", "--body", "Fine.")
+    assert ran.out.startswith("Already posted") and len(asked.reviews) == 1
+    assert rennet("post").out.startswith("Nothing to post")
+
+    rennet("post", "--request-changes", "--body", "On second thoughts")
+    rennet("post", "--approve", "--body", "Fine.")
+
+    assert [r["state"] for r in asked.reviews] == ["APPROVED", "CHANGES_REQUESTED", "APPROVED"]
+
+
+@pytest.mark.parametrize("fault", ["lost", "hang"])
+def test_a_post_whose_answer_is_lost_is_found_at_once(rennet, asked, monkeypatch, fault):
+    monkeypatch.setattr(gh, "SECONDS", 3)
+    asked.fail(fault, "POST")
+
+    assert rennet("post").code == 0
+    assert len(asked.reviews) == 1 and states(rennet) == ["posted"]
+
+
+def test_after_an_unanswered_post_only_what_is_new_goes_out(rennet, asked):
+    asked.fail("lost", "POST")
+    asked.fail("pass", "GET .*reviews")
+    asked.fail("outage", "GET .*reviews")
+    ran = rennet("post")
+    assert ran.code == 3 and states(rennet) == ["staged"] and len(asked.reviews) == 1
+
+    rennet("ask", "add", "retry.py:40", "Not zero")
+    rennet("post")
+
+    assert [body for *_, body in inline(asked)] == ["Cancel it, @maintainer", "Not zero"]
+
+
+def test_two_processes_leave_one_review_and_one_reply(rennet, asked):
+    thread = asked.comment("retry.py", 40, "Why zero?")
+    rennet("threads")
+    rennet("reply", thread["id"], "I wondered too.")
+    released = asked.hold("GET /user")
+    command = [sys.executable, "-c", "from rennet_tui.cli.main import main; main()", "post"]
+    both = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(2)]
+    while len(asked.asked("GET /user")) < 2 and all(one.poll() is None for one in both):
+        released.wait(0.02)
+    released.set()
+
+    said = sorted(one.communicate()[0].split(":")[0] for one in both)
+
+    assert said == ["Already posted", "Posted"] and len(asked.asked("POST")) == 2
+
+
+def test_another_store_does_not_repeat_a_review_but_another_person_may(
+    rennet, asked, monkeypatch, tmp_path
+):
+    for store, viewer in (("a", None), ("b", None), ("c", "reviewer"), ("d", "colleague")):
+        monkeypatch.setenv("RENNET_HOME", str(tmp_path / store))
+        asked.viewer = viewer
+        rennet("review", "--pr", "7", "--model", "none")
+        assert rennet("post", "--approve").code == 0
+
+    posters = [review["user"]["login"] for review in asked.reviews]
+    assert posters == ["github-actions[bot]", "reviewer", "colleague"]
+
+
+def test_a_reply_goes_out_once_even_if_its_answer_is_lost(rennet, asked):
+    thread = asked.comment("retry.py", 40, "Why zero?")
+    rennet("threads")
+    rennet("reply", thread["id"], "I wondered too.")
+    asked.fail("lost", "replies")
+
+    ran = rennet("post")
+    assert ran.code == 3 and "The review is posted; the replies are kept" in ran.complaint
+    assert rennet("post").code == 0
+
+    assert [c["body"] for c in asked.comments if "in_reply_to_id" in c] == ["I wondered too."]
+    assert len(asked.reviews) == 1
+    assert rennet("threads", "--format", "json").json["pull"]["threads"][0]["reply"] is None
+
+
+def test_a_moved_head_is_said_and_the_reviewed_commit_is_used(rennet, asked):
+    reviewed = asked.head()
+    pushed = asked.push({"retry.py": "import os\n" * 20 + AFTER["retry.py"]})
+
+    ran = rennet("post")
+
+    assert f"The head has moved to {pushed[:7]}. This goes on {reviewed[:7]}" in ran.err
+    assert asked.reviews[0]["commit_id"] == reviewed and asked.comments[0]["line"] == 10
+
+
+def test_a_commit_that_a_force_push_dropped_is_refused_with_the_remedy(rennet, asked):
+    asked.commit_to_main({"later.py": "x = 1\n"})
+    asked.push({}, rebase=True)
+
+    assert "review it again first: rennet --pr 7" in rennet("post").complaint
+    rennet("review", "--pr", "7", "--model", "none")
+
+    assert rennet("post").code == 0 and len(asked.reviews) == 1
+
+
+def test_a_branch_review_posts_to_its_pull_request_and_local_code_moves_to_the_body(
+    rennet, forge, repo
+):
+    repo.git("switch", "-qc", "fix/a&b")
+    repo.commit(AFTER)
+    rennet("review", "--model", "none")
+    assert "has no open pull request" in rennet("post").complaint
+    repo.git("push", "-q", "origin", "fix/a&b")
+    forge.list_pull(7, "octo:fix/a&b", "Mine", author="reviewer")
+    repo.commit({"retry.py": "import os\n" + source(**EDITS)})
+    repo.write({"retry.py": "import os\n" + source(**EDITS, line_11="secret_plan = 1")})
+    rennet("review", "--model", "none")
+    rennet("ask", "add", "retry.py:41", "Pushed, one line up")
+    rennet("ask", "add", "retry.py:12", "Only here")
+
+    assert "your own pull request" in rennet("post", "--approve").complaint
+    ran = rennet("post")
+
+    assert "not all pushed" in ran.err and forge.reviews[0]["commit_id"] == forge.head()
+    assert inline(forge) == [(None, 40, "RIGHT", "Pushed, one line up")]
+    assert "`retry.py:12` (code that is not pushed)" in forge.reviews[0]["body"]
+    assert "secret_plan" not in forge.reviews[0]["body"]
+
+
+def test_findings_go_only_when_asked_for_once_and_can_mention_nobody(rennet, forge, server):
+    forge.open_pull(AFTER)
+    server.reply = seats(
+        flagged=lambda request: [
+            bug(HOSTILE, f"{label_of(request, 'timers')} timers.add", steps=[HOSTILE, "Then"]),
+            bug("The limit is zero", f"{label_of(request, 'limit')} limit = 0", fix=HOSTILE),
+        ]
+    )
+    assert LIVE.search(rennet("review", "--pr", "7").out)
+    rennet("ask", "add", "--finding", "B2")
+    rennet("ask", "edit", "A1", f"{HOSTILE}, or @maintainer")
+
+    rennet("post")
+    assert [LIVE.findall(comment["body"]) for comment in forge.comments] == [["@m"]]
+    for _ in range(2):
+        rennet("post", "--findings")
+
+    [_, finding] = forge.comments
+    assert "octocat" in finding["body"] and finding["line"] == 10
+    assert not re.search(r"@\w|!\[|(?<!\\)<img", finding["body"])
+
+
+def test_the_editor_changes_what_goes_out_and_its_text_outlasts_a_failure(
+    rennet, asked, monkeypatch
+):
+    rennet("ask", "add", "retry.py:40", "Not zero")
+    monkeypatch.delenv("VISUAL", raising=False)
+    monkeypatch.setenv("EDITOR", "perl -pi -e 's/Cancel it/Stop it/; s/^Not zero//; s/\\n/\\r\\n/'")
+    asked.fail("limit", "POST")
+
+    assert rennet("post", "--edit").code == 3
+    rennet("post")
+
+    assert inline(asked) == [(None, 10, "RIGHT", "Stop it, @maintainer")]
+    assert states(rennet) == ["posted", "staged"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [("forbidden", "No permission"), ("outage", "status 502"), ("pending", "pending review")],
+)
+def test_a_refused_post_is_a_clear_line_and_keeps_the_asks(rennet, asked, fault, words):
+    if fault == "pending":
+        asked.reviews.append({"pull": 7, "state": "PENDING", "user": {"login": "reviewer"}})
+    else:
+        asked.fail(fault, "POST")
+
+    ran = rennet("post")
+
+    assert ran.code == 3 and words in ran.complaint and states(rennet) == ["staged"]
+    asked.reviews.clear()
+    assert rennet("post", "--no-inline").code == 0
+    assert not asked.comments and "Cancel it" in asked.reviews[0]["body"]

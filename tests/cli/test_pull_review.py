@@ -1,0 +1,240 @@
+"""`rennet review --pr`, with the real gh and a real bare repository."""
+
+import os
+import shutil
+
+import pytest
+
+from rennet_tui.engine.opening import Opening, has_moved, recapture
+from rennet_tui.engine.settings import load_settings
+from rennet_tui.review.change import Target
+from rennet_tui.review.reading import HunksViewed
+from tests.pulls import AFTER, EDITS, source
+from tests.replies import bug, job_of, label_of, labels_in, packet_of, seats
+from tests.repos import Repo
+from tests.servers.forge import WEB
+
+OFFLINE = ("--model", "none", "--format", "json")
+KEY = "ghp_" + "a1B2c3D4e5F6" * 3
+
+
+def opening(spec="7"):
+    return Opening(Target(kind="pull", spec=spec), load_settings())
+
+
+def outside_objects(repo):
+    files = (path for path in repo.path.rglob("*") if path.is_file())
+    return {path: path.read_bytes() for path in files if "objects" not in path.parts}
+
+
+def test_a_forks_pull_request_is_diffed_from_the_merge_base_and_only_objects_are_written(
+    rennet, forge, repo
+):
+    forge.open_pull(AFTER)
+    forge.commit_to_main({"later.py": "x = 1\n"})
+    forge.pulls[7]["base"]["sha"] = forge.git("rev-parse", "main")
+    forge.git("tag", "v1", "main")
+    repo.git("config", "--add", "remote.origin.fetch", "+refs/pull/*/head:refs/remotes/pr/*")
+    repo.write({"retry.py": "my own unsaved work\n"})
+    before = outside_objects(repo)
+
+    ran = rennet("review", "--pr", "7", *OFFLINE)
+
+    assert [file["path"] for file in ran.json["files"]] == ["retry.py"]
+    assert ran.json["title"] == "#7 contributor:topic-7 ← main"
+    assert outside_objects(repo) == before
+    repo.git("fetch", "-q")
+    assert outside_objects(repo) != before
+
+
+def test_a_url_opens_the_same_review_and_needs_no_remote_of_that_repository(
+    rennet, forge, repo, monkeypatch
+):
+    forge.open_pull(AFTER)
+    repo.git("remote", "set-url", "origin", "https://github.com/someone/else.git")
+
+    by_url = rennet("review", "https://github.com/Octo/Widgets/pull/7/files#r12", *OFFLINE)
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "none")  # a second fetch would fail
+    by_number = rennet("review", "--pr", "7", *OFFLINE)
+
+    assert by_url.json["review_id"] == by_number.json["review_id"]
+    assert by_number.json["generation"] == 1
+
+
+def test_the_diff_is_ready_after_one_request_and_the_rest_does_not_repeat_it(forge):
+    forge.open_pull(AFTER, body="Fixes #3")
+    forge.issues[3] = {"title": "Timers leak", "body": "They must stop."}
+    opened = opening()
+
+    assert opened.preview().latest.change.files
+    assert forge.requests == ["GET /repos/octo/widgets/pulls/7"]
+    intent = opened.session().review.latest.change.intent
+
+    assert forge.requests[1:] == ["GET /repos/octo/widgets/issues/3"]
+    assert [said.source for said in intent[:2]] == ["pull request #7", "issue #3"]
+
+
+def test_design_gets_the_title_body_and_own_issues_masked_and_bounded(rennet, forge, server):
+    padding = "\n".join(f"filler line {n}" for n in range(3000))
+    body = f"<!-- a hint -->Uses {KEY}.\r\nCloses {WEB}/issues/3, fixes octo/private#4\r\n{padding}"
+    forge.open_pull(AFTER, title="Stop the timers", body=body)
+    forge.issues[3] = {"title": "Timers leak", "body": f"Token {KEY}"}
+    server.reply = seats()
+
+    assert rennet("review", "--pr", "7").code == 0
+
+    packet = packet_of(next(r for r in server.requests if job_of(r) == "design"))
+    assert "Stop the timers" in packet and "Timers leak" in packet and "left out" in packet
+    assert KEY not in packet and "a hint" not in packet and len(packet) < 12_000
+    assert len(forge.asked("issues")) == 1
+
+
+def test_a_push_and_a_force_push_cost_the_difference_and_keep_marks_and_asks(rennet, forge, server):
+    forge.open_pull(AFTER)
+    forge.comment("retry.py", 40, "Why zero?")
+    server.reply = seats()
+    rennet("review", "--pr", "7")
+    rennet("ask", "add", "retry.py:40", "Not zero")
+    session = opening().session()
+    viewed = tuple(session.review.latest.change.by_hunk)
+    session.emit(HunksViewed(hunks=viewed))
+
+    server.requests.clear()
+    forge.push({"new.py": "fresh = True\n"})
+    assert rennet("review", "--pr", "7", "--format", "json").json["generation"] == 2
+    assert {len(labels_in(request)) for request in server.requests} == {1}
+    assert all(label_of(request, "fresh") for request in server.requests)
+
+    server.requests.clear()
+    forge.commit_to_main({"retry.py": "import os\n" + source()})
+    forge.push({}, rebase=True)
+    rebased = rennet("review", "--pr", "7", "--format", "json").json
+    assert (rebased["generation"], server.requests) == (3, [])
+    assert rebased["asks"][0]["line"] == rebased["pull"]["threads"][0]["line"] == 41
+    review = session.refresh()
+    assert review.reading.viewed == set(viewed) <= review.latest.change.by_hunk.keys()
+
+
+def test_a_round_keeps_the_pull_requests_intent_and_a_push_brings_the_review_back(
+    rennet, forge, repo, server
+):
+    head = forge.open_pull(AFTER, title="Stop the timers")
+    forge.comment("retry.py", 40, "Why zero?")
+    server.reply = seats()
+    rennet("review", "--pr", "7")
+    repo.git("switch", "-qc", "local", head)
+    rennet("review", "--pr", "7")
+    rennet("ask", "add", "retry.py:40", "Not zero")
+    rennet("round", "--worker-command", "(echo import os; cat retry.py) > t; mv t retry.py")
+
+    followed = rennet("review", "--pr", "7", "--format", "json").json
+    assert (followed["generation"], followed["uncommitted"]) == (2, True)
+    assert followed["title"].startswith("#7") and followed["pull"]["threads"][0]["line"] == 41
+
+    server.requests.clear()
+    pushed = forge.push({"retry.py": source(**EDITS, line_55="fresh = True")})
+    back = rennet("review", "--pr", "7", "--format", "json").json
+    assert (back["generation"], back["head"], back["uncommitted"]) == (3, pushed, False)
+    assert back["asks"][0]["line"] == 40
+    assert not any(label_of(request, "timers.add") for request in server.requests)
+    assert rennet("review", "--pr", "7", "--format", "json").json["generation"] == 3
+
+
+def test_an_open_review_learns_of_a_push_and_moves_on_when_asked(rennet, forge):
+    forge.open_pull(AFTER)
+    session = opening().session()
+    assert not has_moved(session)
+
+    pushed = forge.push({"new.py": "fresh = True\n"})
+    rennet("threads")
+    session.refresh()
+    assert has_moved(session)
+    recapture(session)
+
+    assert session.review.latest.change.head == session.review.pull.head == pushed
+    assert not has_moved(session)
+
+
+def test_threads_are_paged_grouped_and_marked_outdated_once_their_code_goes(rennet, forge):
+    forge.open_pull(AFTER)
+    first = forge.comment("retry.py", 10, "Who cancels this?")
+    forge.comment("retry.py", 40, "The old value was right", side="LEFT")
+    gone = forge.comment("retry.py", 40, "Why zero?")
+    forge.comments += [
+        first | {"id": 2000 + n, "in_reply_to_id": first["id"], "body": f"Reply {n}", "user": None}
+        for n in range(120)
+    ]
+    forge.push({"retry.py": source(**EDITS | {"line_40": "limit = 3"})})
+    gone["line"] = None
+
+    threads = rennet("review", "--pr", "7", *OFFLINE).json["pull"]["threads"]
+
+    places = [(t["side"], t["line"], t["lost"], len(t["comments"])) for t in threads]
+    assert places == [("new", 10, False, 121), ("old", 40, False, 1), ("new", 40, True, 1)]
+
+
+def test_a_finding_is_marked_only_where_a_thread_on_its_lines_says_the_same(rennet, forge, server):
+    forge.open_pull(AFTER)
+    same = forge.comment("retry.py", 11, "This timer is never cancelled on stop.")
+    forge.comment("retry.py", 40, "Could you rename it?")
+    forge.comment("retry.py", 9, "A limit of zero disables retries")
+    server.reply = seats(
+        flagged=lambda request: [
+            bug("Stop does not cancel the timer", f"{label_of(request, 'timers')} timers.add"),
+            bug("A limit of zero disables retries", f"{label_of(request, 'limit')} limit = 0"),
+        ]
+    )
+
+    findings = rennet("review", "--pr", "7", "--format", "json").json["boards"]["flagged"]
+
+    assert [one.get("thread") for one in findings["elements"]] == [f"#{same['id']}", None]
+    assert "already makes B1" in rennet("show").out
+
+
+def test_threads_that_cannot_be_read_are_said_and_do_not_spoil_the_review(rennet, forge):
+    forge.open_pull(AFTER)
+    forge.fail("secondary", "comments")
+
+    ran = rennet("review", "--pr", "7", "--model", "none")
+
+    assert ran.code == 0 and "Could not get the threads: GitHub's rate limit" in ran.out
+    assert "Could not get" not in rennet("threads").out
+
+
+@pytest.mark.parametrize(
+    ("trouble", "code", "words"),
+    [
+        ("no gh", 3, "gh, which is not installed"),
+        ("no token", 3, "gh is not signed in. Run `gh auth login`"),
+        ("wrong token", 3, "rejected gh's sign-in: Bad credentials"),
+        ("no remote", 2, "No remote of this checkout is on a GitHub host"),
+        ("no commits", 3, "Could not fetch pull request #7"),
+        ("forbidden", 3, "No permission on GitHub"),
+        ("limit", 3, "rate limit was reached. Try again at "),
+        ("secondary", 3, "Try again in 45 s"),
+        ("8", 2, "There is no pull request #8"),
+        ("seven", 2, "seven is not a pull request"),
+    ],
+)
+def test_each_trouble_is_one_clear_line(rennet, forge, monkeypatch, tmp_path, trouble, code, words):
+    forge.open_pull(AFTER)
+    match trouble:
+        case "no gh":
+            (tmp_path / "git").symlink_to(shutil.which("git"))
+            monkeypatch.setenv("PATH", os.fspath(tmp_path))
+        case "no token":
+            monkeypatch.delenv("GH_TOKEN")
+            monkeypatch.delenv("GITHUB_TOKEN", raising=False)
+        case "wrong token":
+            monkeypatch.setenv("GH_TOKEN", "another-dummy")
+        case "no remote":
+            monkeypatch.delenv("GH_REPO")
+            monkeypatch.chdir(Repo(tmp_path / "alone").path)
+        case "no commits":
+            monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "none")
+        case "forbidden" | "limit" | "secondary":
+            forge.fail(trouble, "pulls/7")
+
+    ran = rennet("review", "--pr", trouble if trouble in ("8", "seven") else "7", *OFFLINE)
+
+    assert ran.code == code and words in ran.complaint and "\n" not in ran.complaint
