@@ -51,6 +51,7 @@ def ranked(query: str, paths: Iterable[str]) -> list[tuple[str, list[int]]]:
 class JumpScreen(ModalScreen[str | None]):
     """Gives the chosen path, or None."""
 
+    AUTO_FOCUS = "Input"
     DEFAULT_CSS = """
     JumpScreen {
         align: center top;
