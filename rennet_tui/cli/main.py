@@ -1,6 +1,7 @@
 """The `rennet` command: runs one subcommand, words its failure, and leaves at once."""
 
 import atexit
+import gc
 import os
 import signal
 import sys
@@ -16,6 +17,8 @@ from rennet_tui.review.errors import IncompleteError, RennetError
 SIGNALLED = 128
 """Shells report a process that a signal ended as this plus the signal's number."""
 SIGPIPE = 13
+YOUNG_OBJECTS = 50_000
+"""Between collections. Imports and stored reviews make many objects, and little garbage."""
 
 
 class Signalled(KeyboardInterrupt):
@@ -28,6 +31,7 @@ class Signalled(KeyboardInterrupt):
 def main(argv: Sequence[str] | None = None) -> int:
     """Gives the exit code for these arguments. With none, runs the process's own and ends it."""
     if argv is None:
+        gc.set_threshold(YOUNG_OBJECTS)
         code = SIGNALLED + signal.SIGINT  # stands if a second signal cuts the unwinding short
         with suppress(KeyboardInterrupt), _signals_unwind():
             code = _run(sys.argv[1:])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from rennet_tui.cli import options
@@ -51,19 +51,19 @@ def usage(args: Namespace) -> None:
         write_json(envelope(total=usage_json(whole), **listed))
     elif whole.turns:
         most = None if args.by else OVERVIEW_ROWS
-        write("\n\n".join([*(_table(by, rows, most) for by, rows in tables.items()), _sum(whole)]))
+        lines = [line for by, rows in tables.items() for line in _lines(by, rows, most)]
+        write(f"{table(lines, numbers=range(1, len(HEADINGS) + 1))}\n{_sum(whole)}")
     else:
         write("No tokens have been spent.")
 
 
-def _table(by: Grouping, rows: Sequence[Row], most: int | None) -> str:
+def _lines(by: Grouping, rows: Sequence[Row], most: int | None) -> Iterator[Sequence[str] | str]:
     shown = rows[-most:] if most and by == "day" else rows[:most]
-    text = table(
-        [(by, *HEADINGS), *((row.name, *_cells(row.usage)) for row in shown)],
-        numbers=range(1, len(HEADINGS) + 1),
-    )
-    more = len(rows) - len(shown)
-    return f"{text}\nand {more:,} more: rennet usage --by {by}" if more else text
+    yield (by, *HEADINGS)
+    yield from ((row.name, *_cells(row.usage)) for row in shown)
+    if more := len(rows) - len(shown):
+        yield f"and {more:,} more: rennet usage --by {by}"
+    yield ""
 
 
 def _cells(usage: Usage) -> list[str]:

@@ -9,6 +9,7 @@ from rennet_tui.review.document_parts import (
     code,
     finding_blocks,
     match_bullet,
+    sentence,
     set_aside_blocks,
 )
 from rennet_tui.review.generations import Generation
@@ -137,7 +138,7 @@ class _Sections:
 
     def tests(self) -> Iterator[str]:
         rows = [
-            f"{markdown_text(finding.test)} (catches {finding.id}: {markdown_text(finding.title)})"
+            f"{sentence(finding.test)} Catches {finding.id}: {sentence(finding.title)}"
             for finding in self._findings
             if finding.test
         ]

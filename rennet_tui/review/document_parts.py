@@ -53,11 +53,11 @@ def bullet(element: Element, mark: str = "") -> str:
     noted = ", ".join(filter(None, notes))
     parts = [
         f"**{element.id}** ({noted})" if noted else f"**{element.id}**",
-        _sentence(element.title),
-        _sentence(element.text),
-        _sentence("; ".join(element.alternatives), "Alternatives: "),
-        _sentence(element.fix, "Recommendation: "),
-        _sentence(element.test, "Test: "),
+        sentence(element.title),
+        sentence(element.text),
+        sentence("; ".join(element.alternatives), "Alternatives: "),
+        sentence(element.fix, "Recommendation: "),
+        sentence(element.test, "Test: "),
         f"At {places(element.citations)}." if element.citations else "",
     ]
     return " ".join(filter(None, parts))
@@ -71,18 +71,18 @@ def finding_blocks(finding: Element) -> Iterator[str]:
     yield markdown_text(finding.text)
     yield "\n".join(f"{n}. {markdown_text(step)}" for n, step in enumerate(finding.steps, 1))
     rows = [
-        _sentence(finding.affects, "Affects: "),
+        sentence(finding.affects, "Affects: "),
         f"In the base too: {'yes, and the change exposes it' if finding.in_base else 'no'}.",
         f"Evidence: {_evidence(finding)}",
-        _sentence(finding.fix, "Fix: "),
-        _sentence(finding.test, "Test: "),
+        sentence(finding.fix, "Fix: "),
+        sentence(finding.test, "Test: "),
     ]
     yield bullets([row for row in rows if row])
 
 
 def set_aside_blocks(elements: Sequence[Element], dismissed: Mapping[str, str]) -> Iterator[str]:
     rows = [
-        f"**{one.id}** ({aside[0]}) {_sentence(one.title)} {_sentence(aside[1], 'Why: ')}".rstrip()
+        f"**{one.id}** ({aside[0]}) {sentence(one.title)} {sentence(aside[1], 'Why: ')}".rstrip()
         for one in elements
         if one.kind == "bug" and (aside := set_aside(one, dismissed))
     ]
@@ -96,9 +96,9 @@ def match_bullet(match: Match) -> str:
     parts = [
         f"{AGREEMENTS[match.agreement]}:",
         f"**{markdown_text(match.first)}**" if match.first else "",
-        _sentence(second.title) if second else "",
+        sentence(second.title) if second else "",
         f"At {places(second.citations)}." if second and second.citations else "",
-        _sentence(match.reason),
+        sentence(match.reason),
     ]
     return " ".join(filter(None, parts))
 
@@ -109,11 +109,11 @@ def _evidence(finding: Element) -> str:
     stale = " The code has changed since, and no seat has looked again." * finding.stale
     if finding.ruling is None:
         return f"traced by a seat; the verifier has not confirmed it.{stale}"
-    why = _sentence(finding.ruling.reason, " ")
+    why = sentence(finding.ruling.reason, " ")
     return f"traced by a seat, and confirmed by the verifier.{why}{stale}"
 
 
-def _sentence(text: str, label: str = "") -> str:
+def sentence(text: str, label: str = "") -> str:
     if not (text := text.strip()):
         return ""
     return label + markdown_text(text if text[-1] in ".!?…" else f"{text}.")

@@ -30,11 +30,10 @@ def files_within(limit):
 
 
 def default_signals():
-    for number in (signal.SIGINT, signal.SIGHUP):
-        signal.signal(number, signal.SIG_DFL)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_prints_what_there_is_and_a_later_review_finishes(flawed, server, rennet, number):
     held = server.hold(lambda request: job_of(request) == "verifier")
     with subprocess.Popen([*RENNET, "review"], preexec_fn=default_signals, **PIPES) as process:

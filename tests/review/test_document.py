@@ -105,7 +105,7 @@ def test_a_finding_is_given_whole():
         "- Fix: Cancel it.\n"
         "- Test: Stop, then wait."
     )
-    assert "Stop, then wait (catches B1: Stop leaves the timer)" in found[7]
+    assert "Stop, then wait. Catches B1: Stop leaves the timer." in found[7]
     assert "confirmed by the verifier" in document(finding.but(ruling=Ruling(outcome="confirmed")))
     assert "matched by a rule" in document(finding.but(origin="rule"))
 

@@ -61,7 +61,9 @@ def test_the_parser_does_act_on_text_that_is_not_escaped(text):
 
 
 def test_code_spans_and_plain_words_are_left_alone():
-    assert markdown_text("Call `a_b(*c)` in setup.py.") == "Call `a_b(*c)` in setup.py."
+    text = "3.11 calls `a_b(*c)` in setup.py."
+
+    assert markdown_text(text) == text
 
 
 @given(outside_text)
