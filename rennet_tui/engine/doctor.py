@@ -6,11 +6,10 @@ import shutil
 import subprocess
 from typing import NamedTuple
 
-from rennet_tui.engine.settings import data_folder, load_settings, settings_path
+from rennet_tui.engine.settings import check_spending, data_folder, load_settings, settings_path
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import JOBS, Settings
 from rennet_tui.review.text import counted, one_line
-from rennet_tui.seats.prices import check_budget
 from rennet_tui.seats.providers.agents import AGENTS, Agent
 from rennet_tui.seats.providers.api import Api, NoCredentialsError, key_variable
 from rennet_tui.seats.providers.faults import address_of
@@ -128,12 +127,11 @@ def _local(settings: Settings) -> Examined:
 
 
 def _settings() -> tuple[Settings, Examined]:
-    settings = Settings()
     try:
         settings = load_settings()
-        check_budget(settings)
+        check_spending(settings)
     except RennetError as error:
-        return settings, _failed("settings", error, "Mend or remove that setting.")
+        return Settings(), _failed("settings", error, "Mend or remove that setting.")
     path = settings_path()
     detail = f"{path}" if path.exists() else f"the defaults; there is no {path}"
     return settings, Examined("settings", True, one_line(detail))

@@ -67,9 +67,6 @@ class Seats:
         """The seat for this job, on the council's model unless `spec` names another."""
         check_budget(self.settings)
         member, effort = self.settings.member(job)
-        agent = self.settings.worker if job == "worker" else None
-        if (agent == "claude-code" or agent == "codex") and member.provider != agent:
-            member = ModelSpec(agent, "")
         spec = spec or member
         if spec.provider not in self._providers:
             self._providers[spec.provider] = open_provider(spec.provider, self.settings)

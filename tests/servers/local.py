@@ -1,5 +1,7 @@
 """The scripted Messages API as llama.cpp or Ollama serves it."""
 
+import json
+
 from tests.servers.loopback import call, text
 from tests.servers.messages import MessagesServer
 from tests.servers.schemas import least
@@ -27,11 +29,15 @@ class LocalServer(MessagesServer):
         super().__init__(empty_reply_by("answer"), **options)
         self.program = program
         self.loaded = False
+        self.calls_tools = True
 
     def get(self, exchange):
         pages = {"/v1/models": {"object": "list", "data": [{"id": MODEL}]}}
         if self.program == "llama.cpp":
-            pages["/props"] = {"default_generation_settings": {"n_ctx": self.window}}
+            pages["/props"] = {
+                "default_generation_settings": {"n_ctx": self.window},
+                "chat_template_caps": {"supports_tools": self.calls_tools},
+            }
         else:
             model = {"name": f"{MODEL}:latest", "context_length": self.window}
             pages["/api/ps"] = {"models": [model] if self.loaded else []}
@@ -42,7 +48,28 @@ class LocalServer(MessagesServer):
         if self.program == "ollama" and exchange.path == "/api/generate":
             self.loaded = True
             return exchange.send_json(200, {"done_reason": "load"})
+        if self.program == "ollama" and exchange.path == "/api/show":
+            abilities = ["completion", "tools"] if self.calls_tools else ["completion"]
+            return exchange.send_json(200, {"capabilities": abilities})
+        if exchange.path == "/v1/chat/completions":
+            return self._chat(exchange, request)
         return super().post(exchange, request)
+
+    def _chat(self, exchange, request):
+        _, fault = self.record(exchange, request)
+        schema = request.get("response_format", {}).get("json_schema", {}).get("schema")
+        answer = text(least(schema) if schema else "Nothing.")["text"]
+        ending = "length" if fault == "max_tokens" else "stop"
+        cached = {"prompt_tokens_details": {"cached_tokens": 60}}
+        chunks = [
+            {"choices": [{"delta": {"role": "assistant", "content": None}}]},
+            {"choices": [{"delta": {"content": answer}}]},
+            {"choices": [{"delta": {}, "finish_reason": ending}]},
+            {"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 7, **cached}},
+        ]
+        exchange.start(200, "text/event-stream")
+        for data in [*map(json.dumps, chunks), "[DONE]"][: 2 if fault == "cut" else None]:
+            exchange.wfile.write(f"data: {data}\n\n".encode())
 
     def usage_as_sent(self, usage):
         return {name: count or None for name, count in usage.items()}

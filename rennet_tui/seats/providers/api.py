@@ -35,6 +35,12 @@ def key_variable() -> str | None:
     return next((name for name in KEY_VARIABLES if os.environ.get(name)), None)
 
 
+def _may_have_profile() -> bool:
+    """Only the SDK can tell for sure, but a first run should not wait for its import."""
+    named = any(name.startswith("ANTHROPIC_") for name in os.environ)
+    return named or os.name == "nt" or Path("~/.config/anthropic").expanduser().exists()
+
+
 class NoCredentialsError(NoModelError):
     def __init__(self) -> None:
         found = " or ".join(agent.provider for agent in AGENTS if agent.installed)
@@ -47,9 +53,10 @@ class Api:
         self._stall_seconds = settings.stall_seconds
         self._limits: dict[str, Json] = {}
         self._asking = asyncio.Lock()
+        if not key_variable() and not _may_have_profile():
+            raise NoCredentialsError
         self._client = in_background(self._connect)
         if not key_variable():
-            # Only the SDK knows whether there is a profile on disk.
             self._client.result()
 
     async def window(self, model: str) -> int:

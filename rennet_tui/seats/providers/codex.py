@@ -16,7 +16,6 @@ from rennet_tui.seats.providers.api import SAFE_WINDOW
 from rennet_tui.seats.providers.codex_events import Listener
 from rennet_tui.seats.providers.codex_server import AppServer, RefusedError, app_server
 from rennet_tui.seats.providers.stream import Json
-from rennet_tui.seats.providers.strict_schema import StrictSchema
 from rennet_tui.seats.request import Request
 from rennet_tui.seats.retries import retrying
 from rennet_tui.seats.sitting import Sitting
@@ -87,10 +86,8 @@ class Codex:
                 started = await self._thread(server, request, sitting)
             if request.packet:
                 await _add(server, started["thread"]["id"], "user", request.packet)
-            strict = request.schema and StrictSchema(request.schema)
-            schema = strict.schema if strict else None
-            text = await _turn(server, turns, started, environments=[], outputSchema=schema)
-            return strict.answer(text) if strict else text
+            schema = request.schema and _strict(request.schema)
+            return await _turn(server, turns, started, environments=[], outputSchema=schema)
 
     async def _thread(self, server: AppServer, request: Request, sitting: Sitting) -> Json:
         """An ephemeral fork of one parent: only forks share a key to the provider's cache."""
@@ -152,6 +149,18 @@ async def _turn(server: AppServer, turns: AgentTurns, started: Json, **options: 
         **options,
     )
     return await Listener(server, turns, started).answer()
+
+
+def _strict(schema: Json) -> Json:
+    """The Responses API requires every field, so an optional one becomes one that may be null."""
+    if "items" in schema:
+        return schema | {"items": _strict(schema["items"])}
+    if "properties" not in schema:
+        return schema
+    fields = {name: _strict(field) for name, field in schema["properties"].items()}
+    for name in fields.keys() - set(schema.get("required", ())):
+        fields[name] = {"anyOf": [fields[name], {"type": "null"}]}
+    return schema | {"properties": fields, "required": list(fields)}
 
 
 def _permissions(config: Json) -> Json:

@@ -2,16 +2,24 @@
 
 import asyncio
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rennet_tui.review.settings import Settings
 from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.providers.api import CONNECT_SECONDS, SAFE_OUTPUT
+from rennet_tui.seats.providers.chat import chat_body, chat_events
 from rennet_tui.seats.providers.faults import Endpoint
 from rennet_tui.seats.providers.loading import import_sdk, in_background, result_of
-from rennet_tui.seats.providers.local_server import START_REMEDY, LocalServer, find_server
+from rennet_tui.seats.providers.local_server import (
+    START_REMEDY,
+    LocalModel,
+    LocalServer,
+    find_server,
+)
 from rennet_tui.seats.providers.messages import Conversation, first_body
+from rennet_tui.seats.providers.stream import Json
 from rennet_tui.seats.request import Request
 from rennet_tui.seats.retries import SLOWER
 from rennet_tui.seats.sitting import Sitting, not_an_agent
@@ -21,6 +29,8 @@ if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
 
 ANSWER_TOOL = "answer"
+SMALLEST_WINDOW = 4096
+"""Tokens assumed where a server does not say. It is the least that Ollama gives a model."""
 SENT_HEADERS = ("host", "accept", "content-type", "content-length", "anthropic-version")
 """All others are dropped, since the SDK adds ANTHROPIC_CUSTOM_HEADERS, which may hold a key."""
 
@@ -30,41 +40,36 @@ class Local:
         self._settings = settings
         self._stall_seconds = settings.stall_seconds * SLOWER
         self._found: tuple[LocalServer, AsyncAnthropic] | None = None
-        self._windows: dict[str, int] = {}
+        self._models: dict[str, LocalModel] = {}
         self._finding = asyncio.Lock()
         # Seats that run together share one window in llama.cpp, and miss each other's cache.
         self._sitting = asyncio.Lock()
 
     async def window(self, model: str) -> int:
-        server, _ = await self._server()
-        async with self._finding:
-            if model not in self._windows:
-                self._windows[model] = await result_of(in_background(lambda: server.window(model)))
-        return self._windows[model]
+        return (await self._model(model)).window or self._settings.window or SMALLEST_WINDOW
 
     async def run(self, request: Request, sitting: Sitting) -> str:
         server, client = await self._server()
-        window = self._settings.window or await self.window(sitting.spec.name)
-        # Both servers ignore an output format, so the schema goes as the arguments of a tool.
-        if request.schema:
-            request = replace(request, task=f"{request.task}\n\n{prompt('answer-by-tool')}")
-        body = first_body(request, sitting.spec.name, min(window // 4, SAFE_OUTPUT))
-        if request.schema:
-            answer = {"name": ANSWER_TOOL, "input_schema": request.schema}
-            body |= {"tools": [*body.get("tools", ()), answer], "tool_choice": {"type": "any"}}
+        name, model = sitting.spec.name, await self._model(sitting.spec.name)
+        window = await self.window(name)
+        most = min(window // 4, SAFE_OUTPUT)
         endpoint = Endpoint(
             url=server.url,
             stall_seconds=self._stall_seconds,
             key_remedy="Rennet sends a local server no key: start it without one.",
             down_remedy=START_REMEDY,
         )
-        tool = ANSWER_TOOL if request.schema else None
+        talk = partial(Conversation, client, endpoint, request, sitting, window=window)
+        if not model.calls_tools:
+            conversation = talk(chat_body(request, name, most), send=chat_events)
+        elif request.schema:
+            conversation = talk(_by_tool(request, name, most), answer_tool=ANSWER_TOOL)
+        else:
+            conversation = talk(first_body(request, name, most))
         if self._sitting.locked():
             sitting.say("waiting for the local server")
         async with self._sitting:
-            return await Conversation(
-                client, endpoint, request, sitting, body, answer_tool=tool, window=window
-            ).answer()
+            return await conversation.answer()
 
     async def work(self, order: str, folder: Path, sitting: Sitting) -> str:
         raise not_an_agent(sitting.spec)
@@ -72,6 +77,13 @@ class Local:
     async def close(self) -> None:
         if self._found:
             await self._found[1].close()
+
+    async def _model(self, name: str) -> LocalModel:
+        server, _ = await self._server()
+        async with self._finding:
+            if name not in self._models:
+                self._models[name] = await result_of(in_background(partial(server.model, name)))
+        return self._models[name]
 
     async def _server(self) -> tuple[LocalServer, "AsyncAnthropic"]:
         async with self._finding:
@@ -92,6 +104,14 @@ class Local:
             timeout=anthropic.Timeout(self._stall_seconds, connect=CONNECT_SECONDS),
             http_client=httpx2.AsyncClient(trust_env=False, event_hooks={"request": [_strip]}),
         )
+
+
+def _by_tool(request: Request, model: str, max_tokens: int) -> Json:
+    """Both servers ignore an output format, so the schema goes as the arguments of a tool."""
+    asked = replace(request, task=f"{request.task}\n\n{prompt('answer-by-tool')}")
+    body = first_body(asked, model, max_tokens)
+    answer = {"name": ANSWER_TOOL, "input_schema": request.schema}
+    return body | {"tools": [*body.get("tools", ()), answer], "tool_choice": {"type": "any"}}
 
 
 async def _strip(request: "httpx2.Request") -> None:

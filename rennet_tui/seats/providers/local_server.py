@@ -14,10 +14,15 @@ from rennet_tui.seats.request import NoModelError
 USUAL_URLS = {"llama-server": "http://127.0.0.1:8080", "ollama": "http://127.0.0.1:11434"}
 """Where each program listens unless it is told otherwise, in the order in which they are tried."""
 START_REMEDY = "Start llama-server or ollama, or set local_url."
-SMALLEST_WINDOW = 4096
-"""Tokens assumed where a server does not say. It is the least that Ollama gives a model."""
 ASK_SECONDS = 2.0
 LOAD_SECONDS = 300.0
+
+
+@dataclass(frozen=True)
+class LocalModel:
+    window: int | None
+    """What the server gave the model, often far less than it was trained for. None if untold."""
+    calls_tools: bool
 
 
 @dataclass(frozen=True)
@@ -25,19 +30,19 @@ class LocalServer:
     url: str
     models: tuple[str, ...]
 
-    def window(self, model: str) -> int:
-        """What the server gave the model, which is often far less than it was trained for."""
-        properties = _ask(self.url, f"/props?model={quote(model)}", seconds=LOAD_SECONDS)
+    def model(self, name: str) -> LocalModel:
+        properties = _ask(self.url, f"/props?model={quote(name)}", seconds=LOAD_SECONDS)
         match properties:
             case {"default_generation_settings": {"n_ctx": int(tokens)}} if tokens > 0:
-                return tokens
+                abilities = properties.get("chat_template_caps") or {}
+                return LocalModel(tokens, abilities.get("supports_tools", True))
         # Ollama settles a model's window when it loads it, which a call with no prompt does.
-        _ask(self.url, "/api/generate", {"model": model}, seconds=LOAD_SECONDS)
-        names = (model.lower(), f"{model.lower()}:latest")
-        for loaded in _ask(self.url, "/api/ps").get("models") or ():
-            if loaded["name"].lower() in names:
-                return int(loaded.get("context_length") or SMALLEST_WINDOW)
-        return SMALLEST_WINDOW
+        _ask(self.url, "/api/generate", {"model": name}, seconds=LOAD_SECONDS)
+        loaded = _ask(self.url, "/api/ps").get("models") or ()
+        names = (name.lower(), f"{name.lower()}:latest")
+        windows = (each.get("context_length") for each in loaded if each["name"].lower() in names)
+        abilities = _ask(self.url, "/api/show", {"model": name}).get("capabilities", ["tools"])
+        return LocalModel(next(windows, None), "tools" in abilities)
 
 
 def find_server(local_url: str | None) -> LocalServer:

@@ -1,7 +1,8 @@
 """A seat on the Messages API: the request's layout, its streamed turns and the tool loop."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import aclosing
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -14,15 +15,14 @@ from rennet_tui.seats.estimates import compact, next_input, tool_definitions
 from rennet_tui.seats.providers.faults import Endpoint, broken, fault_of, never_billed
 from rennet_tui.seats.providers.stream import Json, Response, check_ending
 from rennet_tui.seats.request import Request, TooLongError
-from rennet_tui.seats.retries import retrying
+from rennet_tui.seats.retries import retrying, stall_error
+from rennet_tui.seats.shards import DENSE_BYTES_PER_TOKEN
 from rennet_tui.seats.sitting import Sitting, closing_note
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
 
 BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
-DENSE_BYTES_PER_TOKEN = 3
-"""What code comes to under a small vocabulary."""
 
 
 def first_body(request: Request, model: str, max_tokens: int) -> Json:
@@ -43,6 +43,17 @@ def first_body(request: Request, model: str, max_tokens: int) -> Json:
     }
 
 
+async def posted(client: "AsyncAnthropic", body: Json) -> AsyncGenerator[Json, None]:
+    """The stream's events as plain dicts, which cost far less than the SDK's typed ones."""
+    from anthropic import AsyncStream
+
+    async with await client.post(
+        "/v1/messages", body=body, cast_to=object, stream=True, stream_cls=AsyncStream[Json]
+    ) as events:
+        async for event in events:
+            yield event
+
+
 @dataclass
 class Conversation:
     client: "AsyncAnthropic"
@@ -54,14 +65,18 @@ class Conversation:
     """The tool whose arguments are the answer, on a server that has no output format."""
     window: int | None = None
     """Tokens, for a server that would cut a longer prompt without a word."""
+    send: Callable[["AsyncAnthropic", Json], AsyncGenerator[Json, None]] = posted
 
     async def answer(self) -> str:
         request, sitting = self.request, self.sitting
         start = partial(sitting.first_turn, request)
         marked: list[Json] = []
+        length = size(compact(self.body)) // DENSE_BYTES_PER_TOKEN if self.window else 0
         for number in count(1):
-            self._check_length()
+            self._check_length(length)
             response, tokens = await retrying(partial(self._turn, start), sitting.say)
+            # A prompt that was cut to fit is reported as one that fills the window.
+            self._check_length(tokens.total - tokens.output + 1)
             check_ending(response.stop_reason)
             calls = response.calls()
             if not calls or any(call["name"] == self.answer_tool for call in calls):
@@ -84,15 +99,13 @@ class Conversation:
                 {"role": "user", "content": results},
             ]
             start = partial(sitting.tool_turn, next_input(tokens, "".join(texts)))
+            length = tokens.total + size("".join(texts)) // DENSE_BYTES_PER_TOKEN
         return response.text(self.answer_tool)
 
-    def _check_length(self) -> None:
-        if self.window is None:
-            return
-        tokens = size(compact(self.body)) // DENSE_BYTES_PER_TOKEN
-        if tokens > self.window:
+    def _check_length(self, tokens: int) -> None:
+        if self.window and tokens >= self.window:
             raise TooLongError(
-                f"The prompt is too long for {self.sitting.spec}: up to {tokens:,} tokens, in a "
+                f"The prompt is too long for {self.sitting.spec}: about {tokens:,} tokens, in a "
                 f"window of {self.window:,}. Give the server a larger context."
             )
 
@@ -106,21 +119,14 @@ class Conversation:
 
     async def _turn(self, start: Callable[[], Awaitable[OpenTurn]]) -> tuple[Response, Tokens]:
         import anthropic
+        import httpx2
 
         sitting = self.sitting
         with await start() as turn:
             response = Response(turn, sitting.say)
             turn.on_pulse = lambda: sitting.show(response.text(self.answer_tool))
             try:
-                # Plain dicts: building the SDK's typed events costs more than the rest of a turn.
-                events = await self.client.post(
-                    "/v1/messages",
-                    body=self.body,
-                    cast_to=object,
-                    stream=True,
-                    stream_cls=anthropic.AsyncStream[Json],
-                )
-                async with events:
+                async with aclosing(self.send(self.client, self.body)) as events:
                     async for event in events:
                         response.take(event)
                         if event.get("type") == "message_start":
@@ -128,7 +134,9 @@ class Conversation:
             except anthropic.AnthropicError as error:
                 turn.rejected = never_billed(error)
                 raise fault_of(error, self.endpoint, sitting.spec.name) from None
-            except (ValueError, KeyError, TypeError, AttributeError):
+            except httpx2.TimeoutException:
+                raise stall_error(self.endpoint.address, self.endpoint.stall_seconds) from None
+            except (httpx2.HTTPError, ValueError, KeyError, TypeError, AttributeError):
                 raise broken("unreadable stream", self.endpoint) from None
             if response.stop_reason is None:
                 raise broken("stream cut short", self.endpoint)
