@@ -106,7 +106,7 @@ def session_from(args: Namespace) -> Session:
     """The review that `--review` names, or this branch's latest. Standard error says which."""
     from rennet_tui.engine.stored import open_stored
 
-    session = open_stored(args.review, settings_from(args))
+    session = open_stored(args.review and one_line(args.review), settings_from(args))
     say_which(session.review)
     return session
 
