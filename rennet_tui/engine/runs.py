@@ -90,7 +90,7 @@ def stoppable(session: Session) -> Iterator[None]:
 def stop(session: Session) -> bool:
     """Stops the run and any background turn, and disarms automatic resume. False if idle."""
     review = session.refresh()
-    if busy := can_stop(review.run) or bool(review.usage().running_turns):
+    if busy := can_stop(review.run) or bool(review.activity or review.usage().running_turns):
         session.emit(Stopped())
     return busy
 
