@@ -11,6 +11,7 @@ from rennet_tui.review.text import one_line
 from rennet_tui.seats.labels import Labels
 from rennet_tui.seats.prompts import prompt
 
+CONTEXT_LINES = 2
 INTENT_PATH = ":intent"
 """What the read tool takes for the whole stated intent."""
 INTENT_BYTES = (1_500, 12_000)
@@ -71,9 +72,14 @@ def file_header(file: FileChange) -> str:
 
 
 def hunk_text(hunk: Hunk, labels: Labels) -> str:
-    if not hunk.text:
+    """Context is the largest part of a bill that can be cut, so each end keeps only a little."""
+    rows = hunk.text.split("\n")
+    changed = [at for at, row in enumerate(rows) if not row.startswith(" ")]
+    if not hunk.text or not changed:
         return f"@{labels.of(hunk.id)}"
-    return f"@{labels.of(hunk.id)} {hunk.new_start} {hunk.heading}".rstrip() + f"\n{hunk.text}"
+    first, last = max(changed[0] - CONTEXT_LINES, 0), changed[-1] + CONTEXT_LINES
+    header = f"@{labels.of(hunk.id)} {hunk.new_start + first} {hunk.heading}".rstrip()
+    return "\n".join([header, *rows[first : last + 1]])
 
 
 def intent_text(change: Change) -> str:
