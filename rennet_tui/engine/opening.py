@@ -207,11 +207,7 @@ def holds(session: Session, captured: Capture) -> bool:
 
 
 def _on_own_branch(session: Session) -> bool:
-    """Asks git anew, since the user may have switched branch while the review was open."""
-    if session.repository is None:
-        return False
-    session.repository = Repository.find(session.repository.root)
-    return session.repository.branch == session.review.branch
+    return session.repository is not None and session.repository.branch == session.review.branch
 
 
 def _followed(session: Session) -> Target | None:

@@ -37,7 +37,7 @@ ROUND_EDITS = {"click": "click/core.py", "pydantic": "pydantic/main.py"}
 def rennet(server, repo, home, *words):
     ours = {k: v for k, v in os.environ.items() if not k.startswith(("ANTHROPIC_", "RENNET_"))}
     ran = subprocess.run(
-        [sys.executable, "-m", "rennet_tui", *words, "--format", "json"],
+        [sys.executable, "-P", "-m", "rennet_tui", *words, "--format", "json"],
         cwd=repo,
         env=ours | server.environment | {"RENNET_HOME": str(home)},
         capture_output=True,

@@ -12,6 +12,7 @@ from rennet_tui.review.boards import LENSES, Board, BoardStatus, Element
 from rennet_tui.review.change import Change, FileChange, Hunk
 from rennet_tui.review.generations import BoardSettled, ElementsAccepted, GenerationStarted
 from rennet_tui.review.reading import Draft, DraftSaved, FindingDismissed, HunksViewed
+from rennet_tui.review.rounds import Receipt, RoundReported, RoundStarted, RoundUndone, WorkerEnded
 from rennet_tui.review.runs import (
     LimitHit,
     Outcome,
@@ -85,6 +86,10 @@ events = st.one_of(
     event(DraftSaved, draft=st.none() | words.map(lambda text: Draft(text=text, anchor=PLACE))),
     event(ActivityChanged, job=lenses, text=words),
     event(UsageUpdated, turn=turns),
+    st.just(RoundStarted(generation=1, staged=(), order="", worker="manual", at=0, checkpoint="")),
+    event(WorkerEnded, round=numbers, receipt=st.just(Receipt(outcome="changed")), result=words),
+    event(RoundReported, round=numbers, rows=st.just(())),
+    event(RoundUndone, round=numbers),
 )
 histories = st.lists(events, min_size=10, max_size=50)
 
@@ -99,6 +104,9 @@ def test_any_order_of_events_gives_a_legal_state_and_frozen_generations_never_ch
         for old, new in zip(before.generations, review.generations, strict=False):
             if old.settled or old is not before.latest:
                 assert new is old
+        assert not any(earlier.is_open for earlier in review.rounds[:-1])
+        for old, new in zip(before.rounds, review.rounds, strict=False):
+            assert old.receipt in (None, new.receipt) and old.report in (None, new.report)
         for generation in review.generations:
             states = generation.coverage
             assert states.explained + states.noise + states.unexplained + states.unread == len(
