@@ -16,9 +16,10 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from rennet_tui.changes.limits import FILE_BYTES
-from rennet_tui.changes.objects import empty_tree, list_tree
+from rennet_tui.changes.objects import SUBMODULE, empty_tree, list_tree
 from rennet_tui.changes.repository import Repository, decoded
 from rennet_tui.changes.scratch import scratch_folder
+from rennet_tui.review.errors import RennetError
 
 IGNORE_FILE = ".gitignore"
 
@@ -53,6 +54,8 @@ class Checkpoint(NamedTuple):
     """Files and folders that git ignored. They are the user's, whatever the rules say later."""
     folders: list[str]
     """Untracked ones, which may have been empty."""
+    submodules: list[str]
+    """Those that were checked out, each with a final slash."""
 
     def packed(self) -> bytes:
         return json.dumps(self).encode()
@@ -103,13 +106,16 @@ def own_folder(repository: Repository) -> Path:
 
 def take_checkpoint(repository: Repository, copies: Path, spare: Sequence[Path] = ()) -> Checkpoint:
     """Content that HEAD lacks is copied into `copies`, by id. What is under `spare` is left out."""
-    head, disk = repository.commit_id("HEAD"), Disk(repository)
-    committed = {entry.blob for entry in list_tree(repository, head).values()} if head else set()
+    disk, submodules = Disk(repository), list(_submodules(repository))
     inside = [path for path in map(Path.resolve, spare) if repository.root in path.parents]
-    ignored = [*ignored_paths(repository), *(str(p.relative_to(repository.root)) for p in inside)]
+    ignored, committed = [str(path.relative_to(repository.root)) for path in inside], set[str]()
+    for prefix, each in repositories(repository, submodules).items():
+        ignored += [prefix + path for path in ignored_paths(each)]
+        if head := each.commit_id("HEAD"):
+            committed.update(entry.blob for entry in list_tree(each, head).values())
     copies.mkdir(mode=0o700, parents=True, exist_ok=True)
     files = {}
-    for path in _outside(_listed(repository), ignored):
+    for path in _outside(_listed(repository, submodules), ignored):
         if found := disk.read(path):
             files[path], content = found
             is_rules = path.endswith(IGNORE_FILE)
@@ -117,7 +123,8 @@ def take_checkpoint(repository: Repository, copies: Path, spare: Sequence[Path] 
                 (copies / files[path].blob).write_bytes(content)
     others = _names(repository, "ls-files", "-z", "--others", "--directory", "--exclude-standard")
     folders = [path.removesuffix("/") for path in others if path.endswith("/")]
-    return Checkpoint(head, repository.branch, files, ignored, folders)
+    head = repository.commit_id("HEAD")
+    return Checkpoint(head, repository.branch, files, ignored, folders, submodules)
 
 
 def edits_since(repository: Repository, before: Checkpoint, copies: Path) -> list[Edit]:
@@ -128,13 +135,34 @@ def edits_since(repository: Repository, before: Checkpoint, copies: Path) -> lis
         each = (Edit(path, before.files.get(path), disk.state(path)) for path in paths)
         return [edit for edit in each if edit.before != edit.after]
 
-    paths = {*before.files, *_outside(_listed(repository), before.ignored)}
+    paths = {*before.files, *_outside(_listed(repository, before.submodules), before.ignored)}
     found = edits(paths)
     if any(edit.path.endswith(IGNORE_FILE) for edit in found):
         hidden = _names(repository, "ls-files", "-z", "--others", "--ignored", "--exclude-standard")
         new = set(_outside(hidden, before.ignored)) - paths
         found += edits(new - _ignored_then(repository, before, copies, new))
-    return sorted(found, key=lambda edit: edit.path)
+    known = {path.casefold(): repository.root / path for path in before.files}
+
+    def is_respelt(edit: Edit) -> bool:
+        """Where letter case does not count, undoing such a new name would delete the old file."""
+        twin = known.get(edit.path.casefold()) if edit.before is None else None
+        return bool(
+            twin and twin.exists() and twin.lstat() == (repository.root / edit.path).lstat()
+        )
+
+    return sorted((edit for edit in found if not is_respelt(edit)), key=lambda edit: edit.path)
+
+
+def repositories(repository: Repository, submodules: Sequence[str]) -> dict[str, Repository]:
+    """The checkout under "", and those of these submodules that are there."""
+    found = {"": repository}
+    for prefix in submodules:
+        with suppress(RennetError):
+            if (
+                inner := Repository.find(repository.root / prefix)
+            ).root == repository.root / prefix:
+                found[prefix] = inner
+    return found
 
 
 def ignored_paths(repository: Repository) -> list[str]:
@@ -170,9 +198,19 @@ def _names(repository: Repository, *words: str) -> list[str]:
     return os.fsdecode(repository.git(*words)).split("\0")[:-1]
 
 
-def _listed(repository: Repository) -> Iterator[str]:
-    """Tracked files and untracked ones that are not ignored. Inner repositories are not entered."""
-    return iter(_names(repository, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+def _listed(repository: Repository, submodules: Sequence[str]) -> Iterator[str]:
+    """Tracked files, and untracked ones that are not ignored or in a repository of their own."""
+    words = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    for prefix, each in repositories(repository, submodules).items():
+        yield from (prefix + path for path in _names(each, *words))
+
+
+def _submodules(repository: Repository) -> Iterator[str]:
+    rows = _names(repository, "ls-files", "-z", "--stage")
+    linked = [row.partition("\t")[2] + "/" for row in rows if row.startswith(SUBMODULE)]
+    for prefix, inner in repositories(repository, linked).items():
+        if prefix:
+            yield from (prefix, *(prefix + deeper for deeper in _submodules(inner)))
 
 
 def _ignored_then(

@@ -15,6 +15,7 @@ from rennet_tui.changes.checkpoints import (
     FileState,
     edits_since,
     own_folder,
+    repositories,
     take_checkpoint,
 )
 from rennet_tui.changes.checkpoints_diff import change_of
@@ -109,8 +110,9 @@ def earlier_contents(session: Session, one: Round, edits: Sequence[Edit]) -> dic
             found[blob] = (copies / blob).read_bytes()
         elif (content := session.store.blob(_raw_key(blob))) is not None:
             found[blob] = content
-    committed = read_blobs(checkout_of(session), wanted - found.keys())
-    return found | {blob: content for blob, _, content in committed}
+    for each in repositories(checkout_of(session), checkpoint_of(session, one).submodules).values():
+        found |= {blob: content for blob, _, content in read_blobs(each, wanted - found.keys())}
+    return found
 
 
 def discard_copies(copies: Path, but: Sequence[str] = ()) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
+from rennet_tui.changes.credentials import mask
 from rennet_tui.review.settings import Effort, Job, ModelSpec, Settings
 from rennet_tui.review.text import one_line
 from rennet_tui.review.usage import Tokens, TurnKind
@@ -14,7 +15,7 @@ from rennet_tui.seats.estimates import first_input, head_of
 from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.request import NoModelError, Request, SeatError
 
-ACTIVITY_WIDTH = 80
+ACTIVITY_WIDTH = 200
 
 
 class UnknownModelError(NoModelError):
@@ -89,7 +90,7 @@ class Sitting:
 
     def say_call(self, name: str, arguments: Mapping[str, Any]) -> None:
         subject = next((value for value in arguments.values() if isinstance(value, str)), "")
-        self.say(one_line(f"{name} {subject}"[:ACTIVITY_WIDTH]).strip())
+        self.say(one_line(mask(f"{name} {subject}")[:ACTIVITY_WIDTH]).strip())
 
     async def call(self, request: Request, name: str, arguments: Any) -> str:
         tool = next((tool for tool in request.tools if tool.name == name), None)

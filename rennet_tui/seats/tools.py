@@ -71,7 +71,7 @@ def make_tool(name: str, function: Callable[..., str], /, **types: str) -> Tool:
     parameters = {
         "type": "object",
         "properties": {key: {"type": kind} for key, kind in types.items()},
-        "required": [next(iter(types))],
+        "required": list(types)[:1],
     }
     return Tool(name, descriptions[name], parameters, call)
 

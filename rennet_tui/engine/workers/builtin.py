@@ -59,11 +59,12 @@ class Bench:
             make_tool("delete", editor.delete, path="string"),
         ]
         if self._settings.check_command:
-            described = make_tool("check", str, unused="string")
-            tools.append(replace(described, parameters={"type": "object", "properties": {}}))
+            tools.append(make_tool("check", str))
         return [self._announced(tool, say) for tool in tools]
 
     def _announced(self, tool: Tool, say: Callable[[str], None]) -> Tool:
+        """Calls take effect in the order given, so that a read sees the edits before it."""
+
         async def call(arguments: Mapping[str, Any]) -> str:
             async with self._in_order:
                 say(f"{tool.name} {arguments.get('path') or arguments.get('pattern') or ''}")

@@ -43,7 +43,11 @@ class AgentWorker:
     seat: "Seat"
 
     async def work(self, order: str, folder: Path, say: Say) -> None:
-        say(await self.seat.work(order, folder, say))
+        def doing(text: str) -> None:
+            if text not in ("thinking", "writing"):
+                say(text.replace(f"{folder}/", ""))
+
+        say(await self.seat.work(order, folder, doing))
 
 
 def default_worker(settings: Settings) -> WorkerKind:

@@ -14,6 +14,9 @@ LINE_CHARACTERS = 400
 STORE_SECONDS = 0.1
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
+_KEY_EDGE = re.compile(r"-(?:BEGIN|END) [A-Z0-9 ]{0,24}PRIVATE KEY|Private-(?:Lines|MAC):")
+_KEY_BODY = re.compile(r"[A-Za-z0-9+/=]{40,}|^[A-Za-z0-9+/]+=*$")
+
 
 class Masker:
     """Masks a command's output line by line. A private key's body is known by its header."""
@@ -22,12 +25,12 @@ class Masker:
         self._in_key = False
 
     def __call__(self, line: str) -> str:
-        line = _COLOUR.sub("", line).rstrip().rpartition("\r")[2]
-        if "PRIVATE KEY" in line or "PuTTY-User-Key" in line:
-            self._in_key = "END " not in line
+        line = credentials.mask(_COLOUR.sub("", line).rstrip().rpartition("\r")[2])
+        if edges := _KEY_EDGE.findall(line):
+            self._in_key = edges[-1].startswith(("-BEGIN", "Private-Lines"))
         elif self._in_key:
-            return re.sub(r"[A-Za-z0-9+/=]{16,}|\S+=$", credentials.marker("private key"), line)
-        return credentials.mask(line)
+            return _KEY_BODY.sub(credentials.marker(credentials.PRIVATE_KEY), line)
+        return line
 
 
 class Transcript:
