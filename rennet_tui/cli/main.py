@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from types import FrameType
@@ -72,6 +73,7 @@ def _signals_unwind() -> Iterator[None]:
     def unwind(number: int, _: FrameType | None) -> NoReturn:
         raise Signalled(number)
 
+    warnings.filterwarnings("ignore", "coroutine .* was never awaited")  # a signal came before it
     known = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     taken = [number for number in known if signal.getsignal(number) == signal.SIG_DFL]
     for number in taken:

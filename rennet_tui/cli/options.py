@@ -115,6 +115,8 @@ def say_which(review: Review) -> None:
     change = review.latest.change
     about = filter(None, [one_line(change.title), counted(len(change.files), "file")])
     say(f"Review {review.id}: {', '.join(about)}")
+    if change.narrowed_by and not change.files:
+        say("The paths and `exclude` leave out every changed file. Check their spelling.")
 
 
 def opening_from(args: Namespace) -> Opening:

@@ -8,6 +8,7 @@ library: `--help` must not wait for pydantic or the engine.
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Iterator, Sequence
 from importlib import import_module
+from itertools import takewhile
 from typing import NoReturn
 
 from rennet_tui.cli.options import Commands
@@ -75,7 +76,7 @@ def parse(argv: Sequence[str]) -> Namespace:
         return Namespace(run=_print_version)
     if words[:1] in (["-h"], ["--help"], ["help"]):
         return parser.parse_args([*words[1:] * (words[0] == "help"), "--help"])
-    command = _take_command(words, commands) or commands.choices[DEFAULT_COMMAND]
+    command = _take_command(words, commands) or _default_command(words, commands)
     if group := command.get_default("group"):
         command = _take_command(words, group) or command
     args = Namespace()
@@ -96,6 +97,18 @@ def _take_command(words: list[str], commands: Commands) -> ArgumentParser | None
         if not word.startswith("-") and not (at and words[at - 1] in takes_value):
             return commands.choices[words.pop(at)] if word in commands.choices else None
     return None
+
+
+def _default_command(words: Sequence[str], commands: Commands) -> ArgumentParser:
+    screen, headless = (commands.choices[name] for name in (DEFAULT_COMMAND, "review"))
+    flags = {word.partition("=")[0] for word in takewhile("--".__ne__, words)}
+    if misplaced := (flags - _flags(screen)) & _flags(headless):
+        raise RennetError(f"{min(misplaced)} is not for the screen. Use it with `rennet review`.")
+    return screen
+
+
+def _flags(command: ArgumentParser) -> set[str]:
+    return {flag for action in command._actions for flag in action.option_strings}
 
 
 def _valued_options(commands: Commands) -> Iterator[str]:

@@ -67,6 +67,7 @@ def test_usage_offers_every_grouping():
         (["delete", "abc", "--all"], "Say which reviews"),
         (["delete", "--older-than", "nan"], "not a number of days"),
         (["completion", "other"], "invalid choice"),
+        (["main..change", "--format=json"], "--format is not for the screen"),
         ([], "use `rennet review`"),
     ],
 )

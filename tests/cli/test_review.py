@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from rennet_tui.review.boards import LENSES
+from rennet_tui.seats import retries
 from tests.replies import bug, item, job_of, labels_in, seats
 from tests.servers.messages import KEY
 
@@ -158,6 +159,16 @@ def test_a_usage_limit_names_its_reset_and_a_later_review_finishes(flawed, serve
     assert (ran.code, ran.json["phase"], ran.json["limited_until"]) == (0, "reading", None)
 
 
+def test_wait_sits_out_a_limit(flawed, server, monkeypatch, rennet):
+    monkeypatch.setattr(retries, "PATIENCE", -1)  # any wait at all becomes the limited state
+    server.fail("short_limit", 1, 2)
+
+    assert rennet("review", *JSON).json["phase"] == "limited"
+    ran = rennet("review", "--wait", *JSON)
+
+    assert (ran.code, ran.json["verdict"]) == (0, "FIX_FIRST")
+
+
 def test_a_budget_stops_the_drafts_and_needs_a_price(flawed, server, rennet):
     ran = rennet("review", "--budget", "5", "--model", "no-such-model")
     assert (ran.code, ran.out, rennet("list", *JSON).json["reviews"]) == (2, "", [])
@@ -182,6 +193,10 @@ def test_options_go_anywhere_and_paths_narrow_the_review(changed, rennet, words)
 
     assert [file["path"] for file in result["files"]] == ["queue/retry.py"]
     assert (result["narrowed"], result["narrowed_by"]) == (True, 1)
+
+
+def test_paths_that_match_nothing_are_pointed_out(changed, rennet):
+    assert "leave out every changed file" in rennet("review", "--", "misspelt").err
 
 
 def test_a_patch_on_standard_input_needs_no_repository(changed, tmp_path, monkeypatch, rennet):
