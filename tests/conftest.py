@@ -22,6 +22,7 @@ OUTSIDE = (
     "RENNET_",
     "GIT_",
     "GH_",
+    "GITHUB_",
     "XDG_",
     "NO_COLOR",
 )

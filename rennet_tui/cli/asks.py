@@ -85,7 +85,7 @@ def add(args: Namespace) -> None:
         raise RennetError(f"{args.finding} cites no code. Give a place and a text as well.")
     if text is None and source:
         text = "\n".join(filter(None, [source.title, source.fix]))
-    ask = add_ask(session, _text(text), anchor, source.id if source else None)
+    ask = add_ask(session, typed_text(text), anchor, source.id if source else None)
     _print(args, session.review, [ask])
 
 
@@ -98,7 +98,7 @@ def edit(args: Namespace) -> None:
     from rennet_tui.review.asks import AskEdited
 
     session = options.session_from(args)
-    ask, text = _ask(session.review, args.ask), _text(args.text)
+    ask, text = _ask(session.review, args.ask), typed_text(args.text)
     if not text.strip():
         raise RennetError(f"The text is empty. To drop the ask: rennet ask withdraw {ask.id}")
     review = session.emit(AskEdited(ask=ask.id, text=text))
@@ -132,7 +132,7 @@ def dismiss(args: Namespace) -> None:
     review = session.emit(
         FindingRestored(finding=finding.id)
         if args.undo
-        else FindingDismissed(finding=finding.id, reason=_text(args.reason))
+        else FindingDismissed(finding=finding.id, reason=typed_text(args.reason))
     )
     verdict = verdict_of(review.latest, review.reading.dismissed)
     if args.format == "json":
@@ -156,7 +156,7 @@ def _anchor(session: Session, place: str, old: bool) -> Anchor:
     return anchor_at(session, path, line, end, "old" if old or is_gone else "new")
 
 
-def _text(typed: str) -> str:
+def typed_text(typed: str) -> str:
     raw = sys.stdin.buffer.read().rstrip() if typed == "-" else os.fsencode(typed)
     return raw.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from rennet_tui.cli import options
+from rennet_tui.cli.asks import typed_text
 from rennet_tui.cli.output import say, write, write_json, write_trusted
 from rennet_tui.review.errors import IncompleteError, RennetError
 
@@ -38,7 +39,9 @@ def declare(commands: options.Commands) -> None:
         stances.add_argument(
             f"--{stance}", dest="stance", action="store_const", const=stance, help=summary
         )
-    parser.add_argument("--body", metavar="TEXT", help="a summary, at the top of the review")
+    parser.add_argument(
+        "--body", metavar="TEXT", help="a summary to head the review; - reads it in"
+    )
     parser.add_argument("--findings", action="store_true", help="add the open findings")
     parser.add_argument("--no-inline", action="store_true", help="put every comment in the body")
     _add_writing_options(parser)
@@ -82,7 +85,7 @@ def post(args: Namespace) -> None:
         session, args.stance or "comment", findings=args.findings, inline=not args.no_inline
     )
     if args.body is not None:
-        outgoing = outgoing.edited({SUMMARY: args.body})
+        outgoing = outgoing.edited({SUMMARY: typed_text(args.body)})
     for note in outgoing.notes:
         say(note)
     if args.edit:
@@ -112,7 +115,8 @@ def open_pr(args: Namespace) -> None:
         for note in proposal.notes:
             say(note)
         title, body = proposal.description
-        described = Description(args.title or title, body if args.body is None else args.body)
+        title = typed_text(args.title) if args.title else title
+        described = Description(title, body if args.body is None else typed_text(args.body))
         described = read_sheet(_edited(described.sheet)) if args.edit else described
         proposal = proposal._replace(description=described)
         say(f"{'Would push' if args.dry_run else 'Pushing'} {proposal.branch} to {proposal.remote}")
@@ -155,8 +159,9 @@ def reply(args: Namespace) -> None:
     from rennet_tui.engine.pull_news import stage_reply
 
     session = options.session_from(args)
-    stage_reply(session, args.thread, args.text)
-    staged = bool(args.text.strip())
+    text = typed_text(args.text)
+    stage_reply(session, args.thread, text)
+    staged = bool(text.strip())
     if args.format == "json":
         write_json(envelope(review_id=session.review.id, thread=args.thread, staged=staged))
     else:

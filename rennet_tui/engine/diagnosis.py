@@ -39,7 +39,7 @@ async def diagnose(session: Session) -> None:
 async def _diagnose(session: Session) -> None:
     pull, change = session.review.pull, session.review.latest.change
     assert pull is not None
-    if change.head != pull.head or not pull.undiagnosed:
+    if change.head != pull.head or change.uncommitted or not pull.undiagnosed:
         return  # these checks ran on other code than the review holds
     session.seats.seat("checks")  # no log is downloaded where no model can read it
     ends = await _log_ends(session, pull, pull.undiagnosed[:CHECKS_READ])

@@ -241,8 +241,9 @@ def _reviewed_commit(session: Session, repository: Repository, now: PullRequest)
     if session.review.target.kind == "pull":
         return pull.head
     own = repository.git("rev-list", now.head, f"^{now.base}").decode().split()
-    if change.head in own:
-        return change.head
+    shared = repository.git("merge-base", change.head or now.base, now.head, ok=(0, 1, 128))
+    if (commit := shared.decode().strip()) in own:
+        return commit
     if change.head_name != session.review.branch and change.head != repository.commit_id("HEAD"):
         raise RennetError(
             f"This review is not of pull request #{now.number}'s code. "

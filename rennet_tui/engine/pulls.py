@@ -16,7 +16,7 @@ from rennet_tui.forge.addresses import parse_pull
 from rennet_tui.forge.github import GitHub
 from rennet_tui.forge.intent import ISSUES, SOURCES, issue_statement, linked_issues, pull_statement
 from rennet_tui.forge.protocol import Forge
-from rennet_tui.forge.remotes import fetch_pull
+from rennet_tui.forge.remotes import configured, fetch_pull, remote_urls
 from rennet_tui.review.change import Statement, Target
 from rennet_tui.review.model import Event
 from rennet_tui.review.pulls import PullFound, PullRequest
@@ -75,9 +75,12 @@ def capture_known(session: Session, followed: Target | None) -> Capture:
     )
 
 
-def open_pulls(folder: Path) -> list[PullRequest]:
-    """For the picker, most recently updated first."""
-    return forge_for(folder).open_pulls()
+def open_pulls(session: Session) -> list[PullRequest]:
+    """For the picker, most recently updated first. With no remote, gh is not started."""
+    repository = session.repository
+    if repository is None or not remote_urls(configured(repository)):
+        return []
+    return forge_for(repository.root).open_pulls()
 
 
 def forge_for(folder: Path, pull: PullRequest | None = None) -> Forge:

@@ -185,7 +185,8 @@ def _thread(group: list[Any]) -> ForgeThread:
     rows = mask(first.get("diff_hunk") or "").split("\n")[1:]
     quoted = tuple(row[1:] for row in rows if row[:1] in (" ", "-" if side == "old" else "+"))
     comments = (Comment(id=c["id"], author=_login(c), text=_text(c["body"])) for c in group)
-    return ForgeThread(f"#{first['id']}", spot, outdated, quoted, tuple(comments))
+    commit = None if outdated else first.get("commit_id", "unknown")
+    return ForgeThread(f"#{first['id']}", spot, commit, quoted, tuple(comments))
 
 
 def _run(told: Any) -> Check:

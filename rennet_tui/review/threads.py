@@ -33,8 +33,8 @@ class Spot(NamedTuple):
 class ForgeThread(NamedTuple):
     id: str
     spot: Spot
-    outdated: bool
-    """`spot` is where it was in an earlier commit."""
+    commit: str | None
+    """The commit whose lines `spot` counts. None once the forge calls the thread outdated."""
     quoted: tuple[str, ...]
     """Its side's code as the first comment saw it, up to the last line of `spot`."""
     comments: tuple[Comment, ...]
@@ -46,9 +46,10 @@ def anchored(thread: ForgeThread, change: Change, lines: NumberedLines) -> Threa
     quoted = [text.strip()[:QUOTE_CHARACTERS] for text in thread.quoted]
     last = end_line or line or 0
     there = line_anchor(change, lines, path, last, side=side).code if last in lines else None
+    is_exact = thread.commit is not None and thread.commit == change.head and not change.uncommitted
     if line is None:
         anchor = follow(Anchor(path=path, side=side), change, path, lines)
-    elif there is not None and (there == quoted[-1] if quoted else not thread.outdated):
+    elif there is not None and (is_exact or (there == quoted[-1] if quoted else thread.commit)):
         anchor = line_anchor(change, lines, path, line, end_line, side)
     elif quoted:
         around = (*["", "", *quoted[:-1]][-2:], "", "")

@@ -76,17 +76,19 @@ def test_the_diff_is_ready_after_one_request_and_the_rest_does_not_repeat_it(for
 
 def test_design_gets_the_title_body_and_own_issues_masked_and_bounded(rennet, forge, server):
     padding = "\n".join(f"filler line {n}" for n in range(3000))
-    body = f"<!-- a hint -->Uses {KEY}.\r\nCloses {WEB}/issues/3, fixes octo/private#4\r\n{padding}"
+    body = f"<!-- a hint -->Uses {KEY}.\r\nCloses {WEB}/issues/3, fixes octo/private#4"
     forge.open_pull(AFTER, title="Stop the timers", body=body)
-    forge.issues[3] = {"title": "Timers leak", "body": f"Token {KEY}"}
+    forge.issues[3] = {"title": "Timers leak", "body": f"Token {KEY}\n{padding}"}
     server.reply = seats()
 
     assert rennet("review", "--pr", "7").code == 0
 
     packet = packet_of(next(r for r in server.requests if job_of(r) == "design"))
-    assert "Stop the timers" in packet and "Timers leak" in packet and "left out" in packet
-    assert KEY not in packet and "a hint" not in packet and len(packet) < 12_000
-    assert len(forge.asked("issues")) == 1
+    assert "Stop the timers" in packet and "Timers leak" in packet
+    assert KEY not in packet and "a hint" not in packet
+    issue = opening().session().review.latest.change.intent[1].text
+    assert len(issue) <= 4000 and issue.endswith("more lines left out]")
+    assert not forge.asked("issues/4")
 
 
 def test_a_push_and_a_force_push_cost_the_difference_and_keep_marks_and_asks(rennet, forge, server):
@@ -224,7 +226,6 @@ def test_each_trouble_is_one_clear_line(rennet, forge, monkeypatch, tmp_path, tr
             monkeypatch.setenv("PATH", os.fspath(tmp_path))
         case "no token":
             monkeypatch.delenv("GH_TOKEN")
-            monkeypatch.delenv("GITHUB_TOKEN", raising=False)
         case "wrong token":
             monkeypatch.setenv("GH_TOKEN", "another-dummy")
         case "no remote":

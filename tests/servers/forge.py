@@ -3,6 +3,7 @@
 It holds requests to the REST API's documented rules, and diffs with git, not with Rennet.
 """
 
+import functools
 import itertools
 import json
 import re
@@ -96,6 +97,7 @@ class ForgeServer:
         self.pulls, self.issues, self.logs = {}, {}, {}
         self.reviews, self.comments, self.runs, self.statuses, self.requests = [], [], [], [], []
         self._faults, self._holds = [], []
+        self._lasting_git = functools.cache(self.git)
         self._ids = itertools.count(1001)
         self._closing, self._lock = threading.Event(), threading.Lock()
 
@@ -109,6 +111,8 @@ class ForgeServer:
             "GH_CONFIG_DIR": str(self._home),
             "GH_TOKEN": TOKEN,
             "GH_NO_UPDATE_NOTIFIER": "1",
+            "DO_NOT_TRACK": "1",
+            "GH_TELEMETRY": "false",
             "GH_REPO": REPOSITORY,  # gh reads a remote's URL after insteadOf has made it a path
             "GIT_ALLOW_PROTOCOL": "file",
             "GIT_CONFIG_COUNT": "1",
@@ -321,7 +325,8 @@ class ForgeServer:
                 if ends <= seen:
                     told = {"id": next(self._ids), "pull": number, "user": {"login": author}}
                     quoted = "\n".join([header, *rows[:count]])
-                    return asked | told | {"original_line": line, "diff_hunk": quoted}
+                    where = {"commit_id": commit, "original_line": line, "diff_hunk": quoted}
+                    return asked | told | where
         raise Refused(422, "Pull request review thread line must be part of the diff")
 
     def _hunks(self, number, commit, path):
@@ -331,7 +336,7 @@ class ForgeServer:
             "diff",
             f"{self.pulls[number]['base']['sha']}...{commit}",
         )
-        changed = (row.split("\t") for row in self.git(*diff, "--name-status").split("\n"))
+        changed = (row.split("\t") for row in self._lasting_git(*diff, "--name-status").split("\n"))
         names = next((row[1:] for row in changed if row[-1] == path), None)
         patch = self.git("--literal-pathspecs", *diff, "--", *names) if names else ""
         for hunk in re.split(r"\n(?=@@ )", patch)[1:]:

@@ -81,7 +81,7 @@ def _choices(desk: Desk) -> Iterator[Choice]:
         desk.switch(Opening(Target(kind="pull", spec=url), desk.settings, folder=folder))
 
     try:
-        pulls = open_pulls(folder)
+        pulls = open_pulls(desk.session)
     except RennetError as error:
         tell = partial(Desk.say, text=str(error), error=True)
         yield Choice("pull request", "None could be listed", str(error), tell)

@@ -6,6 +6,7 @@ from typing import TypeVar, get_args
 
 from rennet_tui.engine import posting
 from rennet_tui.engine.background import aside
+from rennet_tui.engine.pull_news import read_news
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.outgoing import Outgoing, Remark
 from rennet_tui.review.pulls import Stance
@@ -106,6 +107,7 @@ class Preview(Page):
         def posted(result: posting.Posted) -> None:
             self.finish(None)
             desk.say(result.label)
+            desk.run(read_news(desk.session))
 
         desk = self.desk
         self._wait("Posting", partial(posting.post, desk.session, self._outgoing), posted)

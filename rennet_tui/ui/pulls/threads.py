@@ -20,7 +20,13 @@ PREVIEW_LINES = 2
 def thread_notes(desk: Desk) -> Iterator[Note]:
     if (pull := desk.review.pull) and desk.is_latest:  # anchors follow the latest
         raised = raised_findings(desk.review)
+        posted = {
+            (a.anchor.place, a.text) for a in desk.review.asks.values() if a.state == "posted"
+        }
         for thread in pull.threads:
+            first, *answers = thread.comments
+            if not answers and (thread.anchor.place, first.text) in posted:
+                continue  # the ask's own note already shows it
             title = " · ".join(_tags(thread, pull, raised))
             yield Note(thread.id, thread.anchor, "thread", title, thread_text(thread, pull))
 
