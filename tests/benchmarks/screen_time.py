@@ -205,9 +205,10 @@ def measure(terminal, repository, program, keys, options, server=None):
             return [f"nothing in {options.patience} s", *[""] * (len(KEYS) + 2)]
     deadline = time.monotonic() + options.patience
     time.sleep(SETTLING)
-    while server and not server.streaming and time.monotonic() < deadline:
+    streams = 0
+    while server and not 0 < streams == len(server.streaming) and time.monotonic() < deadline:
+        streams = len(server.streaming)
         time.sleep(SETTLING)
-    streams = len(server.streaming) if server else 0
     times = keys(terminal, files)
     streams = min(streams, len(server.streaming)) if server else ""
     return [

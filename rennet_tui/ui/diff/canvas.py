@@ -163,7 +163,9 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
         self.virtual_size = Size(0, rows)
         if self.vertical_scrollbar.grabbed is None:
             depth = 0 if at_start else rows if at_end else sheet.depth(window[0][0])
-            self.scroll_target_y = self.scroll_y = round(depth)
+            # The thumb moves by eighths of a cell, so a smaller step would repaint it for nothing.
+            eighth = max(1, rows // (8 * height))
+            self.scroll_target_y = self.scroll_y = depth // eighth * eighth
         self._following = False
 
     def _uncoloured(self) -> list[Passage]:

@@ -62,4 +62,5 @@ def clipped(text: str, width: int, *, keep_end: bool = False) -> str:
 
 @lru_cache(256)
 def _measured(text: str) -> Sequence[int]:
-    return list(accumulate(map(get_character_cell_size, text), initial=0))
+    widened = text.replace("\ufe0f", " ")  # the emoji selector makes a narrow character wide
+    return list(accumulate(map(get_character_cell_size, widened), initial=0))

@@ -25,10 +25,10 @@ Moves = dict[str, dict[int, Move]]
 def find_moves(change: Change, wanted: Callable[[], bool] = lambda: True) -> Moves:
     """Gives up as soon as the result is no longer `wanted`."""
     hunks = [(file, hunk) for file in change.files if file.is_sent for hunk in file.hunks]
-    removed: dict[int, tuple[int, int]] = {}
+    removed: dict[int, int] = {}  # a hunk and a line in one number, which halves the memory
     for at, (_, hunk) in enumerate(takewhile(lambda _: wanted(), paced(hunks))):
         for key, first in _windows(hunk, "-"):
-            removed.setdefault(key, (at, first))
+            removed.setdefault(key, first * len(hunks) + at)
     moves: Moves = {}
     for file, hunk in takewhile(lambda _: removed and wanted(), paced(hunks)):
         # Lines that the hunk itself removed were indented or reordered, and show as such.
@@ -36,7 +36,7 @@ def find_moves(change: Change, wanted: Callable[[], bool] = lambda: True) -> Mov
         done = -1
         for key, first in _windows(hunk, "+"):
             if first > done and key in removed and key not in own:
-                source, start = removed[key]
+                start, source = divmod(removed[key], len(hunks))
                 done = _mark(moves, hunks[source], start, (file, hunk), first)
     return moves
 

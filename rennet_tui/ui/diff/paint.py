@@ -78,11 +78,11 @@ class Painter(NamedTuple):
     def paint(self, look: Look, file: FileChange) -> Strip:
         row, width = look.row, self.shape.width
         if row.kind == "code":
-            halves = (self._half(look, index) for index in range(len(row.pieces)))
-            return Strip.join(halves).adjust_cell_length(width, self.palette.style())
-        edge, paper = self._edge(look)
+            halves = range(len(row.pieces))
+            return Strip([part for index in halves for part in self._half(look, index)])
         if row.kind == "file":
             return self._header(look, file)
+        edge, paper = self._edge(look)
         indent = self.shape.gutter(row.digits) - 3
         if row.kind == "note":
             kind, _, title = row.ink.partition(" ")
@@ -90,7 +90,7 @@ class Painter(NamedTuple):
             ink, text = f"{kind} bold" if title else "text", f" {row.text}"
             inks, paper = [(0, len(text), ink)], f"note {paper}"
             body = self._text(text, (0, len(text)), inks, [], paper, width - indent - 2)
-            return Strip.join([bar, body])
+            return Strip([*bar, *body])
         state = [(f" {STATES[look.state][0]} ", STATES[look.state][1])] if look.state else []
         if row.kind == "hunk":
             skipped = f"⋯ {counted(len(row.hidden), 'line')} " if row.hidden else ""
@@ -131,20 +131,12 @@ class Painter(NamedTuple):
         detail = one_line(" · ".join(filter(None, details)))
         paper, name, used = f"header {paper}", path.rfind("/") + 1, cell_len(path)
         inks = [(name, len(path), "text bold")]
-        strips = [
-            spread(self.palette, [edge, (letter, f"{ink} bold")], [], 3, paper),
-            self._text(path, (0, len(path)), inks, [], paper, used),
-            spread(
-                self.palette,
-                [(detail and f"  {detail}", "muted")],
-                right,
-                max(0, width - 3 - used),
-                paper,
-            ),
-        ]
-        return Strip.join(strips)
+        status = spread(self.palette, [edge, (letter, f"{ink} bold")], [], 3, paper)
+        left = [(detail and f"  {detail}", "muted")]
+        rest = spread(self.palette, left, right, max(0, width - 3 - used), paper)
+        return Strip([*status, *self._text(path, (0, len(path)), inks, [], paper, used), *rest])
 
-    def _half(self, look: Look, index: int) -> Strip:
+    def _half(self, look: Look, index: int) -> Iterable[Segment]:
         row, style = look.row, self.palette.style
         piece, passage, digits = row.pieces[index], row.passage, row.digits
         room, gutter = self.shape.room(digits), self.shape.gutter(digits)
@@ -185,14 +177,12 @@ class Painter(NamedTuple):
             tail = tail if cell_len(tail) + cell_len(text[slice(*span)]) < room else ""
         # A wide character cut by the left edge leaves a cell to fill.
         cut = 0 if piece.span else max(0, columns(text)[span[0]] - self.left)
-        return Strip.join(
-            [
-                Strip([Segment(text, style(ink, paper)) for text, ink in cells], gutter),
-                Strip.blank(cut, style("text", paper)),
-                self._text(text, span, inks, words, paper, room - cut - cell_len(tail)),
-                Strip([Segment(tail, style("muted" if more else "moved", paper))] if tail else []),
-            ]
-        )
+        cells.append((" " * cut, "text"))
+        return [
+            *(Segment(cell, style(ink, paper)) for cell, ink in cells if cell),
+            *self._text(text, span, inks, words, paper, room - cut - cell_len(tail)),
+            *([Segment(tail, style("muted" if more else "moved", paper))] if tail else []),
+        ]
 
     def _text(
         self,
@@ -202,7 +192,7 @@ class Painter(NamedTuple):
         tints: Iterable[tuple[int, int, str]],
         paper: str,
         width: int,
-    ) -> Strip:
+    ) -> list[Segment]:
         """Part of a text, with the search's matches laid over its inks and tints."""
         start, end = span
         matches = self.query.spans(text, start, end) if self.query else []
@@ -218,4 +208,6 @@ class Painter(NamedTuple):
             end = start + len(list(run))
             segments.append(Segment(text[start:end], self.palette.style(ink, f"{paper} {tint}")))
             start = end
-        return Strip(segments).adjust_cell_length(max(0, width), self.palette.style("text", paper))
+        return Segment.adjust_line_length(
+            segments, max(0, width), self.palette.style("text", paper)
+        )

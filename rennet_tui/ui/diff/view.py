@@ -74,6 +74,12 @@ class DiffView(DiffCanvas, inherit_bindings=False):
         def can_replace(self, message: Message) -> bool:
             return isinstance(message, DiffView.Moved)
 
+    @dataclass
+    class Refused(Message):
+        """A key could do nothing, for this reason."""
+
+        reason: str
+
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self._told: tuple[Place, str | None] | None = None
@@ -348,7 +354,7 @@ class DiffView(DiffCanvas, inherit_bindings=False):
 
     def _after_revealing(self, revealed: bool) -> None:
         if not revealed:
-            self.notify("This file has no more lines to show.")
+            self.post_message(self.Refused("No more lines of this file to show here."))
         self._redraw()
 
     def _overflow(self, y: int) -> int:

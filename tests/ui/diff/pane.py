@@ -40,7 +40,7 @@ class Pane(App):
         super().__init__()
         self.change, self.source = made.change, made.tree.lines
         self.diff, self.files = DiffView(), FileTree()
-        self.moved, self.chosen = [], []
+        self.moved, self.chosen, self.refused = [], [], []
 
     def compose(self):
         yield Horizontal(self.files, self.diff)
@@ -50,6 +50,9 @@ class Pane(App):
 
     def on_diff_view_moved(self, event):
         self.moved.append(event.place)
+
+    def on_diff_view_refused(self, event):
+        self.refused.append(event.reason)
 
     def on_file_tree_chosen(self, event):
         self.chosen.append((event.path, event.opened))

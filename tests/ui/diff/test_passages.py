@@ -36,7 +36,7 @@ def test_side_by_side_has_each_side_s_lines_once_and_in_order(lines):
         assert [row[half] for row in rows if row[half] is not None] == wanted
 
 
-@given(st.text("ab 語\u0301"), st.integers(2, 9))
+@given(st.text("ab 語\u0301❤\ufe0f"), st.integers(2, 9))
 def test_wrapping_loses_nothing_and_fits(text, width):
     pieces = [text[start:end] for start, end in wrapped(text, width)]
     assert "".join(pieces) == text

@@ -67,6 +67,8 @@ async def test_context_grows_up_to_the_whole_file(repo):
         await pane.keys("W")
         assert all(f" line {number}\n" in pane.text for number in range(1, 101))
         assert pane.cursor_row == "▶ 51 + fifty"
+        await pane.pilot.press("plus")
+        assert len(pane.refused) == 1
         await pane.keys("minus")
         assert "line 37" not in pane.text
 
