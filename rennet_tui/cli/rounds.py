@@ -30,7 +30,8 @@ def declare(commands: options.Commands) -> None:
         examples=(
             "rennet round --worker builtin",
             "rennet round --worker-command 'my-agent --yes'",
-            "rennet round --dry-run > order.md && vi order.md && rennet round --order order.md",
+            "rennet round --dry-run > /tmp/order.md",
+            "rennet round --order /tmp/order.md",
             "rennet round --undo",
         ),
     )

@@ -52,12 +52,15 @@ class Bench:
 
     def tools(self, say: Callable[[str], None]) -> list[Tool]:
         editor = self._editor
-        tools = [
-            *(tool for tool in tree_tools(self._tree or self._capture()) if tool.name in READING),
+        tools = [tool for tool in tree_tools(self._tree or self._capture()) if tool.name in READING]
+        writing = [
             make_tool("edit", editor.edit, path="string", old="string", new="string"),
             make_tool("create", editor.create, path="string", text="string"),
             make_tool("delete", editor.delete, path="string"),
         ]
+        for tool in writing:
+            required = {"required": list(tool.parameters["properties"])}
+            tools.append(replace(tool, parameters=tool.parameters | required))
         if self._settings.check_command:
             tools.append(make_tool("check", str))
         return [self._announced(tool, say) for tool in tools]
