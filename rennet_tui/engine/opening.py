@@ -1,8 +1,7 @@
 """Opens the review of a target, and starts a generation whenever the target has moved."""
 
 import hashlib
-from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +11,7 @@ from rennet_tui.engine.claims import BusyError, claim, recover
 from rennet_tui.engine.following import still_followed
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import data_folder
-from rennet_tui.review.anchors import Anchor, follow, hunk_anchor, moved_path
+from rennet_tui.review.anchors import relocated
 from rennet_tui.review.boards import LENSES, Board
 from rennet_tui.review.carry import first_boards
 from rennet_tui.review.change import Change, Target
@@ -166,7 +165,8 @@ def next_generation(session: Session, captured: Capture, fresh: bool) -> Generat
     from rennet_tui.changes.rules import rule_elements
 
     review, change = session.review, captured.change
-    relocate = _relocation(review.latest.change if review.generations else Change(), captured)
+    before = review.latest.change if review.generations else Change()
+    relocate = partial(relocated, before=before, after=change, lines=cache(captured.tree.lines))
     threads = review.pull.threads if review.pull else ()
     return GenerationStarted(
         change=change,
@@ -213,18 +213,3 @@ def _on_own_branch(session: Session) -> bool:
 def _followed(session: Session) -> Target | None:
     follows = session.review.follows
     return still_followed(session) if follows and _on_own_branch(session) else None
-
-
-def _relocation(before: Change, captured: Capture) -> Callable[[Anchor], Anchor]:
-    after, lines = captured.change, cache(captured.tree.lines)
-
-    def relocate(anchor: Anchor) -> Anchor:
-        file = after.by_path.get(anchor.path)
-        if file and not anchor.lost and file == before.by_path.get(anchor.path):
-            return anchor
-        if anchor.code is None and anchor.hunk in after.by_hunk:
-            return hunk_anchor(*after.by_hunk[anchor.hunk])
-        path = moved_path(anchor.path, before, after)
-        return follow(anchor, after, path, lines(path, anchor.side))
-
-    return relocate

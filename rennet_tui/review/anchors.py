@@ -1,6 +1,6 @@
 """Places in code, and how they follow their lines from one change to the next."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from rennet_tui.review.change import Change, FileChange, Hunk, Side
 from rennet_tui.review.model import Frozen
@@ -76,11 +76,24 @@ def moved_path(path: str, before: Change, after: Change) -> str:
     return next((other.path for other in after.files if other.old_path == original), original)
 
 
+def relocated(
+    anchor: Anchor, before: Change, after: Change, lines: Callable[[str, Side], NumberedLines]
+) -> Anchor:
+    """Where a place in `before` is in `after`, whose files `lines` reads."""
+    file = after.by_path.get(anchor.path)
+    if file and not anchor.lost and file == before.by_path.get(anchor.path):
+        return anchor
+    if anchor.code is None and anchor.hunk in after.by_hunk:
+        return hunk_anchor(*after.by_hunk[anchor.hunk])
+    path = moved_path(anchor.path, before, after)
+    if anchor.code is None and anchor.hunk is not None:
+        heir = _heir(anchor.hunk, before, after.by_path.get(path))
+        return heir or anchor.but(lost=True)
+    return follow(anchor, after, path, lines(path, anchor.side))
+
+
 def follow(anchor: Anchor, change: Change, path: str, lines: NumberedLines) -> Anchor:
     """Where the anchor's code is in `change`. `lines` is its side of the file now at `path`."""
-    if anchor.code is None and anchor.hunk is not None:
-        found = change.by_hunk.get(anchor.hunk)
-        return hunk_anchor(*found) if found else anchor.but(lost=True)
     if anchor.code is None or anchor.line is None:
         return anchor.but(path=path, lost=not lines and path not in change.by_path)
     was = anchor.line
@@ -97,6 +110,20 @@ def follow(anchor: Anchor, change: Change, path: str, lines: NumberedLines) -> A
         return line_anchor(change, lines, path, best, end, anchor.side)
     nearest = max(lines, key=likeness, default=was)
     return anchor.but(path=path, line=nearest, end_line=None, hunk=None, lost=True)
+
+
+def _heir(hunk_id: str, before: Change, file: FileChange | None) -> Anchor | None:
+    """The hunk that an edited one has become: the one with most of its changed lines."""
+
+    def changed(hunk: Hunk) -> set[str]:
+        return {row for row in hunk.text.split("\n") if row[:1] != " " and row[1:].strip()}
+
+    if file is None or hunk_id not in before.by_hunk:
+        return None
+    was = changed(before.by_hunk[hunk_id][1])
+    fresh = [hunk for hunk in file.hunks if hunk.id not in before.by_hunk]
+    best = max(fresh, key=lambda hunk: len(was & changed(hunk)), default=None)
+    return hunk_anchor(file, best) if best and was & changed(best) else None
 
 
 def _quote(lines: NumberedLines, number: int) -> str:

@@ -39,7 +39,8 @@ def first_boards(
         if element.is_folded:
             return None if moved else carried
         if element.kind == "noise":
-            return carried if carried.hunks else None
+            same = tuple(c for c in now if not c.lost and c.hunk in element.hunks)
+            return carried.but(citations=same) if same else None
         if element.kind != "bug" and not change.sent:
             return None
         return carried.but(

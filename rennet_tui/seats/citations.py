@@ -41,6 +41,10 @@ class Citations:
         self._readable(cite)
         return [Anchor(path=cite)]
 
+    def is_news(self, anchor: Anchor) -> bool:
+        """Whether the place is gone, or in a hunk that the seat is given to read."""
+        return anchor.lost or anchor.hunk in self._shown
+
     def written(self, anchor: Anchor) -> str:
         """A citation that resolves to this place, for showing an element to a seat."""
         words = " ".join((anchor.code or "").split()[:QUOTE_WORDS])

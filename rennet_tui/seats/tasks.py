@@ -74,7 +74,7 @@ def describe(elements: Sequence[Element], citations: Citations) -> Bounded:
     """Elements for a second look: the claim, where it points, and a finding's steps."""
 
     def described(element: Element) -> str:
-        cited = [c for c in element.citations if element.kind == "bug" or c.lost or c.code]
+        cited = [c for c in element.citations if element.kind == "bug" or citations.is_news(c)]
         places = [one_line(citations.written(anchor)) for anchor in cited]
         at = bound(places, limit=CITATIONS_BYTES, noun="places", joiner="; ").text
         steps = [one_line(f" {n}. {step}") for n, step in enumerate(element.steps, 1)]

@@ -63,6 +63,19 @@ def test_seats_get_only_the_changed_hunk_and_the_elements_on_it(repo, server, fi
     assert len(set(latest.change.sent) - session.review.reading.viewed) == 1
 
 
+def test_an_edited_hunk_keeps_its_step_but_is_no_longer_noise(repo, server):
+    repo.change(QUEUE, QUEUE_CHANGE)
+    server.reply = seats(
+        sequence=[item("step", "Later", "h2")], noise=[item("noise", "Idle", "h1")]
+    )
+    reviewed()
+    repo.write({path: f"{text}more()\n" for path, text in QUEUE_CHANGE.items()})
+    server.reply = seats()
+    session = reviewed()
+    assert "S1 step: Later\n at h2" in task_of(request_for(server, "sequence"))
+    assert session.review.latest.coverage.label == "2 hunks: 1 explained · 1 unexplained"
+
+
 def test_a_fix_in_another_file_has_the_finding_looked_at_again(repo, server, first):
     repo.write({"queue/stop.py": QUEUE["queue/stop.py"] + "    job.timer.cancel()\n"})
     server.reply = seats(flagged=[item("fixed", "stop() now cancels it", id="B1")])
