@@ -1,7 +1,6 @@
 """What runs for as long as a review is on screen."""
 
 import asyncio
-import gc
 import time
 
 from rennet_tui.engine.opening import has_moved
@@ -17,7 +16,6 @@ POLL_COST_RATIO = 20
 
 
 def attend(desk: Desk) -> None:
-    gc.freeze()  # a full collection over a large change would outlast a key
     desk.run(_attend(desk.session))
     desk.run(_watch_target(desk, desk.session))
     desk.run(_find_models(desk))

@@ -97,7 +97,7 @@ class Desk:
     def lacks_model(self) -> bool:
         """The run failed because no model is set up at all."""
         run = self.review.run
-        return bool(run and self.review.phase == "failed" and run.reason.startswith("No model"))
+        return bool(run and self.review.phase == "failed" and run.reason.startswith("No model:"))
 
     @property
     def subject(self) -> str | None:
@@ -204,6 +204,14 @@ class Desk:
         """Puts a review on screen, and starts whatever it lacks."""
         from rennet_tui.ui.attending import attend
 
+        if self.review.phase == "working" and self._session:
+            raise RennetError(f"A worker is running. {self.keys.label('stop')} stops it.")
+        is_shown = (session.review.id, session.review.latest.number) == (
+            self.review.id,
+            self._shown,
+        )
+        if is_shown and self._session:
+            raise RennetError("That review is the one on screen.")
         self.close()
         self._session, self._shown = session, len(session.review.generations)
         self.undoing, self.commit = [], None

@@ -11,12 +11,15 @@ from rennet_tui.ui.app import RennetApp
 
 SWITCH_SECONDS = 0.001
 """How long another thread may keep the interpreter from one that is handling a key."""
+COLLECTIONS_BETWEEN_FULL = 1000
+"""A full collection over a large review takes longer than a key may."""
 
 
 def launch(opening: Opening | Session) -> int:
     """Gives the exit code. An error that ends the app is raised once the terminal is restored."""
     app = RennetApp(opening)
     gc.freeze()
+    gc.set_threshold(*gc.get_threshold()[:2], COLLECTIONS_BETWEEN_FULL)
     sys.setswitchinterval(SWITCH_SECONDS)
 
     loop = asyncio.new_event_loop()  # asyncio.run would wait for threads that are still colouring

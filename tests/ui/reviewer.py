@@ -12,6 +12,7 @@ from rennet_tui.engine.opening import Opening
 from rennet_tui.engine.settings import load_settings
 from rennet_tui.review.change import Target
 from rennet_tui.ui.app import RennetApp
+from rennet_tui.ui.review_screen import FRAME_SECONDS
 
 WIDE, NARROW = (160, 48), (80, 24)
 PATIENCE_SECONDS = 30
@@ -69,6 +70,11 @@ class Reviewer:
         await self.until(lambda: self.review.run and self.review.run.outcome)
         self.desk.screen.update()
         await self._handled()
+
+    async def coloured(self):
+        """The diff colours its code, and finds moved blocks, after it has been drawn."""
+        await self.pilot.pause(FRAME_SECONDS * 2)
+        await self.until(lambda: not self.desk.screen.panes.diff._jobs)
 
     async def search(self, words):
         await self.type(f"/{words}")

@@ -25,7 +25,7 @@ def inline_notes(desk: Desk) -> Iterator[Note]:
         if ask.state != "withdrawn":
             state = "" if ask.state == "staged" else f" · {ask.state}"
             gone = " · its code is gone" * ask.anchor.lost
-            yield Note(ask.id, ask.anchor, "ask", f"{ask.id}{state}{gone}", ask.text)
+            yield Note(ask.id, ask.anchor, "ask", f"ask {ask.id}{state}{gone}", ask.text)
     for question in review.reading.questions.values():
         if question.generation == generation.number:
             yield Note(

@@ -48,14 +48,18 @@ def board_state(review: Review, generation: Generation, lens: Lens) -> list[Item
         return [remark(f"Drafting. {note}", glyph="…")]
     glyph, style = STATUS_MARKS[board.status]
     if board.status == "ready" and board.reason:
-        return [remark(f"{board.reason.capitalize()}.")]
+        return [remark(_sentence(board.reason))]
     if board.status == "ready":
         standing = [e for e in board.elements if not e.is_folded]
         found = any(e.kind == "bug" for e in standing) if lens == "flagged" else standing
         refuted = lens == "flagged" and len(standing) < len(board.elements)
         words = "Read, and no finding stands." if refuted else NOTHING_FOUND[lens]
         return [] if found else [remark(words, style, glyph)]
-    items = [remark(f"{STATUS_WORDS[board.status]}: {board.reason}", style, glyph)]
+    items = [remark(f"{STATUS_WORDS[board.status]}. {_sentence(board.reason)}", style, glyph)]
     if lens == "flagged" and board.status != "absent" and not board.covered:
         items.append(remark("No model has looked for bugs: this is not a clean result.", WARN, " "))
     return items
+
+
+def _sentence(reason: str) -> str:
+    return f"{reason[:1].upper()}{reason[1:].removesuffix('.')}."

@@ -16,8 +16,8 @@ def mark_and_go_on(desk: Desk) -> None:
         desk.undoing.append(("Marked as not viewed.", HunksViewed(hunks=hunks, viewed=False)))
         desk.emit(HunksViewed(hunks=hunks))
     panes, viewed = desk.screen.panes, desk.review.reading.viewed
-    steps, here = panes.steps, set(_under_cursor(desk))
-    start = next((n for n, step in enumerate(steps) if not here.isdisjoint(step.hunks)), 0)
+    steps, step_of = panes.progress.steps, panes.progress.step_of
+    start = min((step_of[hunk] for hunk in _under_cursor(desk) if hunk in step_of), default=0)
     # Until an earlier step is done, the cursor is only where the diff happened to open.
     begun = any(viewed.issuperset(step.hunks) for step in steps[:start])
     ordered = [*steps[start:], *steps[:start]] if begun else steps

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from textual import events
 from textual.content import Content
 
 from rennet_tui.review.boards import LENSES, Lens
+from rennet_tui.review.change import Change
 from rennet_tui.review.text import counted
 from rennet_tui.review.verdict import open_findings
 from rennet_tui.ui.boards.states import STATUS_MARKS, is_drafting
+from rennet_tui.ui.identity import Kept
 from rennet_tui.ui.rows import BAD, GOOD, KEY, MUTED, WARN, dotted, line
 from rennet_tui.ui.widgets.lines import Line, spread
 from rennet_tui.ui.widgets.panes import NARROW, TABS
+
+if TYPE_CHECKING:
+    from rennet_tui.ui.desk import Desk
 
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 SPIN_SECONDS = 0.12
@@ -21,25 +28,16 @@ PHASE_STYLES = {"reading": MUTED, "stopped": WARN, "limited": WARN, "failed": BA
 class Header(Line):
     DEFAULT_CSS = "Header { background: $panel; }"
 
-    _counts: tuple[object, Content] = (None, Content())
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._counts = Kept(_counts)
 
     def draw(self, width: int) -> Content:
         change, progress = self.desk.change, self._progress(width)
-        if self._counts[0] is not change:
-            self._counts = change, self._count()
-        name, counts = Content.styled("rennet  ", KEY), self._counts[1]
+        name, counts = Content.styled("rennet  ", KEY), self._counts(change)
         room = width - name.cell_length - counts.cell_length - progress.cell_length - 2
         title = line(change.title, "bold").truncate(max(room, 12), ellipsis=True)
         return spread(name + title + counts, progress, width)
-
-    def _count(self) -> Content:
-        change = self.desk.change
-        return Content.assemble(
-            (f"   {counted(len(change.files), 'file')} ", MUTED),
-            (f"+{sum(file.additions for file in change.files):,} ", GOOD),
-            (f"−{sum(file.deletions for file in change.files):,}", BAD),
-            (f"  narrowed by {change.narrowed_by:,}" if change.narrowed_by else "", WARN),
-        )
 
     def _progress(self, width: int) -> Content:
         review, run = self.desk.review, self.desk.review.run
@@ -62,8 +60,11 @@ class Header(Line):
 class Tabs(Line):
     DEFAULT_CSS = "Tabs { padding: 0; }"
 
-    _frame = 0
-    _ends: tuple[int, ...] = ()
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._frame = 0
+        self._ends: tuple[int, ...] = ()
+        self._findings = Kept(open_findings)
 
     def on_mount(self) -> None:
         self.set_interval(SPIN_SECONDS, self._spin)
@@ -104,7 +105,7 @@ class Tabs(Line):
             mark = line(SPINNER[self._frame], KEY) if busy else line("…", MUTED)
         elif not review.id:
             mark = line("…", MUTED)
-        findings = open_findings(generation, review.reading.dismissed) if lens == "flagged" else ()
+        findings = self._findings(generation, review.reading.dismissed) if lens == "flagged" else ()
         if not findings:
             return mark
         count = line(str(len(findings)), f"bold {BAD if findings[0].blocks else WARN}")
@@ -114,3 +115,12 @@ class Tabs(Line):
         if self.desk.review.activity:
             self._frame = (self._frame + 1) % len(SPINNER)
             self.update()
+
+
+def _counts(change: Change) -> Content:
+    return Content.assemble(
+        (f"   {counted(len(change.files), 'file')} ", MUTED),
+        (f"+{sum(file.additions for file in change.files):,} ", GOOD),
+        (f"−{sum(file.deletions for file in change.files):,}", BAD),
+        (f"  narrowed by {change.narrowed_by:,}" if change.narrowed_by else "", WARN),
+    )

@@ -133,9 +133,8 @@ class ItemList(Widget, can_focus=True):
         self._drawn.clear()
         self._reveal()
 
-    def notify_style_update(self) -> None:
-        super().notify_style_update()
-        self._drawn.clear()
+    def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(self, lambda _: self.call_later(self.on_resize))
 
     def render_line(self, y: int) -> Strip:
         spots = self._visible()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
@@ -11,14 +11,15 @@ from textual.content import Content
 from textual.widget import Widget
 
 from rennet_tui.review.anchors import Anchor
-from rennet_tui.review.boards import LENSES, Board
-from rennet_tui.review.guide import Step, reading_steps
+from rennet_tui.review.boards import LENSES
 from rennet_tui.ui.boards.asks import ask_items
 from rennet_tui.ui.boards.lenses import FOLD, board_items
 from rennet_tui.ui.boards.notes import noise_reasons
 from rennet_tui.ui.diff.files import FileTree
 from rennet_tui.ui.diff.view import DiffView, Note
-from rennet_tui.ui.rows import GOOD, MUTED, Item, bar, line, remark
+from rennet_tui.ui.identity import Seen
+from rennet_tui.ui.progress import Progress
+from rennet_tui.ui.rows import MUTED, Item, line, remark
 from rennet_tui.ui.widgets.items import ItemList
 
 if TYPE_CHECKING:
@@ -60,10 +61,10 @@ class Panes(Widget):
         self.board = ItemList(moved=self.show_code, chosen=self._choose)
         self.citations: dict[str, int] = {}
         """By item, the citation that the diff shows."""
-        self._steps: list[Step] = []
+        self.progress = Progress()
         self._unfolded = False
         self._places: dict[str, str] = {}
-        self._seen: dict[str, tuple[object, ...]] = {}
+        self._seen: defaultdict[str, Seen] = defaultdict(Seen)
         self._notes: list[Note] = []
         self._in_diff = True
         self.board.add_class("side")
@@ -92,16 +93,6 @@ class Panes(Widget):
             return None if self.diff.selecting else self.diff.note
         return self.board.current.key if self.tab != "files" and self.board.current else None
 
-    @property
-    def steps(self) -> list[Step]:
-        generation, change = self.desk.generation, self.desk.change
-        boards = generation.boards
-        if self._changed("steps", change, boards["sequence"], boards["noise"]):
-            if self.desk.commit:
-                generation = generation.but(change=change, boards=dict.fromkeys(LENSES, Board()))
-            self._steps = reading_steps(generation)
-        return self._steps
-
     def items_of(self, tab: str) -> list[Item]:
         desk = self.desk
         if tab in LENSES:
@@ -118,7 +109,7 @@ class Panes(Widget):
         self.tab = tab
         if tab != "files":
             self.board.show(self.items_of(tab), start_at=key or self._places.get(tab, ""))
-            self._changed("board", *self._board_sources())
+            self._seen["board"].changed(*self._board_sources())
         self._in_diff = self._in_diff and not focus
         self._take_focus()
         self.update()
@@ -158,20 +149,24 @@ class Panes(Widget):
         desk = self.desk
         review, generation = desk.review, desk.generation
         reading, change = review.reading, desk.change
-        if self._changed("change", change, review.id):
+        if self._seen["generation"].changed(generation.change):
+            self.citations.clear()
+        if self._seen["change"].changed(change, review.id):
             self.diff.show(change, desk.lines if review.id else None)
         parts = (reading.viewed, reading.dismissed, reading.questions, review.asks, review.pull)
-        if self._changed("notes", change, generation, *parts, review.rounds, desk.is_latest):
+        if self._seen["notes"].changed(change, generation, *parts, review.rounds, desk.is_latest):
             notes = (note for feature in desk.screen.features for note in feature.notes(desk))
             self._notes = [n._replace(anchor=at) for n in notes if (at := desk.placed(n.anchor))]
             states = generation.hunk_states
             self.diff.annotate(self._notes, reading.viewed, states, noise_reasons(generation))
         if self.tab == "files":
-            if self._changed("files", generation, self._notes):
+            if self._seen["files"].changed(generation, self._notes):
                 marks = Counter(note.anchor.path for note in self._notes)
                 self.files.show(change, reading.viewed, generation.hunk_states, marks)
-        elif self._changed("board", *self._board_sources()):
+        elif self._seen["board"].changed(*self._board_sources()):
             self.board.show(self.items_of(self.tab))
+        if review.id:
+            self.progress.update(generation, change, reading.viewed)
         self._title()
 
     def on_resize(self) -> None:
@@ -187,9 +182,13 @@ class Panes(Widget):
         self._title()
         self.desk.screen.update_lines()
 
+    def on_diff_view_refused(self, event: DiffView.Refused) -> None:
+        self.desk.screen.tell(event.reason)
+
     def on_file_tree_chosen(self, event: FileTree.Chosen) -> None:
         self.diff.go_to(Anchor(path=event.path))
-        self.focus_diff(event.opened)
+        if event.opened:
+            self.focus_diff()
 
     def _choose(self, item: Item) -> None:
         if item.key == FOLD:
@@ -211,39 +210,21 @@ class Panes(Widget):
 
     def _board_sources(self) -> tuple[object, ...]:
         review, generation = self.desk.review, self.desk.generation
-        own = (review.id, review.run, review.asks, self._unfolded, generation.number, self.tab)
+        own = (review.id, review.run, review.asks, review.pull, self._unfolded, self.desk.is_latest)
         if self.tab == "asks":
-            return (*own, review.reading.questions, review.pull)
-        marks = (review.reading.viewed, review.reading.dismissed, review.opinions, review.pull)
+            return (*own, review.reading.questions)
+        marks = (review.reading.viewed, review.reading.dismissed, review.opinions)
         board = generation.boards[LENSES[TABS.index(self.tab)]]
-        return (*own, board, *marks)
-
-    def _changed(self, part: str, *sources: object) -> bool:
-        seen, self._seen[part] = self._seen.get(part, ()), sources
-        return len(seen) != len(sources) or any(
-            a is not b for a, b in zip(seen, sources, strict=True)
-        )
+        return (*own, generation.change, board, *marks)
 
     def _title(self) -> None:
         review, place = self.desk.review, self.diff.selection
         doing = review.activity.get(self.tab, "") if self.desk.is_latest else ""
         _set_titles(self.side, line(self.tab.title()), line(doing, MUTED))
         _set_titles(
-            self.diff, line(place.path if place else ""), self._progress(place and place.hunk)
-        )
-
-    def _progress(self, hunk: str | None) -> Content:
-        if not self.desk.review.id or not (steps := self.steps):
-            return Content()
-        viewed = self.desk.review.reading.viewed
-        if self._changed("progress", steps, viewed):
-            self._step_of = {h: number for number, step in enumerate(steps, 1) for h in step.hunks}
-            self._done = len(viewed & self._step_of.keys())
-        total, number = len(self._step_of), self._step_of.get(hunk or "")
-        return Content.assemble(
-            (f"step {number:,} of {len(steps):,} · " if number else "", MUTED),
-            (f"viewed {self._done:,}/{total:,} ", GOOD if self._done == total else MUTED),
-            bar(self._done / total, 10, GOOD),
+            self.diff,
+            line(place.path if place else ""),
+            self.progress.label(place.hunk if place else None),
         )
 
 

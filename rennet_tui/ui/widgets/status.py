@@ -11,7 +11,9 @@ from textual.content import Content
 from rennet_tui.review.generations import Coverage
 from rennet_tui.review.runs import can_stop
 from rennet_tui.review.text import counted
+from rennet_tui.review.usage import total
 from rennet_tui.review.verdict import verdict_of
+from rennet_tui.ui.identity import Kept
 from rennet_tui.ui.rows import BAD, GOOD, MUTED, WARN, dotted, line
 from rennet_tui.ui.widgets.lines import Line, hint, spread
 
@@ -25,6 +27,10 @@ STATE_STYLES = {"explained": "", "noise": MUTED, "unexplained": WARN, "unread": 
 class Status(Line):
     DEFAULT_CSS = "Status { background: $panel; }"
 
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._verdict, self._usage = Kept(verdict_of), Kept(lambda turns: total(turns.values()))
+
     def on_click(self, event: events.Click) -> None:
         action = "usage" if event.x > self.size.width - 24 else "unexplained"
         self.call_later(self.desk.screen.perform, action)
@@ -33,9 +39,9 @@ class Status(Line):
         review, generation = self.desk.review, self.desk.generation
         if not review.id:
             return line("Reading the change…", MUTED)
-        verdict = verdict_of(generation, review.reading.dismissed)
+        verdict = self._verdict(generation, review.reading.dismissed)
         name = line(verdict.name, f"bold {VERDICT_STYLES[verdict.name]}")
-        usage = line(review.usage().label)
+        usage = line(self._usage(review.turns).label)
         usage = usage.pad_left(2) if usage else usage
         for shown, reason in (
             (STATE_STYLES, True),

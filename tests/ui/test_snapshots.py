@@ -1,0 +1,126 @@
+"""Each view as it looks. `pytest tests/ui/test_snapshots.py --snapshot-update` redraws them."""
+
+import time
+from decimal import Decimal
+
+import pytest
+
+from rennet_tui.review.runs import RunAdvanced
+from rennet_tui.review.usage import Spend, Tokens, UsageUpdated
+from rennet_tui.ui.widgets import header
+from tests.replies import job_of
+from tests.ui.reviewer import NARROW, WIDE, Reviewer, app_for
+
+SIZES = pytest.mark.parametrize("size", [NARROW, WIDE], ids=["80x24", "160x48"])
+MEDIUM = (120, 36)
+NOON = time.mktime((2026, 1, 1, 12, 0, 0, 0, 0, -1))
+VIEWS = {
+    "design": ["1", "j", "j"],
+    "sequence": ["2", "space"],
+    "decisions": ["3"],
+    "noise": ["5"],
+    "files": ["6"],
+    "asks": ["4", "c", "enter", "7"],
+    "editor": ["4", "c"],
+    "citing": ["4", "enter", "i"],
+    "unexplained": ["!"],
+    "usage": ["u"],
+    "document": ["D"],
+    "council": ["M"],
+    "help": ["?"],
+    "palette": [":", *"ask"],
+}
+
+
+def pin(user):
+    """Fixes what depends on the prompts' size, the date and the temporary folder."""
+    session = user.desk.session
+    for turn in user.review.turns.values():
+        scale = len(turn.job)
+        tokens = Tokens(input=40 * scale, output=60 * scale, cache_read=1200)
+        spend = Spend(tokens=tokens, usd=Decimal(scale) / 200, saved_usd=Decimal("0.01"))
+        session.emit(UsageUpdated(turn=turn.but(at=NOON, spend=spend, estimate=spend)))
+    session.emit(RunAdvanced(run=1, work="drafting", estimate="~12.0K tokens · ~$0.25"))
+    user.desk.screen.update()
+
+
+@pytest.fixture
+def looks(snap_compare, monkeypatch):
+    monkeypatch.setattr(header, "SPINNER", "⠋")
+
+    def compare(size, steps):
+        async def run_before(pilot):
+            user = Reviewer(pilot)
+            await steps(user)
+            await user.coloured()
+
+        return snap_compare(app_for(), terminal_size=size, run_before=run_before)
+
+    return compare
+
+
+def after(*keys):
+    async def steps(user):
+        await user.settled()
+        pin(user)
+        await user.press(*keys)
+
+    return steps
+
+
+@SIZES
+def test_drafting(scene, server, looks, size):
+    server.hold(lambda request: job_of(request) == "decisions")
+
+    async def steps(user):
+        await user.sees("Design ✓", "Sequence ✓", "Flagged 2")
+        await user.until(lambda: list(user.review.activity.items()) == [("decisions", "writing")])
+        await user.pilot.pause(0.4)
+        pin(user)
+
+    assert looks(size, steps)
+
+
+@SIZES
+def test_reading(scene, looks, size):
+    assert looks(size, after("4"))
+
+
+@SIZES
+def test_no_model(unseated, looks, size):
+    assert looks(size, after(*["4"] * (size == WIDE)))
+
+
+@SIZES
+def test_a_failed_seat(scene, server, looks, size):
+    server.fault = lambda _, request: "refusal" if job_of(request) == "flagged" else None
+    assert looks(size, after("4"))
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_view(scene, looks, view):
+    async def steps(user):
+        await after()(user)
+        if view == "document":
+            user.desk.session.review = user.review.but(id="3fa9c210")
+        await user.press(*VIEWS[view])
+
+    assert looks(MEDIUM, steps)
+
+
+def test_picker(scene, looks):
+    async def steps(user):
+        await after("o")(user)
+        await user.sees("commit  ")
+
+    assert looks(MEDIUM, steps)
+
+
+def test_one_commit_in_the_light_theme(scene, home, looks):
+    (home / "config.toml").write_text('theme = "light"\n')
+
+    async def steps(user):
+        await after("L")(user)
+        await user.sees("Commit 1 of 2")
+
+    assert looks(MEDIUM, steps)

@@ -1,0 +1,133 @@
+"""The real command in a real terminal: the first frame, the ways out, and hostile text."""
+
+import fcntl
+import os
+import pty
+import re
+import select
+import signal
+import struct
+import subprocess
+import sys
+import termios
+import time
+
+import pytest
+
+from rennet_tui.engine.settings import load_settings
+from rennet_tui.engine.stored import open_stored
+from rennet_tui.review import text
+from tests.replies import bug, item, labels_in, seats
+from tests.ui.reviewer import PATIENCE_SECONDS, reviewing, synchronous
+
+LEAVE_SCREEN = b"\x1b[?1049l"
+COMMAND = "from rennet_tui.cli.main import main; main()"
+MARKUP, ESCAPE = 'rows[bold] + "[/red]"', "\x1b]0;owned\x07"
+
+
+class Terminal:
+    def __init__(self, *words):
+        self.fd, inner = pty.openpty()
+        fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("HHHH", 40, 140, 0, 0))
+        self.process = subprocess.Popen(
+            [sys.executable, "-c", COMMAND, *words],
+            env={**os.environ, "TERM": "xterm-256color", "COLORTERM": "truecolor"},
+            **dict.fromkeys(("stdin", "stdout", "stderr"), inner),
+        )
+        os.close(inner)
+        self.output = b""
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+        os.close(self.fd)
+
+    def read_until(self, wanted):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while wanted not in self.output:
+            assert time.monotonic() < deadline, self.output[-2000:]
+            if select.select([self.fd], [], [], 0.1)[0]:
+                self.output += os.read(self.fd, 65536)
+
+    def ends(self):
+        self.read_until(LEAVE_SCREEN)
+        return self.process.wait(PATIENCE_SECONDS)
+
+
+@pytest.mark.parametrize("way", [b"q", b"\x03", signal.SIGHUP])
+def test_quitting_does_not_wait_for_a_stream_and_its_turn_is_counted(scene, server, way):
+    hold = server.hold()
+    with Terminal() as terminal:
+        terminal.read_until(b"tokens \xc2\xb7 ~")
+        assert hold.reached.wait(PATIENCE_SECONDS)
+        if isinstance(way, bytes):
+            os.write(terminal.fd, way)
+        else:
+            terminal.process.send_signal(way)
+        assert terminal.ends() == 0
+    assert not hold.released.is_set()
+    review = open_stored(None, load_settings()).review
+    assert (review.run.outcome, review.run.reason) == ("interrupted", "stopped")
+    assert review.usage().unreported_turns >= 1
+
+
+def test_the_first_frame_has_the_diff_and_no_color_means_none(unseated, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    with Terminal("--model", "none") as terminal:
+        terminal.read_until(b"INCOMPLETE")
+        terminal.read_until(b"quit")
+    assert terminal.output.index(b"RateLimited") < terminal.output.index(b"quit")
+    colours = re.findall(rb"[34]8;2;(\d+);(\d+);(\d+)", terminal.output)
+    assert colours and all(red == green == blue for red, green, blue in colours)
+
+
+def test_a_store_that_cannot_open_is_reported_on_a_restored_terminal(unseated, home):
+    (home / "reviews.db").mkdir()
+    with Terminal("--model", "none") as terminal:
+        terminal.read_until(b"rennet: ")
+        assert terminal.ends() in (2, 3)
+    assert terminal.output.index(LEAVE_SCREEN) < terminal.output.index(b"rennet: ")
+    assert b"Traceback" not in terminal.output
+
+
+def test_the_first_frame_loads_no_dialog_and_no_sdk():
+    code = "import sys, rennet_tui.ui.launch; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    heavy = r"\b(anthropic|git|markdown_it|\S*_text_area|\S*_data_table|rennet_tui\.ui\.screens)\s"
+    assert "rennet_tui.ui.diff.view" in loaded
+    assert re.findall(heavy, loaded) == []
+
+
+@pytest.mark.parametrize("guarded", [True, False])
+@synchronous
+async def test_markup_and_escapes_from_outside_show_as_text(repo, server, monkeypatch, guarded):
+    """With the guard off, the same steps put an escape on screen."""
+    hostile = f"{MARKUP}{ESCAPE}"
+    repo.change({"a.py": "x = 1\n"}, {"a.py": "x = 2\n", "[b]\x1b[31m.py": "y = 1\n"}, hostile)
+    server.reply = seats(
+        flagged=lambda r: [bug(hostile, labels_in(r)[0], text=hostile, fix=hostile)],
+        question=[item("answer", hostile)],
+    )
+    if not guarded:
+        monkeypatch.setattr(text, "_HIDDEN", re.compile("(?!)"))
+    views = []
+    async with reviewing() as user:
+        for keys, way_back in (
+            ("4", ()),
+            ("c", ("enter",)),
+            ("7", ()),
+            ("D", ("escape",)),
+            ("o", ("escape",)),
+            ("L", ()),
+        ):
+            await user.press(keys)
+            await user.sees(MARKUP)
+            views.append(user.screen)
+            await user.press(*way_back)
+        await user.sees("Commit 1 of 1")
+        views.append(user.screen)
+    assert any("\x1b" in view for view in views) != guarded
+    assert not guarded or all("␛" in view for view in views)
