@@ -16,6 +16,8 @@ SECONDS = 60.0
 PAGE_SIZE = 100
 REASON_CHARACTERS = 300
 SIGN_IN_EXIT = 4
+RAW = "--allow-escape-sequences"
+"""A recent gh asks for this to print a coloured log, even into a pipe. An older one refuses it."""
 UNSET = ("GH_FORCE_TTY", "CLICOLOR_FORCE", "GH_DEBUG", "DEBUG")
 """These would put colour or a trace in what gh prints."""
 
@@ -41,8 +43,8 @@ class Gh:
         self._folder = folder
         self._host = host
 
-    def call(self, path: str, method: str = "GET", body: object = None) -> Response:
-        words = ["gh", "api", "--include", "--method", method, path]
+    def call(self, path: str, method: str = "GET", body: object = None, *options: str) -> Response:
+        words = ["gh", "api", "--include", *options, "--method", method, path]
         words += ["--hostname", self._host] if self._host else []
         words += ["--input", "-"] if body is not None else []
         inherited = {name: value for name, value in os.environ.items() if name not in UNSET}
@@ -62,6 +64,8 @@ class Gh:
             ) from None
         except subprocess.TimeoutExpired:
             raise UnansweredError(f"GitHub did not answer in {SECONDS:.0f} s. Try again.") from None
+        if ran.returncode and RAW.encode() in ran.stderr and method == "GET" and not options:
+            return self.call(path, method, body, RAW)
         response = _response(ran.stdout)
         if response is None or (ran.returncode and response.status < 300):
             raise self._unreached(ran.returncode, ran.stderr.decode(errors="replace"))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from rennet_tui.changes.diffs import FileDiff, Run, file_diffs
+from rennet_tui.changes.diffs import FileDiff, Run, changed_files, file_diffs
 from rennet_tui.changes.repository import Repository
 from rennet_tui.changes.tree import Tree
 from rennet_tui.review.anchors import Anchor, NumberedLines
@@ -14,6 +14,7 @@ from rennet_tui.review.threads import Spot
 FILE_DIFF_LINES = 20_000
 FILE_DIFF_BYTES = 500_000
 """Past either, GitHub does not load a file's diff."""
+_SIDE_FIELDS = ("path", "old_path", "status", "old_blob", "new_blob")
 
 
 def placed(
@@ -26,10 +27,7 @@ def placed(
     paths = {remark.anchor.path for remark in remarks if remark.anchor}
     files = (reviewed.change.by_path.get(path) for path in paths)
     names = paths | {file.old_path for file in files if file and file.old_path}
-    specs = [f":(top,literal){name}" for name in sorted(names)]
-    diffs = (
-        {diff.path: diff for diff in file_diffs(repository, base, commit, specs)} if specs else {}
-    )
+    diffs = _diffs(repository, base, commit, names) if names else {}
     sides = tuple(
         FileChange(**{name: getattr(diff, name) for name in _SIDE_FIELDS}, hunks=())
         for diff in diffs.values()
@@ -45,7 +43,14 @@ def placed(
     return [place(remark) for remark in remarks]
 
 
-_SIDE_FIELDS = ("path", "old_path", "status", "old_blob", "new_blob")
+def _diffs(repository: Repository, base: str, commit: str, names: set[str]) -> dict[str, FileDiff]:
+    """By either of a file's names. Renames are paired over the whole change, as on the forge."""
+    pairs = (
+        {diff.path, diff.old_path or diff.path} for diff in changed_files(repository, base, commit)
+    )
+    specs = [f":(top,literal){name}" for pair in pairs if pair & names for name in pair]
+    diffs = list(file_diffs(repository, base, commit, specs)) if specs else []
+    return {diff.old_path: diff for diff in diffs if diff.old_path} | {d.path: d for d in diffs}
 
 
 def _spot(anchor: Anchor, reviewed: Tree, shown: Tree, diffs: dict[str, FileDiff]) -> Spot | str:
@@ -55,9 +60,9 @@ def _spot(anchor: Anchor, reviewed: Tree, shown: Tree, diffs: dict[str, FileDiff
     if anchor.line is None:
         return "whole file"
     file, side = reviewed.change.by_path.get(anchor.path), anchor.side
-    path = anchor.path if anchor.path in diffs else (file and file.old_path) or anchor.path
+    diff = diffs.get(anchor.path) or diffs.get((file and file.old_path) or "")
+    path = diff.path if diff else anchor.path
     span = range(anchor.line, (anchor.end_line or anchor.line) + 1)
-    diff = diffs.get(path)
     if not (file and diff and getattr(file, f"{side}_blob") == getattr(diff, f"{side}_blob")):
         moved = _same_lines(span, reviewed.lines(anchor.path, side), shown.lines(path, side))
         if moved is None:

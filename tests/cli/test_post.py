@@ -78,6 +78,18 @@ def test_a_range_over_hunks_that_rennet_cut_stays_inline_in_a_renamed_or_new_fil
     assert inline(forge) == [(2, 890, "RIGHT", "Too long"), (None, 10, "RIGHT", "Changed")]
 
 
+def test_a_rename_is_paired_as_on_the_forge_where_the_review_is_narrowed(rennet, forge):
+    forge.open_pull({"retry.py": None, "moved.py": AFTER["retry.py"]})
+    rennet("review", "--pr", "7", "--model", "none", "--", "moved.py")
+    rennet("ask", "add", "moved.py:10", "Changed")
+    rennet("ask", "add", "moved.py:25", "Only renamed")
+    rennet("ask", "add", "retry.py:40", "--old", "By its old name")
+
+    assert rennet("post").code == 0
+
+    assert [(c["path"], c["line"]) for c in forge.comments] == [("moved.py", 10), ("moved.py", 40)]
+
+
 def test_posting_twice_leaves_one_review_but_a_new_stance_is_a_new_one(rennet, asked):
     for _ in range(2):
         ran = rennet("post", "--approve", "--body", "Fine.")
@@ -92,7 +104,7 @@ def test_posting_twice_leaves_one_review_but_a_new_stance_is_a_new_one(rennet, a
 
 @pytest.mark.parametrize("fault", ["lost", "hang"])
 def test_a_post_whose_answer_is_lost_is_found_at_once(rennet, asked, monkeypatch, fault):
-    monkeypatch.setattr(gh, "SECONDS", 3)
+    monkeypatch.setattr(gh, "SECONDS", 3 if fault == "hang" else gh.SECONDS)
     asked.fail(fault, "POST")
 
     assert rennet("post").code == 0

@@ -219,7 +219,6 @@ def test_threads_that_cannot_be_read_are_said_and_do_not_spoil_the_review(rennet
     ],
 )
 def test_each_trouble_is_one_clear_line(rennet, forge, monkeypatch, tmp_path, trouble, code, words):
-    forge.open_pull(AFTER)
     match trouble:
         case "no gh":
             (tmp_path / "git").symlink_to(shutil.which("git"))
@@ -232,6 +231,7 @@ def test_each_trouble_is_one_clear_line(rennet, forge, monkeypatch, tmp_path, tr
             monkeypatch.delenv("GH_REPO")
             monkeypatch.chdir(Repo(tmp_path / "alone").path)
         case "no commits":
+            forge.open_pull(AFTER)
             monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "none")
         case "forbidden" | "limit" | "secondary":
             forge.fail(trouble, "pulls/7")
