@@ -19,6 +19,8 @@ READ_LINES = 120
 """When the call names no end."""
 SEARCH_BYTES = 3_000
 DEFINITION_BYTES = 3_000
+BODIES = 3
+"""A name with more definitions gets only their places."""
 LINE_BYTES = 300
 ERROR_BYTES = 300
 
@@ -42,10 +44,12 @@ def tree_tools(tree: Tree) -> list[Tool]:
 
     def definition(name: str) -> str:
         found = definitions(tree, name)
-        if len(found) != 1:
-            return _listed(found)
-        lines, first = tree.read(found[0].path), found[0].line
-        return f"{found[0].path}\n{_numbered(lines, first, _end(lines, first), DEFINITION_BYTES)}"
+        return "\n".join(map(source, found)) if 0 < len(found) <= BODIES else _listed(found)
+
+    def source(found: Found) -> str:
+        lines = tree.read(found.path)
+        body = _numbered(lines, found.line, _end(lines, found.line), DEFINITION_BYTES)
+        return f"{found.path}\n{body}"
 
     return [
         make_tool("read", read, path="string", start="integer", end="integer", base="boolean"),
