@@ -8,15 +8,16 @@ from rennet_tui.review.boards import LENSES
 from rennet_tui.review.bounds import size
 from rennet_tui.seats import prompts
 from rennet_tui.seats.prompts import PromptError, lens_prompt, prompt
+from tests.replies import packet_of
 from tests.reviews import request_for, reviewed
 from tests.servers.messages import blocks_of
 
 MARKER = "{{investigate-before-you-draft}}"
 
-FIXED_BYTES = {"design": 5160, "sequence": 5080, "decisions": 5080, "flagged": 5930, "noise": 4820}
+FIXED_BYTES = {"design": 4390, "sequence": 4280, "decisions": 4280, "flagged": 5210, "noise": 4020}
 """The largest measured, plus 10%. Raise one only with the reason in the commit message."""
-FILE_BYTES = 40
-HUNK_BYTES = 50
+FILE_BYTES = 14
+HUNK_BYTES = 12
 
 
 @pytest.fixture
@@ -54,7 +55,11 @@ def over_budget(repo, server):
     }
     repo.change(before, after)
     change = reviewed().review.latest.change
-    diff = sum(size(hunk.text) for _, hunk in change.by_hunk.values())
+    rows = [
+        row for row in packet_of(server.requests[0]).split("\n") if row.startswith(tuple("+- "))
+    ]
+    names = [*change.by_path, *(hunk.heading for _, hunk in change.by_hunk.values())]
+    diff = size("\n".join(rows)) + size("".join(names))
     scaled = diff + FILE_BYTES * len(change.files) + HUNK_BYTES * len(change.by_hunk)
     sent = {n: sum(size(block.text) for block in blocks_of(request_for(server, n))) for n in LENSES}
     return [lens for lens in LENSES if sent[lens] > FIXED_BYTES[lens] + scaled]
@@ -67,5 +72,5 @@ def test_each_lens_is_within_its_prompt_budget(repo, server):
 @pytest.mark.parametrize(("layer", "tripped"), [("system", list(LENSES)), ("design", ["design"])])
 def test_an_inflated_layer_trips_the_budget(repo, server, folder, layer, tripped):
     with (folder / f"{layer}.md").open("a") as file:
-        file.write("Take great care. " * 150)
+        file.write("Take great care. " * 40)
     assert over_budget(repo, server) == tripped
