@@ -41,13 +41,12 @@ class Posted(NamedTuple):
 
     @property
     def label(self) -> str:
-        verb = "Already posted" if self.already else "Posted"
-        replies = "a reply" if self.replies == 1 else f"{self.replies} replies"
-        parts = [
-            f"{verb}: {self.url}" * (self.url is not None),
-            f"Sent {replies}." * bool(self.replies),
-        ]
-        return "  ".join(filter(None, parts)) or "Nothing to post: no ask or reply is staged."
+        sent = f"Sent {'a reply' if self.replies == 1 else f'{self.replies} replies'}."
+        if self.url is not None and not self.already:
+            return f"Posted: {self.url}  {sent * bool(self.replies)}".rstrip()
+        if self.replies:
+            return sent
+        return f"Already posted: {self.url}" if self.already else "Nothing is staged to post."
 
 
 def prepare(

@@ -11,7 +11,7 @@ DEFAULT_MODEL = "claude-sonnet-5-6"
 
 Job = Literal[
     "design", "sequence", "decisions", "flagged", "noise",
-    "verifier", "scout", "question", "report", "worker", "opinion", "checks", "description",
+    "verifier", "scout", "question", "report", "worker", "opinion", "checks",
 ]  # fmt: skip
 JOBS: tuple[Job, ...] = get_args(Job)
 Effort = Literal["low", "medium", "high", "xhigh", "max"]

@@ -8,6 +8,7 @@ from rennet_tui.review.boards import Element
 from rennet_tui.review.change import Change, Side
 from rennet_tui.review.pulls import Comment, Pull, Thread
 from rennet_tui.review.state import Review
+from rennet_tui.review.text import JOINER
 
 NEAR_LINES = 3
 SHARED_WORDS = 2
@@ -80,11 +81,11 @@ def raised_findings(review: Review) -> dict[str, Thread]:
 
 
 def thread_text(thread: Thread, pull: Pull) -> str:
-    """Its comments in order, then the staged reply."""
+    """Its comments, then the staged reply. Lines hang, so that none poses as a new comment."""
     said = [f"{comment.author}: {comment.text}" for comment in thread.comments]
     if reply := pull.replies.get(thread.id):
         said.append(f"you, with the next post: {reply.text}")
-    return "\n".join(said)
+    return "\n".join(text.replace(JOINER, "").replace("\n", "\n  ") for text in said)
 
 
 def _is_near(one: Anchor, other: Anchor) -> bool:

@@ -94,7 +94,7 @@ def test_posting_twice_leaves_one_review_but_a_new_stance_is_a_new_one(rennet, a
     for _ in range(2):
         ran = rennet("post", "--approve", "--body", "Fine.")
     assert ran.out.startswith("Already posted") and len(asked.reviews) == 1
-    assert rennet("post").out.startswith("Nothing to post")
+    assert rennet("post").out.startswith("Nothing is staged")
 
     rennet("post", "--request-changes", "--body", "On second thoughts")
     rennet("post", "--approve", "--body", "Fine.")
