@@ -102,7 +102,9 @@ def total(turns: Iterable[Turn]) -> Usage:
     billed = [turn for turn in turns if turn.state != "rejected"]
     spends = [(turn.state == "running" and turn.estimate) or turn.spend for turn in billed]
     return Usage(
-        tokens=sum((spend.tokens for spend in spends), Tokens()),
+        tokens=Tokens(
+            **{kind: sum(getattr(s.tokens, kind) for s in spends) for kind in Tokens.model_fields}
+        ),
         usd=_sum_if_known([spend.usd for spend in spends]),
         saved_usd=_sum_if_known([spend.saved_usd for spend in spends]),
         turns=len(billed),
