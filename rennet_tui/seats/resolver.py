@@ -25,7 +25,7 @@ PROVIDERS = {
 }
 WARM_MARGIN = 0.05
 """Of the cache's life: time for a request to get there."""
-ASKED_FOR: tuple[Job, ...] = ("question", "opinion", "checks", "description")
+ASKED_FOR: tuple[Job, ...] = ("question", "opinion", "checks")
 """Jobs that the user starts one at a time. They try even where the last run was turned away."""
 
 
