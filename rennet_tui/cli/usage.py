@@ -70,7 +70,7 @@ def _cells(usage: Usage) -> list[str]:
     from rennet_tui.review.usage import short_dollars
 
     tokens, rate = usage.tokens, usage.cache_hit_rate
-    mark = "~" if usage.running_turns else "≥" if usage.unreported_turns else ""
+    mark = usage.mark
     counts = (usage.turns, tokens.input, tokens.output, tokens.cache_read, tokens.cache_creation)
     return [
         *(f"{count:,}" for count in counts),

@@ -89,11 +89,16 @@ class Usage(Spend, frozen=True):
         return self.tokens.cache_read / sent if sent else None
 
     @property
+    def mark(self) -> str:
+        """`~` for an estimate, `≥` for a floor."""
+        return "~" if self.running_turns else "≥" if self.unreported_turns else ""
+
+    @property
     def label(self) -> str:
-        """Such as `12.3K tokens · $0.42`. `~` marks an estimate and `≥` a floor."""
+        """Such as `12.3K tokens · $0.42`."""
         if not self.turns:
             return ""
-        mark = "~" if self.running_turns else "≥" if self.unreported_turns else ""
+        mark = self.mark
         tokens = f"{mark}{short_count(self.tokens.total)} tokens"
         return tokens if self.usd is None else f"{tokens} · {short_dollars(self.usd, mark)}"
 
