@@ -17,8 +17,9 @@ from rennet_tui.review.carry import first_boards
 from rennet_tui.review.change import Change, Target
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.generations import Generation, GenerationStarted
+from rennet_tui.review.rounds import open_round
 from rennet_tui.review.settings import Settings
-from rennet_tui.review.state import Review, ReviewOpened
+from rennet_tui.review.state import Review, ReviewOpened, TargetFollowed
 from rennet_tui.store.log import Store
 
 if TYPE_CHECKING:
@@ -91,9 +92,13 @@ class Opening:
         session, captured = self.locate()
         root = self.repository.root if self.repository else self._folder
         branch = self.repository.branch if self.repository else ""
-        session.emit(ReviewOpened(root=str(root), branch=branch, target=self.target))
         recover(session)
-        if not (session.review.rounds and session.review.rounds[-1].is_open):
+        if open_round(session.review.rounds):
+            branch = session.review.branch  # the round belongs to that branch's working tree
+        elif session.review.follows and branch != session.review.branch:
+            session.emit(TargetFollowed(follows=None))
+        session.emit(ReviewOpened(root=str(root), branch=branch, target=self.target))
+        if not open_round(session.review.rounds):
             self.advance(session, captured)
         return session
 

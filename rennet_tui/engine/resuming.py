@@ -7,12 +7,13 @@ from collections.abc import Callable
 from rennet_tui.engine.drafting import draft
 from rennet_tui.engine.runs import POLL_SECONDS, claimed, running
 from rennet_tui.engine.session import Session
+from rennet_tui.review.rounds import open_round
 from rennet_tui.review.runs import can_resume, limited_run, resumes_at
 from rennet_tui.review.state import Review
 
 
 def is_unfinished(review: Review) -> bool:
-    return not review.latest.settled or bool(review.rounds and review.rounds[-1].is_open)
+    return not review.latest.settled or open_round(review.rounds) is not None
 
 
 async def resume(session: Session, *, wait: bool = False) -> None:
@@ -60,7 +61,7 @@ async def _carry_on(session: Session, wanted: Callable[[Review], bool]) -> None:
         review = session.review
         if not wanted(review) or not (is_unfinished(review) or can_resume(review.run)):
             return
-        round_is_open = bool(review.rounds and review.rounds[-1].is_open)
+        round_is_open = open_round(review.rounds) is not None
         async with running(session, "reporting" if round_is_open else "drafting") as run:
             if round_is_open:
                 from rennet_tui.engine.rounds import finish_round

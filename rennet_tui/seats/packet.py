@@ -14,7 +14,7 @@ from rennet_tui.seats.prompts import prompt
 CONTEXT_LINES = 2
 INTENT_PATH = ":intent"
 """What the read tool takes for the whole stated intent."""
-INTENT_BYTES = (1_500, 12_000)
+INTENT_BYTES = (2_800, 12_000)
 """The least and the most. Between them it may take a twentieth of what the diff does."""
 OTHER_FILES_BYTES = 500
 USES_BYTES = 900

@@ -2,8 +2,10 @@ import pytest
 
 from rennet_tui.engine.asks import add_ask, anchor_at
 from rennet_tui.engine.stored import open_stored
+from rennet_tui.review.change import Target
 from rennet_tui.review.reading import FindingDismissed, HunksViewed
 from rennet_tui.review.settings import Settings
+from rennet_tui.review.state import TargetFollowed
 from rennet_tui.review.verdict import verdict_of
 from tests.replies import bug, item, label_of, labels_in, packet_of, seats
 from tests.reviews import QUEUE, QUEUE_CHANGE, board, jobs, modules, request_for, reviewed, titles
@@ -114,6 +116,20 @@ def test_a_dismissed_finding_stays_dismissed_when_it_is_found_again(repo, server
     session = reviewed(fresh=fresh)
     assert [finding.id for finding in board(session, "flagged").elements] == ["B1"]
     assert verdict_of(session.review.latest, session.review.reading.dismissed).name == "READY"
+
+
+def test_a_range_never_follows_another_branchs_working_tree(repo):
+    repo.change(QUEUE, QUEUE_CHANGE)
+    target = Target(kind="range", spec="main..change")
+    first = reviewed(target, model="none")
+    first.emit(
+        TargetFollowed(follows=Target(kind="worktree", base=first.review.latest.change.base))
+    )
+    repo.write({"own.py": "own = 1\n"})
+    assert "own.py" in reviewed(target, model="none").review.latest.change.by_path
+    repo.git("switch", "-q", "main")
+    for _ in range(2):
+        assert reviewed(target, model="none").review.latest.change == first.review.latest.change
 
 
 def test_a_review_opens_whole_after_its_commits_are_gone(repo, server):

@@ -62,6 +62,20 @@ def test_the_change_is_written_to_the_cache_once_by_flagged(repo, server):
     assert server.billed_bytes <= 18_000 + 1.6 * len(repo.git("diff", "main", "change"))
 
 
+def test_the_bound_holds_on_a_tiny_change_with_every_framing_part_at_its_limit(repo, server):
+    names = [f"some_long_function_name_{n}" for n in range(12)]
+    users = {f"package/user_{n}.py": "".join(f"{name}()\n" for name in names) for n in range(3)}
+    locks = {f"workspace/package_{n}/package-lock.json": "{}\n" for n in range(14)}
+    repo.change(
+        users | {"a.py": "".join(f"def {n}(): ...\n" for n in names), "AGENTS.md": "Rule.\n" * 195},
+        locks | {"a.py": ""},
+        "Title\n\n" + "A line of a long description.\n" * 400,
+    )
+    reviewed()
+    assert packet_of(server.requests[0]).count(" left out") == 3
+    assert server.billed_bytes <= 18_000 + 1.6 * len(repo.git("diff", "main", "change", "a.py"))
+
+
 def test_the_schema_is_only_the_output_format_and_no_json_is_indented(change, server):
     server.reply = seats(flagged=[bug("Lost", "h9")])
     reviewed()
