@@ -29,6 +29,8 @@ async def _attend(session: Session) -> None:
 
 
 async def _watch_target(desk: Desk, session: Session) -> None:
+    from rennet_tui.engine.browsing import is_at_same_commits
+
     cost = 0.0
     while True:
         await asyncio.sleep(max(LEAST_POLL_SECONDS, cost * POLL_COST_RATIO))
@@ -36,7 +38,7 @@ async def _watch_target(desk: Desk, session: Session) -> None:
             continue
         started, seen = time.monotonic(), session.review.latest.change
         try:
-            moved = await aside(lambda: has_moved(session))
+            moved = await aside(lambda: not is_at_same_commits(session) and has_moved(session))
         except RennetError:  # a rebase or a checkout may be half done
             moved = False
         cost = time.monotonic() - started
@@ -46,7 +48,7 @@ async def _watch_target(desk: Desk, session: Session) -> None:
 
 async def _find_models(desk: Desk) -> None:
     """Only once a first run has failed for want of one: the search starts programs."""
-    while desk.settings.model is None:
+    while desk.settings.model is None and not desk.review.latest.settled:
         if desk.lacks_model:
             from rennet_tui.engine.doctor import installed_models
 

@@ -50,7 +50,7 @@ ASKS = Extension("Asks and questions", banners=asks.draft_banner, actions=[
     Action("ask-file", "F", "Write an ask on the whole file", asks.write_file_ask),
     Action("question", "a", "Ask the model a question", asks.write_question),
     Action("dismiss", "x", "Dismiss a finding, withdraw an ask, or restore", asks.dismiss),
-    Action("undo", "ctrl+z,backspace", "Undo the last ask, dismissal or mark", asks.undo),
+    Action("undo", "ctrl+z", "Undo the last ask, dismissal or mark", asks.undo),
     Action("draft", "E", "Continue the unfinished text", asks.resume_draft),
 ], savers={"ask": asks.save_ask, "question": asks.save_question})
 

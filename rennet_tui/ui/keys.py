@@ -49,11 +49,17 @@ class Keys:
     def action_for(self, key: str) -> Action | None:
         return self._by_key.get(key)
 
+    def binding_for(self, key: str) -> str | None:
+        return next((name for name in self.bindings if key in self._keys[name]), None)
+
     def description(self, name: str) -> str:
         return (self.actions.get(name) or self.bindings[name][0]).description
 
+    def of(self, name: str) -> list[str]:
+        return self._keys.get(name, [])
+
     def labels(self, name: str) -> list[str]:
-        return [_label(key) for key in self._keys.get(name, ())]
+        return [_label(key) for key in self.of(name)]
 
     def label(self, name: str) -> str:
         """The action's first key, as the user would type it."""

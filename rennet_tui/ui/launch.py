@@ -23,8 +23,9 @@ def launch(opening: Opening | Session) -> int:
     sys.setswitchinterval(SWITCH_SECONDS)
 
     loop = asyncio.new_event_loop()  # asyncio.run would wait for threads that are still colouring
-    for ending in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
-        loop.add_signal_handler(ending, app.exit)
+    for name in ("SIGHUP", "SIGINT", "SIGTERM"):
+        if ending := getattr(signal, name, None):
+            signal.signal(ending, lambda *_: loop.call_soon_threadsafe(app.exit))
     if error := app.run(loop=loop):
         raise error
     return 0

@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import Any
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.message import Message
 from textual.screen import Screen
 from textual.signal import Signal
@@ -95,7 +94,11 @@ class ReviewScreen(Screen[None]):
         if action := self.desk.keys.action_for(key):
             await self.perform(action.id)
         elif active := self.active_bindings.get(key):
-            await self.app.run_action(active.binding.action, active.node)
+            done = await self.app.run_action(active.binding.action, active.node)
+            if not done and key in self.desk.keys.of("open") and self.desk.subject:
+                self.panes.open_element(self.desk.subject)
+        elif name := self.desk.keys.binding_for(key):
+            await self.perform(name)
         else:
             return False
         return True
@@ -117,11 +120,12 @@ class ReviewScreen(Screen[None]):
 
     async def _perform_binding(self, name: str) -> None:
         """A widget's own action: that of the pane with the keys, or else the diff's."""
-        for widget in (self.focused or self.panes.diff, self.panes.diff, self.panes.side):
-            for binding in widget.BINDINGS:
-                if isinstance(binding, Binding) and binding in self.desk.keys.bindings[name]:
-                    return await widget.run_action(binding.action)
-        return None
+        for widget in (self.focused or self.panes.diff, self.panes.diff):
+            for binding in self.desk.keys.bindings[name]:
+                if binding in widget.BINDINGS:
+                    self.panes.focus_diff(widget is self.panes.diff)
+                    await widget.run_action(binding.action)
+                    return
 
     def _open(self) -> None:
         source = self._source

@@ -67,7 +67,7 @@ class Reviewer:
         await self.until(lambda: text not in self.screen)
 
     async def settled(self):
-        await self.until(lambda: self.review.run and self.review.run.outcome)
+        await self.until(self._is_idle)
         self.desk.screen.update()
         await self._handled()
 
@@ -85,6 +85,10 @@ class Reviewer:
         await self.type(f":{words}")
         await self.press("enter")
         await self.sees_no("─ Commands")
+
+    def _is_idle(self):
+        review = self.review
+        return review.run.outcome if review.run else review.id and review.latest.settled
 
     async def _handled(self):
         await self.pilot.pause(0)

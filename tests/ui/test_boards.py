@@ -19,6 +19,10 @@ async def test_a_finding_shows_its_code_and_steps_to_an_unchanged_line(scene):
         await user.sees('if job.state == "running"')
         await user.press("j")
         assert user.place == ("jobs/limits.py", 13)
+        await user.press("2", "tab", "g")
+        await user.search("is treated as")
+        await user.press("enter")
+        await user.sees("─ Flagged", "Parse both forms")
 
 
 @synchronous

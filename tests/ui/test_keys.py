@@ -1,15 +1,18 @@
 """The table of actions, and the user's own keys."""
 
+import random
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
 from rennet_tui.engine.settings import load_settings
+from rennet_tui.review.change import Target
 from rennet_tui.review.errors import RennetError
 from rennet_tui.ui.features import FEATURES
 from rennet_tui.ui.keys import Keys
 from rennet_tui.ui.widgets.panes import widget_bindings
-from tests.ui.reviewer import app_for, reviewing, synchronous
+from tests.ui.reviewer import NARROW, app_for, reviewing, synchronous
 
 ACTIONS = [action for feature in FEATURES for action in feature.actions]
 
@@ -22,6 +25,14 @@ def test_no_action_shares_a_name_or_a_key_and_none_needs_ctrl_s_or_a_bracket():
     assert [a.id for a in ACTIONS if any(used[label] > 1 for label in keys.labels(a.id))] == []
     assert "ctrl+s" not in used
     assert [n for n in names if keys.labels(n) and set(keys.labels(n)) <= set("[]{}")] == []
+
+
+def test_the_manual_lists_every_action_with_its_keys():
+    keys = Keys(ACTIONS, widget_bindings(), {})
+    manual = (Path(__file__).parents[2] / "docs" / "reviewing.md").read_text("utf-8")
+    for name in (*keys.actions, *keys.bindings):
+        labels = " ".join(f"`{label}`".replace("|", "\\|") for label in keys.labels(name))
+        assert f"| {labels or 'palette only'} | `{name}` |" in manual
 
 
 @synchronous
@@ -59,3 +70,22 @@ async def test_the_palette_runs_the_diffs_actions_and_the_theme_is_remembered(un
         await user.command("dark and light")
         await user.until(lambda: not user.app.current_theme.dark)
     assert load_settings().theme == "light"
+
+
+@synchronous
+async def test_a_key_of_the_diff_works_from_a_board(scene):
+    async with reviewing() as user:
+        await user.press("4", "J")
+        assert (user.place[0], user.desk.screen.panes.in_diff) == ("jobs/runner.py", True)
+
+
+@pytest.mark.parametrize("empty", [False, True], ids=["a change", "an empty change"])
+@synchronous
+async def test_no_run_of_keys_ends_the_app(scene, empty):
+    keys = [*"1234567jkJKgGpbi<>V!f/nNyYLHTcFaxEsRmuMOD:?vz", "space", "tab", "ctrl+z"]
+    keys += ["enter", "escape", "escape"] * 5
+    chance = random.Random(2)
+    async with reviewing(Target(kind="staged") if empty else None, NARROW) as user:
+        for key in chance.choices(keys, k=60):
+            await user.press(key)
+        assert user.app.is_running and user.app.return_value is None

@@ -14,6 +14,7 @@ from rennet_tui.ui.extension import Banner
 from rennet_tui.ui.rows import Row, line
 from rennet_tui.ui.work import aside
 
+LENSES_NAMED = 2
 DAY_SECONDS = 20 * 3600
 """A reset that is further off than this is shown with its date."""
 
@@ -141,7 +142,11 @@ def run_banners(desk: Desk) -> Iterator[Banner]:
         text = f"{'Stopped. ' * limited.stopped}The usage limit {_reset(limited.limited_until)}."
         yield Banner(text + " Rennet resumes then." * armed, "warning", offers)
     elif run and review.phase == "failed":
-        yield Banner(run.reason, "error", offers)
+        failed = [
+            lens.title() for lens, b in review.latest.boards.items() if b.reason == run.reason
+        ]
+        named = f"{' and '.join(failed)}: " if 0 < len(failed) <= LENSES_NAMED else ""
+        yield Banner(named + run.reason, "error", offers)
     elif run and review.phase == "stopped":
         why = "Stopped" if run.stopped else run.reason
         yield Banner(f"{why}. What was drafted is kept.", "warning", offers)

@@ -29,7 +29,8 @@ class Option(Generic[T]):
 
 class Chooser(Dialog[T]):
     DEFAULT_CSS = """
-    Chooser > Vertical { width: 90%; min-width: 76; max-width: 110; }
+    Chooser { align: center top; }
+    Chooser > Vertical { margin-top: 4; width: 90%; min-width: 76; max-width: 110; }
     Chooser Input { margin: 0 1 1 1; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -82,9 +83,7 @@ class Chooser(Dialog[T]):
                 option.words = f"{row.lead.plain} {row.text.plain}"
             if not typed or all(word in option.words.lower() for word in typed):
                 items.append(Item(str(number), option.draw))
-        self._list.styles.height = min(
-            max(len(self._options) + 1, 3), self.app.size.height * 3 // 5
-        )
+        self._list.styles.height = min(max(len(items), 1) + 1, self.app.size.height * 3 // 5)
         self._list.show(items or [remark("Nothing matches." if typed else "Looking…")], start_at)
 
     def _choose(self, item: Item) -> None:

@@ -60,7 +60,7 @@ def usage_items(entries: Sequence[Entry], all_reviews: bool, width: int) -> list
         names = line(f"BY {title.upper()}".ljust(name_width), f"bold {MUTED}")
         items.append(fixed(Row(line(_aligned(list(COLUMNS)), MUTED), names, lines=1)))
         for name, usage in rows:
-            label = "first drafts" if by == "round" and name == "0" else name
+            label = name if by != "round" else "before any" if name == "0" else f"round {name}"
             share = bar(usage.tokens.total / most, max(bar_width, 0)).pad_left(2)
             lead = line(label).truncate(name_width, ellipsis=True, pad=True)
             text = line(_aligned(_cells(usage)))
@@ -95,7 +95,7 @@ def _summary(scope: str, whole: Usage) -> list[Row]:
 
 def _cells(usage: Usage) -> list[str]:
     tokens = usage.tokens
-    mark = "~" if usage.running_turns else "≥" if usage.unreported_turns else ""
+    mark = usage.mark
     kinds = (tokens.input, tokens.output, tokens.cache_read, tokens.cache_creation)
     cost = "no price" if usage.usd is None else short_dollars(usage.usd, mark)
     return [f"{usage.turns:,}", *map(short_count, kinds), mark + short_count(tokens.total), cost]

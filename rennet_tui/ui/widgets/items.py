@@ -11,7 +11,7 @@ from textual.strip import Strip
 from textual.style import Style
 from textual.widget import Widget
 
-from rennet_tui.ui.rows import Item, Row
+from rennet_tui.ui.rows import MUTED, Item, Row
 
 MARGIN = 2
 WHEEL_LINES = 3
@@ -141,7 +141,13 @@ class ItemList(Widget, can_focus=True):
         if y >= len(spots):
             return Strip.blank(self.size.width, self.rich_style)
         index, offset = spots[y]
-        return self._lines(index)[offset]
+        lines = self._lines(index)
+        above = y == 0 and spots[0] != (0, 0)
+        below = y == len(spots) - 1 and (index, offset + 2) < (len(self.items) - 1, len(lines))
+        if not (above or below):
+            return lines[offset]
+        arrow = self._strip(Content.styled("↑" if above else "↓", MUTED), self.visual_style, 1)
+        return lines[offset].crop(0, self.size.width - 1) + arrow
 
     def _select_near(self, index: int, step: int) -> None:
         index = max(0, min(index, len(self.items) - 1))

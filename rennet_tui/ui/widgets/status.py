@@ -98,7 +98,7 @@ class Hints(Line):
         subject = self.desk.subject or ""
         element = self.desk.generation.elements.get(subject)
         offers = [("stop", "stop")] if can_stop(review.run) else []
-        if not panes.in_diff:
+        if subject or (panes.tab == "files" and not panes.in_diff):
             offers.append(("open", "open"))
         if subject in review.asks:
             offers += [("ask", "edit"), ("dismiss", "withdraw")]
