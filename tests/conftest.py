@@ -1,6 +1,7 @@
 """Every test gets an empty home, a fixed git identity and clock, and no provider variable."""
 
 import os
+import shutil
 
 import pytest
 from hypothesis import settings
@@ -66,6 +67,8 @@ def server(home, monkeypatch):
 @pytest.fixture
 def forge(repo, tmp_path, monkeypatch):
     """A GitHub for the real `gh`, whose repository `repo` is a clone of. It has no pull request."""
+    if not shutil.which("gh"):
+        pytest.skip("needs gh")
     with ForgeServer(tmp_path / "forge") as started:
         for name, value in started.environment.items():
             monkeypatch.setenv(name, value)

@@ -82,9 +82,7 @@ def main(name="httpx"):
         repository = clone(real_change(name), Path(folder, name))
         diff = subprocess.check_output(["git", "diff", "-M", "main..change"], cwd=repository)
         print(f"{name}: {len(diff):,} bytes of diff\n")
-        print(
-            "| Provider | Turns | Billed | Per diff byte | One default session | One for each turn |"
-        )
+        print("| Provider | Turns | Billed | Per diff byte | Default session | One for each turn |")
         print("| --- | --: | --: | --: | --: | --: |")
         for provider in SERVERS:
             print(f"| {' | '.join(row(provider, repository, diff))} |", flush=True)

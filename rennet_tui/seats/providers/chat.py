@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from rennet_tui.seats.estimates import compact
 from rennet_tui.seats.prompts import prompt
+from rennet_tui.seats.providers.messages import open_stream
 from rennet_tui.seats.providers.stream import Json
 from rennet_tui.seats.request import Request
 
@@ -29,15 +30,10 @@ def chat_body(request: Request, model: str, max_tokens: int) -> Json:
 
 async def chat_events(client: "AsyncAnthropic", body: Json) -> AsyncGenerator[Json, None]:
     """The chat stream, as the Messages API's events."""
-    from anthropic import AsyncStream
-
-    stream = await client.post(
-        "/v1/chat/completions", body=body, cast_to=object, stream=True, stream_cls=AsyncStream[Json]
-    )
     ending, usage = None, None
-    async with stream:
+    async with await open_stream(client, "/v1/chat/completions", body) as stream:
         yield {"type": "message_start", "message": {}}
-        async for event in AsyncStream.raw_events(stream.response):
+        async for event in stream.raw_events(stream.response):
             chunk = event.json() if event.data.startswith("{") else {}
             usage = chunk.get("usage") or usage
             for choice in chunk.get("choices") or ():

@@ -17,6 +17,7 @@ from itertools import count
 from tempfile import TemporaryFile
 from typing import IO, Any
 
+from rennet_tui.seats.estimates import compact
 from rennet_tui.seats.providers.agents import CODEX, NOWHERE
 from rennet_tui.seats.providers.stream import Json
 from rennet_tui.seats.request import SeatError
@@ -39,7 +40,7 @@ class AppServer:
         self._unread: deque[Json] = deque()
 
     def send(self, **message: Any) -> None:
-        self._input.write(json.dumps(message).encode() + b"\n")
+        self._input.write(compact(message).encode(errors="replace") + b"\n")
 
     async def ask(self, method: str, **params: Any) -> Json:
         number = next(self._numbers)

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import importlib
+import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -13,6 +14,8 @@ T = TypeVar("T")
 
 def import_sdk(name: str) -> None:
     """An SDK defines thousands of classes and no garbage, so collecting meanwhile is wasted."""
+    # With no handler its log goes to standard error, across the screen.
+    logging.getLogger(name).addHandler(logging.NullHandler())
     collecting = gc.isenabled()
     gc.disable()
     try:

@@ -20,7 +20,7 @@ from rennet_tui.seats.shards import DENSE_BYTES_PER_TOKEN
 from rennet_tui.seats.sitting import Sitting, closing_note
 
 if TYPE_CHECKING:
-    from anthropic import AsyncAnthropic
+    from anthropic import AsyncAnthropic, AsyncStream
 
 BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
 
@@ -43,13 +43,18 @@ def first_body(request: Request, model: str, max_tokens: int) -> Json:
     }
 
 
-async def posted(client: "AsyncAnthropic", body: Json) -> AsyncGenerator[Json, None]:
-    """The stream's events as plain dicts, which cost far less than the SDK's typed ones."""
+async def open_stream(client: "AsyncAnthropic", path: str, body: Json) -> "AsyncStream[Json]":
+    """Its events are plain dicts, which cost far less than the SDK's typed ones."""
     from anthropic import AsyncStream
 
-    async with await client.post(
-        "/v1/messages", body=body, cast_to=object, stream=True, stream_cls=AsyncStream[Json]
-    ) as events:
+    content = compact(body).encode(errors="replace")  # a file's name need not be UTF-8
+    return await client.post(
+        path, content=content, cast_to=object, stream=True, stream_cls=AsyncStream[Json]
+    )
+
+
+async def message_events(client: "AsyncAnthropic", body: Json) -> AsyncGenerator[Json, None]:
+    async with await open_stream(client, "/v1/messages", body) as events:
         async for event in events:
             yield event
 
@@ -65,7 +70,7 @@ class Conversation:
     """The tool whose arguments are the answer, on a server that has no output format."""
     window: int | None = None
     """Tokens, for a server that would cut a longer prompt without a word."""
-    send: Callable[["AsyncAnthropic", Json], AsyncGenerator[Json, None]] = posted
+    send: Callable[["AsyncAnthropic", Json], AsyncGenerator[Json, None]] = message_events
 
     async def answer(self) -> str:
         request, sitting = self.request, self.sitting

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from rennet_tui.seats.providers import claude_code, codex
-from rennet_tui.seats.request import LimitError
+from rennet_tui.seats.providers.agents import Agent
+from rennet_tui.seats.request import LimitError, SeatError
 from tests.seats.providers.rigs import request, until
 from tests.servers.loopback import call, text
 from tests.servers.messages import PLAN_RESETS_AT
@@ -262,3 +263,41 @@ def test_stopping_a_worker_ends_the_command_that_it_runs(rig, repo):
     rig.drive(steps)
 
     assert rig.review.usage().running_turns == 0
+
+
+@only_claude
+def test_a_workers_subagent_is_counted_once(rig, repo):
+    errand = call("Agent", description="Look", prompt="Look around.", run_in_background=False)
+    rig.script([errand], [text("Nothing here.")], [text("Done.")])
+
+    assert work(rig, repo.path) == "Done."
+
+    assert len(rig.server.requests) == 3
+    assert rig.review.usage().tokens.total == rig.server.tokens_served
+
+
+@only_codex
+def test_a_codex_that_cannot_fork_still_answers_but_shares_no_cache(rig, monkeypatch):
+    async def unreadable(server, options):
+        return "00000000-0000-0000-0000-000000000000", b"not a thread\n"
+
+    async def steps(seats):
+        return [await seats.seat(job).run(request()) for job in ("flagged", "design")]
+
+    monkeypatch.setattr(codex, "_parent", unreadable)
+
+    assert all("title" in answer for answer in rig.drive(steps))
+    assert [bill.read for bill in rig.server.bills] == [0, 0]
+
+
+@both
+def test_a_users_program_that_dies_is_reported_in_its_own_words(rig, tmp_path, monkeypatch):
+    program = tmp_path / "program"
+    program.write_text("#!/bin/sh\necho 'unknown option' >&2\nsleep 0.1\nexit 2\n")
+    program.chmod(0o755)
+    monkeypatch.setattr(Agent, "program", str(program))
+
+    with pytest.raises(SeatError, match="failed: unknown option"):
+        rig.run()
+
+    assert rig.review.usage().turns == 0

@@ -53,6 +53,13 @@ def test_free_text_needs_no_schema_tools_or_packet(rig):
     assert rig.run(request(schema=None, tools=(), packet="")) == "It retries twice."
 
 
+def test_a_file_name_that_is_not_utf_8_does_not_stop_a_request(rig):
+    rig.run(request(packet="## caf\udce9.py\n+ naïve = 1"))
+
+    assert "## caf?.py\n+ naïve = 1" in rig.server.sent_text()
+    assert rig.server.headers[0]["content-type"] == "application/json"
+
+
 def test_seats_that_start_once_the_first_has_begun_read_its_packet_from_the_cache(rig):
     async def steps(seats):
         begun = asyncio.Event()
