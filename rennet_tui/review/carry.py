@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.boards import LENSES, Board, Element, Lens
-from rennet_tui.review.change import Change
+from rennet_tui.review.change import Change, Hunk
 from rennet_tui.review.generations import Generation
 from rennet_tui.review.numbering import Numbering
 from rennet_tui.review.state import Review
@@ -24,13 +24,14 @@ def first_boards(
     blank = Generation(number=0, change=Change(), boards=dict.fromkeys(LENSES, Board(due=False)))
     last = review.latest if review.generations else blank
     dismissed = review.reading.dismissed
-    edited = last.change.by_hunk.keys() != change.by_hunk.keys()
+    same = _same_hunks(last.change, change)
+    edited = not len(same) == len(change.by_hunk) == len(last.change.by_hunk)
     vanished = not change.by_hunk.keys() >= set(last.change.sent)
 
     def carry(element: Element) -> Element | None:
         was = [cite for cite in element.citations if element.stale or not cite.lost]
         now = tuple(relocate(cite) for cite in was)
-        moved = any(c.lost for c in now) or not change.by_hunk.keys() >= element.hunks
+        moved = any(c.lost for c in now) or not same >= element.hunks
         carried = element.but(citations=now, age="carried")
         if element.id in dismissed:
             return carried.but(stale=False)
@@ -39,8 +40,9 @@ def first_boards(
         if element.is_folded:
             return None if moved else carried
         if element.kind == "noise":
-            same = tuple(c for c in now if not c.lost and c.hunk in element.hunks)
-            return carried.but(citations=same) if same else None
+            still = same & element.hunks
+            idle = tuple(c for c in now if not c.lost and c.hunk in still)
+            return carried.but(citations=idle) if idle else None
         if element.kind != "bug" and not change.sent:
             return None
         return carried.but(
@@ -52,7 +54,7 @@ def first_boards(
         old = last.boards[lens]
         kept = [carry(element) for element in old.elements if element.origin == "model"]
         carried = [element for element in kept if element]
-        covered = frozenset() if fresh else old.covered.intersection(change.sent)
+        covered = frozenset() if fresh else old.covered.intersection(change.sent, same)
         due = len(covered) < len(change.sent) or any(element.stale for element in carried)
         owed = lens == "flagged" and bool(covered) and (vanished or old.owed)
         if lens == "flagged":
@@ -74,6 +76,27 @@ def first_boards(
     if any(board.due for board in boards.values()):
         boards["noise"] = _with_status("noise", boards["noise"].but(due=True), Board(), change)
     return boards
+
+
+def _same_hunks(before: Change, after: Change) -> set[str]:
+    """Those that both have in one place. Lines that are moved keep their id, but are new code."""
+    same = set()
+    for key in before.by_hunk.keys() & after.by_hunk.keys():
+        (old_file, old), (file, new) = before.by_hunk[key], after.by_hunk[key]
+        if old_file.old_blob and old_file.old_blob == file.old_blob:
+            stayed = (old.old_start, old.text) == (new.old_start, new.text)
+        else:
+            stayed = old.text == new.text or _with_neighbours(old) == _with_neighbours(new)
+        if stayed:
+            same.add(key)
+    return same
+
+
+def _with_neighbours(hunk: Hunk) -> list[str]:
+    """The changed lines and those that touch them, which no rebase alters without a conflict."""
+    rows = hunk.text.split("\n")
+    changed = {at for at, row in enumerate(rows) if not row.startswith(" ")}
+    return [row for at, row in enumerate(rows) if changed & {at - 1, at, at + 1}]
 
 
 def _with_status(lens: Lens, board: Board, old: Board, change: Change) -> Board:

@@ -146,3 +146,19 @@ def test_a_review_opens_whole_after_its_commits_are_gone(repo, server):
     assert session.tree().lines("queue/retry.py", "old")[2] == "    timers.add(job)"
     assert session.tree().lines("queue/retry.py")[2] == "    timers.add(job, at=job.reset)"
     assert session.tree().lines("queue/stop.py")[4] == "def stop(job):"
+
+
+@pytest.mark.parametrize("top", ["", "import a\n\n\n"], ids=["same base", "new base"])
+def test_an_added_line_that_is_only_moved_is_read_again(repo, server, top):
+    base = "def f():\n    a()\n    b()\n    c()\n"
+    repo.change({"m.py": base}, {"m.py": base + "    lock()\n"})
+    server.reply = seats(flagged=[bug("The lock comes last", "h1 lock()")])
+    first = reviewed().review.latest
+    repo.git("switch", "-q", "main")
+    repo.commit({"m.py": top + base, "other.py": "x = 1\n"})
+    repo.git("switch", "-qC", "change")
+    repo.commit({"m.py": top + base.replace("    a()", "    lock()\n    a()")})
+    unread = reviewed(model="none").review.latest
+    assert (unread.change.sent, unread.coverage.unread) == (first.change.sent, 1)
+    server.reply = seats(flagged=[item("fixed", "It comes first now", id="B1")])
+    assert verdict_of(reviewed().review.latest, ()).name == "READY"
