@@ -7,6 +7,7 @@ from rich.segment import Segment
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.content import Content
+from textual.geometry import Size
 from textual.strip import Strip
 from textual.style import Style
 from textual.widget import Widget
@@ -54,6 +55,7 @@ class ItemList(Widget, can_focus=True):
         self._top: Spot = (0, 0)
         self._drawn: dict[tuple[int, bool, int], list[Strip]] = {}
         self._spots: list[Spot] | None = None
+        self._spots_size = Size()
 
     @property
     def current(self) -> Item | None:
@@ -190,8 +192,10 @@ class ItemList(Widget, can_focus=True):
         self._scroll(top)
 
     def _visible(self) -> list[Spot]:
-        if self._spots is None:
-            self._spots, (index, offset) = [], self._top
+        """A widget may be painted at its new size before it is told of the resize."""
+        if self._spots is None or self._spots_size != self.size:
+            self._spots, self._spots_size = [], self.size
+            index, offset = self._walk(self._top, 0)
             while index < len(self.items) and len(self._spots) < self.size.height:
                 end = min(len(self._lines(index)), offset + self.size.height - len(self._spots))
                 self._spots += [(index, number) for number in range(offset, end)]
