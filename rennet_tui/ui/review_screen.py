@@ -43,7 +43,7 @@ class ReviewScreen(Screen[None]):
         self._source = source
         actions = [action for feature in FEATURES for action in feature.actions]
         keys = Keys(actions, widget_bindings(), source.settings.keys)
-        preview = source.preview() if isinstance(source, Opening) else source.review
+        preview = source.preview() if isinstance(source, Opening) else source.review.but(id="")
         self.desk = desk = Desk(self, preview, source.settings, keys, background)
         self.features = FEATURES
         self.updated: Signal[Review] = Signal(self, "updated")

@@ -2,7 +2,8 @@
 
 import sys
 
-from tests.ui.reviewer import reviewing, synchronous
+from rennet_tui.ui.app import RennetApp
+from tests.ui.reviewer import WIDE, Reviewer, reviewing, synchronous
 
 
 @synchronous
@@ -80,3 +81,13 @@ async def test_copying_takes_the_lines_the_place_or_the_element(scene):
         assert user.app.clipboard == "jobs/retry.py:9"
         await user.press("4", "y")
         assert "3. The timer fires" in user.app.clipboard
+
+
+@synchronous
+async def test_a_stored_review_opens_by_its_id(scene):
+    async with reviewing() as user:
+        session = user.desk.session
+    async with RennetApp(session).run_test(size=WIDE) as pilot:
+        user = Reviewer(pilot)
+        await user.sees("Flagged 2", "FIX_FIRST")
+        assert user.desk.session is session
