@@ -107,6 +107,7 @@ async def test_a_moved_working_tree_is_offered_and_older_generations_are_read_on
         await user.press("m")
         await user.sees("7 files")
         await user.sees_no("has moved")
+        await user.sees_no("Capturing")
         await user.press("g")
         await user.sees("fresh = True")
         await user.press("<")

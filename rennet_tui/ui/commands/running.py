@@ -47,6 +47,7 @@ def review_difference(desk: Desk) -> None:
         if len(session.review.generations) == before:
             desk.say("Nothing has moved.")
         else:
+            desk.say("")
             desk.run(_resume(session))
 
     desk.say("Capturing…")
