@@ -30,11 +30,13 @@ class Merge:
         was = {element.id: element for element in board.elements}
         now = dict(was)
         for element in drafted:
-            if element.id in self._earlier and element.id in now:
-                key, revised = element.id, self._revised(now[element.id], element)
+            old = now.get(element.id) if element.id in self._earlier else None
+            # A finding that the seat was not told to recheck is not its to replace or rule on.
+            if old and (old.stale or old.kind != "bug"):
+                key, revised = old.id, self._revised(old, element)
             elif twin := next((e for e in now.values() if is_twin(e, element)), None):
                 key, revised = twin.id, twin.absorbing(element)
-            elif element.kind in KINDS[self._lens]:
+            elif element.kind in KINDS[self._lens] and (element.citations or not old):
                 key = self._numbering.next(self._lens, element.kind)
                 revised = element.but(id=key)
                 self._added.append(key)

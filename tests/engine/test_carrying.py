@@ -162,3 +162,23 @@ def test_an_added_line_that_is_only_moved_is_read_again(repo, server, top):
     assert (unread.change.sent, unread.coverage.unread) == (first.change.sent, 1)
     server.reply = seats(flagged=[item("fixed", "It comes first now", id="B1")])
     assert verdict_of(reviewed().review.latest, ()).name == "READY"
+
+
+def test_a_refuted_finding_can_be_found_again_once_other_code_has_changed(repo, server):
+    repo.change(QUEUE, QUEUE_CHANGE)
+    found = bug("Stop leaves the timer", "queue/retry.py:2 timers.add", id="B1")
+    server.reply = seats(flagged=[found], verifier=[item("refuted", "stop() guards it", id="B1")])
+    assert verdict_of(reviewed().review.latest, ()).name == "READY"
+    repo.write({"queue/stop.py": "def stop(job):\n    pass\n"})
+    server.reply = seats(flagged=[found])
+    assert verdict_of(reviewed().review.latest, ()) == ("FIX_FIRST", "B2 blocks")
+    assert found["title"] not in task_of(request_for(server, "flagged"))
+
+
+def test_a_new_finding_under_a_dismissed_ones_id_is_not_dismissed(repo, server, first):
+    first.emit(FindingDismissed(finding="B1"))
+    repo.write({"queue/stop.py": "def stop(job):\n    pass\n"})
+    server.reply = seats(flagged=[bug("Nothing stops", "queue/stop.py:2 pass", id="B1")])
+    session = reviewed()
+    assert titles(session, "flagged") == ["Stop leaves the timer", "Nothing stops"]
+    assert verdict_of(session.review.latest, {"B1"}).name == "FIX_FIRST"
