@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from importlib.util import find_spec
 from itertools import groupby
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -107,7 +108,8 @@ def _mentions(tree: Tree, lines: dict[str, list[Found]]) -> list[Mention]:
         for found in each:
             by_path.setdefault(found.path, []).append((name, found))
     parsed, left = {}, PARSED_CHARACTERS
-    known = [path for path in by_path if PurePosixPath(path).suffix in LANGUAGES]
+    languages = LANGUAGES if find_spec("ast_grep_py") else {}  # some Pythons have no build of it
+    known = [path for path in by_path if PurePosixPath(path).suffix in languages]
     for path, text in tree.texts(sorted(known, key=is_test)[:100]):
         if len(text) <= left:
             left -= len(text)
