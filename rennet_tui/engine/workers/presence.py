@@ -49,6 +49,7 @@ def watched(repository: Repository, pulse: Path) -> Iterator[None]:
     """
     os.environ[VARIABLE] = token = secrets.token_hex(8)
     _token_file(repository).write_text(token)
+    pulse.touch()
     beating = asyncio.create_task(_beat(pulse))
     try:
         yield
@@ -63,9 +64,9 @@ def _token_file(repository: Repository) -> Path:
 
 async def _beat(pulse: Path) -> None:
     while True:
+        await asyncio.sleep(PULSE_SECONDS)
         with suppress(OSError):
             pulse.touch()
-        await asyncio.sleep(PULSE_SECONDS)
 
 
 def _orphans(token_file: Path) -> list[int]:
