@@ -9,7 +9,7 @@ from rennet_tui.review.model import Event, Frozen
 class Draft(Frozen, frozen=True):
     """Text in an editor that has not been saved."""
 
-    purpose: Literal["ask", "question", "reply"] = "ask"
+    purpose: Literal["ask", "question", "reply", "order", "description"] = "ask"
     text: str
     anchor: Anchor
     subject: str | None = None

@@ -15,8 +15,8 @@ class Router:
     """Textual routes a key before the last one has had its effect.
 
     The first letters of an ask would then run as commands, and the key after Enter would go into
-    the editor that is closing. Here the review's keys are finished one at a time, and keys that
-    follow a closing key are held until that screen has gone.
+    the editor that is closing. Here the keys of the review and of pages are finished one at a time,
+    and keys that follow a closing key are held until that screen has gone.
     """
 
     def __init__(self, review: ReviewScreen, forward: Callable[[events.Key], Awaitable[None]]):
@@ -29,10 +29,14 @@ class Router:
         screen = self._review.app.screen
         if self.held is not None:
             self.held.append(event)
-        elif screen is not self._review or not await self._review.press(event.key):
-            if screen is not self._review and _closes(screen, event.key):
-                self.held = []
-                await self._release(screen, MOST_LOOKS)
+        elif screen is self._review:
+            if not await self._review.press(event.key):
+                await self._forward(event)
+        elif _closes(screen, event.key):
+            self.held = []
+            await self._release(screen, MOST_LOOKS)
+            await self._forward(event)
+        elif not (hasattr(screen, "press") and await screen.press(event)):
             await self._forward(event)
 
     async def _release(self, closing: Screen[object], looks: int) -> None:

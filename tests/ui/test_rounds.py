@@ -93,3 +93,46 @@ async def test_a_round_on_another_branch_says_so(asked):
         await user.press("r")
         await user.sees("A round edits this checkout, which is on main")
         assert user.app.screen is user.desk.screen and user.review.rounds == ()
+
+
+@synchronous
+async def test_an_edited_order_outlasts_the_app_and_a_refusal_until_its_round_starts(asked):
+    async with reviewing() as user:
+        await user.press("r")
+        await user.sees("Worker  ")
+        await user.type("cBe brief.")
+        await user.until(lambda: (draft := user.review.reading.draft) and "brief." in draft.text)
+
+    async with reviewing(worker="manual") as user:
+        await user.sees("Your unfinished edit of the work order is kept")
+        await user.press("E")
+        await user.sees("Be brief.", "order edited")
+        assert "has changed since" not in user.screen
+        asked.git("switch", "-q", "main")
+        await user.press("enter")
+        await user.sees("A round edits this checkout")
+        asked.git("switch", "-q", "-")
+        ask(user.desk.session, "One more")
+        await user.press("r")
+        await user.sees("Be brief.", "The review has changed since you edited this work order")
+        await user.press("enter")
+        await user.until(lambda: user.review.rounds and not user.review.reading.draft)
+        assert user.review.rounds[0].order.endswith("Be brief.")
+
+
+@synchronous
+async def test_editing_the_order_asks_before_it_replaces_a_half_typed_ask(asked):
+    async with reviewing() as user:
+        await user.type("ckeep me")
+        await user.press("escape", "r")
+        await user.sees("Worker  ")
+        await user.press("c", "enter")
+        await user.sees_no("You have not finished")
+        assert user.review.reading.draft.text == "keep me"
+        await user.press("c", "down", "enter")
+        await user.sees("─ Work order")
+        await user.type("Be brief.")
+        await user.press("enter")
+        await user.sees("order edited")
+        await user.press("x")
+        await user.sees_no("Be brief.")

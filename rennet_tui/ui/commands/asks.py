@@ -125,7 +125,10 @@ def resume_draft(desk: Desk) -> None:
 
 def draft_banner(desk: Desk) -> Iterator[Banner]:
     if (draft := desk.review.reading.draft) and desk.screen.is_active:
-        text = f"Your unfinished {draft.purpose} on {draft.anchor.place} is kept."
+        from rennet_tui.ui.commands.drafts import describe
+
+        what = describe(draft)
+        text = f"Your unfinished {what[0].lower()}{what[1:]} is kept."
         yield Banner(text, offers=[("draft", "continue")])
 
 

@@ -26,7 +26,8 @@ from rennet_tui.ui.rows import (
     prose,
     remark,
 )
-from rennet_tui.ui.screens.page import Page, PageKey
+from rennet_tui.ui.screens.dialog import Offered
+from rennet_tui.ui.screens.page import Page
 
 MARKS = {
     "failed": ("✗", BAD),
@@ -54,7 +55,7 @@ def open_overview(desk: Desk) -> None:
         desk.run(_read_again(desk.session), lambda _: desk.say("Up to date."))
 
     title = f"#{pull.number} {pull.title}"
-    page = Page(title, lambda: list(_items(desk)), [PageKey("r", "read again", read_again)])
+    page = Page(title, lambda: list(_items(desk)), [Offered("r", "read again", read_again)])
     desk.open(page, show_code)
 
 

@@ -14,8 +14,9 @@ from rennet_tui.review.text import JOINER, visible
 from rennet_tui.ui.desk import Desk
 from rennet_tui.ui.pulls.threads import INDENT
 from rennet_tui.ui.rows import BAD, GAP, KEY, MUTED, WARN, Item, Row, dotted, fixed, line, remark
+from rennet_tui.ui.screens.dialog import Offered
 from rennet_tui.ui.screens.editor import Editor
-from rennet_tui.ui.screens.page import Page, PageKey
+from rennet_tui.ui.screens.page import Page
 
 T = TypeVar("T")
 
@@ -37,11 +38,11 @@ def open_preview(desk: Desk) -> None:
 class Preview(Page):
     def __init__(self, outgoing: Outgoing) -> None:
         keys = [
-            PageKey("p", "post", self._post),
-            PageKey("t", "type", self._next_stance),
-            PageKey("e", "edit", self._edit),
-            PageKey("x", "leave out", self._leave_out),
-            PageKey("f", "findings", self._toggle_findings),
+            Offered("p", "post", self._post),
+            Offered("t", "type", self._next_stance),
+            Offered("e", "edit", self._edit),
+            Offered("x", "leave out", self._leave_out),
+            Offered("f", "findings", self._toggle_findings),
         ]
         title = f"Post to #{outgoing.pull.number} {outgoing.pull.title}"
         super().__init__(title, lambda: list(self._listed()), keys)
@@ -78,7 +79,7 @@ class Preview(Page):
                 self._reword(one, text.replace(visible(JOINER), JOINER))
 
             editor = Editor(f"{one.id} · {one.destination}", one.text or one.offered, typed)
-            self.app.push_screen(editor, lambda text: None if text is None else typed(text))
+            self.desk.open(editor, typed)
 
     def _leave_out(self) -> None:
         if one := self._remark:

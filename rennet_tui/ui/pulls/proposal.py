@@ -4,12 +4,14 @@ from functools import partial
 
 from rennet_tui.engine.background import aside
 from rennet_tui.engine.proposing import Proposal, open_pull, propose
-from rennet_tui.review.description import read_sheet
+from rennet_tui.review.description import Description, read_sheet
 from rennet_tui.review.text import JOINER, visible
+from rennet_tui.ui.commands.drafts import Rewording
 from rennet_tui.ui.desk import Desk
 from rennet_tui.ui.rows import GAP, WARN, Item, Row, fixed, line, prose, remark
+from rennet_tui.ui.screens.dialog import Offered
 from rennet_tui.ui.screens.editor import Editor
-from rennet_tui.ui.screens.page import Page, PageKey
+from rennet_tui.ui.screens.page import Page
 
 
 def open_proposal(desk: Desk) -> None:
@@ -26,18 +28,28 @@ def open_proposal(desk: Desk) -> None:
 class ProposalPage(Page):
     def __init__(self, proposal: Proposal) -> None:
         keys = [
-            PageKey("p", f"push to {proposal.remote} and open", self._open),
-            PageKey("e", "edit", self._edit),
-            PageKey("d", "draft or ready", self._toggle_draft),
+            Offered("p", f"push to {proposal.remote} and open", self._open),
+            Offered("e", "edit", lambda: self._wording.begin(self._edit)),
+            Offered("x", "drop my edit", lambda: self._wording.drop()),
+            Offered("d", "draft or ready", self._toggle_draft),
         ]
         super().__init__(f"Pull request: {proposal.head} into {proposal.base}", self._listed, keys)
         self._proposal, self._sending = proposal, False
 
+    @property
+    def _wording(self) -> Rewording:
+        return Rewording(self.desk, "description", self._proposal.description.sheet)
+
+    @property
+    def _description(self) -> Description:
+        return read_sheet(self._wording.text.replace(visible(JOINER), JOINER))
+
     def _listed(self) -> list[Item]:
-        title, body = self._proposal.description
+        title, body = self._description
         mark = line("draft  " * self._proposal.draft, WARN)
         return [
             *(remark(note, WARN, "▲") for note in self._proposal.notes),
+            *self._wording.warnings(),
             fixed(Row(line(title.replace(JOINER, ""), "bold"), mark), GAP),
             fixed(Row(prose(body.replace(JOINER, "")))),
         ]
@@ -47,17 +59,13 @@ class ProposalPage(Page):
         self.update()
 
     def _edit(self) -> None:
-        def typed(text: str | None) -> None:
-            if text and text.strip():
-                described = read_sheet(text.replace(visible(JOINER), JOINER))
-                self._proposal = self._proposal._replace(description=described)
-                self.update()
-
-        sheet = self._proposal.description.sheet
-        self.app.push_screen(Editor("The title, then the description", sheet, typed), typed)
+        wording = self._wording
+        editor = Editor("The title, then the description", wording.text, wording.keep)
+        self.desk.open(editor, wording.keep)
 
     def _open(self) -> None:
-        desk, proposal = self.desk, self._proposal
+        desk, wording = self.desk, self._wording
+        proposal = self._proposal._replace(description=self._description)
 
         def send() -> str:
             try:
@@ -67,6 +75,7 @@ class ProposalPage(Page):
 
         def opened(url: str) -> None:
             self.finish(None)
+            wording.drop()
             desk.say(f"Opened: {url}")
 
         if not self._sending:

@@ -7,13 +7,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, TypeVar
 
 from rennet_tui.review.errors import RennetError
-from rennet_tui.review.rounds import WorkerKind, open_round, standing_round
+from rennet_tui.review.model import Event
+from rennet_tui.review.rounds import RoundStarted, WorkerKind, open_round, standing_round
+from rennet_tui.review.state import Review
+from rennet_tui.ui.commands.drafts import Rewording
 from rennet_tui.ui.desk import Desk
 from rennet_tui.ui.rounds.items import ledger_items, undo_items
 from rennet_tui.ui.rounds.memory import memory_of
 from rennet_tui.ui.rounds.order import OrderScreen
 from rennet_tui.ui.rounds.report import RoundScreen
-from rennet_tui.ui.screens.page import Page, PageKey
+from rennet_tui.ui.screens.dialog import Offered
+from rennet_tui.ui.screens.page import Page
 from rennet_tui.ui.work import aside
 
 if TYPE_CHECKING:
@@ -82,20 +86,29 @@ def offer_undo(desk: Desk) -> None:
             page.finish(None)
             desk.run(undo(), undone)
 
-    keys = [PageKey("undo-round", "undo it", confirm)]
+    keys = [Offered("undo-round", "undo it", confirm)]
     page = Page(f"Undo round {one.number}?", lambda: undo_items(one), keys)
     desk.open(page)
 
 
-def _start(desk: Desk, worker: WorkerKind, order: str | None) -> None:
-    session = desk.session
+def _start(desk: Desk, worker: WorkerKind, wording: Rewording) -> None:
+    """An edited order stays a draft until the round holds it, so a refusal loses nothing."""
+    session, order, number = desk.session, wording.edited, len(desk.review.rounds) + 1
+
+    def heard(_: Review, event: Event) -> None:
+        if isinstance(event, RoundStarted):
+            desk.later(wording.drop)
 
     async def start() -> None:
         from rennet_tui.engine.rounds import run_round
 
-        await run_round(session, worker, order)
+        unsubscribe = session.subscribe(heard)
+        try:
+            await run_round(session, worker, order)
+        finally:
+            unsubscribe()
 
-    _watch(desk, len(desk.review.rounds) + 1, start)
+    _watch(desk, number, start)
 
 
 def _watch(desk: Desk, number: int, work: Callable[[], Awaitable[None]]) -> None:

@@ -1,9 +1,8 @@
 """The base of a round's two screens: a list, the review's status, and keys that come and go."""
 
-from collections.abc import Callable, Iterator
-from typing import ClassVar, NamedTuple, TypeVar
+from collections.abc import Iterator
+from typing import ClassVar, TypeVar
 
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
@@ -11,20 +10,12 @@ from textual.widget import Widget
 
 from rennet_tui.review.runs import can_stop
 from rennet_tui.ui.commands.running import stop
-from rennet_tui.ui.screens.dialog import Dialog
+from rennet_tui.ui.screens.dialog import Dialog, Offered
 from rennet_tui.ui.widgets.header import Header
 from rennet_tui.ui.widgets.items import ItemList
 from rennet_tui.ui.widgets.status import Hints, Status
 
 T = TypeVar("T")
-
-
-class Offered(NamedTuple):
-    action: str
-    """An action's id, for whichever keys the user gave it, or a single character."""
-    word: str
-    """Empty to leave it out of the hints."""
-    handler: Callable[[], object]
 
 
 class KeyedScreen(Dialog[T]):
@@ -47,7 +38,7 @@ class KeyedScreen(Dialog[T]):
     def draw(self) -> None:
         raise NotImplementedError
 
-    def offered(self) -> list[Offered]:
+    def own_keys(self) -> list[Offered]:
         raise NotImplementedError
 
     def panes(self) -> Iterator[Widget]:
@@ -64,22 +55,10 @@ class KeyedScreen(Dialog[T]):
     def update(self) -> None:
         if self.is_attached and self.list.is_mounted:
             self.desk.attempt(self.draw)
-            shown = [(self._labels(each), each.word) for each in self._offered() if each.word]
-            self._hinted[:-1] = [(labels[0], word) for labels, word in shown if labels]
+            self._hinted[:-1] = self.hinted()
             for part in self._lines:
                 part.update()
 
-    def on_key(self, event: events.Key) -> None:
-        self.desk.screen.tell("")
-        for each in self._offered():
-            if {event.key, event.character} & set(self._labels(each)):
-                event.prevent_default().stop()
-                return self.desk.attempt(each.handler)
-        return None
-
-    def _offered(self) -> list[Offered]:
+    def offered(self) -> list[Offered]:
         stopping = Offered("stop", "stop", lambda: stop(self.desk))
-        return [*[stopping] * can_stop(self.desk.review.run), *self.offered()]
-
-    def _labels(self, each: Offered) -> list[str]:
-        return [each.action] if len(each.action) == 1 else self.desk.keys.labels(each.action)
+        return [*[stopping] * can_stop(self.desk.review.run), *self.own_keys()]

@@ -1,6 +1,6 @@
 """What the screen remembers about rounds for as long as a review is open."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from rennet_tui.engine.session import Session
@@ -11,8 +11,6 @@ from rennet_tui.ui.desk import Desk
 @dataclass
 class Memory:
     worker: WorkerKind | None = None
-    edited: dict[str, str] = field(default_factory=dict)
-    """The reviewer's wording of a work order, by the order as it was drawn up."""
     unread: int | None = None
     """The round whose report has not been on screen."""
     since: str = ""

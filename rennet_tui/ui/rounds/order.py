@@ -7,18 +7,20 @@ from typing import NamedTuple
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.rounds import WorkerKind
 from rennet_tui.review.settings import Settings
+from rennet_tui.ui.commands.drafts import Rewording
 from rennet_tui.ui.commands.outside import copy_text, run_editor
 from rennet_tui.ui.rounds.items import order_items
-from rennet_tui.ui.rounds.keyed import KeyedScreen, Offered
+from rennet_tui.ui.rounds.keyed import KeyedScreen
 from rennet_tui.ui.rounds.memory import memory_of
 from rennet_tui.ui.rows import GAP, KEY, MUTED, WARN, Row, dotted, fixed, line, remark
 from rennet_tui.ui.screens.chooser import Chooser, Option
+from rennet_tui.ui.screens.dialog import Offered
 from rennet_tui.ui.screens.editor import Editor
 from rennet_tui.ui.screens.prompt import Prompt
 
 
-class OrderScreen(KeyedScreen[tuple[WorkerKind, str | None]]):
-    """Gives the worker, and the order's text if it was edited."""
+class OrderScreen(KeyedScreen[tuple[WorkerKind, Rewording]]):
+    """Gives the worker, and the order's wording."""
 
     class Offer(NamedTuple):
         order: str
@@ -40,33 +42,30 @@ class OrderScreen(KeyedScreen[tuple[WorkerKind, str | None]]):
         return memory_of(self.desk).worker or (self._offer.workers[0] if self._offer else "manual")
 
     @property
-    def edited(self) -> str | None:
-        return memory_of(self.desk).edited.get(self._offer.order) if self._offer else None
-
-    @property
-    def text(self) -> str:
-        return self.edited or (self._offer.order if self._offer else "")
+    def wording(self) -> Rewording:
+        return Rewording(self.desk, "order", self._offer.order if self._offer else "")
 
     def draw(self) -> None:
         self.list.border_title = line(f"Round {len(self.desk.review.rounds) + 1}")
         if self._offer is None:
             return self.list.show([remark("Drawing up the work order…")])
         about = _described(self.worker, self.desk.settings)
-        said = dotted(line(self.worker, KEY), about, line("order edited" * bool(self.edited), WARN))
-        return self.list.show(
-            [fixed(Row(said, line("Worker  ", MUTED)), GAP), *order_items(self.text)]
-        )
+        edited = line("order edited" * bool(self.wording.edited), WARN)
+        worker = Row(dotted(line(self.worker, KEY), about, edited), line("Worker  ", MUTED))
+        order = order_items(self.wording.text)
+        return self.list.show([fixed(worker, GAP), *self.wording.warnings(), *order])
 
-    def offered(self) -> list[Offered]:
+    def own_keys(self) -> list[Offered]:
         if self._offer is None:
             return []
         return [
             Offered("open", "run", self._run),
             Offered("round", "", self._run),
             Offered("w", "worker", self._choose_worker),
-            Offered("ask", "edit", self._edit),
-            Offered("editor", "$EDITOR", self._edit_outside),
-            Offered("copy", "copy", lambda: copy_text(self.desk, self.text)),
+            Offered("ask", "edit", lambda: self.wording.begin(self._edit)),
+            Offered("editor", "$EDITOR", lambda: self.wording.begin(self._edit_outside)),
+            *[Offered("dismiss", "drop my edit", self.wording.drop)] * bool(self.wording.edited),
+            Offered("copy", "copy", lambda: copy_text(self.desk, self.wording.text)),
         ]
 
     def _run(self) -> None:
@@ -74,7 +73,7 @@ class OrderScreen(KeyedScreen[tuple[WorkerKind, str | None]]):
             raise RennetError(
                 f"Seats are still drafting. Wait, or stop them with {self.desk.keys.label('stop')}."
             )
-        self.finish((self.worker, self.edited))
+        self.finish((self.worker, self.wording))
 
     def _choose_worker(self) -> None:
         desk = self.desk
@@ -102,24 +101,18 @@ class OrderScreen(KeyedScreen[tuple[WorkerKind, str | None]]):
         desk.open(Chooser("Who does the work?", options), chosen)
 
     def _edit(self) -> None:
-        self.desk.open(Editor("Work order", self.text, typed=self._keep), self._keep)
+        wording = self.wording
+        self.desk.open(Editor("Work order", wording.text, typed=wording.keep), wording.keep)
 
     def _edit_outside(self) -> None:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "work-order.md")
-            path.write_text(self.text, encoding="utf-8")
+            path.write_text(self.wording.text, encoding="utf-8")
             try:
                 run_editor(self.desk, path)
             finally:
-                self._keep(path.read_text("utf-8-sig", "replace") if path.exists() else "")
-
-    def _keep(self, text: str) -> None:
-        """Emptying it brings back the order as it was drawn up."""
-        if self._offer:
-            memory_of(self.desk).edited[self._offer.order] = text
-            if text == self._offer.order or not text.strip():
-                del memory_of(self.desk).edited[self._offer.order]
-            self.update()
+                if path.exists():
+                    self.wording.keep(path.read_text("utf-8-sig", "replace"))
 
 
 def _described(worker: WorkerKind, settings: Settings) -> str:

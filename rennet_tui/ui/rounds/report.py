@@ -13,9 +13,10 @@ from rennet_tui.ui.commands.running import resume
 from rennet_tui.ui.desk import Desk
 from rennet_tui.ui.diff.view import DiffView
 from rennet_tui.ui.rounds.items import round_items
-from rennet_tui.ui.rounds.keyed import KeyedScreen, Offered
+from rennet_tui.ui.rounds.keyed import KeyedScreen
 from rennet_tui.ui.rounds.memory import memory_of
 from rennet_tui.ui.rows import Item, line, remark
+from rennet_tui.ui.screens.dialog import Offered
 from rennet_tui.ui.widgets.items import ItemList
 from rennet_tui.ui.widgets.panes import NARROW, TABS
 from rennet_tui.ui.work import aside
@@ -68,7 +69,7 @@ class RoundScreen(KeyedScreen[None]):
                 desk.later(desk.show_generation)
         return None
 
-    def offered(self) -> list[Offered]:
+    def own_keys(self) -> list[Offered]:
         from rennet_tui.ui.rounds.commands import offer_undo, press_round
 
         desk, one, run = self.desk, self.round, self.desk.review.run

@@ -6,7 +6,8 @@ from rennet_tui.engine.settings import save_setting
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import DEFAULT_MODEL, JOBS, Effort, Job, Member, parse_model
 from rennet_tui.ui.rows import GAP, MUTED, Item, Row, fixed, line, remark
-from rennet_tui.ui.screens.page import Page, PageKey
+from rennet_tui.ui.screens.dialog import Offered
+from rennet_tui.ui.screens.page import Page
 from rennet_tui.ui.screens.prompt import Prompt
 
 EVERY_JOB = "default"
@@ -22,9 +23,9 @@ ADVICE = (
 class Council(Page):
     def __init__(self) -> None:
         keys = [
-            PageKey("open", "model", None),
-            PageKey("e", "effort", self._step_effort),
-            PageKey("x", "reset", lambda: self._save(Member())),
+            Offered("open", "model", None),
+            Offered("e", "effort", self._step_effort),
+            Offered("x", "reset", lambda: self._save(Member())),
         ]
         super().__init__("Council", self._rows, keys)
 

@@ -25,7 +25,8 @@ from rennet_tui.ui.rows import (
     line,
     remark,
 )
-from rennet_tui.ui.screens.page import Page, PageKey
+from rennet_tui.ui.screens.dialog import Offered
+from rennet_tui.ui.screens.page import Page
 
 HEADING_STYLES = {"h1": "bold underline", "h2": KEY}
 
@@ -35,7 +36,7 @@ def document_page(desk: Desk) -> Page:
     text = review_document(desk.review, desk.generation)
     blocks = SyntaxTreeNode(MarkdownIt().parse(text)).children
     items = [item for block in blocks for item in _items(block)]
-    copy = PageKey("copy", "copy as Markdown", partial(copy_text, desk, text))
+    copy = Offered("copy", "copy as Markdown", partial(copy_text, desk, text))
     return Page("Review document", lambda: items, [copy])
 
 

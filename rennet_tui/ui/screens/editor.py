@@ -1,6 +1,7 @@
 """The multi-line editor for asks, questions, replies and work orders."""
 
 from collections.abc import Callable
+from functools import partial
 
 from textual import events
 from textual.app import ComposeResult
@@ -47,7 +48,7 @@ class Editor(Dialog[str]):
 
     def on_text_area_changed(self) -> None:
         if self._typed and self.is_active:
-            self._typed(self._area.text)
+            self.desk.attempt(partial(self._typed, self._area.text))
 
     def action_close(self) -> None:
         if self._area.history.undo_stack:

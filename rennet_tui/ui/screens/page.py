@@ -1,24 +1,15 @@
 """A full screen of text or items that follows the review as it changes."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from rennet_tui.ui.rows import Item
-from rennet_tui.ui.screens.dialog import Dialog
+from rennet_tui.ui.screens.dialog import Dialog, Offered
 from rennet_tui.ui.widgets.items import ItemList
 from rennet_tui.ui.widgets.status import Hints
-
-
-class PageKey(NamedTuple):
-    key: str
-    """A single character, or an action's id for whichever key that action has."""
-    word: str
-    handler: Callable[[], object] | None
-    """None for a hint alone."""
 
 
 class Page(Dialog[Item]):
@@ -32,19 +23,18 @@ class Page(Dialog[Item]):
     closing_keys = ("escape", "q")
 
     def __init__(
-        self, title: str, items: Callable[[], Sequence[Item]], keys: Sequence[PageKey] = ()
+        self, title: str, items: Callable[[], Sequence[Item]], keys: Sequence[Offered] = ()
     ) -> None:
         super().__init__()
         self._heading, self._items, self._keys = title, items, keys
         self.list = ItemList(chosen=self.choose)
 
     def compose(self) -> ComposeResult:
-        own = [(self._label(key), key.word) for key in self._keys]
         yield self.frame(self._heading, [], self.list)
         yield Hints(
             self.desk,
             [
-                *own,
+                *self.hinted(),
                 (f"{self.desk.keys.label('down')}/{self.desk.keys.label('up')}", "move"),
                 ("esc", "close"),
             ],
@@ -64,12 +54,5 @@ class Page(Dialog[Item]):
     def choose(self, item: Item) -> None:
         self.finish(item)
 
-    def on_key(self, event: events.Key) -> None:
-        self.desk.screen.tell("")
-        for key in self._keys:
-            if key.handler and self._label(key) in (event.character, event.key):
-                event.stop()
-                self.desk.attempt(key.handler)
-
-    def _label(self, key: PageKey) -> str:
-        return key.key if len(key.key) == 1 else self.desk.keys.label(key.key)
+    def offered(self) -> Sequence[Offered]:
+        return self._keys

@@ -8,7 +8,8 @@ from rennet_tui.review.text import counted
 from rennet_tui.review.usage import Usage, short_count, short_dollars, total
 from rennet_tui.ui.desk import Desk
 from rennet_tui.ui.rows import GAP, GOOD, MUTED, WARN, Item, Row, bar, fixed, line, remark
-from rennet_tui.ui.screens.page import Page, PageKey
+from rennet_tui.ui.screens.dialog import Offered
+from rennet_tui.ui.screens.page import Page
 
 TITLES: dict[Grouping, str] = {
     "review": "review",
@@ -38,7 +39,7 @@ def usage_page(desk: Desk) -> Page:
         others = everything and [entry for entry in everything if entry[0] != desk.review.id]
         page.update()
 
-    page = Page("Usage", items, [PageKey("a", "this review or all", widen)])
+    page = Page("Usage", items, [Offered("a", "this review or all", widen)])
     return page
 
 

@@ -74,9 +74,18 @@ async def test_a_branch_is_proposed_from_the_palette_and_the_picker_opens_anothe
     async with reviewing(model="none") as user:
         await user.command("open a pull request")
         await user.sees("Pull request: fix into main", "Stop the timers")
+        await user.press("e")
+        await user.sees("enter save")
+        await user.type("In my own words")
+        await user.press("escape")
         assert not forge.asked("POST")
+
+    async with reviewing(model="none") as user:
+        await user.press("E")
+        await user.sees("Pull request: fix into main", "In my own words")
         await user.press("p")
         await user.sees("Opened: https://github.com/octo/widgets/pull/8", "#8 open")
+        assert "In my own words" in user.review.pull.body and not user.review.reading.draft
         await user.press("o")
         await user.sees("#7 Someone else's work")
         await user.type("someone")
