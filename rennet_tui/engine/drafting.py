@@ -64,7 +64,7 @@ class _Drafting:
         self._shards_left: Counter[Lens] = Counter()
         self._errors: dict[Lens, SeatError] = {}
         self._left_out: defaultdict[Lens, list[str]] = defaultdict(list)
-        self._looked: set[Lens] = set()
+        self._earlier = {lens: self._board(lens).left_out for lens in lenses}
         self._verified: set[str] = set()
 
     async def run(self) -> None:
@@ -143,10 +143,12 @@ class _Drafting:
 
         seat = session.seats.seat(lens)
         drafted = await draft_board(self._briefing, seat, packet, task, accept)
-        self._looked.add(lens)
+        if lens == "flagged":
+            self._earlier[lens] = ()  # the seat was asked about them
         self._left_out[lens] += drafted.left_out
         rank = self._schedule.rank
-        session.emit(merge.finish(self._board(lens), covers, task.rechecks, drafted.order, rank))
+        finished = merge.finish(self._board(lens), covers, task.rechecks, drafted.order, rank)
+        session.emit(finished.but(left_out=tuple(drafted.left_out)))
         if drafted.repair_error and lens == "flagged":
             raise drafted.repair_error  # a finding is at stake, so Resume asks for it again
         return merge
@@ -189,12 +191,11 @@ class _Drafting:
 
     def _settle(self, lens: Lens) -> None:
         self._unsettled.remove(lens)
-        error, board = self._errors.get(lens), self._board(lens)
-        earlier = () if lens in self._looked and lens == "flagged" else board.left_out
+        error = self._errors.get(lens)
         event = settled(
             self._session.review.latest,
             lens,
-            left_out=(*earlier, *self._left_out[lens]),
+            left_out=(*self._earlier[lens], *self._left_out[lens]),
             failure=str(error) if error else "",
             was_tried=not isinstance(error, BudgetError | LimitError | _StoppedError),
         )

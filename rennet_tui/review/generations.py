@@ -86,6 +86,8 @@ class ElementsAccepted(Event, frozen=True):
     covered: tuple[str, ...] = ()
     order: tuple[str, ...] = ()
     """Every id on the board, where their order changes."""
+    left_out: tuple[str, ...] = ()
+    """Stored with `covered`, or a crash would leave those hunks read and clean."""
 
 
 class BoardSettled(Event, frozen=True):
@@ -129,4 +131,5 @@ def _accept(board: Board, event: ElementsAccepted) -> Board:
     return board.but(
         elements=tuple(by_id[key] for key in order if key in by_id and key not in removed),
         covered=board.covered.union(event.covered),
+        left_out=(*board.left_out, *event.left_out),
     )

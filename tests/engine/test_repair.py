@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from rennet_tui.engine import drafting
 from rennet_tui.review.verdict import verdict_of
 from tests.replies import bug, item, job_of, labels_in, seats
 from tests.reviews import QUEUE, QUEUE_CHANGE, board, jobs, modules, request_for, reviewed, titles
@@ -87,3 +88,14 @@ def test_a_late_repair_does_not_rewrite_a_lapsed_prefix(repo, server, told, rewr
     assert jobs(server) == ["flagged", "repair"]
     assert (server.bills[-1].billed > 50_000) == rewrites
     assert "h7" in labels_in(server.requests[-1])
+
+
+def test_a_finding_that_was_left_out_is_asked_for_again_after_a_crash(change, server, monkeypatch):
+    server.reply = seats(flagged=[BROKEN], repair=[])
+    with monkeypatch.context() as killed:
+        killed.setattr(drafting._Drafting, "_settle", lambda self, lens: None)
+        assert board(reviewed(), "flagged").due
+    placed = bug("Placed finding", "queue/retry.py:2")
+    server.reply = seats(flagged=lambda r: [placed] if "Broken finding" in task_of(r) else [])
+    flagged = board(reviewed(), "flagged")
+    assert (flagged.status, len(flagged.elements), flagged.left_out) == ("ready", 1, ())
