@@ -149,3 +149,11 @@ async def test_a_second_opinion_is_asked_for_from_the_palette(scene, server):
         await user.press("enter", "4")
         await user.sees("SECOND OPINION: CLAUDE-OPUS-5-6", "both agree")
     assert server.requests[-1]["model"] == "claude-opus-5-6"
+
+
+@synchronous
+async def test_boards_that_wait_for_the_first_run_are_not_called_not_run(scene, monkeypatch):
+    monkeypatch.setattr(attending, "attend", lambda desk: None)
+    async with reviewing(wait=False) as user:
+        await user.sees(" unread", "Flagged …", "opening")
+        assert "Not run" not in user.screen

@@ -33,8 +33,10 @@ BY_RULE = {
 
 
 def is_drafting(review: Review, generation: Generation, lens: Lens) -> bool:
+    """Or about to be: the first run starts a moment after the review opens."""
     is_latest = generation.number == len(review.generations)
-    return is_latest and generation.boards[lens].due and review.phase == "drafting"
+    is_busy = review.run is None or review.phase == "drafting"
+    return is_latest and generation.boards[lens].due and is_busy
 
 
 def board_state(review: Review, generation: Generation, lens: Lens) -> list[Item]:

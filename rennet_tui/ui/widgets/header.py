@@ -41,7 +41,7 @@ class Header(Line):
 
     def _progress(self, width: int) -> Content:
         review, run = self.desk.review, self.desk.review.run
-        if not review.id:
+        if not review.id or not (run or review.latest.settled):
             return line("opening", MUTED)
         if not self.desk.is_latest:
             return line(
