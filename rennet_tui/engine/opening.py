@@ -157,8 +157,9 @@ def recapture(session: Session) -> None:
 def start_generation(session: Session, captured: Capture, fresh: bool = False) -> None:
     """Starts one unless the latest holds this very change. The caller has the claim."""
     if fresh or not holds(session, captured):
-        if captured.change.uncommitted:
-            session.keep_files(captured.tree)  # git has no copy of these
+        # Only a first draft of committed work is sure to follow, and to store them as it runs.
+        if captured.change.uncommitted or session.review.generations or not captured.change.sent:
+            session.keep_files(captured.tree)
         started = next_generation(session, captured, fresh)
         cited = [c for b in started.boards.values() for e in b.elements for c in e.citations]
         session.keep_cited([*cited, *started.moved_asks.values()], captured.tree)

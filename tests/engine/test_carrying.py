@@ -132,10 +132,16 @@ def test_a_range_never_follows_another_branchs_working_tree(repo):
         assert reviewed(target, model="none").review.latest.change == first.review.latest.change
 
 
-def test_a_review_opens_whole_after_its_commits_are_gone(repo, server):
+@pytest.mark.parametrize("rebased", [False, True])
+def test_a_review_opens_whole_after_its_commits_are_gone(repo, server, rebased):
     repo.change(QUEUE, QUEUE_CHANGE)
     server.reply = seats(flagged=[bug("Stop leaves the timer", "queue/stop.py:4 def stop")])
-    before = reviewed().review
+    before, last = reviewed().review, "    return job"
+    if rebased:
+        repo.git("switch", "-q", "main")
+        repo.commit({"queue/retry.py": QUEUE["queue/retry.py"] + "\n" * 9 + (last := "far = 1")})
+        repo.git("rebase", "-q", "main", "change")
+        before = reviewed().review
     repo.git("checkout", "-q", "--orphan", "other")
     repo.commit(dict.fromkeys(QUEUE))
     repo.git("branch", "-qD", "main", "change")
@@ -143,6 +149,7 @@ def test_a_review_opens_whole_after_its_commits_are_gone(repo, server):
     repo.git("gc", "-q", "--prune=now")
     session = open_stored(before.id, Settings())
     assert session.review == before
+    assert max(session.tree().lines("queue/retry.py").items())[1] == last
     assert session.tree().lines("queue/retry.py", "old")[2] == "    timers.add(job)"
     assert session.tree().lines("queue/retry.py")[2] == "    timers.add(job, at=job.reset)"
     assert session.tree().lines("queue/stop.py")[4] == "def stop(job):"
