@@ -56,7 +56,8 @@ class Schedule:
         """`rooms` gives the bytes of diff that fit one packet, for each lens that has a seat."""
         self._briefing = briefing
         self._generation = generations[-1]
-        self._before = generations[-2].change if len(generations) > 1 else None
+        told = [one.change for one in generations[:-1] if not one.boards["flagged"].owed]
+        self._before = told[-1] if told else None
         self._rooms = rooms
         self.rank = Rank(briefing.change)
 

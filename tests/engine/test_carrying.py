@@ -189,3 +189,11 @@ def test_a_new_finding_under_a_dismissed_ones_id_is_not_dismissed(repo, server, 
     session = reviewed()
     assert titles(session, "flagged") == ["Stop leaves the timer", "Nothing stops"]
     assert verdict_of(session.review.latest, {"B1"}).name == "FIX_FIRST"
+
+
+def test_flagged_hears_of_a_hunk_that_vanished_while_no_model_was_reading(repo, server, first):
+    repo.write({"queue/names.py": QUEUE["queue/names.py"]})
+    reviewed(model="none")
+    repo.write({"more.py": "more = 1\n"})
+    reviewed()
+    assert "+SECOND = 'b'" in packet_of(request_for(server, "flagged"))
