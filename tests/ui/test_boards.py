@@ -179,3 +179,15 @@ async def test_the_mouse_opens_tabs_elements_and_usage(scene):
         assert user.place == ("jobs/limits.py", 13)
         await click("tokens")
         await user.sees("BY SEAT")
+
+
+@synchronous
+async def test_the_diff_follows_the_cursor_off_a_dismissed_finding(scene):
+    async with reviewing() as user:
+        await user.press("4", "j")
+        second = user.place
+        await user.press("k")
+        assert user.place != second
+        await user.press("x", "enter")
+        await user.sees("Dismissed B1")
+        assert user.place == second

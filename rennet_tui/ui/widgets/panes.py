@@ -164,7 +164,10 @@ class Panes(Widget):
                 marks = Counter(note.anchor.path for note in self._notes)
                 self.files.show(change, reading.viewed, generation.hunk_states, marks)
         elif self._seen["board"].changed(*self._board_sources()):
+            was = self.subject
             self.board.show(self.items_of(self.tab))
+            if self.subject != was and self.board.current:
+                self.show_code(self.board.current)
         if review.id:
             self.progress.update(generation, change, reading.viewed)
         self._title()
