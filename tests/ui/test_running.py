@@ -71,7 +71,7 @@ async def test_one_key_takes_the_installed_model_remembers_it_and_drafts(
     installed.append("claude-haiku-4-5")
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     async with reviewing() as user:
-        await user.sees("No model", "Found here: claude-haiku-4-5", "M use it")
+        await user.sees("No model", "Found: claude-haiku-4-5", "M use it")
         monkeypatch.setenv("ANTHROPIC_API_KEY", server.environment["ANTHROPIC_API_KEY"])
         await user.press("M")
         await user.sees("FIX_FIRST")

@@ -133,7 +133,7 @@ def run_banners(desk: Desk) -> Iterator[Banner]:
     review, run = desk.review, desk.review.run
     offers = [("resume", "resume")] * can_resume(run) + [("stop", "stop")] * can_stop(run)
     if desk.lacks_model and desk.installed:
-        text = f"No model: set ANTHROPIC_API_KEY. Found here: {', '.join(desk.installed)}."
+        text = f"No model: set ANTHROPIC_API_KEY. Found: {', '.join(desk.installed)}."
         word = "choose one" if desk.installed[1:] else "use it"
         yield Banner(text, "warning", [("model", word)])
     elif run and desk.lacks_model:
