@@ -12,7 +12,7 @@ from rennet_tui.engine.opening import Opening
 from rennet_tui.engine.settings import load_settings
 from rennet_tui.review.change import Target
 from rennet_tui.ui.app import RennetApp
-from rennet_tui.ui.review_screen import FRAME_SECONDS
+from rennet_tui.ui.diff.view import DiffView
 
 WIDE, NARROW = (160, 48), (80, 24)
 PATIENCE_SECONDS = 30
@@ -73,8 +73,12 @@ class Reviewer:
 
     async def coloured(self):
         """The diff colours its code, and finds moved blocks, after it has been drawn."""
-        await self.pilot.pause(FRAME_SECONDS * 2)
-        await self.until(lambda: not self.desk.screen.panes.diff._jobs)
+        await self.until(lambda: not self.desk.screen._update_due)
+        await self.pilot.pause()
+        for screen in self.app.screen_stack:
+            for diff in screen.query(DiffView):
+                await diff.decorated()
+        await self.pilot.pause()
 
     async def search(self, words):
         await self.type(f"/{words}")

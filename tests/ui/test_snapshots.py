@@ -5,10 +5,13 @@ from decimal import Decimal
 
 import pytest
 
+from rennet_tui.review.change import Target
 from rennet_tui.review.runs import RunAdvanced
 from rennet_tui.review.usage import Spend, Tokens, UsageUpdated
 from rennet_tui.ui.widgets import header
-from tests.replies import job_of
+from tests.pulls import AFTER
+from tests.replies import job_of, seats
+from tests.rounds import all_addressed
 from tests.ui.reviewer import NARROW, WIDE, Reviewer, app_for
 
 SIZES = pytest.mark.parametrize("size", [NARROW, WIDE], ids=["80x24", "160x48"])
@@ -30,6 +33,7 @@ VIEWS = {
     "help": ["?"],
     "palette": [":", *"ask"],
 }
+ROUND_VIEWS = {"report": [], "ledger": ["escape", "l"], "undo": ["U"]}
 
 
 def pin(user):
@@ -48,13 +52,13 @@ def pin(user):
 def looks(snap_compare, monkeypatch):
     monkeypatch.setattr(header, "SPINNER", "⠋")
 
-    def compare(size, steps):
+    def compare(size, steps, target=None, **options):
         async def run_before(pilot):
             user = Reviewer(pilot)
             await steps(user)
             await user.coloured()
 
-        return snap_compare(app_for(), terminal_size=size, run_before=run_before)
+        return snap_compare(app_for(target, **options), terminal_size=size, run_before=run_before)
 
     return compare
 
@@ -124,3 +128,42 @@ def test_one_commit_in_the_light_theme(scene, home, looks):
         await user.sees("Commit 1 of 2")
 
     assert looks(MEDIUM, steps)
+
+
+def test_a_work_order(scene, looks):
+    async def steps(user):
+        await after("4", "c", "enter", "r")(user)
+        await user.sees("Worker  ")
+
+    assert looks(MEDIUM, steps)
+
+
+@pytest.mark.parametrize("view", ROUND_VIEWS)
+def test_a_round(scene, server, looks, view):
+    async def steps(user):
+        await after("4", "c", "enter", "r")(user)
+        await user.sees("Worker  command")
+        server.reply = seats(other=all_addressed)
+        await user.press("enter")
+        await user.sees("round 1 · reading", "The worker's edits")
+        [one] = user.review.rounds
+        timed = one.but(receipt=one.receipt.but(seconds=42))
+        user.desk.session.review = user.review.but(rounds=(timed,))
+        pin(user)
+        await user.press(*ROUND_VIEWS[view])
+
+    command = "echo '# A stopped job stays stopped.' >> jobs/retry.py; echo Mended it."
+    assert looks(MEDIUM, steps, worker_command=command)
+
+
+def test_the_preview_of_a_post(forge, looks):
+    forge.open_pull(AFTER)
+
+    async def steps(user):
+        await user.settled()
+        await user.search("limit = 0")
+        await user.type("cWhy zero?")
+        await user.press("enter", "P")
+        await user.sees("A1 · inline at retry.py:40")
+
+    assert looks(NARROW, steps, Target(kind="pull", spec="7"), model="none")
