@@ -184,7 +184,8 @@ class _Reader:
 
 def _is_complete_without_lines(headers: dict[str, str]) -> bool:
     if "index" in headers:  # the content differs, unless the file is empty
-        return bool(re.search(r"\b(?:e69de29|473a0f4)", headers["index"]))
+        blobs = re.findall("[0-9a-f]{4,}", headers["index"])[:2]
+        return any(empty.startswith(blob[:7]) for blob in blobs for empty in ("e69de29", "473a0f4"))
     if "rename to" in headers or "copy to" in headers:
         return headers.get("similarity index", "100%") == "100%"
     return not {"new mode", "new file mode", "deleted file mode"}.isdisjoint(headers)

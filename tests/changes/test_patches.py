@@ -41,6 +41,7 @@ def test_every_way_of_saving_gives_the_change_that_git_has(mail):
         "mail": mail,
         "diff": output("git", "diff", "main"),
         "show": output("git", "show"),
+        "short ids": output("git", "-c", "core.abbrev=4", "diff", "main"),
         "no prefix": output("git", "diff", "--no-prefix", "main"),
         "mnemonic": output("git", "-c", "diff.mnemonicPrefix=true", "diff", "main"),
         "no context": output("git", "diff", "-U0", "main"),
