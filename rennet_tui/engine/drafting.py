@@ -162,7 +162,9 @@ class _Drafting:
 
     async def _sweep_noise(self, hunks: Sequence[str]) -> None:
         """Noise gets only what nothing else cites. Where that is nothing, it costs no turn."""
-        held_up = (e for e in self._errors.values() if isinstance(e, BudgetError | LimitError))
+        unread = not any(self._board(lens).covered for lens in DRAFTERS)
+        errors = self._errors.values()
+        held_up = (e for e in errors if unread or isinstance(e, BudgetError | LimitError))
         if error := next(held_up, None):
             self._errors.setdefault("noise", error)  # what is uncited is not known yet
         if "noise" not in self._unsettled or "noise" in self._errors:

@@ -147,6 +147,12 @@ def test_a_failed_flagged_seat_is_never_clean_and_only_it_is_redrafted(change, s
     assert jobs(server, before) == ["flagged"]
 
 
+def test_noise_takes_no_turn_when_every_other_seat_has_failed(change, server):
+    server.fail("refusal")
+    assert board(reviewed(), "noise").status == "failed"
+    assert "noise" not in jobs(server)
+
+
 def test_a_wrong_key_is_tried_once(change, server):
     server.fail("unauthorized")
     session = reviewed()
