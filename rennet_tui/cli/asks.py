@@ -149,7 +149,7 @@ def _anchor(session: Session, place: str, old: bool) -> Anchor:
 
     parts = PLACE.fullmatch(place)
     assert parts
-    path = path_from_root(session, parts["path"])
+    path = path_from_root(session, os.fsencode(parts["path"]).decode("utf-8", "backslashreplace"))
     line, end = (int(number) if number else None for number in parts.group("line", "end"))
     file = session.review.latest.change.by_path.get(path)
     is_gone = file is not None and file.status == "deleted"

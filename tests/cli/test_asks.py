@@ -128,3 +128,15 @@ def test_another_branch_reaches_the_review_only_by_its_id(reviewed, rennet):
 
     assert rennet("ask", "add", "README.md:1", "A").code == 2
     assert rennet("ask", "--review", review, "add", "README.md:1", "A").code == 0
+
+
+def test_a_path_that_is_not_utf8_is_found_as_a_shell_completes_it(changed, rennet):
+    try:
+        changed.write({"caf\udce9.py": "x = 1\n"})
+    except OSError:
+        pytest.skip("this file system takes only UTF-8 names")
+    rennet("review", "--model", "none")
+
+    rennet("ask", "add", "caf\udce9.py:1", "Rename it")
+
+    assert asks(rennet, "path", "line") == [("caf\\xe9.py", 1)]
