@@ -136,3 +136,17 @@ async def test_editing_the_order_asks_before_it_replaces_a_half_typed_ask(asked)
         await user.sees("order edited")
         await user.press("x")
         await user.sees_no("Be brief.")
+
+
+@synchronous
+async def test_stepping_back_from_the_narrowed_diff_keeps_the_place(scene):
+    async with reviewing() as user:
+        test = scene.path / "tests/test_retry.py"
+        test.write_text(test.read_text() + "# more\n")
+        await user.press("m")
+        await user.until(lambda: user.desk.generation.number == 2)
+        await user.press("d")
+        await user.sees("Only the 1 hunk")
+        await user.press("<")
+        await user.sees_no("Only the 1 hunk")
+        assert user.place[0] == "tests/test_retry.py"

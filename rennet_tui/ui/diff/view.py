@@ -87,14 +87,14 @@ class DiffView(DiffCanvas, inherit_bindings=False):
         self._pressed: Position | None = None
 
     def show(self, change: Change, lines: LineSource | None) -> None:
-        """Shows a change, with the cursor on the same code if that is still there."""
+        """Shows a whole change, with the cursor on the same code if that is still there."""
         sheet = self._sheet
         if change is sheet.change and lines == sheet.layout.lines:
             return
         if (change.base, change.head) != (sheet.change.base, sheet.change.head):
             self._moves = {}
         with self._reader.keeping_place():
-            sheet.layout.lines = lines
+            sheet.layout.lines, sheet.layout.only = lines, None
             sheet.load(change)
         self._painted_with = None
         self._redraw()

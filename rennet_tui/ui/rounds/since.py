@@ -38,9 +38,7 @@ def toggle_since(desk: Desk) -> None:
     memory.since = f"Only the {counted(len(new), 'hunk')} changed since {when}.{left}"
     diff.only(new)
     desk.go_to(hunk_anchor(*now[new[0]]))
-    desk.screen.updated.subscribe(
-        diff, lambda _: None if desk.generation.change is shown.change else widen()
-    )
+    desk.screen.updated.subscribe(diff, lambda _: None if desk.change is shown.change else widen())
     return desk.screen.update_lines()
 
 
