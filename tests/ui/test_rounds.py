@@ -48,7 +48,7 @@ async def test_a_round_by_keyboard_from_the_order_to_the_report_and_back(asked, 
         await user.sees("Undo round 1?")
         assert asked.git("status", "-s")
         await user.press("U")
-        await user.sees("Round 1 is undone", "SECOND = 'b'")
+        await user.sees("Round 1 is undone", "round 1 undone", "SECOND = 'b'")
         assert asked.git("status", "-s") == ""
 
 

@@ -50,8 +50,9 @@ class Header(Line):
         phase = line(review.phase, PHASE_STYLES.get(review.phase, "$text-primary"))
         estimate = run.estimate.replace("~", "") if run and run.outcome is None else ""
         estimate = estimate if width >= NARROW else estimate.rpartition(" · ")[2]
+        last = review.rounds[-1] if review.rounds else None
         return dotted(
-            f"round {len(review.rounds)}" if review.rounds else None,
+            f"round {last.number}{' undone' * last.undone}" if last else None,
             line("no model", WARN) if self.desk.lacks_model else phase,
             estimate and f"est. {estimate}",
         )
