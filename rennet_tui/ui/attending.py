@@ -3,12 +3,12 @@
 import asyncio
 import time
 
+from rennet_tui.engine.background import aside
 from rennet_tui.engine.opening import has_moved
 from rennet_tui.engine.session import Session
 from rennet_tui.review.errors import RennetError
 from rennet_tui.ui.desk import Desk
 from rennet_tui.ui.pulls import feature as pulls
-from rennet_tui.ui.work import aside
 
 LEAST_POLL_SECONDS = 2.0
 POLL_COST_RATIO = 20

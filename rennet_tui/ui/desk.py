@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from textual.screen import Screen
 
-from rennet_tui.engine.background import Background
+from rennet_tui.engine.background import Background, aside
 from rennet_tui.engine.session import Session
 from rennet_tui.review.anchors import Anchor, follow, line_anchor, moved_path
 from rennet_tui.review.change import Change, Side
@@ -20,7 +20,7 @@ from rennet_tui.review.reading import Draft
 from rennet_tui.review.settings import Settings
 from rennet_tui.review.state import Review
 from rennet_tui.ui.keys import Keys
-from rennet_tui.ui.work import Work, aside
+from rennet_tui.ui.work import Work
 
 if TYPE_CHECKING:
     from rennet_tui.engine.browsing import Commit
@@ -158,7 +158,7 @@ class Desk:
     ) -> Future[T]:
         """Runs it on the worker thread, and `then` on the UI's. A RennetError shows as a line.
 
-        Wrap a blocking function in `work.aside`. Switching target or quitting cancels it.
+        Wrap a blocking function in `aside`. Switching target or quitting cancels it.
         """
         return self._work.start(work, then)
 

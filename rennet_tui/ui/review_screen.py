@@ -10,7 +10,7 @@ from textual.message import Message
 from textual.screen import Screen
 from textual.signal import Signal
 
-from rennet_tui.engine.background import Background
+from rennet_tui.engine.background import Background, aside
 from rennet_tui.engine.opening import Opening
 from rennet_tui.engine.session import Session
 from rennet_tui.review.errors import RennetError
@@ -22,7 +22,6 @@ from rennet_tui.ui.widgets.banners import Banners
 from rennet_tui.ui.widgets.header import Header, Tabs
 from rennet_tui.ui.widgets.panes import Panes, widget_bindings
 from rennet_tui.ui.widgets.status import Hints, Status
-from rennet_tui.ui.work import aside
 
 OPENING_PATIENCE_SECONDS = 1
 FRAME_SECONDS = 0.08

@@ -16,8 +16,7 @@ WARN = "$text-warning"
 BAD = "$text-error"
 CODE = "$text-accent"
 TONES = {"info": "$text-primary", "warning": WARN, "error": BAD}
-JOINER = "\u2060"
-"""Takes no room. The review document has it where a link or a mention must not take effect."""
+INDENT = Content("  ")
 
 _CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 

@@ -4,9 +4,7 @@ from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
-from rennet_tui.engine.background import Background, aside
-
-__all__ = ["Work", "aside"]
+from rennet_tui.engine.background import Background
 
 T = TypeVar("T")
 

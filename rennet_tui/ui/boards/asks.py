@@ -2,8 +2,6 @@
 
 from functools import partial
 
-from textual.content import Content
-
 from rennet_tui.review.asks import Ask
 from rennet_tui.review.reading import Question
 from rennet_tui.review.state import Review
@@ -12,6 +10,7 @@ from rennet_tui.ui.rows import (
     BAD,
     GAP,
     GOOD,
+    INDENT,
     KEY,
     MUTED,
     WARN,
@@ -31,7 +30,6 @@ ASK_MARKS = {
     "posted": ("↑", GOOD),
     "withdrawn": ("–", MUTED),
 }
-INDENT = Content("  ")
 PREVIEW_LINES = 3
 
 

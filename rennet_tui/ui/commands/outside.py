@@ -9,9 +9,9 @@ from textual.app import SuspendNotSupported
 
 from rennet_tui.review.anchors import follow, line_anchor
 from rennet_tui.review.errors import RennetError
-from rennet_tui.review.text import counted, visible
+from rennet_tui.review.text import JOINER, counted, visible
 from rennet_tui.ui.desk import Desk
-from rennet_tui.ui.rows import JOINER, text_of
+from rennet_tui.ui.rows import text_of
 
 COLON_EDITORS = {
     "code": ["--goto"],

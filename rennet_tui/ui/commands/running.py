@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 
+from rennet_tui.engine.background import aside
 from rennet_tui.engine.opening import recapture
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import save_setting
@@ -12,7 +13,6 @@ from rennet_tui.review.runs import can_resume, can_stop, limited_run, resumes_at
 from rennet_tui.ui.desk import Desk
 from rennet_tui.ui.extension import Banner
 from rennet_tui.ui.rows import Row, line
-from rennet_tui.ui.work import aside
 
 LENSES_NAMED = 2
 DAY_SECONDS = 20 * 3600

@@ -9,11 +9,12 @@ from rennet_tui.review.errors import RennetError
 from rennet_tui.review.pulls import CAUSES, Check, Pull
 from rennet_tui.ui.boards.elements import place_rows
 from rennet_tui.ui.desk import Desk
-from rennet_tui.ui.pulls.threads import INDENT, listed_threads
+from rennet_tui.ui.pulls.threads import listed_threads
 from rennet_tui.ui.rows import (
     BAD,
     GAP,
     GOOD,
+    INDENT,
     KEY,
     MUTED,
     WARN,

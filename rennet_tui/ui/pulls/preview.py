@@ -12,8 +12,20 @@ from rennet_tui.review.outgoing import Outgoing, Remark
 from rennet_tui.review.pulls import Stance
 from rennet_tui.review.text import JOINER, visible
 from rennet_tui.ui.desk import Desk
-from rennet_tui.ui.pulls.threads import INDENT
-from rennet_tui.ui.rows import BAD, GAP, KEY, MUTED, WARN, Item, Row, dotted, fixed, line, remark
+from rennet_tui.ui.rows import (
+    BAD,
+    GAP,
+    INDENT,
+    KEY,
+    MUTED,
+    WARN,
+    Item,
+    Row,
+    dotted,
+    fixed,
+    line,
+    remark,
+)
 from rennet_tui.ui.screens.dialog import Offered
 from rennet_tui.ui.screens.editor import Editor
 from rennet_tui.ui.screens.page import Page

@@ -3,17 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 
-from textual.content import Content
-
 from rennet_tui.review.pulls import Pull, Thread
 from rennet_tui.review.reading import Draft
 from rennet_tui.review.threads import raised_findings, thread_text
 from rennet_tui.ui.boards.elements import place_rows
 from rennet_tui.ui.desk import Desk
 from rennet_tui.ui.diff.view import Note
-from rennet_tui.ui.rows import GAP, KEY, MUTED, Item, Row, dotted, heading, line, prose
+from rennet_tui.ui.rows import GAP, INDENT, KEY, MUTED, Item, Row, dotted, heading, line, prose
 
-INDENT = Content("  ")
 PREVIEW_LINES = 2
 
 

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, TypeVar
 
+from rennet_tui.engine.background import aside
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.model import Event
 from rennet_tui.review.rounds import RoundStarted, WorkerKind, open_round, standing_round
@@ -18,7 +19,6 @@ from rennet_tui.ui.rounds.order import OrderScreen
 from rennet_tui.ui.rounds.report import RoundScreen
 from rennet_tui.ui.screens.dialog import Offered
 from rennet_tui.ui.screens.page import Page
-from rennet_tui.ui.work import aside
 
 if TYPE_CHECKING:
     from rennet_tui.engine.undoing import Undone

@@ -12,6 +12,7 @@ from rennet_tui.ui.rows import (
     BAD,
     GAP,
     GOOD,
+    INDENT,
     KEY,
     MUTED,
     WARN,
@@ -26,7 +27,6 @@ from rennet_tui.ui.rows import (
 )
 
 MARKS = {**ASK_MARKS, "unjudged": ("?", WARN), "beyond": ("+", WARN)}
-INDENT = Content("  ")
 PLACES_SHOWN = 4
 
 

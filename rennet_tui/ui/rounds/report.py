@@ -5,6 +5,7 @@ from functools import partial
 
 from textual.widget import Widget
 
+from rennet_tui.engine.background import aside
 from rennet_tui.review.change import Change
 from rennet_tui.review.rounds import Round, standing_round
 from rennet_tui.review.runs import can_resume
@@ -19,7 +20,6 @@ from rennet_tui.ui.rows import Item, line, remark
 from rennet_tui.ui.screens.dialog import Offered
 from rennet_tui.ui.widgets.items import ItemList
 from rennet_tui.ui.widgets.panes import NARROW, TABS
-from rennet_tui.ui.work import aside
 
 
 class RoundScreen(KeyedScreen[None]):

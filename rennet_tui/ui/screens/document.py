@@ -8,7 +8,7 @@ from markdown_it.tree import SyntaxTreeNode
 from textual.content import Content
 
 from rennet_tui.review.document import review_document
-from rennet_tui.review.text import visible
+from rennet_tui.review.text import JOINER, visible
 from rennet_tui.ui.commands.outside import copy_text
 from rennet_tui.ui.desk import Desk
 from rennet_tui.ui.rows import (
@@ -16,7 +16,6 @@ from rennet_tui.ui.rows import (
     CODE,
     GAP,
     GOOD,
-    JOINER,
     KEY,
     MUTED,
     Item,
