@@ -1,6 +1,7 @@
 """Reading the captured tree, also after git has forgotten it."""
 
 import shutil
+from importlib.util import find_spec
 
 import pytest
 
@@ -90,7 +91,8 @@ def test_definitions_and_callers_in_known_and_unknown_languages(repo):
     homes = {found[:2] for found in symbols.definitions(tree, "retry_limit")}
     uses = {found[:2] for found in symbols.callers(tree, "queue.retry_limit()")}
     assert homes == {(f"0.{end}", 1) for end in SOURCES}
-    assert uses == {(f"1.{end}", 2) for end in SOURCES}
+    quoted = set() if find_spec("ast_grep_py") else {("1.ts", 1)}  # only a parser knows a string
+    assert uses == {(f"1.{end}", 2) for end in SOURCES} | quoted
     assert symbols.callers(tree, "(") == []
 
 
