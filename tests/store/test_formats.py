@@ -1,0 +1,39 @@
+"""A review stored by each format version still opens whole. Never regenerate these fixtures."""
+
+import json
+import sqlite3
+from pathlib import Path
+
+from rennet_tui.cli.main import main
+from rennet_tui.engine.stored import open_stored
+from rennet_tui.review.settings import Settings
+
+HERE = Path(__file__).parent
+
+
+def narrowed(now, then):
+    """`now` without the fields that have been added since."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        return {key: narrowed(now[key], then[key]) for key in then.keys() & now.keys()}
+    if isinstance(then, list) and isinstance(now, list) and len(now) == len(then):
+        return list(map(narrowed, now, then))
+    return now
+
+
+def test_a_review_of_format_1_opens_whole_without_its_repository(home, capsys):
+    with sqlite3.connect(home / "reviews.db") as db:
+        db.executescript((HERE / "format-1.sql").read_text(encoding="utf-8"))
+    printed = json.loads((HERE / "format-1.json").read_bytes())
+    for then in printed:
+        which = ["--review", then["review_id"], "--generation", str(then["generation"])]
+        assert main(["show", *which, "--format", "json"]) == 0
+        assert narrowed(json.loads(capsys.readouterr().out), then) == then
+
+    session = open_stored(printed[0]["review_id"], Settings())
+    reading = session.review.reading
+    assert (reading.draft.text, len(reading.viewed)) == ("Half typ", 1)
+    assert [question.answer for question in reading.questions.values()] == [
+        "It turns the limit off."
+    ]
+    assert session.tree().lines("retry.py")[11] == "timers.cancel(job)"
+    assert session.tree(session.review.generations[0]).lines("other.py") == {1: "untouched = True"}
