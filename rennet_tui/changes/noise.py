@@ -37,8 +37,8 @@ MANIFESTS: dict[str, tuple[str, ...]] = {
 """Each lock file's name, in lower case, with the endings of the files that it is made from."""
 
 GENERATED_NAME = re.compile(
-    r"(?:\.min\.(?:js|css)|\.(?:js|css)\.map|_pb2(?:_grpc)?\.pyi?|\.pb(?:\.gw)?\.(?:go|cc|h)"
-    r"|_pb\.(?:js|d\.ts|rb)|\.g\.dart|\.freezed\.dart|\.designer\.cs)$"
+    r"(?:\.min\.(?:[cm]?js|css)|\.(?:[cm]?[jt]s|css)\.map|_pb2(?:_grpc)?\.pyi?"
+    r"|\.pb(?:\.gw)?\.(?:go|cc|h)|_pb\.(?:js|d\.ts|rb)|\.g\.dart|\.freezed\.dart|\.designer\.cs)$"
 )
 VENDORED_FOLDER = re.compile(r"(?:^|/)(?:_?vendor|vendored|third[_-]party|node_modules)/")
 HEADER_BYTES = 1000

@@ -11,7 +11,7 @@ from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import JOBS, Settings
 from rennet_tui.review.text import counted, one_line
 from rennet_tui.seats.providers.agents import AGENTS, Agent
-from rennet_tui.seats.providers.api import Api, NoCredentialsError, key_variable
+from rennet_tui.seats.providers.api import Api, key_variable
 from rennet_tui.seats.providers.faults import address_of
 from rennet_tui.seats.providers.local_server import (
     START_REMEDY,
@@ -19,7 +19,7 @@ from rennet_tui.seats.providers.local_server import (
     LocalServer,
     find_server,
 )
-from rennet_tui.seats.request import NoModelError
+from rennet_tui.seats.request import NoCredentialsError, NoModelError
 from rennet_tui.store.log import Store
 
 PROGRAM_SECONDS = 10

@@ -13,10 +13,11 @@ from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import data_folder
 from rennet_tui.review.anchors import relocated
 from rennet_tui.review.boards import LENSES, Board
-from rennet_tui.review.carry import first_boards
+from rennet_tui.review.carry import first_boards, same_hunks
 from rennet_tui.review.change import Change, Target
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.generations import Generation, GenerationStarted
+from rennet_tui.review.reading import HunksViewed
 from rennet_tui.review.rounds import open_round
 from rennet_tui.review.settings import Settings
 from rennet_tui.review.state import Review, ReviewOpened, TargetFollowed
@@ -164,7 +165,7 @@ def start_generation(session: Session, captured: Capture, fresh: bool = False) -
         cited = [c for b in started.boards.values() for e in b.elements for c in e.citations]
         session.keep_cited([*cited, *started.moved_asks.values()], captured.tree)
         session.trees[len(session.review.generations) + 1] = captured.tree
-        session.emit(started)
+        session.emit(*_unviewed(session.review, captured.change), started)
 
 
 def next_generation(session: Session, captured: Capture, fresh: bool) -> GenerationStarted:
@@ -180,6 +181,16 @@ def next_generation(session: Session, captured: Capture, fresh: bool) -> Generat
         moved_asks={key: relocate(ask.anchor) for key, ask in review.asks.items()},
         moved_threads={thread.id: relocate(thread.anchor) for thread in threads},
     )
+
+
+def _unviewed(review: Review, change: Change) -> list[HunksViewed]:
+    """A hunk whose lines were only moved keeps its id, but has to be read again."""
+    if not review.reading.viewed:
+        return []
+    before = review.latest.change
+    both = review.reading.viewed.intersection(before.by_hunk, change.by_hunk)
+    moved = both - same_hunks(before, change)
+    return [HunksViewed(hunks=tuple(sorted(moved)), viewed=False)] if moved else []
 
 
 def _advance(session: Session, captured: Capture, fresh: bool) -> None:

@@ -11,7 +11,7 @@ from rennet_tui.review.errors import RennetError
 from rennet_tui.review.model import Event
 from rennet_tui.review.runs import LimitHit, RunEnded, RunStarted, Stopped, Work, can_stop
 from rennet_tui.review.state import Review
-from rennet_tui.seats.request import LimitError
+from rennet_tui.seats.request import LimitError, NoCredentialsError
 
 POLL_SECONDS = 0.25
 
@@ -54,7 +54,8 @@ async def running(session: Session, work: Work) -> AsyncIterator[int]:
     except RennetError as error:
         if isinstance(error, LimitError):
             ending = [LimitHit(run=run.number, until=error.until)]
-        ending.append(RunEnded(run=run.number, outcome="failed", reason=str(error)))
+        failed = RunEnded(run=run.number, outcome="failed", reason=str(error))
+        ending.append(failed.but(lacks_model=isinstance(error, NoCredentialsError)))
     finally:
         polling.cancel()
         session.emit(*ending or [RunEnded(run=run.number, outcome="interrupted", reason="stopped")])

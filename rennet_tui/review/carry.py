@@ -24,7 +24,7 @@ def first_boards(
     blank = Generation(number=0, change=Change(), boards=dict.fromkeys(LENSES, Board(due=False)))
     last = review.latest if review.generations else blank
     dismissed = review.reading.dismissed
-    same = _same_hunks(last.change, change)
+    same = same_hunks(last.change, change)
     edited = not len(same) == len(change.by_hunk) == len(last.change.by_hunk)
     vanished = not change.by_hunk.keys() >= set(last.change.sent)
 
@@ -78,7 +78,7 @@ def first_boards(
     return boards
 
 
-def _same_hunks(before: Change, after: Change) -> set[str]:
+def same_hunks(before: Change, after: Change) -> set[str]:
     """Those that both have in one place. Lines that are moved keep their id, but are new code."""
     same = set()
     for key in before.by_hunk.keys() & after.by_hunk.keys():

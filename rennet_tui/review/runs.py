@@ -22,6 +22,8 @@ class Run(Frozen, frozen=True):
     outcome: Outcome | None = None
     """None while a process is running it."""
     reason: str = ""
+    lacks_model: bool = False
+    """It failed because no model is set up at all."""
 
 
 class RunStarted(Event, frozen=True):
@@ -44,6 +46,7 @@ class RunEnded(Event, frozen=True):
     run: int
     outcome: Outcome
     reason: str = ""
+    lacks_model: bool = False
 
 
 class Stopped(Event, frozen=True):
@@ -66,7 +69,9 @@ def fold_run(run: Run | None, event: Event) -> Run | None:
         case LimitHit(run=run.number) if run.outcome is None:
             return run.but(limited_until=max(event.until, run.limited_until or 0))
         case RunEnded(run=run.number) if run.outcome is None:
-            return run.but(outcome=event.outcome, reason=event.reason)
+            return run.but(
+                outcome=event.outcome, reason=event.reason, lacks_model=event.lacks_model
+            )
     return run
 
 

@@ -22,7 +22,7 @@ def settled(
     if left_out:
         more = "; …" if len(left_out) > TITLES_NAMED else ""
         named = "; ".join(left_out[:TITLES_NAMED]) + more
-        return event.but(status="partial", reason=f"{len(left_out)} left out as unsound: {named}")
+        return event.but(status="partial", reason=f"left out: {named}")
     return event
 
 

@@ -42,6 +42,10 @@ class NoModelError(SeatError):
     """No seat of this provider can run: no credentials, a rejected key, no extra, no server."""
 
 
+class NoCredentialsError(NoModelError):
+    """The default model has no credentials, as on a first run."""
+
+
 class LimitError(SeatError):
     """The provider's usage limit was reached."""
 

@@ -95,9 +95,7 @@ class Desk:
 
     @property
     def lacks_model(self) -> bool:
-        """The run failed because no model is set up at all."""
-        run = self.review.run
-        return bool(run and self.review.phase == "failed" and run.reason.startswith("No model:"))
+        return bool(self.review.run and self.review.run.lacks_model)
 
     @property
     def subject(self) -> str | None:

@@ -160,13 +160,15 @@ def test_an_added_line_that_is_only_moved_is_read_again(repo, server, top):
     base = "def f():\n    a()\n    b()\n    c()\n"
     repo.change({"m.py": base}, {"m.py": base + "    lock()\n"})
     server.reply = seats(flagged=[bug("The lock comes last", "h1 lock()")])
-    first = reviewed().review.latest
+    session = reviewed()
+    first = session.emit(HunksViewed(hunks=session.review.latest.change.sent)).latest
     repo.git("switch", "-q", "main")
     repo.commit({"m.py": top + base, "other.py": "x = 1\n"})
     repo.git("switch", "-qC", "change")
     repo.commit({"m.py": top + base.replace("    a()", "    lock()\n    a()")})
     unread = reviewed(model="none").review.latest
     assert (unread.change.sent, unread.coverage.unread) == (first.change.sent, 1)
+    assert not session.refresh().reading.viewed
     server.reply = seats(flagged=[item("fixed", "It comes first now", id="B1")])
     assert verdict_of(reviewed().review.latest, ()).name == "READY"
 

@@ -16,7 +16,7 @@ from rennet_tui.seats.providers.loading import (
 )
 from rennet_tui.seats.providers.messages import Conversation, first_body
 from rennet_tui.seats.providers.stream import Json
-from rennet_tui.seats.request import NoModelError, Request
+from rennet_tui.seats.request import NoCredentialsError, NoModelError, Request
 from rennet_tui.seats.sitting import Sitting, not_an_agent
 
 if TYPE_CHECKING:
@@ -41,11 +41,10 @@ def _may_have_profile() -> bool:
     return named or os.name == "nt" or Path("~/.config/anthropic").expanduser().exists()
 
 
-class NoCredentialsError(NoModelError):
-    def __init__(self) -> None:
-        found = " or ".join(agent.provider for agent in AGENTS if agent.installed)
-        others = f"{found} (installed)" if found else "claude-code, codex or local:NAME"
-        super().__init__(f"No model: set ANTHROPIC_API_KEY, or use --model {others}.")
+def _no_credentials() -> NoCredentialsError:
+    found = " or ".join(agent.provider for agent in AGENTS if agent.installed)
+    others = f"{found} (installed)" if found else "claude-code, codex or local:NAME"
+    return NoCredentialsError(f"No model: set ANTHROPIC_API_KEY, or use --model {others}.")
 
 
 class Api:
@@ -54,7 +53,7 @@ class Api:
         self._limits: dict[str, Json] = {}
         self._asking = asyncio.Lock()
         if not key_variable() and not _may_have_profile():
-            raise NoCredentialsError
+            raise _no_credentials()
         self._client = in_background(self._connect)
         if not key_variable():
             self._client.result()
@@ -108,7 +107,7 @@ class Api:
             raise NoModelError("ANTHROPIC_BASE_URL is not a URL. Mend it or unset it.") from None
         key = client.api_key or client.auth_token or ""
         if not key and not client.credentials:
-            raise NoCredentialsError
+            raise _no_credentials()
         if not (key.isascii() and key.isprintable()) or key != key.strip():
             raise NoModelError(f"{key_variable()} holds a stray character. Set it again.")
         return client

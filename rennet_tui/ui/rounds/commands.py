@@ -41,7 +41,8 @@ def press_round(desk: Desk) -> None:
         from rennet_tui.engine.workers.choice import offered_workers
 
         import_module("rennet_tui.engine.rounds")
-        return OrderScreen.Offer(work_order(session).text, offered_workers(session.settings))
+        usable = session.settings.but(model="none") if desk.lacks_model else session.settings
+        return OrderScreen.Offer(work_order(session).text, offered_workers(usable))
 
     if one and is_running:
         desk.open(RoundScreen(one.number))

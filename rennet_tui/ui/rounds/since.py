@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from rennet_tui.review.anchors import hunk_anchor
+from rennet_tui.review.carry import same_hunks
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.rounds import standing_round
 from rennet_tui.review.text import counted
@@ -29,7 +30,8 @@ def toggle_since(desk: Desk) -> None:
     earlier = desk.review.generations[(one.generation if one else shown.number - 1) - 1]
     when = f"round {one.number} began" if one else f"generation {earlier.number}"
     now, then = shown.change.by_hunk, earlier.change.by_hunk
-    new = [hunk for hunk in now if hunk not in then]
+    same = same_hunks(earlier.change, shown.change)
+    new = [hunk for hunk in now if hunk not in same]
     edited = {now[hunk][0].path for hunk in new}
     gone = sum(hunk not in now and file.path not in edited for hunk, (file, _) in then.items())
     left = f" {counted(gone, 'hunk')} left the change." * bool(gone)
