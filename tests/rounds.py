@@ -6,8 +6,8 @@ import stat
 import psutil
 
 from rennet_tui.engine.asks import add_ask, anchor_at
-from rennet_tui.engine.rounds import run_round
-from rennet_tui.engine.undoing import undo_round
+from rennet_tui.engine.rounds.running import run_round
+from rennet_tui.engine.rounds.undoing import undo_round
 from tests.replies import item
 from tests.reviews import complete
 from tests.servers.messages import task_of

@@ -35,7 +35,7 @@ def declare(commands: options.Commands) -> None:
 def plan(args: Namespace) -> None:
     import asyncio
 
-    from rennet_tui.engine import planning
+    from rennet_tui.engine.drafts import planning
 
     planned = asyncio.run(planning.plan(options.opening_from(args)))
     if args.format == "json":

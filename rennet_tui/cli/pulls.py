@@ -13,7 +13,7 @@ from rennet_tui.review.errors import IncompleteError, RennetError
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from rennet_tui.engine.posting import Write
+    from rennet_tui.engine.pulls.posting import Write
 
 STANCES = {
     "comment": "neither approve nor block (the default)",
@@ -77,7 +77,7 @@ def declare(commands: options.Commands) -> None:
 
 def post(args: Namespace) -> None:
     from rennet_tui.cli.as_json import ask_json, envelope
-    from rennet_tui.engine import posting
+    from rennet_tui.engine.pulls import posting
     from rennet_tui.review.outgoing import SUMMARY, as_sheet, from_sheet
 
     session = options.session_from(args)
@@ -105,7 +105,7 @@ def post(args: Namespace) -> None:
 
 def open_pr(args: Namespace) -> None:
     from rennet_tui.cli.as_json import envelope
-    from rennet_tui.engine.proposing import open_pull, propose
+    from rennet_tui.engine.pulls.proposing import open_pull, propose
     from rennet_tui.review.description import Description, read_sheet
 
     session = options.session_from(args)
@@ -140,7 +140,7 @@ def threads(args: Namespace) -> None:
 
     from rennet_tui.cli.as_json import envelope
     from rennet_tui.cli.pull_output import pull_json, pull_lines
-    from rennet_tui.engine.pull_news import read_news
+    from rennet_tui.engine.pulls.news import read_news
 
     session = options.session_from(args)
     asyncio.run(read_news(session, look_for_push=True))
@@ -156,7 +156,7 @@ def threads(args: Namespace) -> None:
 
 def reply(args: Namespace) -> None:
     from rennet_tui.cli.as_json import envelope
-    from rennet_tui.engine.pull_news import stage_reply
+    from rennet_tui.engine.pulls.news import stage_reply
 
     session = options.session_from(args)
     text = typed_text(args.text)

@@ -133,13 +133,13 @@ async def _draft(session: Session, args: Namespace) -> None:
     from rennet_tui.engine.resuming import resume
 
     if session.review.pull:
-        from rennet_tui.engine.pull_news import with_news
+        from rennet_tui.engine.pulls.news import with_news
 
         await with_news(session, resume(session, wait=args.wait))
     else:
         await resume(session, wait=args.wait)
     if args.second_opinion is not None and session.review.phase == "reading":
-        from rennet_tui.engine.opinions import second_opinion
+        from rennet_tui.engine.drafts.opinions import second_opinion
 
         await second_opinion(session, args.second_opinion or None)
 

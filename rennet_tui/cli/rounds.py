@@ -65,7 +65,7 @@ def run(args: Namespace) -> int:
         return _print_order(session, args.format)
     if args.undo:
         from rennet_tui.cli.progress import drive
-        from rennet_tui.engine.undoing import undo_round
+        from rennet_tui.engine.rounds.undoing import undo_round
 
         say(drive(session, undo_round(session, args.force)).label)
         print_review(session.review, args.format)
@@ -80,7 +80,7 @@ def run(args: Namespace) -> int:
 
 
 def _print_order(session: Session, form: str) -> int:
-    from rennet_tui.engine.orders import work_order
+    from rennet_tui.engine.rounds.orders import work_order
 
     order = work_order(session)
     if form == "json":
@@ -92,7 +92,7 @@ def _print_order(session: Session, form: str) -> int:
 
 
 def _carry_out(session: Session, args: Namespace) -> None:
-    from rennet_tui.engine.rounds import declare_done, resume_round, run_round
+    from rennet_tui.engine.rounds.running import declare_done, resume_round, run_round
     from rennet_tui.review.rounds import open_round
 
     if args.done:

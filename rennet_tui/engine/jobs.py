@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 
-from rennet_tui.engine.briefings import briefing_of
+from rennet_tui.engine.drafts.briefings import briefing_of
 from rennet_tui.engine.session import Session
 from rennet_tui.review.boards import Element
 from rennet_tui.review.settings import Job

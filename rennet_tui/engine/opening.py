@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from rennet_tui.changes.capture import Capture, capture
 from rennet_tui.changes.repository import Repository
 from rennet_tui.engine.claims import BusyError, claim, recover
-from rennet_tui.engine.following import still_followed
+from rennet_tui.engine.rounds.following import still_followed
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import data_folder
 from rennet_tui.review.anchors import relocated
@@ -24,7 +24,7 @@ from rennet_tui.review.state import Review, ReviewOpened, TargetFollowed
 from rennet_tui.store.log import Store
 
 if TYPE_CHECKING:
-    from rennet_tui.engine.pulls import ResolvedPull
+    from rennet_tui.engine.pulls.resolving import ResolvedPull
 
 CLAIM_PATIENCE_SECONDS = 0.2
 CLAIM_TRIES = 25
@@ -62,7 +62,7 @@ class Opening:
     def _pull(self) -> "ResolvedPull | None":
         if self.target.kind != "pull" or self.repository is None:
             return None
-        from rennet_tui.engine.pulls import ResolvedPull
+        from rennet_tui.engine.pulls.resolving import ResolvedPull
 
         return ResolvedPull(self.target, self.repository)
 
@@ -119,7 +119,7 @@ class Opening:
 
 def capture_now(session: Session) -> Capture:
     if session.review.target.kind == "pull":
-        from rennet_tui.engine.pulls import capture_known
+        from rennet_tui.engine.pulls.resolving import capture_known
 
         return capture_known(session, _followed(session))
     target = _followed(session) or session.review.target

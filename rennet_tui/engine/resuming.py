@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from rennet_tui.engine.drafting import draft
+from rennet_tui.engine.drafts.drafting import draft
 from rennet_tui.engine.runs import POLL_SECONDS, claimed, running
 from rennet_tui.engine.session import Session
 from rennet_tui.review.rounds import open_round
@@ -64,7 +64,7 @@ async def _carry_on(session: Session, wanted: Callable[[Review], bool]) -> None:
         round_is_open = open_round(review.rounds) is not None
         async with running(session, "reporting" if round_is_open else "drafting") as run:
             if round_is_open:
-                from rennet_tui.engine.rounds import finish_round
+                from rennet_tui.engine.rounds.running import finish_round
 
                 await finish_round(session, run)
             await draft(session, run)

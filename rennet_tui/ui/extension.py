@@ -3,7 +3,7 @@
 A feature is one `Extension`, listed in `features.py`:
 
     def run_round(desk: Desk) -> None:
-        from rennet_tui.engine.rounds import start_round  # off the path to the first frame
+        from rennet_tui.engine.rounds.running import start_round  # off the path to the first frame
 
         desk.run(start_round(desk.session), then=lambda _: desk.show_generation())
 

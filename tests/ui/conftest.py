@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 from pytest_textual_snapshot import SVGImageExtension
 
-from rennet_tui.engine import doctor, pulls
+from rennet_tui.engine import doctor
+from rennet_tui.engine.pulls import resolving
 from rennet_tui.seats.providers.agents import Agent
 from tests.ui import scene as scripted
 
@@ -22,7 +23,7 @@ def installed(monkeypatch):
     found = []
     monkeypatch.setattr(doctor, "installed_models", lambda: found)
     monkeypatch.setattr(Agent, "installed", False)
-    monkeypatch.setattr(pulls, "open_pulls", lambda folder: [])
+    monkeypatch.setattr(resolving, "open_pulls", lambda folder: [])
     return found
 
 

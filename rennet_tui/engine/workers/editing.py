@@ -9,8 +9,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from rennet_tui.changes import credentials
-from rennet_tui.changes.checkpoints import IGNORE_FILE, ignored_paths, is_under, matching_rules
-from rennet_tui.changes.checkpoints_restore import replace_file
+from rennet_tui.changes.checkpoints.restoring import replace_file
+from rennet_tui.changes.checkpoints.taking import (
+    IGNORE_FILE,
+    ignored_paths,
+    is_under,
+    matching_rules,
+)
 from rennet_tui.changes.limits import FILE_BYTES
 from rennet_tui.changes.repository import Repository
 from rennet_tui.review.errors import RennetError

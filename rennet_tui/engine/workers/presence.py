@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from rennet_tui.changes.checkpoints import own_folder
+from rennet_tui.changes.checkpoints.taking import own_folder
 from rennet_tui.changes.repository import Repository
 from rennet_tui.review.errors import IncompleteError
 

@@ -114,7 +114,7 @@ def second_opinion(desk: Desk) -> None:
     session, member = desk.session, desk.settings.council.get("opinion")
 
     async def consult(model: str) -> None:
-        from rennet_tui.engine import opinions
+        from rennet_tui.engine.drafts import opinions
 
         await opinions.second_opinion(session, model.strip() or None)
 

@@ -24,7 +24,7 @@ async def watch(session: Session) -> None:
     """A branch's review may come by a pull request while it is open."""
     while session.review.pull is None:
         await asyncio.sleep(POLL_SECONDS)
-    from rennet_tui.engine.pull_news import watch_pull
+    from rennet_tui.engine.pulls.news import watch_pull
 
     await watch_pull(session)
 
@@ -73,7 +73,7 @@ def _banners(desk: Desk) -> Iterator[Banner]:
 
 
 def _choices(desk: Desk) -> Iterator[Choice]:
-    from rennet_tui.engine.pulls import open_pulls
+    from rennet_tui.engine.pulls.resolving import open_pulls
 
     folder = Path(desk.review.root)
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from rennet_tui.engine.diagnosis import diagnose
-from rennet_tui.engine.pull_news import read_news
+from rennet_tui.engine.pulls.diagnosis import diagnose
+from rennet_tui.engine.pulls.news import read_news
 from rennet_tui.engine.session import Session
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.pulls import CAUSES, Check, Pull

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TypeVar, get_args
 
-from rennet_tui.engine import posting
 from rennet_tui.engine.background import aside
-from rennet_tui.engine.pull_news import read_news
+from rennet_tui.engine.pulls import posting
+from rennet_tui.engine.pulls.news import read_news
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.outgoing import Outgoing, Remark
 from rennet_tui.review.pulls import Stance

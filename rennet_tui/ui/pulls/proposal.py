@@ -3,7 +3,7 @@
 from functools import partial
 
 from rennet_tui.engine.background import aside
-from rennet_tui.engine.proposing import Proposal, open_pull, propose
+from rennet_tui.engine.pulls.proposing import Proposal, open_pull, propose
 from rennet_tui.review.description import Description, read_sheet
 from rennet_tui.review.text import JOINER, visible
 from rennet_tui.ui.commands.drafts import Rewording

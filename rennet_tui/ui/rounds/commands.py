@@ -21,7 +21,7 @@ from rennet_tui.ui.screens.dialog import Offered
 from rennet_tui.ui.screens.page import Page
 
 if TYPE_CHECKING:
-    from rennet_tui.engine.undoing import Undone
+    from rennet_tui.engine.rounds.undoing import Undone
 
 T = TypeVar("T")
 
@@ -32,15 +32,15 @@ def press_round(desk: Desk) -> None:
     is_running = bool(run and run.outcome is None)
 
     async def finish() -> None:
-        from rennet_tui.engine.rounds import declare_done, resume_round
+        from rennet_tui.engine.rounds.running import declare_done, resume_round
 
         await (declare_done if one and one.awaits_reviewer else resume_round)(session)
 
     def prepare() -> OrderScreen.Offer:
-        from rennet_tui.engine.orders import work_order
+        from rennet_tui.engine.rounds.orders import work_order
         from rennet_tui.engine.workers.choice import offered_workers
 
-        import_module("rennet_tui.engine.rounds")
+        import_module("rennet_tui.engine.rounds.running")
         usable = session.settings.but(model="none") if desk.lacks_model else session.settings
         return OrderScreen.Offer(work_order(session).text, offered_workers(usable))
 
@@ -73,7 +73,7 @@ def offer_undo(desk: Desk) -> None:
         raise RennetError("There is no round to undo.")
 
     async def undo() -> Undone:
-        from rennet_tui.engine.undoing import undo_round
+        from rennet_tui.engine.rounds.undoing import undo_round
 
         return await undo_round(session)
 
@@ -101,7 +101,7 @@ def _start(desk: Desk, worker: WorkerKind, wording: Rewording) -> None:
             desk.later(wording.drop)
 
     async def start() -> None:
-        from rennet_tui.engine.rounds import run_round
+        from rennet_tui.engine.rounds.running import run_round
 
         unsubscribe = session.subscribe(heard)
         try:

@@ -93,7 +93,7 @@ class RoundScreen(KeyedScreen[None]):
         self.diff.border_title = line(f"The worker's edits · {event.place.path}")
 
     def _load(self, one: Round) -> Change:
-        from rennet_tui.engine.receipts import result_of
+        from rennet_tui.engine.rounds.receipts import result_of
 
         return result_of(self.desk.session, one).change
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from rennet_tui.engine.rounds import run_round
+from rennet_tui.engine.rounds.running import run_round
 from rennet_tui.review.round_words import receipt_line
 from tests.reviews import QUEUE, QUEUE_CHANGE, complete, opened
 from tests.rounds import ask, undo

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rennet_tui.changes.repository import Repository
-from rennet_tui.engine.rounds import run_round
+from rennet_tui.engine.rounds.running import run_round
 from rennet_tui.engine.workers.editing import Editor, replaced
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.round_words import receipt_line

@@ -4,8 +4,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from rennet_tui.changes.repository import Repository
-from rennet_tui.engine.following import checkout_of
-from rennet_tui.engine.pulls import alone, forge_for, found
+from rennet_tui.engine.pulls.resolving import alone, forge_for, found
+from rennet_tui.engine.rounds.following import checkout_of
 from rennet_tui.engine.session import Session
 from rennet_tui.forge.branches import pull_of
 from rennet_tui.forge.placing import placed

@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import Sequence
 
-from rennet_tui.engine.briefings import briefing_of
+from rennet_tui.engine.drafts.briefings import briefing_of
+from rennet_tui.engine.drafts.schedule import Schedule
 from rennet_tui.engine.runs import stoppable
-from rennet_tui.engine.schedule import Schedule
 from rennet_tui.engine.session import Session
 from rennet_tui.review.boards import LENSES, Board, Element
 from rennet_tui.review.errors import IncompleteError, RennetError

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from rennet_tui.engine.resuming import resume
-from rennet_tui.engine.rounds import declare_done, run_round
+from rennet_tui.engine.rounds.running import declare_done, run_round
 from rennet_tui.engine.runs import stop
 from rennet_tui.review.change import Target
 from rennet_tui.review.errors import IncompleteError, RennetError

@@ -7,7 +7,7 @@ from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from rennet_tui.changes.checkpoints import Disk, Edit
+from rennet_tui.changes.checkpoints.taking import Disk, Edit
 from rennet_tui.changes.repository import Repository
 
 

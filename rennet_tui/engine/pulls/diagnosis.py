@@ -9,8 +9,8 @@ from pathlib import Path
 from rennet_tui.engine.background import aside
 from rennet_tui.engine.claims import BusyError
 from rennet_tui.engine.jobs import consult
-from rennet_tui.engine.pull_news import recorded
-from rennet_tui.engine.pulls import alone, forge_for
+from rennet_tui.engine.pulls.news import recorded
+from rennet_tui.engine.pulls.resolving import alone, forge_for
 from rennet_tui.engine.runs import stoppable
 from rennet_tui.engine.session import Session
 from rennet_tui.forge.logs import log_end

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from rennet_tui.changes.checkpoints import Disk, Edit, FileState
+from rennet_tui.changes.checkpoints.taking import Disk, Edit, FileState
 from rennet_tui.changes.diffs import FileDiff, file_diffs
 from rennet_tui.changes.files import file_change
 from rennet_tui.changes.objects import SYMLINK, object_git

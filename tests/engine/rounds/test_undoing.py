@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from rennet_tui.changes import checkpoints
+from rennet_tui.changes.checkpoints import taking
 from rennet_tui.engine.resuming import resume
 from rennet_tui.review.errors import RennetError
 from tests.replies import bug, seats
@@ -142,7 +142,7 @@ def test_undo_never_writes_through_a_link_that_has_taken_a_folders_place(session
 
 
 def test_a_file_too_large_to_copy_is_named_and_never_deleted(session, repo, monkeypatch):
-    monkeypatch.setattr(checkpoints, "FILE_BYTES", 1000)
+    monkeypatch.setattr(taking, "FILE_BYTES", 1000)
     repo.write({"big": "x" * 2000})
     work(session, f"{MEND}; echo y >> big")
 

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rennet_tui.changes.capture import Capture
-from rennet_tui.changes.checkpoints import Edit
-from rennet_tui.changes.checkpoints_restore import blocked, edited_since, restore
-from rennet_tui.engine.following import checkout_of, is_live
+from rennet_tui.changes.checkpoints.restoring import blocked, edited_since, restore
+from rennet_tui.changes.checkpoints.taking import Edit
 from rennet_tui.engine.opening import capture_now, next_generation, start_generation
-from rennet_tui.engine.receipts import (
+from rennet_tui.engine.rounds.following import checkout_of, is_live
+from rennet_tui.engine.rounds.receipts import (
     checkpoint_of,
     copies_of,
     discard_copies,
     earlier_contents,
     result_of,
 )
-from rennet_tui.engine.rounds import recover_receipt
+from rennet_tui.engine.rounds.running import recover_receipt
 from rennet_tui.engine.runs import claimed
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.workers.presence import sole_worker

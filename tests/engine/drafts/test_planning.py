@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
+from rennet_tui.engine.drafts.planning import plan
 from rennet_tui.engine.opening import Opening
-from rennet_tui.engine.planning import plan
 from rennet_tui.engine.stored import stored_reviews
 from rennet_tui.review.change import Target
 from rennet_tui.review.settings import Settings

@@ -10,7 +10,7 @@ from rennet_tui.changes.capture import Capture, capture
 from rennet_tui.changes.repository import Repository
 from rennet_tui.changes.tree import Tree
 from rennet_tui.engine.claims import BusyError
-from rennet_tui.engine.following import checkout_of
+from rennet_tui.engine.rounds.following import checkout_of
 from rennet_tui.engine.session import Session
 from rennet_tui.forge.addresses import parse_pull
 from rennet_tui.forge.github import GitHub

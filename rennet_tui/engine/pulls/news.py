@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from rennet_tui.engine.background import aside
-from rennet_tui.engine.pulls import forge_for, found
+from rennet_tui.engine.pulls.resolving import forge_for, found
 from rennet_tui.engine.session import Session
 from rennet_tui.forge.protocol import Forge
 from rennet_tui.review.errors import RennetError
@@ -41,7 +41,7 @@ async def read_news(session: Session, look_for_push: bool = False) -> None:
 
 async def with_news(session: Session, drafting: Awaitable[None]) -> None:
     """Headless: reads the news beside the drafts, then diagnoses while their prefix is cached."""
-    from rennet_tui.engine.diagnosis import diagnose
+    from rennet_tui.engine.pulls.diagnosis import diagnose
 
     await asyncio.gather(drafting, read_news(session))
     if session.review.phase == "reading":
@@ -50,7 +50,7 @@ async def with_news(session: Session, drafting: Awaitable[None]) -> None:
 
 async def watch_pull(session: Session) -> None:
     """Runs for as long as the review is on screen. A new head is read at once."""
-    from rennet_tui.engine.diagnosis import diagnose
+    from rennet_tui.engine.pulls.diagnosis import diagnose
 
     read: str | None = None
     tried: set[str] = set()

@@ -3,24 +3,24 @@
 import asyncio
 import time
 
-from rennet_tui.engine.drafting import draft
-from rennet_tui.engine.following import (
+from rennet_tui.engine.drafts.drafting import draft
+from rennet_tui.engine.opening import capture_now, start_generation
+from rennet_tui.engine.rounds.following import (
     checkout_of,
     is_live,
     reviewed_checkout,
     still_followed,
     working_tree,
 )
-from rennet_tui.engine.opening import capture_now, start_generation
-from rennet_tui.engine.orders import WorkOrder, work_order
-from rennet_tui.engine.receipts import (
+from rennet_tui.engine.rounds.orders import WorkOrder, work_order
+from rennet_tui.engine.rounds.receipts import (
     checkpoint_of,
     end_work,
     keep_checkpoint,
     pulse_of,
     result_of,
 )
-from rennet_tui.engine.reports import all_untouched, report
+from rennet_tui.engine.rounds.reports import all_untouched, report
 from rennet_tui.engine.runs import claimed, running
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.workers.choice import Worker, default_worker, make_worker

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rennet_tui.changes import credentials
-from rennet_tui.changes.checkpoints import (
+from rennet_tui.changes.checkpoints.comparing import change_of
+from rennet_tui.changes.checkpoints.taking import (
     Checkpoint,
     Edit,
     FileState,
@@ -18,10 +19,9 @@ from rennet_tui.changes.checkpoints import (
     repositories,
     take_checkpoint,
 )
-from rennet_tui.changes.checkpoints_diff import change_of
 from rennet_tui.changes.objects import read_blobs
 from rennet_tui.changes.repository import Repository, decoded
-from rennet_tui.engine.following import checkout_of
+from rennet_tui.engine.rounds.following import checkout_of
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.workers.presence import PULSE_SECONDS
 from rennet_tui.review.change import Change

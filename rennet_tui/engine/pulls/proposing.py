@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from rennet_tui.engine.following import checkout_of
 from rennet_tui.engine.opening import recapture
-from rennet_tui.engine.pulls import forge_for, found
+from rennet_tui.engine.pulls.resolving import forge_for, found
+from rennet_tui.engine.rounds.following import checkout_of
 from rennet_tui.engine.session import Session
 from rennet_tui.forge.branches import destination, pull_of, push, uncommitted_paths
 from rennet_tui.forge.protocol import Forge, ForgeError, Write

@@ -6,11 +6,11 @@ from collections.abc import Coroutine, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from rennet_tui.engine.briefings import briefing_of
-from rennet_tui.engine.planning import forecast, rooms_of
-from rennet_tui.engine.schedule import DRAFTERS, Schedule, Shard
+from rennet_tui.engine.drafts.briefings import briefing_of
+from rennet_tui.engine.drafts.planning import forecast, rooms_of
+from rennet_tui.engine.drafts.schedule import DRAFTERS, Schedule, Shard
+from rennet_tui.engine.drafts.verifying import unverified, verify
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.verifying import unverified, verify
 from rennet_tui.review.boards import LENSES, Board, Element, Lens
 from rennet_tui.review.merging import Merge
 from rennet_tui.review.numbering import Numbering

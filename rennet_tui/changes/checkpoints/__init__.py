@@ -1,0 +1,1 @@
+"""The checkout before and after a worker, and the way back."""

@@ -1,0 +1,1 @@
+"""Drafts a generation: which seats it needs, running them, and second looks."""

@@ -1,0 +1,1 @@
+"""Opens pull requests, follows their threads and checks, and posts to them."""

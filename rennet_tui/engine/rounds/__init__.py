@@ -1,0 +1,1 @@
+"""Runs a round: the work order, the receipt, the report and undo."""
