@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from rennet_tui.changes import limits
 from rennet_tui.changes.diffs import HUNK_HEADER, FileDiff, Run, run_of
@@ -243,10 +244,8 @@ def _message(prose: list[str]) -> Statement | None:
 
     headers, _, body = "\n".join(prose[subject:]).partition("\n\n")
     title = " ".join(re.split(r"\n(?![ \t])", headers)[0][:2000].split()[1:])
-    try:
+    with suppress(MessageError, LookupError, ValueError):
         title = decoded(str(make_header(decode_header(title))).encode(errors="backslashreplace"))
-    except (MessageError, LookupError, ValueError):
-        title = title.strip()
     title = re.sub(r"^\[[^\]]*(?:PATCH|RFC)[^\]]*\] *", "", title)
     body = re.split(r"(?m)^---?$", body, maxsplit=1)[0]
     return statement(f"commit {start[1][:7]}" if start else "mail", f"{title}\n\n{body.strip()}")

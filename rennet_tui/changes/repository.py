@@ -7,6 +7,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Timer
 from typing import IO, Self
 
 from rennet_tui.review.errors import RennetError
@@ -57,7 +58,8 @@ def git_stream(
     inherited = {name: value for name, value in os.environ.items() if name not in UNSET}
     with ExitStack() as files:
         try:  # files, since a full pipe would block git while its output is being read
-            given, complaints = (files.enter_context(tempfile.TemporaryFile()) for _ in "io")
+            given = files.enter_context(tempfile.TemporaryFile())
+            complaints = files.enter_context(tempfile.TemporaryFile())
             given.write(stdin)
             given.seek(0)
             process = subprocess.Popen(
@@ -88,8 +90,6 @@ def _stopped_after(process: subprocess.Popen[bytes], seconds: float | None) -> I
     if seconds is None:
         yield
         return
-    from threading import Timer
-
     timer = Timer(seconds, process.kill)
     timer.daemon = True
     timer.start()

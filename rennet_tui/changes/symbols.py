@@ -7,8 +7,9 @@ from itertools import groupby
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from rennet_tui.changes.search import Found
 from rennet_tui.changes.source import defined_name, is_code, is_prose, is_test
-from rennet_tui.changes.tree import Found, Tree, TreeError
+from rennet_tui.changes.tree import Tree, TreeError
 from rennet_tui.review.change import FileChange, Hunk
 
 LANGUAGES = {

@@ -14,8 +14,6 @@ from rennet_tui.changes.search import Copies, Found, Query, files_to_mask, searc
 from rennet_tui.review.change import Change, FileChange, Side
 from rennet_tui.review.errors import RennetError
 
-__all__ = ["Found", "Tree", "TreeError"]
-
 SIDES: tuple[Side, ...] = ("old", "new")
 CACHED_FILES = 16
 

@@ -28,26 +28,18 @@ class Snapshot(NamedTuple):
 
 
 def snapshot(
-    repository: Repository,
-    *,
-    keep: bool = False,
-    base: str | None = "HEAD",
-    untracked_bytes: int | None = limits.UNTRACKED_BYTES,
-    wanted: Callable[[str], bool] = lambda path: True,
+    repository: Repository, *, base: str | None, wanted: Callable[[str], bool] = lambda path: True
 ) -> Snapshot:
     """The working tree as a tree: tracked files, and the `wanted` untracked ones not ignored.
 
-    New objects go to the repository with `keep`, and otherwise to scratch. Only the clean filters
-    that `base` already uses are run. `untracked_bytes=None` takes files of any size.
+    New objects go to scratch. Only the clean filters that `base` already uses are run.
     """
     unused = _unused_filters(repository, base)
     settings = _switched_off(unused)
-    if not keep:
-        lfs = scratch_folder() / "lfs"
-        settings += ["-c", "core.looseCompression=0", "-c", f"lfs.storage={lfs}"]
+    settings += ["-c", "core.looseCompression=0", "-c", f"lfs.storage={scratch_folder() / 'lfs'}"]
     too_large, repositories, added, unwanted = {}, [], [], 0
     with temporary_index(repository.index) as index:
-        env = index if keep else index | scratch_objects(repository)
+        env = index | scratch_objects(repository)
         repository.git(*settings, "add", "--update", env=env)
         others = repository.git("ls-files", "-z", "--others", "--exclude-standard", env=env)
         for raw in others.split(b"\0")[:-1]:
@@ -59,7 +51,7 @@ def snapshot(
             else:
                 with suppress(FileNotFoundError):
                     size = (repository.root / os.fsdecode(raw)).lstat().st_size
-                    if untracked_bytes is not None and size > untracked_bytes:
+                    if size > limits.UNTRACKED_BYTES:
                         too_large[path] = size
                     else:
                         added.append(raw + b"\0")
@@ -107,7 +99,11 @@ def _unused_filters(repository: Repository, base: str | None) -> list[str]:
     keys = r"^(filter\..*\.(clean|process)|core\.attributesfile)$"
     listed = os.fsdecode(repository.git("config", "-z", "--get-regexp", keys, ok=(0, 1)))
     config = {key: value for key, _, value in (row.partition("\n") for row in listed.split("\0"))}
-    drivers = {key[7:].rpartition(".")[0] for key in config if key.startswith("filter.")}
+    drivers = {
+        key.removeprefix("filter.").rpartition(".")[0]
+        for key in config
+        if key.startswith("filter.")
+    }
     if not drivers:
         return []
     settings_folder = os.environ.get("XDG_CONFIG_HOME") or "~/.config"

@@ -6,8 +6,9 @@ from typing import Any
 
 from pydantic import ValidationError, validate_call
 
+from rennet_tui.changes.search import Found
 from rennet_tui.changes.symbols import callers, definitions
-from rennet_tui.changes.tree import Found, Tree, TreeError
+from rennet_tui.changes.tree import Tree
 from rennet_tui.review.bounds import bound, bound_text
 from rennet_tui.review.errors import RennetError
 from rennet_tui.seats.packet import INTENT_PATH, intent_text
@@ -69,7 +70,7 @@ def make_tool(name: str, function: Callable[..., str], /, **types: str) -> Tool:
         except ValidationError as error:
             first = error.errors()[0]
             return bound_text(f"{first['loc'][0]}: {first['msg']}", limit=ERROR_BYTES)
-        except (TreeError, RennetError) as error:
+        except RennetError as error:
             return bound_text(str(error), limit=ERROR_BYTES)
 
     parameters = {

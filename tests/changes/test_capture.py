@@ -10,8 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rennet_tui.changes import capture, limits
-from rennet_tui.changes.repository import Repository, decoded
-from rennet_tui.changes.worktree import snapshot
+from rennet_tui.changes.repository import decoded
 from rennet_tui.review.change import Change
 from rennet_tui.review.errors import RennetError
 from tests.changes.captured import applied, captured, changed, numbered, paths, rows
@@ -164,8 +163,7 @@ def test_capturing_leaves_every_byte_of_the_repository(repo, split):
     for result in (captured(), captured(staged=True), captured("HEAD")):
         assert list(result.tree.blobs()) and result.tree.search("2")
     assert git_files(repo) == before
-    tree = snapshot(Repository.find(repo.path), keep=True).tree
-    assert repo.git("show", f"{tree}:new/c") == "c"
+    repo.git("hash-object", "-w", "new/c")
     assert git_files(repo) != before
 
 
