@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 from rennet_tui.changes.intent import spec_files
 from rennet_tui.changes.source import defined_name, is_code, is_prose, is_test, stem
-from rennet_tui.changes.surfaces import cite_hunks, named
+from rennet_tui.changes.surfaces import cite_hunks
 from rennet_tui.review.boards import Element
 from rennet_tui.review.change import Change, FileChange
+from rennet_tui.review.text import first_few
 
 STEPS = 80
+NAMES_SHOWN = 5
 SCANNED_CHARACTERS = 2_000_000
 """Of the whole change, shared out evenly among its source files."""
 _IMPORT = re.compile(
@@ -149,10 +151,12 @@ def _described(files: list[FileChange], outlines: Mapping[str, Outline], needs: 
     sources = [file.path for file in files if file.path in outlines]
     others = [file.path for file in files if file.path not in outlines]
     if not sources:
-        return f"{named(others)}."
+        return f"{first_few(others, NAMES_SHOWN)}."
     parts = {
         "Changes": list(dict.fromkeys(name for path in sources for name in outlines[path].defines)),
         "Builds on": sorted(needs),
         "Tested in": others,
     }
-    return " ".join(f"{verb} {named(names)}." for verb, names in parts.items() if names)
+    return " ".join(
+        f"{verb} {first_few(names, NAMES_SHOWN)}." for verb, names in parts.items() if names
+    )

@@ -8,6 +8,7 @@ from rennet_tui.changes.source import is_code, is_prose, is_test, stem
 from rennet_tui.review.anchors import Anchor, hunk_anchor
 from rennet_tui.review.boards import Element
 from rennet_tui.review.change import Change, FileChange
+from rennet_tui.review.text import first_few
 
 NAMED_FILES = 5
 WORDS = {
@@ -43,19 +44,13 @@ def sensitive_surfaces(change: Change) -> list[Element]:
             id="",
             kind="sensitive",
             title=title,
-            text=f"{named(file.path for file in files)}. {why}".strip(),
+            text=f"{first_few([file.path for file in files], NAMED_FILES)}. {why}".strip(),
             citations=cite_hunks(files),
             origin="rule",
         )
         for title, why, files in (*_by_path(change), *_unaccounted(change.files))
         if files
     ]
-
-
-def named(names: Iterable[str]) -> str:
-    listed = list(names)
-    more = len(listed) - NAMED_FILES
-    return ", ".join(listed[:NAMED_FILES]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def _by_path(change: Change) -> Iterator[tuple[str, str, list[FileChange]]]:

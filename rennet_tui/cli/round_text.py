@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from rennet_tui.review.generations import Generation
 from rennet_tui.review.round_words import receipt_line, row_title, tally
 from rennet_tui.review.state import Review
-from rennet_tui.review.text import one_line
+from rennet_tui.review.text import first_few, one_line
 
 PLACES_SHOWN = 12
 INDENT = " " * 7
@@ -30,6 +30,4 @@ def round_lines(review: Review, generation: Generation) -> Iterator[str]:
 
 
 def _listed(places: Iterable[str]) -> str:
-    names = list(dict.fromkeys(places))
-    more = len(names) - PLACES_SHOWN
-    return ", ".join(names[:PLACES_SHOWN]) + f" and {more:,} more" * (more > 0)
+    return first_few(list(dict.fromkeys(places)), PLACES_SHOWN)

@@ -1,6 +1,6 @@
 """The review document: nine sections of Markdown, composed from the boards with no model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from rennet_tui.review.boards import Element, Lens, shown_order
 from rennet_tui.review.document_parts import (
@@ -14,7 +14,7 @@ from rennet_tui.review.document_parts import (
 )
 from rennet_tui.review.generations import Generation
 from rennet_tui.review.state import Review
-from rennet_tui.review.text import counted, fenced, markdown_text, visible
+from rennet_tui.review.text import counted, fenced, first_few, markdown_text, visible
 from rennet_tui.review.verdict import open_findings, verdict_of
 
 FILES_NAMED = 12
@@ -163,7 +163,7 @@ class _Sections:
             elif any(states[hunk.id] == "unread" for hunk in file.hunks):
                 reasons.setdefault("Not read, in whole or in part", []).append(file.path)
         for reason, paths in reasons.items():
-            yield f"{reason}: {_named(paths)}"
+            yield f"{reason}: {first_few([code(path) for path in paths], FILES_NAMED)}"
         if change.narrowed_by:
             yield f"Narrowed: {counted(change.narrowed_by, 'more changed file')} left out"
 
@@ -187,8 +187,3 @@ class _Sections:
 def _commit(commit: str, name: str) -> str:
     short = code(commit[:COMMIT_DIGITS])
     return short if commit.startswith(name) else f"{short} ({markdown_text(name)})"
-
-
-def _named(paths: Sequence[str]) -> str:
-    more = len(paths) - FILES_NAMED
-    return ", ".join(map(code, paths[:FILES_NAMED])) + (f" and {more:,} more" if more > 0 else "")

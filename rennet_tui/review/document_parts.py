@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.boards import Element
 from rennet_tui.review.evidence import Match
-from rennet_tui.review.text import counted, markdown_text, one_line
+from rennet_tui.review.text import and_more, counted, markdown_text, one_line
 
 PLACES_NAMED = 6
 AGREEMENTS = {
@@ -33,8 +33,7 @@ def places(citations: Sequence[Anchor], quote: Callable[[str], str] = code) -> s
         quote(f"{path}:{','.join(lines)}" if lines else path) + note
         for (path, note), lines in spans.items()
     )
-    more = len(distinct) - PLACES_NAMED
-    return f"{named} and {more:,} more" if more > 0 else named
+    return and_more(named, len(distinct) - PLACES_NAMED)
 
 
 def set_aside(element: Element, dismissed: Mapping[str, str]) -> tuple[str, str] | None:

@@ -8,6 +8,7 @@ from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.boards import Board, BoardStatus, Element, Lens
 from rennet_tui.review.change import Change
 from rennet_tui.review.model import Event, Frozen
+from rennet_tui.review.text import counted
 
 HunkState = Literal["explained", "noise", "unexplained", "unread"]
 
@@ -23,7 +24,7 @@ class Coverage(Frozen, frozen=True):
     def label(self) -> str:
         """Such as `31 hunks: 24 explained · 6 noise · 1 unexplained`."""
         states = " · ".join(f"{n:,} {state}" for state, n in self if n and state != "hunks")
-        return f"{self.hunks:,} hunk{'s' * (self.hunks != 1)}: {states}" if states else "no changes"
+        return f"{counted(self.hunks, 'hunk')}: {states}" if states else "no changes"
 
 
 class Generation(Frozen, frozen=True):

@@ -1,6 +1,7 @@
-"""Makes text from a repository, a model or a forge safe to show, and words counts."""
+"""Makes text from a repository, a model or a forge safe to show, and words counts and lists."""
 
 import re
+from collections.abc import Sequence
 
 _HIDDEN = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff"
@@ -70,3 +71,12 @@ def fenced(text: str, info: str = "") -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """Such as `a, b and 3 more`."""
+    return and_more(", ".join(names[:most]), len(names) - most)
+
+
+def and_more(text: str, more: int) -> str:
+    return f"{text} and {more:,} more" if more > 0 else text

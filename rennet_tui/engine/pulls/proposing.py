@@ -12,7 +12,7 @@ from rennet_tui.forge.remotes import configured, remote_urls
 from rennet_tui.review.description import Description, describe
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.pulls import PullRequest
-from rennet_tui.review.text import one_line
+from rennet_tui.review.text import first_few, one_line
 
 PATHS_NAMED = 10
 
@@ -45,9 +45,8 @@ def propose(session: Session, *, base: str | None = None, draft: bool = False) -
         )
     repository = checkout_of(session)
     if paths := uncommitted_paths(repository):
-        more = f" and {len(paths) - PATHS_NAMED:,} more" * (len(paths) > PATHS_NAMED)
-        named = one_line(", ".join(paths[:PATHS_NAMED]))
-        raise RennetError(f"Uncommitted changes: {named}{more}.\nCommit or stash them first.")
+        named = one_line(first_few(paths, PATHS_NAMED))
+        raise RennetError(f"Uncommitted changes: {named}.\nCommit or stash them first.")
     remote, owner = destination(repository, branch)
     if remote is None:
         raise RennetError("There is no remote to push to. Add one named origin.")

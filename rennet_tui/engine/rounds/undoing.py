@@ -6,7 +6,8 @@ from typing import NamedTuple
 from rennet_tui.changes.capture import Capture
 from rennet_tui.changes.checkpoints.restoring import blocked, edited_since, restore
 from rennet_tui.changes.checkpoints.taking import Edit
-from rennet_tui.engine.opening import capture_now, next_generation, start_generation
+from rennet_tui.engine.advancing import next_generation, start_generation
+from rennet_tui.engine.capturing import capture_now
 from rennet_tui.engine.rounds.following import checkout_of, is_live
 from rennet_tui.engine.rounds.receipts import (
     checkpoint_of,
@@ -24,7 +25,7 @@ from rennet_tui.review.errors import IncompleteError, RennetError
 from rennet_tui.review.generations import Generation, GenerationStarted
 from rennet_tui.review.rounds import Round, RoundUndone, standing_round
 from rennet_tui.review.state import TargetFollowed
-from rennet_tui.review.text import counted, one_line
+from rennet_tui.review.text import counted, first_few, one_line
 
 NAMES_SHOWN = 12
 
@@ -125,5 +126,4 @@ def _return_to(session: Session, one: Round) -> None:
 
 
 def _names(edits: Sequence[Edit]) -> str:
-    names = ", ".join(one_line(edit.name) for edit in edits[:NAMES_SHOWN])
-    return names + f" and {len(edits) - NAMES_SHOWN:,} more" * (len(edits) > NAMES_SHOWN)
+    return one_line(first_few([edit.name for edit in edits], NAMES_SHOWN))
