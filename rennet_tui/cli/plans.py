@@ -87,8 +87,7 @@ def _row(seat: PlannedSeat) -> list[str]:
     from rennet_tui.review.usage import short_dollars
 
     tokens, usd = seat.spend.tokens, seat.spend.usd
-    sent = tokens.total - tokens.output
-    counts = (seat.shard, seat.hunks, seat.bytes, seat.billed_bytes, sent, tokens.output)
+    counts = (seat.shard, seat.hunks, seat.bytes, seat.billed_bytes, tokens.sent, tokens.output)
     cost = "no price" if usd is None else short_dollars(usd)
     return [seat.job, seat.model, *(f"{count:,}" for count in counts), cost]
 

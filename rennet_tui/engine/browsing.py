@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from rennet_tui.changes import refs
 from rennet_tui.changes.capture import capture
-from rennet_tui.changes.endpoints import default_branch, endpoints
+from rennet_tui.changes.endpoints import default_branch
 from rennet_tui.changes.tree import Tree
-from rennet_tui.changes.worktree import snapshot
 from rennet_tui.engine.opening import Opening
 from rennet_tui.engine.session import Session
 from rennet_tui.review.change import Change, Target
@@ -16,7 +15,6 @@ from rennet_tui.review.errors import RennetError
 RECENT_COMMITS = 200
 RANGE_COMMITS = 10_000
 COMMIT_DIGITS = 7
-COMMITTED_KINDS = ("range", "commit", "branch")
 
 
 class Candidate(NamedTuple):
@@ -77,19 +75,3 @@ def commit_of(session: Session, change: Change, number: int) -> Commit | None:
     target = Target(kind="commit", spec=ref.name, paths=session.review.target.paths)
     tree = capture(target, repository, exclude=session.settings.exclude).tree
     return Commit(number, len(commits), ref.name[:COMMIT_DIGITS], ref.subject, tree)
-
-
-def is_at_same_commits(session: Session) -> bool:
-    """True only where the target cannot have moved, which spares a poll a second whole capture."""
-    review, repository = session.review, session.repository
-    change, kind = review.latest.change, review.target.kind
-    if not repository or review.follows or change.uncommitted or kind not in COMMITTED_KINDS:
-        return False
-    ends = endpoints(review.target, repository)
-    if ends.head != change.head or (ends.base != change.base and not ends.or_last_commit):
-        return False
-    if kind != "branch":
-        return True
-    work = snapshot(repository, base=ends.base)
-    committed = repository.git("rev-parse", f"{ends.head}^{{tree}}").decode().strip()
-    return work.tree == committed and not work.too_large

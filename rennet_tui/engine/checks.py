@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from rennet_tui.changes.credentials import mask
-from rennet_tui.engine.opening import is_checked_out
+from rennet_tui.engine.capturing import is_checked_out
 from rennet_tui.engine.runs import stoppable
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import settings_path

@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from rennet_tui.engine.background import aside
-from rennet_tui.engine.opening import has_moved
+from rennet_tui.engine.capturing import has_moved
 from rennet_tui.engine.session import Session
 from rennet_tui.review.errors import RennetError
 from rennet_tui.ui.desk import Desk
@@ -29,8 +29,6 @@ async def _attend(session: Session) -> None:
 
 
 async def _watch_target(desk: Desk, session: Session) -> None:
-    from rennet_tui.engine.browsing import is_at_same_commits
-
     cost = 0.0
     while True:
         await asyncio.sleep(max(LEAST_POLL_SECONDS, cost * POLL_COST_RATIO))
@@ -38,7 +36,7 @@ async def _watch_target(desk: Desk, session: Session) -> None:
             continue
         started, seen = time.monotonic(), session.review.latest.change
         try:
-            moved = await aside(lambda: not is_at_same_commits(session) and has_moved(session))
+            moved = await aside(lambda: has_moved(session))
         except RennetError:  # a rebase or a checkout may be half done
             moved = False
         cost = time.monotonic() - started

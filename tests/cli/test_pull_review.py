@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from rennet_tui.engine.opening import Opening, has_moved, recapture
+from rennet_tui.engine.capturing import has_moved
+from rennet_tui.engine.opening import Opening, recapture
 from rennet_tui.engine.settings import load_settings
 from rennet_tui.review.change import Target
 from rennet_tui.review.reading import HunksViewed

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
+from rennet_tui.engine.advancing import holds, next_generation
 from rennet_tui.engine.drafts.briefings import scouted
 from rennet_tui.engine.drafts.schedule import Schedule, Shard
-from rennet_tui.engine.opening import Opening, holds, next_generation
+from rennet_tui.engine.opening import Opening
 from rennet_tui.review.boards import LENSES, Lens
 from rennet_tui.review.bounds import size
 from rennet_tui.review.plans import LeftOut, Plan, PlannedSeat

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rennet_tui.changes.capture import capture
 from rennet_tui.changes.tree import Tree, TreeError
-from rennet_tui.engine.opening import next_generation
+from rennet_tui.engine.advancing import next_generation
 from rennet_tui.engine.rounds.following import reviewed_checkout, working_tree
 from rennet_tui.engine.session import Session
 from rennet_tui.review.anchors import Anchor

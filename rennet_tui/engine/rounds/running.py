@@ -3,8 +3,9 @@
 import asyncio
 import time
 
+from rennet_tui.engine.advancing import start_generation
+from rennet_tui.engine.capturing import capture_now
 from rennet_tui.engine.drafts.drafting import draft
-from rennet_tui.engine.opening import capture_now, start_generation
 from rennet_tui.engine.rounds.following import (
     checkout_of,
     is_live,
