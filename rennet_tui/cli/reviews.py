@@ -121,7 +121,7 @@ def _check_opinion(settings: Settings, spec: str) -> None:
 
 
 async def _gather_evidence(session: Session, args: Namespace) -> None:
-    from rennet_tui.engine.checks import add_log, run_check
+    from rennet_tui.engine.evidence import add_log, run_check
 
     for path in args.evidence:
         add_log(session, path)

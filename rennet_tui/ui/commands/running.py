@@ -93,9 +93,9 @@ def run_check(desk: Desk) -> None:
     session, before = desk.session, len(desk.review.evidence)
 
     async def check() -> None:
-        from rennet_tui.engine import checks
+        from rennet_tui.engine import evidence
 
-        await checks.run_check(session)
+        await evidence.run_check(session)
 
     def checked(_: None) -> None:
         if len(desk.review.evidence) > before:

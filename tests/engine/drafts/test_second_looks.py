@@ -5,8 +5,8 @@ import asyncio
 import pytest
 
 from rennet_tui.engine.asks import anchor_at
-from rennet_tui.engine.checks import add_log, run_check
 from rennet_tui.engine.drafts.opinions import second_opinion
+from rennet_tui.engine.evidence import add_log, run_check
 from rennet_tui.engine.questions import answer
 from rennet_tui.engine.resuming import resume
 from rennet_tui.review.change import Target
