@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from rennet_tui.engine.background import aside
-from rennet_tui.engine.claims import BusyError
+from rennet_tui.engine.claims import BusyError, claim_for
 from rennet_tui.engine.jobs import consult
 from rennet_tui.engine.pulls.news import recorded
-from rennet_tui.engine.pulls.resolving import alone, forge_for
+from rennet_tui.engine.pulls.resolving import forge_for
 from rennet_tui.engine.runs import stoppable
 from rennet_tui.engine.session import Session
 from rennet_tui.forge.logs import log_end
@@ -32,7 +32,7 @@ async def diagnose(session: Session) -> None:
     """Each failed check is paid for once. A failure is recorded on the pull request, not raised."""
     pull = session.review.pull
     if pull and pull.undiagnosed and session.settings.member("checks")[0].provider != "none":
-        with suppress(BusyError), alone(session, "diagnosing"), stoppable(session):
+        with suppress(BusyError), claim_for(session, "diagnosing"), stoppable(session):
             await recorded(session, "diagnosis", _diagnose(session))
 
 

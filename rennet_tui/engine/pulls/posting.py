@@ -4,7 +4,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from rennet_tui.changes.repository import Repository
-from rennet_tui.engine.pulls.resolving import alone, forge_for, found
+from rennet_tui.engine.claims import claim_for
+from rennet_tui.engine.pulls.resolving import forge_for, found
 from rennet_tui.engine.rounds.following import checkout_of
 from rennet_tui.engine.session import Session
 from rennet_tui.forge.branches import pull_of
@@ -117,7 +118,7 @@ def post(session: Session, outgoing: Outgoing) -> Posted:
     requests, replies = writes(session, outgoing), outgoing.said("reply")
     url = outgoing.pull.landed[-1].url if outgoing.is_repeat else None
     already = outgoing.is_repeat
-    with alone(session, "posting", PATIENCE_SECONDS):
+    with claim_for(session, "posting", PATIENCE_SECONDS):
         if outgoing.is_repeat:  # its summary is on the forge, and must not join the next post
             keep_edits(session, outgoing.but(remarks=(outgoing.remarks[0].but(text=""),)))
         try:

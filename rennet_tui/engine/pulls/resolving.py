@@ -1,15 +1,13 @@
 """Captures a pull request as the range of its commits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 from rennet_tui.changes.capture import Capture, capture
 from rennet_tui.changes.repository import Repository
 from rennet_tui.changes.tree import Tree
-from rennet_tui.engine.claims import BusyError
 from rennet_tui.engine.rounds.following import checkout_of
 from rennet_tui.engine.session import Session
 from rennet_tui.forge.addresses import parse_pull
@@ -21,7 +19,6 @@ from rennet_tui.review.change import Statement, Target
 from rennet_tui.review.model import Event
 from rennet_tui.review.pulls import PullFound, PullRequest
 from rennet_tui.review.state import Review, TargetFollowed
-from rennet_tui.store.database import worded
 
 KEY = "pull:"
 
@@ -91,25 +88,6 @@ def forge_for(folder: Path, pull: PullRequest | None = None) -> Forge:
 def found(review: Review, request: PullRequest) -> list[Event]:
     known = review.pull and review.pull.request == request and not review.pull.pushed
     return [] if known else [PullFound(request=request)]
-
-
-@contextmanager
-def alone(session: Session, work: str, patience: float = 0) -> Iterator[None]:
-    """One process at a time does this work for the review, beside any run. Raises BusyError."""
-    from filelock import FileLock, Timeout
-
-    path = session.store.folder / "claims" / f"{session.review.id}.{work}"
-    lock = FileLock(path, thread_local=False)
-    with worded(path):
-        try:
-            lock.acquire(timeout=patience)
-        except Timeout:
-            raise BusyError(f"Another Rennet is {work} for this review. Let it finish.") from None
-    try:
-        session.refresh()
-        yield
-    finally:
-        lock.release()
 
 
 def _range(request: PullRequest, target: Target) -> Target:
