@@ -6,13 +6,13 @@ from functools import cache
 from pathlib import Path
 
 from rennet_tui.engine.background import aside
-from rennet_tui.engine.pulls.resolving import forge_for, found
+from rennet_tui.engine.pulls.resolving import forge_for, known_pull, pull_events
 from rennet_tui.engine.session import Session
 from rennet_tui.forge.protocol import Forge
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.pulls import (
     ChecksRead,
-    Pull,
+    PullRequest,
     PushNoticed,
     Reply,
     ReplyChanged,
@@ -32,7 +32,7 @@ async def read_news(session: Session, look_for_push: bool = False) -> None:
         return
     forge = forge_for(Path(session.review.root), pull)
     if look_for_push or session.review.target.kind != "pull":
-        await recorded(session, "pull request", aside(lambda: _read_head(session, forge)))
+        await recorded(session, "pull request", aside(lambda: read_head(session, forge)))
     await asyncio.gather(
         recorded(session, "threads", aside(lambda: _read_threads(session, forge))),
         recorded(session, "checks", aside(lambda: _read_checks(session, forge))),
@@ -80,42 +80,40 @@ def stage_reply(session: Session, thread_id: str, text: str) -> None:
     session.emit(ReplyChanged(thread=thread.id, reply=reply))
 
 
-async def recorded(session: Session, part: str, work: Awaitable[None]) -> None:
+async def recorded(session: Session, part: str, work: Awaitable[object]) -> None:
+    """Records a failure as that part's trouble, and clears it on success."""
     reason = ""
     try:
         await work
     except RennetError as error:
         reason = str(error)
-    if reason != _pull(session).troubles.get(part, ""):
+    if reason != known_pull(session).troubles.get(part, ""):
         session.emit(TroubleChanged(part=part, reason=reason))
 
 
-def _read_head(session: Session, forge: Forge) -> None:
-    pull = _pull(session)
+def read_head(session: Session, forge: Forge) -> PullRequest:
+    """The pull request as it is now. A review of it keeps the head that it captured."""
+    pull = known_pull(session)
     request = forge.pull(pull.number)
     if session.review.target.kind != "pull":
-        session.emit(*found(session.review, request))
+        session.emit(*pull_events(session.review, request))
     elif request.head != (pull.pushed or pull.head):
         session.emit(PushNoticed(head=request.head))
+    return request
 
 
 def _read_threads(session: Session, forge: Forge) -> None:
-    told = forge.threads(_pull(session).number)
+    told = forge.threads(known_pull(session).number)
     tree = session.tree()
     lines = cache(tree.lines)
     threads = tuple(anchored(t, tree.change, lines(t.spot.path, t.spot.side)) for t in told)
-    if threads != _pull(session).threads:
+    if threads != known_pull(session).threads:
         session.keep_cited(thread.anchor for thread in threads)
         session.emit(ThreadsRead(threads=threads))
 
 
 def _read_checks(session: Session, forge: Forge) -> None:
-    head = _pull(session).head
+    head = known_pull(session).head
     checks = tuple(forge.checks(head))
-    if checks != _pull(session).checks:
+    if checks != known_pull(session).checks:
         session.emit(ChecksRead(head=head, checks=checks))
-
-
-def _pull(session: Session) -> Pull:
-    assert session.review.pull is not None
-    return session.review.pull

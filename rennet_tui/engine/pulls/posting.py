@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from rennet_tui.changes.repository import Repository
 from rennet_tui.engine.claims import claim_for
-from rennet_tui.engine.pulls.resolving import forge_for, found
+from rennet_tui.engine.pulls.news import read_head
+from rennet_tui.engine.pulls.resolving import forge_for, known_pull, pull_events
 from rennet_tui.engine.rounds.following import checkout_of
 from rennet_tui.engine.session import Session
 from rennet_tui.forge.branches import pull_of
@@ -18,9 +19,7 @@ from rennet_tui.review.outgoing import Outgoing, Remark, key_in, remarks_of
 from rennet_tui.review.pulls import (
     PostLanded,
     PostSent,
-    Pull,
     PullRequest,
-    PushNoticed,
     RemarkEdited,
     ReplyChanged,
     Stance,
@@ -61,9 +60,9 @@ def prepare(
     now = _pull_now(session, repository)
     forge = forge_for(repository.root, now)
     viewer = forge.viewer()
-    if any(post.url is None for post in _pull(session).posts.values()):
+    if any(post.url is None for post in known_pull(session).posts.values()):
         _settle(session, forge.reviews(now.number), viewer)
-    review, pull = session.review, _pull(session)
+    review, pull = session.review, known_pull(session)
     commit = _reviewed_commit(session, repository, now)
     remarks, notes = remarks_of(review, pull, findings)
     if inline:
@@ -89,7 +88,7 @@ def prepare(
 
 def keep_edits(session: Session, outgoing: Outgoing) -> None:
     """Stores what was typed in the preview, so that it outlasts a failure or a change of mind."""
-    edits = _pull(session).edits
+    edits = known_pull(session).edits
     session.emit(
         *(
             RemarkEdited(remark=remark.id, offered=remark.offered, text=remark.text)
@@ -139,10 +138,10 @@ def _post_review(
     number, sent = outgoing.pull.number, outgoing.post
     reviews = forge.reviews(number)
     _settle(session, reviews, outgoing.viewer)
-    if (known := _pull(session).posts.get(sent.key)) and known.url is not None:
+    if (known := known_pull(session).posts.get(sent.key)) and known.url is not None:
         return known.url, True
     asks = session.review.asks
-    overtaken = len(_pull(session).landed) != len(outgoing.pull.landed)
+    overtaken = len(known_pull(session).landed) != len(outgoing.pull.landed)
     if overtaken or any(not asks[k].is_open or asks[k].text != t for k, t in sent.asks.items()):
         raise RennetError("The asks have changed or been posted since the preview. Post again.")
     session.emit(PostSent(post=sent))
@@ -170,7 +169,7 @@ def _post_replies(
     comments = {thread.id: thread.comments for thread in threads}
     sent = 0
     for remark, write in replies:
-        staged = _pull(session).replies.get(remark.id)
+        staged = known_pull(session).replies.get(remark.id)
         if staged is None or staged.text != remark.offered or remark.id not in comments:
             continue
         if not any(
@@ -189,7 +188,7 @@ def _settle(session: Session, reviews: list[PostedReview], viewer: str) -> dict[
     """Records each sent post that turns out to have arrived. Gives their addresses by key."""
     mine = (review for review in reviews if viewer in ("", review.author))
     arrived = {key: review.url for review in mine if (key := key_in(review.body))}
-    for key, sent in _pull(session).posts.items():
+    for key, sent in known_pull(session).posts.items():
         if sent.url is None and key in arrived:
             _land(session, key, arrived[key])
     return arrived
@@ -197,7 +196,7 @@ def _settle(session: Session, reviews: list[PostedReview], viewer: str) -> dict[
 
 def _land(session: Session, key: str, url: str) -> None:
     """An ask that was reworded after it was sent stays staged."""
-    asks, sent = session.refresh().asks, _pull(session).posts[key]
+    asks, sent = session.refresh().asks, known_pull(session).posts[key]
     posted = [ask for ask, text in sent.asks.items() if asks[ask].text == text]
     session.emit(PostLanded(key=key, url=url), AsksMarked(states=dict.fromkeys(posted, "posted")))
 
@@ -216,27 +215,23 @@ def _with_remedy(error: ForgeError, outgoing: Outgoing) -> ForgeError:
 
 
 def _pull_now(session: Session, repository: Repository) -> PullRequest:
-    """The pull request as it is now. A review of it keeps the head that it captured."""
+    """The reviewed pull request, or else the reviewed branch's open one."""
     review = session.review
     if review.target.kind == "pull":
-        pull = _pull(session)
-        now = forge_for(repository.root, pull).pull(pull.number)
-        if now.head != (pull.pushed or pull.head):
-            session.emit(PushNoticed(head=now.head))
-        return now
+        return read_head(session, forge_for(repository.root, known_pull(session)))
     request = pull_of(forge_for(repository.root), repository, review.branch)
     if request is None:
         raise RennetError(
             f"{one_line(review.branch)} has no open pull request. "
             "Open one with `rennet open-pr`, or review one with `rennet --pr N`."
         )
-    session.emit(*found(review, request))
+    session.emit(*pull_events(review, request))
     return request
 
 
 def _reviewed_commit(session: Session, repository: Repository, now: PullRequest) -> str:
     """The commit of the pull request that the reviewed code is, or is built on."""
-    pull, change = _pull(session), session.review.latest.change
+    pull, change = known_pull(session), session.review.latest.change
     fetch_pull(repository, pull)
     if session.review.target.kind == "pull":
         return pull.head
@@ -250,9 +245,3 @@ def _reviewed_commit(session: Session, repository: Repository, now: PullRequest)
             f"Review that with `rennet --pr {now.number}`."
         )
     return now.head
-
-
-def _pull(session: Session) -> Pull:
-    if session.review.pull is None:
-        raise RennetError("This review's pull request was not read. Open it again with --pr.")
-    return session.review.pull

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from rennet_tui.engine.opening import recapture
-from rennet_tui.engine.pulls.resolving import forge_for, found
+from rennet_tui.engine.pulls.resolving import forge_for, pull_events
 from rennet_tui.engine.rounds.following import checkout_of
 from rennet_tui.engine.session import Session
 from rennet_tui.forge.branches import destination, pull_of, push, uncommitted_paths
@@ -91,7 +91,7 @@ def open_pull(session: Session, proposal: Proposal) -> PullRequest:
         raise ForgeError(
             f"{reason}\nThe branch is pushed. It is safe to run `rennet open-pr` again."
         )
-    session.emit(*found(session.review, request))
+    session.emit(*pull_events(session.review, request))
     return request
 
 

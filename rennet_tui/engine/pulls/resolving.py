@@ -16,8 +16,9 @@ from rennet_tui.forge.intent import ISSUES, SOURCES, issue_statement, linked_iss
 from rennet_tui.forge.protocol import Forge
 from rennet_tui.forge.remotes import configured, fetch_pull, remote_urls
 from rennet_tui.review.change import Statement, Target
+from rennet_tui.review.errors import RennetError
 from rennet_tui.review.model import Event
-from rennet_tui.review.pulls import PullFound, PullRequest
+from rennet_tui.review.pulls import Pull, PullFound, PullRequest
 from rennet_tui.review.state import Review, TargetFollowed
 
 KEY = "pull:"
@@ -56,7 +57,7 @@ class ResolvedPull:
         """What to store once the review holds `captured`."""
         is_back = review.follows and captured.key.startswith(KEY)
         left = [TargetFollowed(follows=None)] if is_back else []
-        return [*left, *found(review, self.request)]
+        return [*left, *pull_events(review, self.request)]
 
 
 def capture_known(session: Session, followed: Target | None) -> Capture:
@@ -85,7 +86,14 @@ def forge_for(folder: Path, pull: PullRequest | None = None) -> Forge:
     return GitHub(folder, parse_pull(pull.url)[0] if pull else None)
 
 
-def found(review: Review, request: PullRequest) -> list[Event]:
+def known_pull(session: Session) -> Pull:
+    if session.review.pull is None:
+        raise RennetError("This review's pull request was not read. Open it again with --pr.")
+    return session.review.pull
+
+
+def pull_events(review: Review, request: PullRequest) -> list[Event]:
+    """What to store so that the review holds `request`: nothing, where it does already."""
     known = review.pull and review.pull.request == request and not review.pull.pushed
     return [] if known else [PullFound(request=request)]
 
