@@ -7,7 +7,6 @@ from rennet_tui.engine.drafts.briefings import briefing_of
 from rennet_tui.engine.session import Session
 from rennet_tui.review.boards import Element
 from rennet_tui.review.settings import Job
-from rennet_tui.seats.labels import Labels
 from rennet_tui.seats.lint import to_element
 from rennet_tui.seats.reply import Item, prose_so_far
 
@@ -33,9 +32,3 @@ async def consult(
     return await asyncio.to_thread(
         lambda: [to_element(item, citations)[0] for item in items if isinstance(item, Item)]
     )
-
-
-def labels(session: Session) -> dict[str, str]:
-    """How a task names each hunk of the latest generation."""
-    named = Labels(session.review.latest.change)
-    return {hunk: named.of(hunk) for hunk in named.numbers}
