@@ -1,10 +1,11 @@
 """Runs engine work away from the UI thread, and brings its result back."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from rennet_tui.engine.background import Background
+from rennet_tui.review.errors import RennetError
 
 T = TypeVar("T")
 
@@ -35,3 +36,11 @@ class Work:
         running, self._running = self._running, set()
         for future in running:
             future.cancel()
+
+
+async def caught(work: Callable[[], Awaitable[T]]) -> T | RennetError:
+    """A refusal comes back as a value, for a screen that waits and has to act on it."""
+    try:
+        return await work()
+    except RennetError as error:
+        return error

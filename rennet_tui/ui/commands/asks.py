@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rennet_tui.review.anchors import Anchor
-from rennet_tui.review.asks import AskEdited, AsksMarked
+from rennet_tui.review.asks import Ask, AskEdited, AsksMarked
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.pulls import ReplyChanged
 from rennet_tui.review.reading import Draft, FindingDismissed, FindingRestored
@@ -78,8 +78,7 @@ def dismiss(desk: Desk) -> None:
         desk.say(f"Dismissed {key}. {undo}")
 
     if ask := review.asks.get(key):
-        if not ask.is_open and ask.state != "withdrawn":
-            raise RennetError(f"{key} is already {ask.state}.")
+        _require_unsettled(ask)
         desk.undoing.append((f"{key} is {ask.state} again.", AsksMarked(states={key: ask.state})))
         desk.emit(AsksMarked(states={key: "withdrawn" if ask.is_open else "staged"}))
         desk.say(f"{'Withdrew' if ask.is_open else 'Staged'} {key}. {undo}")
@@ -103,16 +102,9 @@ def undo(desk: Desk) -> None:
     if not desk.undoing:
         return desk.say("Nothing to undo.")
     words, event = desk.undoing.pop()
-    keys = (
-        [event.ask]
-        if isinstance(event, AskEdited)
-        else event.states
-        if isinstance(event, AsksMarked)
-        else ()
-    )
-    for ask in (desk.review.asks[key] for key in keys):
-        if ask.state in ("posted", "addressed"):
-            raise RennetError(f"{ask.id} is already {ask.state}.")
+    if isinstance(event, AskEdited | AsksMarked):
+        for key in [event.ask] if isinstance(event, AskEdited) else event.states:
+            _require_unsettled(desk.review.asks[key])
     desk.emit(event)
     return desk.say(words)
 
@@ -130,6 +122,11 @@ def draft_banner(desk: Desk) -> Iterator[Banner]:
         what = describe(draft)
         text = f"Your unfinished {what[0].lower()}{what[1:]} is kept."
         yield Banner(text, offers=[("draft", "continue")])
+
+
+def _require_unsettled(ask: Ask) -> None:
+    if ask.state in ("posted", "addressed"):
+        raise RennetError(f"{ask.id} is already {ask.state}.")
 
 
 def _stage(desk: Desk, text: str, anchor: Anchor, finding: str | None) -> None:

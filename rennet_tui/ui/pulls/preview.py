@@ -29,6 +29,7 @@ from rennet_tui.ui.rows import (
 from rennet_tui.ui.screens.dialog import Offered
 from rennet_tui.ui.screens.editor import Editor
 from rennet_tui.ui.screens.page import Page
+from rennet_tui.ui.work import caught
 
 T = TypeVar("T")
 
@@ -129,13 +130,6 @@ class Preview(Page):
         """One thing at a time. A failure stays on the page, beside all that was typed."""
         if self._waiting:
             return
-        desk = self.desk
-
-        def attempt() -> T | RennetError:
-            try:
-                return work()
-            except RennetError as error:
-                return error
 
         def done(result: T | RennetError) -> None:
             self._waiting = ""
@@ -150,7 +144,7 @@ class Preview(Page):
 
         self._waiting, self._failure = doing, ""
         self.update()
-        desk.run(aside(attempt), done)
+        self.desk.run(caught(lambda: aside(work)), done)
 
 
 def _rows(one: Remark) -> list[Row]:

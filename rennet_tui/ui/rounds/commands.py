@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
 from importlib import import_module
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from rennet_tui.engine.background import aside
 from rennet_tui.review.errors import RennetError
@@ -19,11 +19,10 @@ from rennet_tui.ui.rounds.order import OrderScreen
 from rennet_tui.ui.rounds.report import RoundScreen
 from rennet_tui.ui.screens.dialog import Offered
 from rennet_tui.ui.screens.page import Page
+from rennet_tui.ui.work import caught
 
 if TYPE_CHECKING:
     from rennet_tui.engine.rounds.undoing import Undone
-
-T = TypeVar("T")
 
 
 def press_round(desk: Desk) -> None:
@@ -54,7 +53,7 @@ def press_round(desk: Desk) -> None:
         desk.show_generation()
         preview = OrderScreen()
         desk.open(preview, lambda chosen: _start(desk, *chosen))
-        desk.run(_caught(lambda: aside(prepare)), preview.offer)
+        desk.run(caught(lambda: aside(prepare)), preview.offer)
 
 
 def show_ledger(desk: Desk) -> None:
@@ -124,12 +123,4 @@ def _watch(desk: Desk, number: int, work: Callable[[], Awaitable[None]]) -> None
 
     memory_of(desk).unread = number
     desk.open(screen)
-    desk.run(_caught(work), ended)
-
-
-async def _caught(work: Callable[[], Awaitable[T]]) -> T | RennetError:
-    """A refusal comes back as a value, so that the screen that waits for it can close."""
-    try:
-        return await work()
-    except RennetError as error:
-        return error
+    desk.run(caught(work), ended)
