@@ -2,7 +2,8 @@
 
 from rennet_tui.engine.settings import load_settings
 from rennet_tui.engine.stored import open_stored
-from tests.replies import job_of
+from tests.replies import item, job_of, seats
+from tests.reviews import modules
 from tests.ui.reviewer import reviewing, synchronous
 
 
@@ -116,6 +117,17 @@ async def test_an_answer_streams_in_place_is_counted_and_becomes_an_ask(scene, s
         await user.press("j", "c")
         await user.sees("Staged A1 on jobs/retry.py:18")
     assert stored().asks["A1"].text.startswith("Is it set elsewhere?\n")
+
+
+@synchronous
+async def test_the_answer_shows_when_the_question_is_on_the_bottom_line(repo, server):
+    repo.change({"a.py": ""}, modules(2))
+    server.reply = seats(question=[item("answer", "First.", text="One.\nTwo.\nThe last.")])
+    async with reviewing(size=(120, 30)) as user:
+        await user.press(*["j"] * 30)
+        await user.type("aWhy?")
+        await user.press("enter")
+        await user.sees("The last.")
 
 
 @synchronous

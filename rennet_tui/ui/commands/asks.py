@@ -61,6 +61,7 @@ def save_question(desk: Desk, draft: Draft) -> None:
         await questions.answer(session, draft.text, draft.anchor)
 
     desk.run(answer())
+    desk.screen.panes.diff.make_room()
     desk.screen.panes.focus_diff()
 
 

@@ -129,6 +129,11 @@ class DiffView(DiffCanvas, inherit_bindings=False):
         self._left = 0
         self._redraw()
 
+    def make_room(self) -> None:
+        """Scrolls the cursor's line up, so that a note which is to come under it will show."""
+        self._reader.y = min(self._reader.y, self._reader.height // 3)
+        self._redraw()
+
     def cite(self, anchors: Iterable[Anchor]) -> None:
         """Marks these lines in the gutter, in place of those marked before."""
         self._cited, self._cited_hunks = {}, set()
