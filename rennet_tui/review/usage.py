@@ -25,8 +25,13 @@ class Tokens(Frozen, frozen=True):
     cache_creation: NonNegativeInt = 0
 
     @property
+    def sent(self) -> int:
+        """All input, cached or not."""
+        return self.input + self.cache_read + self.cache_creation
+
+    @property
     def total(self) -> int:
-        return self.input + self.output + self.cache_read + self.cache_creation
+        return self.sent + self.output
 
     def __add__(self, other: "Tokens") -> "Tokens":
         return Tokens(
@@ -85,8 +90,7 @@ class Usage(Spend, frozen=True):
     @property
     def cache_hit_rate(self) -> float | None:
         """The share of all input that was read from the cache."""
-        sent = self.tokens.total - self.tokens.output
-        return self.tokens.cache_read / sent if sent else None
+        return self.tokens.cache_read / self.tokens.sent if self.tokens.sent else None
 
     @property
     def mark(self) -> str:

@@ -113,7 +113,7 @@ class OpenTurn:
 
     def report(self, tokens: Tokens, *, final: bool = False) -> None:
         self.tokens, self.final = tokens, final
-        if tokens.total > tokens.output:
+        if tokens.sent:
             self.expected = tokens
         self._collector.reconsider()
         self.grow(0)

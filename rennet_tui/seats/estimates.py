@@ -1,33 +1,13 @@
 """What a turn is expected to cost. The budget, the live total and the plan all count this way."""
 
-import json
-from typing import Any
-
 from rennet_tui.review.bounds import size
 from rennet_tui.review.settings import ModelSpec
 from rennet_tui.review.usage import BYTES_PER_TOKEN, Spend, Tokens
 from rennet_tui.seats.prices import price
-from rennet_tui.seats.request import Request
+from rennet_tui.seats.request import Request, head_of
 
 SMALLEST_CACHED = 512
 """Tokens. The API caches no shorter prefix."""
-
-
-def compact(value: Any) -> str:
-    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
-
-
-def tool_definitions(request: Request) -> list[dict[str, Any]]:
-    return [
-        {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
-        for tool in request.tools
-    ]
-
-
-def head_of(request: Request) -> str:
-    """All that comes before the packet: the schema, the tools and the system text."""
-    parts = [request.schema] if request.schema else []
-    return "".join([*map(compact, [*parts, *tool_definitions(request)]), request.system])
 
 
 def first_input(request: Request, *, warm: bool = False, warm_head: bool = False) -> Tokens:
@@ -52,8 +32,7 @@ def next_input(last: Tokens, results: str) -> Tokens:
 
 def with_answer(tokens: Tokens) -> Tokens:
     """Adds an allowance for thinking and the answer, which grow slowly with the input."""
-    sent = tokens.total - tokens.output
-    return tokens.but(output=max(tokens.output, min(1_500 + sent // 50, 8_000)))
+    return tokens.but(output=max(tokens.output, min(1_500 + tokens.sent // 50, 8_000)))
 
 
 def estimate(

@@ -12,7 +12,7 @@ def price(spec: ModelSpec, tokens: Tokens) -> Spend:
     """Only the API is always metered. Other providers and unknown models get no dollars."""
     if spec.provider != "anthropic":
         return Spend(tokens=tokens)
-    sent = tokens.total - tokens.output
+    sent = tokens.sent
     try:
         usd = _dollars(spec.name, sent, tokens.output, tokens.cache_read, tokens.cache_creation)
         uncached = _dollars(spec.name, sent, tokens.output, 0, 0)

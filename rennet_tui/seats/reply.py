@@ -1,6 +1,5 @@
 """The one output schema that every seat answers in, and reading a reply in it."""
 
-import json
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
@@ -9,7 +8,7 @@ from pydantic_core import from_json
 
 from rennet_tui.review.boards import Severity
 from rennet_tui.review.model import Frozen
-from rennet_tui.seats.request import SeatError
+from rennet_tui.seats.request import SeatError, compact
 
 Kind = Literal[
     "value", "met", "partial", "unmet", "mismatch", "open", "step", "decision", "compat",
@@ -89,7 +88,7 @@ def parse_reply(text: str) -> list[Item | Misshapen]:
 def as_written(item: Item | Misshapen) -> str:
     if isinstance(item, Item):
         return item.model_dump_json(exclude_defaults=True)
-    return json.dumps(item.written, separators=(",", ":"), ensure_ascii=False)
+    return compact(item.written)
 
 
 def prose_so_far(text: str) -> str:

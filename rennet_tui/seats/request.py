@@ -1,5 +1,6 @@
 """What a seat is asked, and the ways in which it can fail, whatever the provider."""
 
+import json
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -32,6 +33,23 @@ class Request:
     """After this many turns of tool calls, the seat is told to answer with what it has."""
     shares_packet: bool = True
     """Whether another seat will read this packet, which makes it worth a cache write."""
+
+
+def compact(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+
+
+def tool_definitions(request: Request) -> list[dict[str, Any]]:
+    return [
+        {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+        for tool in request.tools
+    ]
+
+
+def head_of(request: Request) -> str:
+    """All that comes before the packet: the schema, the tools and the system text."""
+    parts = [request.schema] if request.schema else []
+    return "".join([*map(compact, [*parts, *tool_definitions(request)]), request.system])
 
 
 class SeatError(IncompleteError):

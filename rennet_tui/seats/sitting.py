@@ -11,9 +11,9 @@ from rennet_tui.review.settings import Effort, Job, ModelSpec, Settings
 from rennet_tui.review.text import one_line
 from rennet_tui.review.usage import Tokens, TurnKind
 from rennet_tui.seats.collector import Collector, OpenTurn
-from rennet_tui.seats.estimates import first_input, head_of
+from rennet_tui.seats.estimates import first_input
 from rennet_tui.seats.prompts import prompt
-from rennet_tui.seats.request import NoModelError, Request, SeatError
+from rennet_tui.seats.request import NoModelError, Request, SeatError, head_of
 
 ACTIVITY_WIDTH = 200
 

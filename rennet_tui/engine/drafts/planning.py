@@ -15,9 +15,9 @@ from rennet_tui.review.settings import Job, Settings
 from rennet_tui.review.state import fold
 from rennet_tui.review.usage import BYTES_PER_TOKEN, Spend, Tokens, Turn, Usage, total
 from rennet_tui.seats.briefing import Briefing
-from rennet_tui.seats.estimates import estimate, head_of
+from rennet_tui.seats.estimates import estimate
 from rennet_tui.seats.packet import Packet, diff_packet
-from rennet_tui.seats.request import Request, SeatError
+from rennet_tui.seats.request import Request, SeatError, head_of
 from rennet_tui.seats.resolver import Seats
 from rennet_tui.seats.scout import scout_request
 from rennet_tui.seats.shards import MOST_BYTES, room_in

@@ -3,11 +3,10 @@
 from collections.abc import AsyncGenerator
 from typing import TYPE_CHECKING
 
-from rennet_tui.seats.estimates import compact
 from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.providers.messages import open_stream
 from rennet_tui.seats.providers.stream import Json
-from rennet_tui.seats.request import Request
+from rennet_tui.seats.request import Request, compact
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic

@@ -19,12 +19,11 @@ from rennet_tui.review.settings import ModelSpec
 from rennet_tui.review.text import counted
 from rennet_tui.review.usage import Tokens
 from rennet_tui.seats.collector import OpenTurn
-from rennet_tui.seats.estimates import compact
 from rennet_tui.seats.providers.agent_turns import AgentTurns
 from rennet_tui.seats.providers.agents import CLAUDE_CODE
 from rennet_tui.seats.providers.faults import TOO_LONG
 from rennet_tui.seats.providers.stream import Json, Response, check_ending
-from rennet_tui.seats.request import BudgetError, SeatError
+from rennet_tui.seats.request import BudgetError, SeatError, compact
 from rennet_tui.seats.retries import PATIENCE, limit_error
 
 ANSWER_TOOL = "StructuredOutput"
@@ -139,7 +138,7 @@ class Listener:
             for kind, name in TOTAL_FIELDS.items()
         }
         unseen = Tokens(**{kind: max(count, 0) for kind, count in missing.items()})
-        if unseen.total > unseen.output:
+        if unseen.sent:
             with self._sitting.open("tool", unseen) as turn:
                 self._name(turn, next((m for m in by_model if m != self._model), self._model))
                 turn.report(unseen, final=True)

@@ -8,7 +8,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from rennet_tui.review.settings import Settings
-from rennet_tui.seats.estimates import head_of
 from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.providers.agent_turns import AgentTurns, as_request
 from rennet_tui.seats.providers.agents import CODEX, NOWHERE
@@ -16,7 +15,7 @@ from rennet_tui.seats.providers.api import SAFE_WINDOW
 from rennet_tui.seats.providers.codex_events import Listener
 from rennet_tui.seats.providers.codex_server import AppServer, RefusedError, app_server
 from rennet_tui.seats.providers.stream import Json
-from rennet_tui.seats.request import Request
+from rennet_tui.seats.request import Request, head_of
 from rennet_tui.seats.retries import retrying
 from rennet_tui.seats.sitting import Sitting
 

@@ -17,10 +17,9 @@ from itertools import count
 from tempfile import TemporaryFile
 from typing import IO, Any
 
-from rennet_tui.seats.estimates import compact
 from rennet_tui.seats.providers.agents import CODEX, NOWHERE
 from rennet_tui.seats.providers.stream import Json
-from rennet_tui.seats.request import SeatError
+from rennet_tui.seats.request import SeatError, compact
 
 LONGEST_MESSAGE = 256 * 2**20
 EXIT_SECONDS = 0.5

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 from rennet_tui.review.bounds import size
 from rennet_tui.review.usage import Tokens
 from rennet_tui.seats.collector import OpenTurn
-from rennet_tui.seats.estimates import compact, next_input, tool_definitions
+from rennet_tui.seats.estimates import next_input
 from rennet_tui.seats.providers.faults import Endpoint, broken, fault_of, never_billed
 from rennet_tui.seats.providers.stream import Json, Response, check_ending
-from rennet_tui.seats.request import Request, TooLongError
+from rennet_tui.seats.request import Request, TooLongError, compact, tool_definitions
 from rennet_tui.seats.retries import retrying, stall_error
 from rennet_tui.seats.shards import DENSE_BYTES_PER_TOKEN
 from rennet_tui.seats.sitting import Sitting, closing_note
@@ -81,7 +81,7 @@ class Conversation:
             self._check_length(length)
             response, tokens = await retrying(partial(self._turn, start), sitting.say)
             # A prompt that was cut to fit is reported as one that fills the window.
-            self._check_length(tokens.total - tokens.output + 1)
+            self._check_length(tokens.sent + 1)
             check_ending(response.stop_reason)
             calls = response.calls()
             if not calls or any(call["name"] == self.answer_tool for call in calls):
