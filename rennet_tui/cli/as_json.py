@@ -1,7 +1,9 @@
 """A review as the JSON object that scripts read."""
 
+from collections.abc import Iterable
 from typing import Any
 
+from rennet_tui.cli.output import SCHEMA_VERSION
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.asks import Ask
 from rennet_tui.review.boards import LENSES, Board, Element, Lens, shown_order
@@ -15,14 +17,7 @@ from rennet_tui.review.threads import raised_in
 from rennet_tui.review.usage import Spend, Usage, total
 from rennet_tui.review.verdict import verdict_of
 
-SCHEMA_VERSION = 1
-
 Json = dict[str, Any]
-
-
-def envelope(**fields: object) -> Json:
-    """What any other command prints."""
-    return {"schema_version": SCHEMA_VERSION, **fields}
 
 
 def review_json(review: Review, generation: Generation) -> Json:
@@ -92,6 +87,10 @@ def place_json(anchor: Anchor) -> Json:
     return {name: getattr(anchor, name) for name in ("path", "line", "end_line", "side", "lost")}
 
 
+def citations_json(citations: Iterable[Anchor]) -> Json:
+    return {"citations": [place_json(cite) | {"hunk": cite.hunk} for cite in citations]}
+
+
 def _file(file: FileChange) -> Json:
     fields = ("path", "old_path", "status", "additions", "deletions", "noise", "withheld")
     return {name: getattr(file, name) for name in fields} | {"note": file.note or None}
@@ -117,8 +116,7 @@ def _board(lens: Lens, board: Board, review: Review) -> Json:
 
 
 def _citing(claim: Element | ReportRow) -> Json:
-    citations = [place_json(cite) | {"hunk": cite.hunk} for cite in claim.citations]
-    return claim.model_dump(mode="json", exclude={"citations"}) | {"citations": citations}
+    return claim.model_dump(mode="json", exclude={"citations"}) | citations_json(claim.citations)
 
 
 def _round(review: Review, one: Round) -> Json:

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from rennet_tui.cli import options
-from rennet_tui.cli.output import write, write_json
+from rennet_tui.cli.output import write, write_fields
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import one_line
 
@@ -120,7 +120,6 @@ def withdraw(args: Namespace) -> None:
 
 
 def dismiss(args: Namespace) -> None:
-    from rennet_tui.cli.as_json import envelope
     from rennet_tui.cli.as_text import verdict_line
     from rennet_tui.review.reading import FindingDismissed, FindingRestored
     from rennet_tui.review.verdict import verdict_of
@@ -137,7 +136,7 @@ def dismiss(args: Namespace) -> None:
     verdict = verdict_of(review.latest, review.reading.dismissed)
     if args.format == "json":
         state = {"finding": finding.id, "dismissed": not args.undo, "verdict": verdict.name}
-        write_json(envelope(review_id=review.id, **state))
+        write_fields(review_id=review.id, **state)
     else:
         done = "Restored" if args.undo else "Dismissed"
         write(f"{done} {finding.id}: {one_line(finding.title)}\n{verdict_line(verdict)}")
@@ -175,10 +174,10 @@ def _element(review: Review, typed: str) -> Element:
 
 
 def _print(args: Namespace, review: Review, asks: Iterable[Ask]) -> None:
-    from rennet_tui.cli.as_json import ask_json, envelope
+    from rennet_tui.cli.as_json import ask_json
     from rennet_tui.cli.as_text import ask_lines
 
     if args.format == "json":
-        write_json(envelope(review_id=review.id, asks=[ask_json(ask) for ask in asks]))
+        write_fields(review_id=review.id, asks=[ask_json(ask) for ask in asks])
     else:
         write("\n".join(line for ask in asks for line in ask_lines(ask)) or "No asks.")

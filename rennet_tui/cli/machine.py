@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from rennet_tui.cli import options
-from rennet_tui.cli.output import write, write_json, write_trusted
+from rennet_tui.cli.output import write, write_fields, write_trusted
 from rennet_tui.cli.tables import table
 
 SHELLS = ("bash", "zsh", "fish", "tcsh")
@@ -25,12 +25,11 @@ def declare(commands: options.Commands) -> None:
 
 
 def doctor(args: Namespace) -> None:
-    from rennet_tui.cli.as_json import envelope
     from rennet_tui.engine.doctor import examine
 
     examined = examine()
     if args.format == "json":
-        write_json(envelope(checks=[one._asdict() for one in examined]))
+        write_fields(checks=[one._asdict() for one in examined])
         return
     rows = []
     for one in examined:

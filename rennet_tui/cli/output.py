@@ -7,6 +7,7 @@ from typing import TextIO
 from rennet_tui.review.errors import IncompleteError
 from rennet_tui.review.text import visible
 
+SCHEMA_VERSION = 1
 CLEAR_LINE = "\r\x1b[K"
 
 
@@ -24,6 +25,11 @@ def write_json(value: object) -> None:
     import json
 
     write_trusted(json.dumps(value, indent=2))
+
+
+def write_fields(**fields: object) -> None:
+    """The JSON of any command that does not print a review."""
+    write_json({"schema_version": SCHEMA_VERSION, **fields})
 
 
 def write_trusted(text: str) -> None:

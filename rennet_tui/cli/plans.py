@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from rennet_tui.cli import options
-from rennet_tui.cli.output import write, write_json
+from rennet_tui.cli.output import write, write_fields
 from rennet_tui.cli.tables import table
 from rennet_tui.review.text import counted, one_line
 
@@ -39,17 +39,17 @@ def plan(args: Namespace) -> None:
 
     planned = asyncio.run(planning.plan(options.opening_from(args)))
     if args.format == "json":
-        write_json(_plan_json(planned, args.show_prompts))
+        write_fields(**_plan_json(planned, args.show_prompts))
     else:
         prompts = _prompts(planned) if args.show_prompts else ()
         write("\n\n".join([*prompts, *_summary(planned)]))
 
 
 def _plan_json(planned: Plan, with_prompts: bool) -> Json:
-    from rennet_tui.cli.as_json import envelope, spend_json
+    from rennet_tui.cli.as_json import spend_json
 
     hidden = {"spend"} if with_prompts else {"spend", *PROMPT_PARTS}
-    return envelope(
+    return dict(
         **planned.model_dump(mode="json", exclude={"seats", "total", "lost_cache"}),
         seats=[seat.model_dump(exclude=hidden) | spend_json(seat.spend) for seat in planned.seats],
         billed_bytes=sum(seat.billed_bytes for seat in planned.seats),

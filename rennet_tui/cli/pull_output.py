@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rennet_tui.cli.as_json import Json, place_json
+from rennet_tui.cli.as_json import Json, citations_json, place_json
 from rennet_tui.cli.as_text import wrapped
 from rennet_tui.review.document_parts import places
 from rennet_tui.review.pulls import CAUSES, Check, Pull, Thread
@@ -46,9 +46,7 @@ def pull_lines(review: Review) -> Iterator[str]:
 
 def _check(check: Check, pull: Pull) -> Json:
     found = pull.diagnoses.get(check.id)
-    diagnosis = found and found.model_dump() | {
-        "citations": [place_json(cite) | {"hunk": cite.hunk} for cite in found.citations]
-    }
+    diagnosis = found and found.model_dump() | citations_json(found.citations)
     return {"name": check.name, "state": check.state, "diagnosis": diagnosis}
 
 

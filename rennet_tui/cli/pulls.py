@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from rennet_tui.cli import options
 from rennet_tui.cli.asks import typed_text
-from rennet_tui.cli.output import say, write, write_json, write_trusted
+from rennet_tui.cli.output import say, write, write_fields, write_trusted
 from rennet_tui.review.errors import IncompleteError, RennetError
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Mapping, Sequence
 
     from rennet_tui.engine.pulls.posting import Write
 
@@ -76,7 +76,7 @@ def declare(commands: options.Commands) -> None:
 
 
 def post(args: Namespace) -> None:
-    from rennet_tui.cli.as_json import ask_json, envelope
+    from rennet_tui.cli.as_json import ask_json
     from rennet_tui.engine.pulls import posting
     from rennet_tui.review.outgoing import SUMMARY, as_sheet, from_sheet
 
@@ -93,24 +93,23 @@ def post(args: Namespace) -> None:
         posting.keep_edits(session, outgoing)
     for remark in outgoing.said("summary", "ask", "finding", "reply"):
         say(f"{remark.id}: {remark.destination}")
-    facts = envelope(review_id=session.review.id, commit=outgoing.commit, notes=outgoing.notes)
+    facts = {"review_id": session.review.id, "commit": outgoing.commit, "notes": outgoing.notes}
     if args.dry_run:
         return _print_writes(args, facts, posting.writes(session, outgoing))
     posted = posting.post(session, outgoing)
     if args.format == "json":
         asks = [ask_json(ask) for ask in session.review.asks.values()]
-        return write_json(facts | posted._asdict() | {"dry_run": False, "asks": asks})
+        return write_fields(**facts, **posted._asdict(), dry_run=False, asks=asks)
     return write(posted.label)
 
 
 def open_pr(args: Namespace) -> None:
-    from rennet_tui.cli.as_json import envelope
     from rennet_tui.engine.pulls.proposing import open_pull, propose
     from rennet_tui.review.description import Description, read_sheet
 
     session = options.session_from(args)
     proposal = propose(session, base=args.base, draft=args.draft)
-    facts = envelope(review_id=session.review.id)
+    facts = {"review_id": session.review.id}
     if (request := proposal.existing) is None:
         for note in proposal.notes:
             say(note)
@@ -131,14 +130,13 @@ def open_pr(args: Namespace) -> None:
     already = proposal.existing is not None
     if args.format == "json":
         opened = {"number": request.number, "url": request.url, "already": already}
-        return write_json(facts | opened | {"dry_run": args.dry_run})
+        return write_fields(**facts, **opened, dry_run=args.dry_run)
     return write(f"{'Already open, so nothing was pushed' if already else 'Opened'}: {request.url}")
 
 
 def threads(args: Namespace) -> None:
     import asyncio
 
-    from rennet_tui.cli.as_json import envelope
     from rennet_tui.cli.pull_output import pull_json, pull_lines
     from rennet_tui.engine.pulls.news import read_news
 
@@ -147,7 +145,7 @@ def threads(args: Namespace) -> None:
     if (pull := session.review.pull) is None:
         raise RennetError("This review has no pull request. Review one with `rennet --pr N`.")
     if args.format == "json":
-        write_json(envelope(review_id=session.review.id, pull=pull_json(session.review)))
+        write_fields(review_id=session.review.id, pull=pull_json(session.review))
     else:
         write("\n".join(pull_lines(session.review)))
     if reason := pull.troubles.get("threads"):
@@ -155,7 +153,6 @@ def threads(args: Namespace) -> None:
 
 
 def reply(args: Namespace) -> None:
-    from rennet_tui.cli.as_json import envelope
     from rennet_tui.engine.pulls.news import stage_reply
 
     session = options.session_from(args)
@@ -163,7 +160,7 @@ def reply(args: Namespace) -> None:
     stage_reply(session, args.thread, text)
     staged = bool(text.strip())
     if args.format == "json":
-        write_json(envelope(review_id=session.review.id, thread=args.thread, staged=staged))
+        write_fields(review_id=session.review.id, thread=args.thread, staged=staged)
     else:
         write("Staged. `rennet post` sends it." if staged else "Withdrawn.")
 
@@ -174,14 +171,15 @@ def _add_writing_options(parser: ArgumentParser) -> None:
     options.add_review_option(parser)
 
 
-def _print_writes(args: Namespace, facts: dict[str, object], writes: Sequence[Write]) -> None:
+def _print_writes(args: Namespace, facts: Mapping[str, object], writes: Sequence[Write]) -> None:
     import json
 
     if args.format == "json":
-        write_json(facts | {"dry_run": True, "requests": [one._asdict() for one in writes]})
-    elif not writes:
+        write_fields(**facts, dry_run=True, requests=[one._asdict() for one in writes])
+        return
+    if not writes:
         write("Nothing would be sent.")
-    for one in writes if args.format == "text" else ():
+    for one in writes:
         body = json.dumps(one.body, indent=2, ensure_ascii=False)
         shown = "".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in body)
         write(f"{one.method} {one.path}")

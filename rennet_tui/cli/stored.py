@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from rennet_tui.cli import options
-from rennet_tui.cli.output import write, write_json
+from rennet_tui.cli.output import write, write_fields
 from rennet_tui.cli.tables import table
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import counted
@@ -43,12 +43,11 @@ def days(typed: str) -> float:
 
 
 def list_reviews(args: Namespace) -> None:
-    from rennet_tui.cli.as_json import envelope
     from rennet_tui.engine.stored import stored_reviews
 
     summaries = stored_reviews()
     if args.format == "json":
-        write_json(envelope(reviews=[_summary_json(summary) for summary in summaries]))
+        write_fields(reviews=[_summary_json(summary) for summary in summaries])
     elif summaries:
         write(table([HEADINGS, *map(_row, summaries)], numbers=(3, 4, 5)))
     else:
@@ -56,7 +55,6 @@ def list_reviews(args: Namespace) -> None:
 
 
 def delete(args: Namespace) -> None:
-    from rennet_tui.cli.as_json import envelope
     from rennet_tui.engine.stored import delete_reviews, stored_reviews
     from rennet_tui.review.settings import Settings
 
@@ -75,7 +73,7 @@ def delete(args: Namespace) -> None:
     if chosen:
         delete_reviews(chosen, Settings())
     if args.format == "json":
-        write_json(envelope(deleted=chosen))
+        write_fields(deleted=chosen)
     else:
         write(f"Deleted {counted(len(chosen), 'review')}; {len(used_at) - len(chosen):,} left.")
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from rennet_tui.cli import options
-from rennet_tui.cli.output import write, write_json
+from rennet_tui.cli.output import write, write_fields
 from rennet_tui.cli.tables import table
 from rennet_tui.review.text import counted
 
@@ -35,7 +35,7 @@ def declare(commands: options.Commands) -> None:
 
 
 def usage(args: Namespace) -> None:
-    from rennet_tui.cli.as_json import envelope, usage_json
+    from rennet_tui.cli.as_json import usage_json
     from rennet_tui.engine.stored import stored_turns
     from rennet_tui.review.ledger import GROUPINGS, breakdown, entries_of
     from rennet_tui.review.usage import total
@@ -48,7 +48,7 @@ def usage(args: Namespace) -> None:
             f"by_{by}": [{"name": row.name} | usage_json(row.usage) for row in rows]
             for by, rows in tables.items()
         }
-        write_json(envelope(total=usage_json(whole), **listed))
+        write_fields(total=usage_json(whole), **listed)
     elif whole.turns:
         most = None if args.by else OVERVIEW_ROWS
         lines = [line for by, rows in tables.items() for line in _lines(by, rows, most)]
