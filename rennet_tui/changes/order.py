@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from rennet_tui.changes.intent import spec_files
 from rennet_tui.changes.source import defined_name, is_code, is_prose, is_test, stem
-from rennet_tui.changes.surfaces import cite_hunks
-from rennet_tui.review.boards import Element
+from rennet_tui.review.anchors import cite_hunks
+from rennet_tui.review.boards import Element, rule_element
 from rennet_tui.review.change import Change, FileChange
 from rennet_tui.review.text import first_few
 
@@ -60,13 +60,8 @@ def reading_order(change: Change) -> list[Element]:
         elif file.path not in outlines:
             steps["Documentation" if is_prose(file.path) else "Settings and data"].append(file)
     return [
-        Element(
-            id="",
-            kind="step",
-            title=title,
-            text=_described(files, outlines, needs.get(title, set())),
-            citations=cite_hunks(files),
-            origin="rule",
+        rule_element(
+            "step", title, _described(files, outlines, needs.get(title, set())), cite_hunks(files)
         )
         for title, files in steps.items()
         if files

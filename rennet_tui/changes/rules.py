@@ -7,9 +7,9 @@ from rennet_tui.changes import credentials, noise
 from rennet_tui.changes.files import hunk_lines, is_named_for_credentials, kind_of
 from rennet_tui.changes.order import reading_order
 from rennet_tui.changes.source import is_code, is_prose, is_test
-from rennet_tui.changes.surfaces import cite_hunks, sensitive_surfaces
-from rennet_tui.review.anchors import Anchor, line_anchor
-from rennet_tui.review.boards import Element, Lens
+from rennet_tui.changes.surfaces import sensitive_surfaces
+from rennet_tui.review.anchors import Anchor, cite_hunks, line_anchor
+from rennet_tui.review.boards import Element, Lens, rule_element
 from rennet_tui.review.change import Change, FileChange
 from rennet_tui.review.text import counted
 
@@ -48,11 +48,7 @@ def _noise(change: Change) -> Iterator[Element]:
     for rule, (title, reason) in NOISE.items():
         if files := [file for file in change.files if file.noise == rule]:
             text = f"{counted(len(files), 'file')}, not sent. {reason}"
-            yield _element("noise", title, text, cite_hunks(files))
-
-
-def _element(kind: str, title: str, text: str, citations: tuple[Anchor, ...]) -> Element:
-    return Element(id="", kind=kind, title=title, text=text, citations=citations, origin="rule")
+            yield rule_element("noise", title, text, cite_hunks(files))
 
 
 def _blocking(element: Element, *steps: str, fix: str) -> Element:
@@ -79,10 +75,10 @@ def _conflicts(change: Change, file: FileChange) -> Iterator[Element]:
         return
     title, citations = f"Conflict markers in {file.path}", _cite_lines(change, file, marks)
     if _is_conflict_sample(file, marks):
-        yield _element("note", title, "They look like an example or test data.", citations)
+        yield rule_element("note", title, "They look like an example or test data.", citations)
         return
     yield _blocking(
-        _element("bug", title, "A merge was left unfinished.", citations),
+        rule_element("bug", title, "A merge was left unfinished.", citations),
         "A merge or rebase stops on a conflict in this file",
         "The file is saved with git's markers still in it",
         "Whatever reads the file meets the markers and both versions",
@@ -109,7 +105,7 @@ def _tokens(change: Change, file: FileChange) -> Iterator[Element]:
     for kind, numbers in kinds.items():
         if kind not in {shape.name for shape in credentials.SHAPES}:
             continue
-        found = _element(
+        found = rule_element(
             "note",
             f"{kind[0].upper()}{kind[1:]} added in {file.path}",
             "It is masked here, and no model sees it.",
@@ -128,7 +124,7 @@ def _credentials_file(change: Change, file: FileChange) -> Iterator[Element]:
     adds = adds_key = any(key in text for text in _added(file, key).values())
     if is_named_for_credentials(file) and kind_of(file, "new") != "symlink":
         adds = file.additions > 0 or kind_of(file, "new") == noise.BINARY
-    found = _element(
+    found = rule_element(
         "sensitive",
         f"{'Private key' if adds_key else 'Credentials'} in {file.path}",
         "No model read this file, so its changes need your eyes. Secrets in it are masked.",

@@ -1,12 +1,12 @@
 """Sensitive surfaces that a path gives away. Each one needs a human."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from rennet_tui.changes import noise
 from rennet_tui.changes.source import is_code, is_prose, is_test, stem
-from rennet_tui.review.anchors import Anchor, hunk_anchor
-from rennet_tui.review.boards import Element
+from rennet_tui.review.anchors import cite_hunks
+from rennet_tui.review.boards import Element, rule_element
 from rennet_tui.review.change import Change, FileChange
 from rennet_tui.review.text import first_few
 
@@ -34,23 +34,13 @@ _GENERATOR_INPUT = re.compile(
 _VENDOR_LIST = re.compile(r"(?:^|/)(?:modules\.txt|vendor\.(?:txt|json)|requirements[^/]*\.txt)$")
 
 
-def cite_hunks(files: Iterable[FileChange]) -> tuple[Anchor, ...]:
-    return tuple(hunk_anchor(file, hunk) for file in files for hunk in file.hunks)
-
-
 def sensitive_surfaces(change: Change) -> list[Element]:
-    return [
-        Element(
-            id="",
-            kind="sensitive",
-            title=title,
-            text=f"{first_few([file.path for file in files], NAMED_FILES)}. {why}".strip(),
-            citations=cite_hunks(files),
-            origin="rule",
-        )
-        for title, why, files in (*_by_path(change), *_unaccounted(change.files))
-        if files
-    ]
+    surfaces = []
+    for title, why, files in (*_by_path(change), *_unaccounted(change.files)):
+        if files:
+            text = f"{first_few([file.path for file in files], NAMED_FILES)}. {why}".strip()
+            surfaces.append(rule_element("sensitive", title, text, cite_hunks(files)))
+    return surfaces
 
 
 def _by_path(change: Change) -> Iterator[tuple[str, str, list[FileChange]]]:

@@ -1,6 +1,6 @@
 """Places in code, and how they follow their lines from one change to the next."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from rennet_tui.review.change import Change, FileChange, Hunk, Side
 from rennet_tui.review.model import Frozen
@@ -44,6 +44,10 @@ def hunk_anchor(file: FileChange, hunk: Hunk) -> Anchor:
     sign = "+" if side == "new" else "-"
     first = next((getattr(line, side) for line in hunk.lines() if line.sign == sign), None)
     return Anchor(path=file.path, side=side, line=first, hunk=hunk.id)
+
+
+def cite_hunks(files: Iterable[FileChange]) -> tuple[Anchor, ...]:
+    return tuple(hunk_anchor(file, hunk) for file in files for hunk in file.hunks)
 
 
 def line_anchor(

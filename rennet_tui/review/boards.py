@@ -93,6 +93,11 @@ class Element(Frozen, frozen=True):
         )
 
 
+def rule_element(kind: str, title: str, text: str, citations: tuple[Anchor, ...] = ()) -> Element:
+    """It gets its id when it is put on a board."""
+    return Element(id="", kind=kind, title=title, text=text, citations=citations, origin="rule")
+
+
 class Board(Frozen, frozen=True):
     status: BoardStatus = "not_run"
     reason: str = "not drafted yet"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from rennet_tui.review.anchors import Anchor
-from rennet_tui.review.boards import LENSES, Board, Element, Lens
+from rennet_tui.review.boards import LENSES, Board, Element, Lens, rule_element
 from rennet_tui.review.change import Change, Hunk
 from rennet_tui.review.generations import Generation
 from rennet_tui.review.numbering import Numbering
@@ -126,9 +126,7 @@ def _intent(change: Change) -> list[Element]:
     for statement in change.intent:
         title, _, body = statement.text.strip().partition("\n")
         text = f"{body.strip()}\n({statement.source})".strip() if title else ""
-        elements.append(
-            Element(id="", kind="intent", title=title or statement.source, text=text, origin="rule")
-        )
+        elements.append(rule_element("intent", title or statement.source, text))
     return elements
 
 
