@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Container, Mapping, Sequence
 
-from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.boards import KINDS, Board, Element, Lens, Ruling
 from rennet_tui.review.generations import ElementsAccepted
 from rennet_tui.review.numbering import Numbering
@@ -71,7 +70,7 @@ class Merge:
         held, removed = [], []
         for element in board.elements:
             if element.stale and element.id in rechecked:
-                live = _live(element.citations)
+                live = element.live_citations
                 if live or not element.citations or element.kind == "bug":
                     held.append(element.but(stale=False, citations=live or element.citations))
                 else:
@@ -98,7 +97,10 @@ class Merge:
         if new.kind == "bug":
             citations = new.citations or old.citations
         else:
-            citations = tuple(dict.fromkeys([*_live(old.citations), *new.citations]))
+            citations = tuple(dict.fromkeys([*old.live_citations, *new.citations]))
+        if new.title == old.title:  # the seat was not shown the rest, and has only added places
+            alternatives = new.alternatives or old.alternatives
+            new = new.but(text=new.text or old.text, alternatives=alternatives)
         age = "new" if old.age == "new" else "reworked"
         return new.but(citations=citations, age=age, ruling=old.ruling)
 
@@ -134,10 +136,6 @@ def is_twin(one: Element, other: Element) -> bool:
     if mine == theirs:
         return bool(shared) or one.steps == other.steps != ()
     return alike and any(anchor.code for anchor in shared)
-
-
-def _live(citations: Sequence[Anchor]) -> tuple[Anchor, ...]:
-    return tuple(anchor for anchor in citations if not anchor.lost)
 
 
 def _words(title: str) -> set[str]:

@@ -120,6 +120,6 @@ def _vanished(before: Change, change: Change) -> str:
         fresh = [hunk for hunk in (now.hunks if now else ()) if hunk.id not in before.by_hunk]
         still = {row for hunk in fresh for row in hunk.text.split("\n")}
         rows = [row for hunk in gone for row in hunk.text.split("\n") if row.startswith(("+", "-"))]
-        if lost := [row for row in rows if row not in still]:
+        if lost := [row for row in rows if row not in still and row[1:].strip()]:
             units += [file_header(file), *lost]
     return bound(units, limit=VANISHED_BYTES, noun="lines", remedy="read the files").text

@@ -78,6 +78,16 @@ def test_an_edited_hunk_keeps_its_step_but_is_no_longer_noise(repo, server):
     assert session.review.latest.coverage.label == "2 hunks: 1 explained · 1 unexplained"
 
 
+def test_a_step_that_only_gains_a_hunk_keeps_its_text(repo, server):
+    repo.change(QUEUE, QUEUE_CHANGE)
+    server.reply = seats(sequence=[item("step", "Later", "h1-h2", text="Mind the clock.")])
+    reviewed()
+    repo.write({"queue/wait.py": "WAIT = 1\n"})
+    server.reply = seats(sequence=[item("step", "Later", "h3", id="S1")])
+    [step] = board(reviewed(), "sequence").elements
+    assert (step.text, len(step.hunks)) == ("Mind the clock.", 3)
+
+
 def test_a_fix_in_another_file_has_the_finding_looked_at_again(repo, server, first):
     repo.write({"queue/stop.py": QUEUE["queue/stop.py"] + "    job.timer.cancel()\n"})
     server.reply = seats(flagged=[item("fixed", "stop() now cancels it", id="B1")])
