@@ -19,7 +19,7 @@ class Narrowing:
         return bool(self.kept or self.dropped)
 
     def keeps(self, path: str) -> bool:
-        return (not self.kept or _matches(path, self.kept)) and not _matches(path, self.dropped)
+        return (not self.kept or matches(path, self.kept)) and not matches(path, self.dropped)
 
     @property
     def pathspecs(self) -> list[str]:
@@ -38,5 +38,6 @@ def _patterns(glob: str) -> list[str]:
     return [start + form + end for form in forms for start in starts for end in ("", "/*")]
 
 
-def _matches(path: str, patterns: Sequence[str]) -> bool:
+def matches(path: str, patterns: Sequence[str]) -> bool:
+    """Whether one of the patterns names the path or a folder above it, or is a glob for it."""
     return any(f"{path}/".startswith(f"{p}/") or fnmatchcase(path, p) for p in patterns)

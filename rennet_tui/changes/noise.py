@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from rennet_tui.changes.diffs import FileDiff, Run
+from rennet_tui.changes.repository import decoded
 
 LOCK, GENERATED, VENDORED = "lock file", "generated", "vendored"
 RENAME, BINARY, WHITESPACE = "pure rename", "binary", "whitespace"
@@ -108,7 +109,7 @@ def _only_whitespace(diff: FileDiff, old: bytes) -> bool:
         return False
     if not all(_same_but_for_space(run, keep_indentation=python) for run in diff.runs):
         return False
-    text = old.decode("utf-8", "backslashreplace")
+    text = decoded(old)
     if python:
         return _same_python(text, diff.runs)
     # Without parsing, a file that may hold a string over several lines is never safe.

@@ -7,13 +7,13 @@ import tempfile
 import weakref
 from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import AbstractContextManager
-from fnmatch import fnmatchcase
 from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from rennet_tui.changes import credentials
+from rennet_tui.changes.narrowing import matches
 from rennet_tui.changes.objects import object_stream
 from rennet_tui.changes.repository import GitError, Repository, decoded, git_stream
 from rennet_tui.changes.scratch import scratch_folder
@@ -39,11 +39,12 @@ class Query(NamedTuple):
 
     @property
     def words(self) -> list[str]:
-        pattern, syntax = self.pattern, "-P" if _has_perl_patterns() else "-E"
+        pattern, syntax = self.pattern, _best_syntax()
         if self.fixed and "\n" in pattern and syntax == "-P":  # one pass, not one for each text
             texts = "|".join(map(re.escape, pattern.split("\n")))
             return ["-n", "-P", "-e", rf"\b(?:{texts})\b" if self.word else texts]
-        return ["-n", "-F" if self.fixed else syntax, *["-w"] * self.word, "-e", pattern]
+        whole_word = ["-w"] if self.word else []
+        return ["-n", "-F" if self.fixed else syntax, *whole_word, "-e", pattern]
 
     @property
     def place(self) -> str:
@@ -51,18 +52,18 @@ class Query(NamedTuple):
         return "" if place == "." else place
 
     def covers(self, path: str) -> bool:
-        place = self.place
-        return not place or f"{path}/".startswith(f"{place}/") or fnmatchcase(path, place)
+        return not self.place or matches(path, [self.place])
 
 
 @cache
-def _has_perl_patterns() -> bool:
+def _best_syntax() -> str:
+    """Perl's patterns, unless git was built without them."""
     with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
         try:
             with git_stream(["grep", "--no-index", "-P", "x+"], Path(folder), ok=(1,)):
-                return True
+                return "-P"
         except GitError:
-            return False
+            return "-E"
 
 
 def search_commit(
@@ -80,8 +81,7 @@ def search_commit(
 
 def files_to_mask(repository: Repository, commit: str) -> set[str]:
     """Every file of the commit that masking might alter."""
-    syntax = "-P" if _has_perl_patterns() else "-E"
-    words = (*GREP, "-l", syntax, "-e", credentials.SIGNS, commit)
+    words = (*GREP, "-l", _best_syntax(), "-e", credentials.SIGNS, commit)
     # In the C locale, bytes that are not UTF-8 cannot hide a match.
     with object_stream(repository, *words, env={"LC_ALL": "C"}, ok=(0, 1)) as output:
         return {name[len(commit) + 1 :] for name in decoded(output.read()).split("\0")[:-1]}

@@ -49,6 +49,10 @@ def stem(path: str) -> str:
     return folders[-1] if folders and name in ("__init__", "index", "mod") else name
 
 
+def indent_of(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
 def defined_name(line: str) -> str | None:
     found = DEFINITION.match(line, 0, 400)
     return found[found.lastindex] if found and found.lastindex else None

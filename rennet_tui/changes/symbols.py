@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from rennet_tui.changes.search import Found
-from rennet_tui.changes.source import defined_name, is_code, is_prose, is_test
+from rennet_tui.changes.source import defined_name, indent_of, is_code, is_prose, is_test
 from rennet_tui.changes.tree import Tree, TreeError
 from rennet_tui.review.change import FileChange, Hunk
 
@@ -183,12 +183,12 @@ def _candidates(tree: Tree, edited: list[tuple[FileChange, Hunk]]) -> Iterator[s
 
 def _enclosing(lines: dict[int, str], number: int, text: str) -> str | None:
     """The nearest definition above line `number` that is indented less than `text`."""
-    depth = len(text) - len(text.lstrip())
+    depth = indent_of(text)
     for above in range(number - 1, max(number - 1000, 0), -1):
         if not depth or above not in lines:
             break
         line = lines[above]
-        indent = len(line) - len(line.lstrip())
+        indent = indent_of(line)
         if line.strip() and indent < depth and line.lstrip()[0] not in ")]#{":
             if name := defined_name(line):
                 return name

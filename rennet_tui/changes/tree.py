@@ -43,7 +43,7 @@ class Tree:
         text = self._text(path, side)
         if text is None:
             return hunk_lines(file, side) if file else {}
-        return {} if not file and "\0" in text[:BINARY_PROBE] else _numbered(text)
+        return {} if not file and _is_binary(text) else _numbered(text)
 
     def read(self, path: str, side: Side = "new") -> dict[int, str]:
         """`lines` for a model, which may not have them all."""
@@ -63,7 +63,7 @@ class Tree:
         text = self._text(path, side)
         if text is None and not file:
             raise TreeError(f"{path} is over {FILE_BYTES >> 20} MiB, too large to read")
-        if text and not file and "\0" in text[:BINARY_PROBE]:
+        if text and not file and _is_binary(text):
             raise TreeError(f"{path} is binary")
         if text and credentials.holds_private_key(text):
             raise TreeError(f"{path} holds credentials, and is never sent")
@@ -123,7 +123,7 @@ class Tree:
     def blob(self, path: str) -> tuple[str, bytes] | None:
         """One unchanged file for the store, under the name by which `lines` will ask for it."""
         text = None if path in self._touched else self._text(path, "new")
-        if text is None or "\0" in text[:BINARY_PROBE]:
+        if text is None or _is_binary(text):
             return None
         return self._kept_name(path, "new"), text.encode()
 
@@ -241,6 +241,10 @@ class Tree:
 
 def _has(file: FileChange, side: Side) -> bool:
     return file.status != ("added" if side == "old" else "deleted")
+
+
+def _is_binary(text: str) -> bool:
+    return "\0" in text[:BINARY_PROBE]
 
 
 def _numbered(text: str) -> dict[int, str]:

@@ -71,6 +71,11 @@ def line_anchor(
     )
 
 
+def quote_of(line: str) -> str:
+    """What an anchor keeps of a line."""
+    return line.strip()[:QUOTE_CHARACTERS]
+
+
 def moved_path(path: str, before: Change, after: Change) -> str:
     """The name in `after` of the file that `before` knew as `path`."""
     if path in after.by_path:
@@ -131,7 +136,7 @@ def _heir(hunk_id: str, before: Change, file: FileChange | None) -> Anchor | Non
 
 
 def _quote(lines: NumberedLines, number: int) -> str:
-    return lines.get(number, "").strip()[:QUOTE_CHARACTERS]
+    return quote_of(lines.get(number, ""))
 
 
 def _lines_quoting(lines: NumberedLines, code: str) -> list[int]:

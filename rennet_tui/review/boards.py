@@ -74,6 +74,11 @@ class Element(Frozen, frozen=True):
     ruling: Ruling | None = None
 
     @property
+    def live_citations(self) -> tuple[Anchor, ...]:
+        """Those whose code is still there."""
+        return tuple(cite for cite in self.citations if not cite.lost)
+
+    @property
     def hunks(self) -> set[str]:
         return {cite.hunk for cite in self.citations if cite.hunk and not cite.lost}
 
@@ -85,9 +90,8 @@ class Element(Frozen, frozen=True):
     def absorbing(self, twin: "Element") -> "Element":
         """This element with the places of a duplicate, and the graver of the two judgements."""
         severities = [severity for severity in (self.severity, twin.severity) if severity]
-        live = [cite for cite in self.citations if not cite.lost]
         return self.but(
-            citations=tuple(dict.fromkeys([*live, *twin.citations])),
+            citations=tuple(dict.fromkeys([*self.live_citations, *twin.citations])),
             severity=max(severities, key=SEVERITIES.index, default=None),
             blocks=self.blocks or twin.blocks,
         )

@@ -29,7 +29,7 @@ def first_boards(
     vanished = not change.by_hunk.keys() >= set(last.change.sent)
 
     def carry(element: Element) -> Element | None:
-        was = [cite for cite in element.citations if element.stale or not cite.lost]
+        was = element.citations if element.stale else element.live_citations
         now = tuple(relocate(cite) for cite in was)
         moved = any(c.lost for c in now) or not same >= element.hunks
         carried = element.but(citations=now, age="carried")

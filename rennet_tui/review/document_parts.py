@@ -62,13 +62,17 @@ def bullet(element: Element, mark: str = "") -> str:
     return " ".join(filter(None, parts))
 
 
+def numbered_steps(finding: Element) -> str:
+    return "\n".join(f"{n}. {markdown_text(step)}" for n, step in enumerate(finding.steps, 1))
+
+
 def finding_blocks(finding: Element) -> Iterator[str]:
     yield f"### {finding.id}. {markdown_text(finding.title)}"
     weight = "blocks" if finding.blocks else "does not block"
     where = f" At {places(finding.citations)}." if finding.citations else ""
     yield f"**{(finding.severity or 'unrated').title()}, {weight}.**{where}"
     yield markdown_text(finding.text)
-    yield "\n".join(f"{n}. {markdown_text(step)}" for n, step in enumerate(finding.steps, 1))
+    yield numbered_steps(finding)
     rows = [
         sentence(finding.affects, "Affects: "),
         f"In the base too: {'yes, and the change exposes it' if finding.in_base else 'no'}.",

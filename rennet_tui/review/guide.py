@@ -17,7 +17,7 @@ def reading_steps(generation: Generation) -> list[Step]:
     steps: list[Step] = []
     seen: set[str] = set()
     for element in generation.boards["sequence"].elements:
-        cited = dict.fromkeys(cite.hunk for cite in element.citations if not cite.lost)
+        cited = dict.fromkeys(cite.hunk for cite in element.live_citations)
         if hunks := tuple(hunk for hunk in cited if hunk and hunk not in seen):
             steps.append(Step(element.title, hunks, element.id))
             seen.update(hunks)

@@ -8,7 +8,7 @@ from typing import Literal
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.asks import Ask
 from rennet_tui.review.boards import Element
-from rennet_tui.review.document_parts import code
+from rennet_tui.review.document_parts import code, numbered_steps
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.model import Frozen
 from rennet_tui.review.pulls import Post, Pull, Stance
@@ -165,11 +165,10 @@ def remarks_of(review: Review, pull: Pull, findings: bool) -> tuple[list[Remark]
 
 def finding_text(finding: Element) -> str:
     weight = ", ".join(filter(None, [finding.severity, "blocks" * finding.blocks]))
-    steps = [f"{n}. {markdown_text(step)}" for n, step in enumerate(finding.steps, 1)]
     paragraphs = [
         f"**{markdown_text(finding.title)}**{f' ({weight})' * bool(weight)}",
         markdown_text(finding.text),
-        "\n".join(steps),
+        numbered_steps(finding),
         finding.fix and f"Fix: {markdown_text(finding.fix)}",
         finding.test and f"Test: {markdown_text(finding.test)}",
     ]

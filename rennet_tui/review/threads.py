@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from rennet_tui.review.anchors import QUOTE_CHARACTERS, Anchor, NumberedLines, follow, line_anchor
+from rennet_tui.review.anchors import Anchor, NumberedLines, follow, line_anchor, quote_of
 from rennet_tui.review.boards import Element
 from rennet_tui.review.change import Change, Side
 from rennet_tui.review.pulls import Comment, Pull, Thread
@@ -44,9 +44,9 @@ class ForgeThread(NamedTuple):
 def anchored(thread: ForgeThread, change: Change, lines: NumberedLines) -> Thread:
     """The forge's line where the code there is the quoted code; otherwise wherever that went."""
     path, side, line, end_line = thread.spot
-    quoted = [text.strip()[:QUOTE_CHARACTERS] for text in thread.quoted]
+    quoted = [quote_of(text) for text in thread.quoted]
     last = end_line or line or 0
-    there = line_anchor(change, lines, path, last, side=side).code if last in lines else None
+    there = quote_of(lines[last]) if last in lines else None
     is_exact = thread.commit is not None and thread.commit == change.head and not change.uncommitted
     if line is None:
         anchor = follow(Anchor(path=path, side=side), change, path, lines)

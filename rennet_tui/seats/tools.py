@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ValidationError, validate_call
 
 from rennet_tui.changes.search import Found
+from rennet_tui.changes.source import indent_of
 from rennet_tui.changes.symbols import callers, definitions
 from rennet_tui.changes.tree import Tree
 from rennet_tui.review.bounds import bound, bound_text
@@ -103,14 +104,10 @@ def _listed(found: Sequence[Found]) -> str:
 
 def _end(lines: Mapping[int, str], first: int) -> int:
     """A definition runs until the next line that is indented no further and closes nothing."""
-
-    def indent(text: str) -> int:
-        return len(text) - len(text.lstrip())
-
     last, number = first, first + 1
     while (text := lines.get(number)) is not None:
         if text.strip():
-            if indent(text) <= indent(lines[first]) and text.strip()[0] not in ")]}{":
+            if indent_of(text) <= indent_of(lines[first]) and text.strip()[0] not in ")]}{":
                 break
             last = number
         number += 1
