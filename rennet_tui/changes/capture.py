@@ -16,7 +16,7 @@ from rennet_tui.changes.narrowing import Narrowing
 from rennet_tui.changes.objects import SUBMODULE, empty_tree, read_blobs
 from rennet_tui.changes.repository import Repository
 from rennet_tui.changes.tree import Tree
-from rennet_tui.changes.worktree import Snapshot, snapshot, staged_tree
+from rennet_tui.changes.worktree import Snapshot, is_dirty, snapshot, staged_tree
 from rennet_tui.review.change import Change, FileChange, Target
 from rennet_tui.review.errors import RennetError
 
@@ -87,7 +87,7 @@ def _from_git(
         work = snapshot(repository, base=ends.base, wanted=narrowing.keeps)
     elif target.kind == "staged":
         work = Snapshot(staged_tree(repository), {}, [], 0)
-    uncommitted = work is not None and _is_dirty(repository, work, ends.head)
+    uncommitted = work is not None and is_dirty(repository, work, ends.head)
     if ends.or_last_commit and ends.head and not uncommitted:
         parent = first_parent(repository, ends.head)
         ends = ends._replace(base=parent, base_name=(parent or "")[:7])
@@ -119,12 +119,6 @@ def _from_git(
         narrowed_by=narrowed_by,
     )
     return change, ends.key, partial
-
-
-def _is_dirty(repository: Repository, work: Snapshot, head: str | None) -> bool:
-    if head is None or work.too_large:
-        return True
-    return repository.git("rev-parse", f"{head}^{{tree}}").decode().strip() != work.tree
 
 
 def _first(diffs: Iterable[FileDiff]) -> list[FileDiff]:

@@ -82,6 +82,13 @@ def staged_tree(repository: Repository) -> str:
     return tree.decode().strip()
 
 
+def is_dirty(repository: Repository, work: Snapshot, head: str | None) -> bool:
+    """Whether the snapshot holds anything that is not committed at `head`."""
+    if head is None or work.too_large:
+        return True
+    return repository.git("rev-parse", f"{head}^{{tree}}").decode().strip() != work.tree
+
+
 def _switched_off(filters: list[str]) -> list[str]:
     return [
         word

@@ -2,7 +2,7 @@
 
 from rennet_tui.changes.capture import Capture, capture
 from rennet_tui.changes.endpoints import endpoints
-from rennet_tui.changes.worktree import snapshot
+from rennet_tui.changes.worktree import is_dirty, snapshot
 from rennet_tui.engine.rounds.following import still_followed
 from rennet_tui.engine.session import Session
 from rennet_tui.review.change import Target
@@ -64,6 +64,4 @@ def _is_at_same_commits(session: Session) -> bool:
         return False
     if kind != "branch":
         return True
-    work = snapshot(repository, base=ends.base)
-    committed = repository.git("rev-parse", f"{ends.head}^{{tree}}").decode().strip()
-    return work.tree == committed and not work.too_large
+    return not is_dirty(repository, snapshot(repository, base=ends.base), ends.head)
