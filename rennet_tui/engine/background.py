@@ -6,6 +6,8 @@ from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
+from rennet_tui.seats.providers.loading import in_background
+
 T = TypeVar("T")
 
 CLOSE_SECONDS = 0.6
@@ -33,17 +35,7 @@ class Background:
 
 async def aside(blocking: Callable[[], T]) -> T:
     """Like `asyncio.to_thread`, but quitting does not wait for it."""
-    future: Future[T] = Future()
-
-    def serve() -> None:
-        if future.set_running_or_notify_cancel():
-            try:
-                future.set_result(blocking())
-            except Exception as error:
-                future.set_exception(error)
-
-    threading.Thread(target=serve, name="rennet-aside", daemon=True).start()
-    return await asyncio.wrap_future(future)
+    return await asyncio.wrap_future(in_background(blocking))
 
 
 async def _cancel_others() -> None:

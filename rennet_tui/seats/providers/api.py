@@ -9,11 +9,7 @@ from typing import TYPE_CHECKING
 from rennet_tui.review.settings import Settings
 from rennet_tui.seats.providers.agents import AGENTS
 from rennet_tui.seats.providers.faults import Endpoint, quoted
-from rennet_tui.seats.providers.loading import (
-    import_sdk,
-    in_background,
-    result_of,
-)
+from rennet_tui.seats.providers.loading import import_sdk, in_background, result_of
 from rennet_tui.seats.providers.messages import Conversation, first_body
 from rennet_tui.seats.providers.stream import Json
 from rennet_tui.seats.request import NoCredentialsError, NoModelError, Request

@@ -1,4 +1,4 @@
-"""Imports a provider's SDK without holding up the event loop."""
+"""Slow work, such as importing a provider's SDK, that must not hold up the event loop."""
 
 import asyncio
 import gc
