@@ -10,6 +10,7 @@ from rennet_tui.engine.runs import stoppable
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import settings_path
 from rennet_tui.engine.shell import run_shell
+from rennet_tui.forge.logs import last_lines, uncoloured
 from rennet_tui.review.bounds import bound
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.evidence import Evidence, EvidenceAdded
@@ -64,7 +65,6 @@ def add_log(session: Session, path: Path) -> None:
 
 def _end_of(lines: Iterable[str]) -> str:
     """A run's outcome is at its end, so that is what the bound keeps."""
-    masked = mask("\n".join(line.rstrip() for line in lines)).split("\n")
+    masked = mask("\n".join(uncoloured(line).rstrip() for line in lines)).split("\n")
     rows = [bound(row, limit=LINE_BYTES, noun="characters", joiner="").text for row in masked]
-    cut = bound(rows[::-1], limit=OUTPUT_BYTES, noun="lines")
-    return "\n".join(cut.text.split("\n")[::-1])
+    return last_lines(rows, limit=OUTPUT_BYTES, noun="lines")

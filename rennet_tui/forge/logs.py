@@ -1,6 +1,7 @@
-"""Cuts a failed check's log down to the end that says why."""
+"""Cuts a log down to the end that says why something failed."""
 
 import re
+from collections.abc import Sequence
 from itertools import groupby
 
 from rennet_tui.changes.credentials import mask
@@ -9,7 +10,7 @@ from rennet_tui.review.bounds import bound
 READ_CHARACTERS = 300_000
 LINE_BYTES = 400
 _STAMP = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z ?", re.MULTILINE)
-_COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
+_COLOUR = re.compile(r"\x1b(?:\[[\d;:?]*|\()[A-Za-z]")
 _PROGRESS = re.compile(r"^.*\r(?=.)", re.MULTILINE)
 _ERROR = "##[error]"
 
@@ -19,7 +20,7 @@ def log_end(log: str, limit: int) -> str:
     if (error := log.rfind(_ERROR)) >= 0:
         log = log[:error] + log[error:].partition("\n")[0]
     recent = log[-READ_CHARACTERS:].replace("\r\n", "\n")
-    plain = mask(_PROGRESS.sub("", _COLOUR.sub("", _STAMP.sub("", recent))))
+    plain = mask(_PROGRESS.sub("", uncoloured(_STAMP.sub("", recent))))
     rows = (row.rstrip() for row in plain.split("\n")[len(log) > READ_CHARACTERS :])
     lines = [
         bound(line, limit=LINE_BYTES, noun="characters", joiner="").text
@@ -27,5 +28,15 @@ def log_end(log: str, limit: int) -> str:
         else line
         for line, _ in groupby(row for row in rows if row and row != "##[endgroup]")
     ]
-    backwards = bound(lines[::-1], limit=limit, noun="earlier lines").text
+    return last_lines(lines, limit=limit)
+
+
+def uncoloured(text: str) -> str:
+    """Comes before masking: a colour code ends in a letter, which hides where a token begins."""
+    return _COLOUR.sub("", text)
+
+
+def last_lines(lines: Sequence[str], *, limit: int, noun: str = "earlier lines") -> str:
+    """As many as fit in `limit` bytes, after a note on the rest."""
+    backwards = bound(lines[::-1], limit=limit, noun=noun).text
     return "\n".join(backwards.split("\n")[::-1])

@@ -13,7 +13,8 @@ from rennet_tui.changes.tree import Tree
 from rennet_tui.engine.shell import run_shell
 from rennet_tui.engine.workers.editing import Editor
 from rennet_tui.engine.workers.transcript import LINE_CHARACTERS, Masker
-from rennet_tui.review.bounds import bound, bound_text
+from rennet_tui.forge.logs import last_lines
+from rennet_tui.review.bounds import bound_text
 from rennet_tui.review.change import Target
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import Settings
@@ -97,13 +98,12 @@ class Bench:
 
         def hear(line: str) -> None:
             say(line)
-            last.appendleft(mask(line)[:LINE_CHARACTERS])
+            last.append(mask(line)[:LINE_CHARACTERS])
 
         status = await run_shell(
             self._settings.check_command or "", self._repository.root, "", hear
         )
-        tail = bound(list(last), limit=CHECK_BYTES, noun="earlier lines").text.split("\n")
-        return "\n".join([f"exit {status}", *reversed(tail)])
+        return f"exit {status}\n{last_lines(list(last), limit=CHECK_BYTES)}"
 
     def _capture(self) -> Tree:
         target = Target(kind="worktree", base=self._repository.commit_id("HEAD"))

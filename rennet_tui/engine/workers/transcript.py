@@ -7,13 +7,12 @@ from typing import Self
 
 from rennet_tui.changes import credentials
 from rennet_tui.engine.session import Session
+from rennet_tui.forge.logs import uncoloured
 from rennet_tui.review.rounds import WorkerSpoke
 
 KEPT_LINES = 200
 LINE_CHARACTERS = 400
 STORE_SECONDS = 0.1
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-
 _KEY_EDGE = re.compile(r"-(?:BEGIN|END) [A-Z0-9 ]{0,24}PRIVATE KEY|Private-(?:Lines|MAC):")
 _KEY_BODY = re.compile(r"[A-Za-z0-9+/=]{40,}|^[A-Za-z0-9+/]+=*$")
 
@@ -25,7 +24,7 @@ class Masker:
         self._in_key = False
 
     def __call__(self, line: str) -> str:
-        line = credentials.mask(_COLOUR.sub("", line).rstrip().rpartition("\r")[2])
+        line = credentials.mask(uncoloured(line).rstrip().rpartition("\r")[2])
         if edges := _KEY_EDGE.findall(line):
             self._in_key = edges[-1].startswith(("-BEGIN", "Private-Lines"))
         elif self._in_key:

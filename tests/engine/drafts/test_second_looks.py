@@ -25,6 +25,7 @@ from tests.reviews import (
     reviewed,
     until,
 )
+from tests.rounds import TOKEN
 from tests.servers.messages import task_of, text
 
 LONG_GUIDANCE = "".join(f"Rule {n}: never do the thing numbered {n}.\n" for n in range(400))
@@ -166,6 +167,15 @@ class TestEvidence:
         assert (executed.kind, executed.output, executed.exit_code) == ("executed", "ran", 4)
         assert claimed.kind == "claimed" and claimed.output.endswith("line 8999 of the log")
         assert len(claimed.output) <= 8_000
+
+    @pytest.mark.parametrize("colour", ["", "\x1b[32m", "\x1b[38:5:2m", "\x1b(B\x1b[m"])
+    def test_colour_does_not_hide_a_credential_from_the_mask(self, change, tmp_path, colour):
+        (tmp_path / "ci.log").write_text(f"using {colour}{TOKEN}\n")
+        session = reviewed(model="none", check_command=f"cat {tmp_path / 'ci.log'}")
+        add_log(session, tmp_path / "ci.log")
+        complete(session, run_check(session))
+        outputs = [one.output for one in session.review.evidence]
+        assert outputs == ["using ‹masked GitHub token›"] * 2
 
     def test_a_check_is_refused_on_other_code(self, change):
         session = reviewed(model="none", check_command="touch ran")
