@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rennet_tui.cli import options
-from rennet_tui.cli.output import say, write, write_json
+from rennet_tui.cli.output import say, write, write_fields
 from rennet_tui.review.errors import IncompleteError, RennetError
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ def _print_order(session: Session, form: str) -> int:
     order = work_order(session)
     if form == "json":
         asks = [ask.id for ask in order.asks]
-        write_json({"review_id": session.review.id, "asks": asks, "order": order.text})
+        write_fields(review_id=session.review.id, asks=asks, order=order.text)
     else:
         write(order.text.replace("\r\n", "\n").rstrip("\n"))
     return 0

@@ -78,6 +78,8 @@ def test_a_failed_worker_exits_3_and_an_unjudged_ask_0(asked, rennet, server):
 
 def test_the_order_can_be_printed_edited_and_sent(asked, rennet, tmp_path):
     order = rennet("round", "--dry-run").out
+    printed = rennet("round", "--dry-run", "--format", "json").json
+    assert (printed["schema_version"], printed["asks"], printed["order"]) == (1, ["A1"], order)
     (tmp_path / "order.md").write_bytes(f"\ufeff{order}Be brief.\n".encode())
     (tmp_path / "empty.md").touch()
 
