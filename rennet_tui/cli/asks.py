@@ -98,7 +98,7 @@ def edit(args: Namespace) -> None:
     from rennet_tui.review.asks import AskEdited
 
     session = options.session_from(args)
-    ask, text = _ask(session.review, args.ask), typed_text(args.text)
+    ask, text = _changeable_ask(session.review, args.ask), typed_text(args.text)
     if not text.strip():
         raise RennetError(f"The text is empty. To drop the ask: rennet ask withdraw {ask.id}")
     review = session.emit(AskEdited(ask=ask.id, text=text))
@@ -109,10 +109,7 @@ def withdraw(args: Namespace) -> None:
     from rennet_tui.review.asks import AsksMarked
 
     session = options.session_from(args)
-    asks = {ask.id: ask for ask in (_ask(session.review, key) for key in args.asks)}
-    for ask in asks.values():
-        if ask.state in ("posted", "addressed"):
-            raise RennetError(f"{ask.id} is already {ask.state}. Stage a new ask instead.")
+    asks = {ask.id: ask for ask in (_changeable_ask(session.review, key) for key in args.asks)}
     review = session.emit(
         AsksMarked(states=dict.fromkeys(asks, "staged" if args.undo else "withdrawn"))
     )
@@ -160,10 +157,12 @@ def typed_text(typed: str) -> str:
     return raw.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
 
-def _ask(review: Review, typed: str) -> Ask:
-    if ask := review.asks.get(typed.upper()):
-        return ask
-    raise RennetError(f"This review has no ask {typed}. `rennet ask list` shows them.")
+def _changeable_ask(review: Review, typed: str) -> Ask:
+    if (ask := review.asks.get(typed.upper())) is None:
+        raise RennetError(f"This review has no ask {typed}. `rennet ask list` shows them.")
+    if ask.state in ("posted", "addressed"):
+        raise RennetError(f"{ask.id} is already {ask.state}. Stage a new ask instead.")
+    return ask
 
 
 def _element(review: Review, typed: str) -> Element:

@@ -168,6 +168,38 @@ def test_a_reply_goes_out_once_even_if_its_answer_is_lost(rennet, asked):
     assert rennet("threads", "--format", "json").json["pull"]["threads"][0]["reply"] is None
 
 
+def test_an_edit_of_a_reply_does_not_come_back_in_a_later_one(rennet, asked, monkeypatch):
+    thread = asked.comment("retry.py", 40, "Why zero?")
+    monkeypatch.setenv("VISUAL", "perl -pi -e 's/^Done./Done, but for the timer./'")
+    for options in (["--edit"], []):
+        rennet("threads")
+        rennet("reply", thread["id"], "Done.")
+        rennet("post", *options)
+
+    replies = [c["body"] for c in asked.comments if "in_reply_to_id" in c]
+    assert replies == ["Done, but for the timer.", "Done."]
+
+
+def test_a_reply_to_a_thread_that_was_deleted_is_said_to_be_left_out(rennet, asked):
+    thread = asked.comment("retry.py", 40, "Why zero?")
+    rennet("threads")
+    rennet("reply", thread["id"], "I wondered too.")
+    asked.comments.clear()
+
+    ran = rennet("post")
+
+    assert f"its thread, #{thread['id']}, has been deleted" in ran.err
+    assert len(asked.asked("POST")) == 1
+
+
+def test_an_ask_that_is_posted_cannot_be_edited(rennet, asked):
+    assert rennet("ask", "edit", "A1", "Stop it").code == 0
+    rennet("post")
+
+    assert "A1 is already posted" in rennet("ask", "edit", "A1", "Never sent").complaint
+    assert "Never sent" not in rennet("ask", "list").out
+
+
 def test_a_moved_head_is_said_and_the_reviewed_commit_is_used(rennet, asked):
     reviewed = asked.head()
     pushed = asked.push({"retry.py": "import os\n" * 20 + AFTER["retry.py"]})

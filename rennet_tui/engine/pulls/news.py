@@ -34,7 +34,7 @@ async def read_news(session: Session, look_for_push: bool = False) -> None:
     if look_for_push or session.review.target.kind != "pull":
         await recorded(session, "pull request", aside(lambda: read_head(session, forge)))
     await asyncio.gather(
-        recorded(session, "threads", aside(lambda: _read_threads(session, forge))),
+        recorded(session, "threads", aside(lambda: read_threads(session, forge))),
         recorded(session, "checks", aside(lambda: _read_checks(session, forge))),
     )
 
@@ -102,7 +102,7 @@ def read_head(session: Session, forge: Forge) -> PullRequest:
     return request
 
 
-def _read_threads(session: Session, forge: Forge) -> None:
+def read_threads(session: Session, forge: Forge) -> None:
     told = forge.threads(known_pull(session).number)
     tree = session.tree()
     lines = cache(tree.lines)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rennet_tui.changes.repository import Repository
 from rennet_tui.engine.claims import claim_for
-from rennet_tui.engine.pulls.news import read_head
+from rennet_tui.engine.pulls.news import read_head, read_threads
 from rennet_tui.engine.pulls.resolving import forge_for, known_pull, pull_events
 from rennet_tui.engine.rounds.following import checkout_of
 from rennet_tui.engine.session import Session
@@ -62,6 +62,8 @@ def prepare(
     viewer = forge.viewer()
     if any(post.url is None for post in known_pull(session).posts.values()):
         _settle(session, forge.reviews(now.number), viewer)
+    if known_pull(session).replies:
+        read_threads(session, forge)  # one that is replied to may have been deleted
     review, pull = session.review, known_pull(session)
     commit = _reviewed_commit(session, repository, now)
     remarks, notes = remarks_of(review, pull, findings)
@@ -180,7 +182,8 @@ def _post_replies(
         ):
             forge.send(write)
             sent += 1
-        session.emit(ReplyChanged(thread=remark.id, reply=None))
+        unedited = RemarkEdited(remark=remark.id, offered=remark.offered, text=remark.offered)
+        session.emit(ReplyChanged(thread=remark.id, reply=None), unedited)
     return sent
 
 
