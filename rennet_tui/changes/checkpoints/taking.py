@@ -10,16 +10,24 @@ import os
 import shutil
 import stat
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from rennet_tui.changes.checkpoints.listing import (
+    checked_out_submodules,
+    git_paths,
+    ignored_paths,
+    listed_paths,
+    matching_rules,
+    outside,
+    repositories,
+)
 from rennet_tui.changes.limits import FILE_BYTES
-from rennet_tui.changes.objects import SUBMODULE, empty_tree, list_tree
+from rennet_tui.changes.objects import empty_tree, list_tree
 from rennet_tui.changes.repository import Repository, decoded
 from rennet_tui.changes.scratch import scratch_folder
-from rennet_tui.review.errors import RennetError
 
 IGNORE_FILE = ".gitignore"
 
@@ -106,7 +114,7 @@ def own_folder(repository: Repository) -> Path:
 
 def take_checkpoint(repository: Repository, copies: Path, spare: Sequence[Path] = ()) -> Checkpoint:
     """Content that HEAD lacks is copied into `copies`, by id. What is under `spare` is left out."""
-    disk, submodules = Disk(repository), list(_submodules(repository))
+    disk, submodules = Disk(repository), list(checked_out_submodules(repository))
     inside = [path for path in map(Path.resolve, spare) if repository.root in path.parents]
     ignored, committed = [str(path.relative_to(repository.root)) for path in inside], set[str]()
     for prefix, each in repositories(repository, submodules).items():
@@ -115,13 +123,15 @@ def take_checkpoint(repository: Repository, copies: Path, spare: Sequence[Path] 
             committed.update(entry.blob for entry in list_tree(each, head).values())
     copies.mkdir(mode=0o700, parents=True, exist_ok=True)
     files = {}
-    for path in _outside(_listed(repository, submodules), ignored):
+    for path in outside(listed_paths(repository, submodules), ignored):
         if found := disk.read(path):
             files[path], content = found
             is_rules = path.endswith(IGNORE_FILE)
             if files[path].is_known and (is_rules or files[path].blob not in committed):
                 (copies / files[path].blob).write_bytes(content)
-    others = _names(repository, "ls-files", "-z", "--others", "--directory", "--exclude-standard")
+    others = git_paths(
+        repository, "ls-files", "-z", "--others", "--directory", "--exclude-standard"
+    )
     folders = [path.removesuffix("/") for path in others if path.endswith("/")]
     head = repository.commit_id("HEAD")
     return Checkpoint(head, repository.branch, files, ignored, folders, submodules)
@@ -135,11 +145,13 @@ def edits_since(repository: Repository, before: Checkpoint, copies: Path) -> lis
         each = (Edit(path, before.files.get(path), disk.state(path)) for path in paths)
         return [edit for edit in each if edit.before != edit.after]
 
-    paths = {*before.files, *_outside(_listed(repository, before.submodules), before.ignored)}
+    paths = {*before.files, *outside(listed_paths(repository, before.submodules), before.ignored)}
     found = edits(paths)
     if any(edit.path.endswith(IGNORE_FILE) for edit in found):
-        hidden = _names(repository, "ls-files", "-z", "--others", "--ignored", "--exclude-standard")
-        new = set(_outside(hidden, before.ignored)) - paths
+        hidden = git_paths(
+            repository, "ls-files", "-z", "--others", "--ignored", "--exclude-standard"
+        )
+        new = set(outside(hidden, before.ignored)) - paths
         found += edits(new - _ignored_then(repository, before, copies, new))
     known = {path.casefold(): repository.root / path for path in before.files}
 
@@ -151,66 +163,6 @@ def edits_since(repository: Repository, before: Checkpoint, copies: Path) -> lis
         )
 
     return sorted((edit for edit in found if not is_respelt(edit)), key=lambda edit: edit.path)
-
-
-def repositories(repository: Repository, submodules: Sequence[str]) -> dict[str, Repository]:
-    """The checkout under "", and those of these submodules that are there."""
-    found = {"": repository}
-    for prefix in submodules:
-        with suppress(RennetError):
-            if (
-                inner := Repository.find(repository.root / prefix)
-            ).root == repository.root / prefix:
-                found[prefix] = inner
-    return found
-
-
-def ignored_paths(repository: Repository) -> list[str]:
-    """A folder stands for all that is in it only where a rule names the folder itself."""
-    words = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    listed = _names(repository, *words)
-    folders = [path for path in listed if path.endswith("/")]
-    named = matching_rules(repository, [path.removesuffix("/") for path in folders])
-    return [*(path for path in listed if not path.endswith("/")), *sorted(named)]
-
-
-def matching_rules(repository: Repository, paths: Iterable[str], *options: str) -> set[str]:
-    """Those that git ignores."""
-    asked = b"".join(b"./%b\0" % os.fsencode(path) for path in paths)
-    if not asked:
-        return set()
-    found = repository.git(*options, "check-ignore", "-z", "--stdin", stdin=asked, ok=(0, 1, 128))
-    return {os.fsdecode(path)[2:] for path in found.split(b"\0")[:-1]}
-
-
-def is_under(path: str, places: set[str]) -> bool:
-    while path and path not in places:
-        path = path.rpartition("/")[0]
-    return bool(path)
-
-
-def _outside(paths: Iterable[str], places: Iterable[str]) -> Iterator[str]:
-    excluded = set(places)
-    return (path for path in paths if not is_under(path, excluded))
-
-
-def _names(repository: Repository, *words: str) -> list[str]:
-    return os.fsdecode(repository.git(*words)).split("\0")[:-1]
-
-
-def _listed(repository: Repository, submodules: Sequence[str]) -> Iterator[str]:
-    """Tracked files, and untracked ones that are not ignored or in a repository of their own."""
-    words = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    for prefix, each in repositories(repository, submodules).items():
-        yield from (prefix + path for path in _names(each, *words))
-
-
-def _submodules(repository: Repository) -> Iterator[str]:
-    rows = _names(repository, "ls-files", "-z", "--stage")
-    linked = [row.partition("\t")[2] + "/" for row in rows if row.startswith(SUBMODULE)]
-    for prefix, inner in repositories(repository, linked).items():
-        if prefix:
-            yield from (prefix, *(prefix + deeper for deeper in _submodules(inner)))
 
 
 def _ignored_then(

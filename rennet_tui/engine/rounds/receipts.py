@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 from rennet_tui.changes import credentials
 from rennet_tui.changes.checkpoints.comparing import change_of
+from rennet_tui.changes.checkpoints.listing import repositories
 from rennet_tui.changes.checkpoints.taking import (
     Checkpoint,
     Edit,
     FileState,
     edits_since,
     own_folder,
-    repositories,
     take_checkpoint,
 )
 from rennet_tui.changes.objects import read_blobs
