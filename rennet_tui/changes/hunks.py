@@ -82,6 +82,6 @@ def _cuts(rows: list[str]) -> list[int]:
     for number in sorted(changed[1:], key=rank, reverse=True):
         at = bisect(cuts, number)
         before, after = offsets[number] - offsets[cuts[at - 1]], offsets[cuts[at]] - offsets[number]
-        if before + after > LONGEST and before >= SHORTEST <= after:
+        if before + after > LONGEST and min(before, after) >= SHORTEST:
             cuts.insert(at, number)
     return cuts

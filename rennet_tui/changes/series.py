@@ -11,6 +11,8 @@ from rennet_tui.review.text import one_line
 CONTEXT = 3
 REDIFFED_PAIRS = 4_000_000
 """Comparing two sides is quadratic at worst, so longer ones keep the patches' own rows."""
+NEVER_THERE = "never there"
+"""The identity of a file that the series adds and then deletes."""
 
 
 class Sparse(NamedTuple):
@@ -28,7 +30,9 @@ def combined(diffs: Iterable[FileDiff], name: str) -> list[FileDiff]:
     for diff in diffs:
         first = files.get(diff.old_path or diff.path)
         if first is None and diff.old_path and diff.path in files:
-            diff = _onto_deleted(files[diff.path], diff, files)
+            # A rename onto a deleted file, which keeps a row under a name that says so.
+            gone = replace(files[diff.path], path=f"{diff.path} (replaced)")
+            files[gone.path] = gone
         elif first is not None:
             if diff.old_path:
                 del files[diff.old_path]
@@ -44,17 +48,10 @@ def combined(diffs: Iterable[FileDiff], name: str) -> list[FileDiff]:
     return [diff for path, diff in files.items() if path not in repeated or _changes(diff)]
 
 
-def _onto_deleted(gone: FileDiff, renamed: FileDiff, files: dict[str, FileDiff]) -> FileDiff:
-    """The deleted file keeps a row of its own, under a name that says so."""
-    path = f"{gone.path} (replaced)"
-    files[path] = replace(gone, path=path)
-    return renamed
-
-
 def _changes(diff: FileDiff) -> bool:
     if diff.status == "modified":
         return bool(diff.runs) or diff.binary or diff.old_mode != diff.new_mode
-    return diff.identity != "never there"
+    return diff.identity != NEVER_THERE
 
 
 def _after(first: FileDiff, second: FileDiff) -> FileDiff:
@@ -65,7 +62,7 @@ def _after(first: FileDiff, second: FileDiff) -> FileDiff:
         old_mode=(first.old_mode or second.old_mode) if was else None,
         new_mode=(second.new_mode or first.new_mode) if stays else None,
         binary=first.binary or second.binary,
-        identity=first.identity + second.identity if was or stays else "never there",
+        identity=first.identity + second.identity if was or stays else NEVER_THERE,
     )
     if not diff.binary:
         diff.runs = _composed(first.runs, second.runs)

@@ -25,13 +25,13 @@ def first_boards(
     last = review.latest if review.generations else blank
     dismissed = review.reading.dismissed
     same = same_hunks(last.change, change)
-    edited = not len(same) == len(change.by_hunk) == len(last.change.by_hunk)
-    vanished = not change.by_hunk.keys() >= set(last.change.sent)
+    edited = same != change.by_hunk.keys() | last.change.by_hunk.keys()
+    vanished = any(hunk not in change.by_hunk for hunk in last.change.sent)
 
     def carry(element: Element) -> Element | None:
         was = element.citations if element.stale else element.live_citations
         now = tuple(relocate(cite) for cite in was)
-        moved = any(c.lost for c in now) or not same >= element.hunks
+        moved = any(c.lost for c in now) or not element.hunks <= same
         carried = element.but(citations=now, age="carried")
         if element.id in dismissed:
             return carried.but(stale=False)

@@ -16,7 +16,7 @@ class Target(Frozen, frozen=True):
     kind: Literal["branch", "worktree", "range", "commit", "staged", "pull", "patch"] = "branch"
     """`worktree` is the working tree against exactly `base`, with no merge base taken."""
     spec: str = ""
-    """The range, commit, pull request or patch file, as typed."""
+    """The range, commit or pull request as typed, or a patch file's full path."""
     base: str | None = None
     paths: tuple[str, ...] = ()
 

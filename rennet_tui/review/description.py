@@ -68,10 +68,12 @@ def _items(elements: Iterable[Element], mark: str = "-", paths: bool = False) ->
     items = []
     for element in elements:
         cited = list(dict.fromkeys(cite.path for cite in element.citations)) if paths else []
-        where = [*map(code, cited[:PATHS_PER_ITEM]), *["…"] * (len(cited) > PATHS_PER_ITEM)]
+        where = ", ".join(map(code, cited[:PATHS_PER_ITEM]))
+        if len(cited) > PATHS_PER_ITEM:
+            where += ", …"
         words = [
             f"{mark} **{markdown_text(element.title)}**",
-            f"({', '.join(where)})" * bool(where),
+            where and f"({where})",
             markdown_text(element.text),
             "(inferred)" * element.inferred,
         ]

@@ -45,7 +45,7 @@ class Remark(Frozen, frozen=True):
             place = Anchor(path=path, line=line, end_line=end_line).place
             return one_line(f"inline at {place}{' (old side)' * (side == 'old')}")
         where = "reply at" if self.kind == "reply" else "in the body, for"
-        return one_line(f"{where} {self.anchor.place}{f' ({self.why})' * bool(self.why)}")
+        return one_line(f"{where} {self.anchor.place}{_bracketed(self.why)}")
 
 
 class Outgoing(Frozen, frozen=True):
@@ -114,7 +114,7 @@ class Outgoing(Frozen, frozen=True):
     @property
     def _paragraphs(self) -> list[str]:
         moved = [
-            f"{code(r.anchor.place)}{f' ({r.why})' * bool(r.why)}:\n\n{r.text}"
+            f"{code(r.anchor.place)}{_bracketed(r.why)}:\n\n{r.text}"
             for r in self.said("ask", "finding")
             if r.anchor and not r.spot
         ]
@@ -166,7 +166,7 @@ def remarks_of(review: Review, pull: Pull, findings: bool) -> tuple[list[Remark]
 def finding_text(finding: Element) -> str:
     weight = ", ".join(filter(None, [finding.severity, "blocks" * finding.blocks]))
     paragraphs = [
-        f"**{markdown_text(finding.title)}**{f' ({weight})' * bool(weight)}",
+        f"**{markdown_text(finding.title)}**{_bracketed(weight)}",
         markdown_text(finding.text),
         numbered_steps(finding),
         finding.fix and f"Fix: {markdown_text(finding.fix)}",
@@ -194,6 +194,10 @@ def from_sheet(outgoing: Outgoing, sheet: str) -> Outgoing:
         was = before[heading[1]]
         texts[heading[1]] = was if text.splitlines() == was.strip("\r\n").splitlines() else text
     return outgoing.edited(texts)
+
+
+def _bracketed(note: str) -> str:
+    return f" ({note})" if note else ""
 
 
 def _ask_text(ask: Ask, review: Review) -> str:

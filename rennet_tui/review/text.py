@@ -55,12 +55,12 @@ def defused(text: str, written: str) -> str:
     Their own suggestions stay as typed, unless the model's text could have opened or closed one.
     """
     live = set(re.findall(_LIVE, written))
-    kept = "(?!)" if re.search("```|~~~", written) else r"^```suggestion\n[\s\S]*?^```"
+    skipped = "" if re.search("```|~~~", written) else r"^```suggestion\n[\s\S]*?^```|"
 
     def broken(found: re.Match[str]) -> str:
         return f"{found[0][0]}{JOINER}{found[0][1:]}" if found[0] in live else found[0]
 
-    return re.sub(f"{kept}|{_LIVE}", broken, text, flags=re.MULTILINE)
+    return re.sub(skipped + _LIVE, broken, text, flags=re.MULTILINE)
 
 
 def fenced(text: str, info: str = "") -> str:

@@ -31,8 +31,9 @@ def prompt(name: str, /, **values: str) -> str:
 
 
 def lens_prompt(lens: Lens, **values: str) -> str:
-    if _read(FOLDER / f"{lens}.md").count("{{" + INVESTIGATE + "}}") != 1:
-        raise PromptError(f"prompts/{lens}.md must have {{{{{INVESTIGATE}}}}} exactly once")
+    marker = "{{" + INVESTIGATE + "}}"
+    if _read(FOLDER / f"{lens}.md").count(marker) != 1:
+        raise PromptError(f"prompts/{lens}.md must have {marker} exactly once")
     return prompt(lens, investigate_before_you_draft=prompt(INVESTIGATE), **values)
 
 

@@ -14,8 +14,8 @@ PATIENCE = 15.0
 """Seconds that one turn may wait in all. A limit that lasts longer becomes the limited state."""
 UNNAMED_LIMIT = 60.0
 """Seconds assumed for a limit that gives no reset time."""
-SLOWER = 5
-"""Times `stall_seconds` where no pings come: from an agent, or a local server reading a prompt."""
+NO_PINGS_FACTOR = 5
+"""Times `stall_seconds`, for an agent, or a local server that is reading a prompt."""
 
 T = TypeVar("T")
 

@@ -25,7 +25,11 @@ def change_of(repository: Repository, edits: Sequence[Edit], old: Mapping[str, b
     for edit in edits:
         if (found := disk.read(edit.path)) and found[0].is_known:
             contents[found[0].blob] = found[1]
-    known = [edit for edit in edits if all(s.blob in contents for s in edit[1:] if s)]
+    known = [
+        edit
+        for edit in edits
+        if all(state.blob in contents for state in (edit.before, edit.after) if state)
+    ]
     try:
         _write_blobs(repository, contents)
         before = _tree(repository, {edit.path: edit.before for edit in known})

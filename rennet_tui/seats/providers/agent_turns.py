@@ -6,7 +6,7 @@ from rennet_tui.review.usage import Tokens
 from rennet_tui.seats.collector import OpenTurn
 from rennet_tui.seats.estimates import next_input
 from rennet_tui.seats.request import Request
-from rennet_tui.seats.retries import SLOWER
+from rennet_tui.seats.retries import NO_PINGS_FACTOR
 from rennet_tui.seats.sitting import Sitting, closing_note
 
 
@@ -37,13 +37,13 @@ class AgentTurns:
     @property
     def silence(self) -> float | None:
         """Seconds without a word from the agent after which it is given up."""
-        return None if self.worker else self.sitting.settings.stall_seconds * SLOWER
+        return None if self.worker else self.sitting.settings.stall_seconds * NO_PINGS_FACTOR
 
     def current(self) -> OpenTurn:
         if self.open is None and self._answered:
             self.open = self.sitting.open("tool", next_input(self._last, ""))
             if not self.worker:
-                closing_note(self.request, self._answered)
+                closing_note(self.request, self._answered)  # raises past the last tool turn
         self.open = self.open or self.sitting.open(self.sitting.kind, self._first_input)
         return self.open
 

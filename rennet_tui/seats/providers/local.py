@@ -21,7 +21,7 @@ from rennet_tui.seats.providers.local_server import (
 from rennet_tui.seats.providers.messages import Conversation, first_body
 from rennet_tui.seats.providers.stream import Json
 from rennet_tui.seats.request import Request
-from rennet_tui.seats.retries import SLOWER
+from rennet_tui.seats.retries import NO_PINGS_FACTOR
 from rennet_tui.seats.sitting import Sitting, not_an_agent
 
 if TYPE_CHECKING:
@@ -38,12 +38,12 @@ SENT_HEADERS = ("host", "accept", "content-type", "content-length", "anthropic-v
 class Local:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._stall_seconds = settings.stall_seconds * SLOWER
+        self._stall_seconds = settings.stall_seconds * NO_PINGS_FACTOR
         self._found: tuple[LocalServer, AsyncAnthropic] | None = None
         self._models: dict[str, LocalModel] = {}
         self._finding = asyncio.Lock()
         # Seats that run together share one window in llama.cpp, and miss each other's cache.
-        self._sitting = asyncio.Lock()
+        self._one_at_a_time = asyncio.Lock()
 
     async def window(self, model: str) -> int:
         return (await self._model(model)).window or self._settings.window or SMALLEST_WINDOW
@@ -66,9 +66,9 @@ class Local:
             conversation = talk(_by_tool(request, name, most), answer_tool=ANSWER_TOOL)
         else:
             conversation = talk(first_body(request, name, most))
-        if self._sitting.locked():
+        if self._one_at_a_time.locked():
             sitting.say("waiting for the local server")
-        async with self._sitting:
+        async with self._one_at_a_time:
             return await conversation.answer()
 
     async def work(self, order: str, folder: Path, sitting: Sitting) -> str:
