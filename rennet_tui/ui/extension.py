@@ -2,12 +2,12 @@
 
 A feature is one `Extension`, listed in `features.py`:
 
-    def run_round(desk: Desk) -> None:
-        from rennet_tui.engine.rounds.running import start_round  # off the path to the first frame
+    def press_round(desk: Desk) -> None:
+        from rennet_tui.engine.rounds.running import run_round  # off the path to the first frame
 
-        desk.run(start_round(desk.session), then=lambda _: desk.show_generation())
+        desk.run(run_round(desk.session), then=lambda _: desk.show_generation())
 
-    ROUNDS = Extension("Rounds", actions=[Action("round", "r", "Run a round", run_round)])
+    ROUNDS = Extension("Rounds", actions=[Action("round", "r", "Run a round", press_round)])
 
 Its actions get their bindings, remapping, help and palette entries from that one table. Everything
 a handler needs is on the `Desk`. A RennetError that it raises is shown as a line.

@@ -77,13 +77,4 @@ APP = Extension("Rennet", actions=[
 ])
 # fmt: on
 
-FEATURES = (
-    BOARDS,
-    READING,
-    COMMITS,
-    ASKS,
-    ROUNDS,
-    PULLS,
-    MODELS,
-    APP,
-)
+FEATURES = (BOARDS, READING, COMMITS, ASKS, ROUNDS, PULLS, MODELS, APP)

@@ -22,6 +22,7 @@ from rennet_tui.ui.widgets.banners import Banners
 from rennet_tui.ui.widgets.header import Header, Tabs
 from rennet_tui.ui.widgets.panes import Panes, widget_bindings
 from rennet_tui.ui.widgets.status import Hints, Status
+from rennet_tui.ui.work import caught
 
 OPENING_PATIENCE_SECONDS = 1
 FRAME_SECONDS = 0.08
@@ -129,11 +130,8 @@ class ReviewScreen(Screen[None]):
     def _open(self) -> None:
         source = self._source
 
-        def open_or_fail() -> Session | RennetError:
-            try:
-                return source.session() if isinstance(source, Opening) else source
-            except RennetError as error:
-                return error
+        def session() -> Session:
+            return source.session() if isinstance(source, Opening) else source
 
         def opened(result: Session | RennetError) -> None:
             if isinstance(result, Session):
@@ -141,4 +139,4 @@ class ReviewScreen(Screen[None]):
             else:
                 self.app.exit(result)
 
-        self.desk.run(aside(open_or_fail), opened)
+        self.desk.run(caught(lambda: aside(session)), opened)

@@ -1,7 +1,7 @@
 """What lists and pages are made of. Outside text becomes Content here, and is never markup."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from textual.content import Content, Span
@@ -63,6 +63,10 @@ def dotted(*parts: Content | str | None) -> Content:
     """The parts that are not empty, with dots between."""
     kept = [line(part, MUTED) if isinstance(part, str) else part for part in parts if part]
     return Content.styled(" · ", MUTED).join(kept)
+
+
+def indented(rows: Iterable[Row], by: Content = INDENT) -> list[Row]:
+    return [row._replace(lead=by + row.lead) for row in rows]
 
 
 def fixed(*rows: Row, key: str | None = None, anchors: Sequence[Anchor] = ()) -> Item:

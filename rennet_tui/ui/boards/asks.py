@@ -18,6 +18,7 @@ from rennet_tui.ui.rows import (
     Row,
     dotted,
     heading,
+    indented,
     line,
     prose,
 )
@@ -55,7 +56,7 @@ def _ask_rows(ask: Ask, selected: bool) -> list[Row]:
     return [
         Row(line(f"{ask.id} ", "bold") + tags, line(f"{glyph} ", style)),
         Row(text, INDENT, None if selected else PREVIEW_LINES),
-        *(row._replace(lead=INDENT + row.lead) for row in place_rows([ask.anchor])),
+        *indented(place_rows([ask.anchor])),
         GAP,
     ]
 
@@ -65,6 +66,6 @@ def _question_rows(question: Question, selected: bool) -> list[Row]:
     return [
         Row(prose(question.text, "bold"), line("? ", KEY)),
         Row(prose(answer_text(question), style), INDENT, None if selected else PREVIEW_LINES),
-        *(row._replace(lead=INDENT + row.lead) for row in place_rows([question.anchor])),
+        *indented(place_rows([question.anchor])),
         GAP,
     ]

@@ -9,7 +9,7 @@ from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.boards import Element
 from rennet_tui.review.evidence import Match
 from rennet_tui.review.pulls import Thread
-from rennet_tui.ui.rows import BAD, GAP, GOOD, KEY, MUTED, WARN, Row, dotted, line, prose
+from rennet_tui.ui.rows import BAD, GAP, GOOD, KEY, MUTED, WARN, Row, dotted, indented, line, prose
 
 SEVERITY_MARKS = {"high": ("▲", BAD), "medium": ("◆", WARN), "low": ("▽", MUTED)}
 KIND_MARKS = {
@@ -61,7 +61,7 @@ def element_rows(element: Element, standing: Standing, selected: bool) -> list[R
     if reason := standing.dismissal or (element.ruling and set_aside and element.ruling.reason):
         rows.append(Row(prose(reason, MUTED), indent, None if selected else PREVIEW_LINES))
     if selected:
-        rows += [row._replace(lead=indent + row.lead) for row in _details(element, standing)]
+        rows += indented(_details(element, standing), indent)
     elif element.text and not quiet and element.kind != "bug":
         rows.append(Row(prose(" ".join(element.text.split()), MUTED), indent, PREVIEW_LINES))
     return [*rows, GAP]

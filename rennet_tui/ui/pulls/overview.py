@@ -23,6 +23,7 @@ from rennet_tui.ui.rows import (
     dotted,
     fixed,
     heading,
+    indented,
     line,
     prose,
     remark,
@@ -86,7 +87,7 @@ def _check(check: Check, pull: Pull) -> Item:
         cause = line(f"{CAUSES[found.cause]}: ", f"bold {BAD if found.cause == 'caused' else WARN}")
         rows.append(Row(cause + prose(found.title), INDENT))
         rows += [Row(prose(found.text, MUTED), INDENT)] * bool(found.text)
-        rows += [row._replace(lead=INDENT + row.lead) for row in place_rows(found.citations)]
+        rows += indented(place_rows(found.citations))
     elif check.state == "failed" and check.summary:
         rows.append(Row(prose(check.summary, MUTED), INDENT, SUMMARY_LINES))
     return fixed(*rows, key=check.id, anchors=found.citations if found else ())

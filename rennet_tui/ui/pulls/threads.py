@@ -9,7 +9,19 @@ from rennet_tui.review.threads import raised_findings, thread_text
 from rennet_tui.ui.boards.elements import place_rows
 from rennet_tui.ui.desk import Desk
 from rennet_tui.ui.diff.view import Note
-from rennet_tui.ui.rows import GAP, INDENT, KEY, MUTED, Item, Row, dotted, heading, line, prose
+from rennet_tui.ui.rows import (
+    GAP,
+    INDENT,
+    KEY,
+    MUTED,
+    Item,
+    Row,
+    dotted,
+    heading,
+    indented,
+    line,
+    prose,
+)
 
 PREVIEW_LINES = 2
 
@@ -65,6 +77,6 @@ def _rows(thread: Thread, pull: Pull, raised: dict[str, Thread], selected: bool)
     return [
         Row(dotted(*_tags(thread, pull, raised)), line("» ", KEY)),
         Row(text, INDENT, None if selected else PREVIEW_LINES),
-        *(row._replace(lead=INDENT + row.lead) for row in place_rows([thread.anchor])),
+        *indented(place_rows([thread.anchor])),
         GAP,
     ]

@@ -21,6 +21,7 @@ from rennet_tui.ui.rows import (
     dotted,
     fixed,
     heading,
+    indented,
     line,
     prose,
     remark,
@@ -107,7 +108,7 @@ def _rows(one: Round, row: ReportRow) -> list[Row]:
         Row(_state(row), _mark(row)),
         *[Row(prose(row_title(one, row)), INDENT, 3)] * bool(row.ask),
         Row(prose(row.reason, MUTED), INDENT),
-        *(place._replace(lead=INDENT + place.lead) for place in places),
+        *indented(places),
         *[Row(line(f"and {more:,} more", MUTED), INDENT)] * (more > 0),
         GAP,
     ]

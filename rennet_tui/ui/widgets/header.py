@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from textual import events
@@ -87,8 +88,7 @@ class Tabs(Line):
                 labels.append(" " + Content(" ").join(filter(None, [*parts, marks[tab]])) + gap)
             if sum(label.cell_length for label in labels) <= width + 2:
                 break
-        lengths = [label.cell_length for label in labels]
-        self._ends = tuple(sum(lengths[: n + 1]) for n in range(len(lengths)))
+        self._ends = tuple(accumulate(label.cell_length for label in labels))
         return Content().join(labels)
 
     def _mark(self, tab: str) -> Content:

@@ -66,7 +66,7 @@ class Panes(Widget):
         self._places: dict[str, str] = {}
         self._seen: defaultdict[str, Seen] = defaultdict(Seen)
         self._notes: list[Note] = []
-        self._in_diff = True
+        self.in_diff = True
         self.board.add_class("side")
         self.files.add_class("side")
         self.diff.split, self.diff.wrap = desk.settings.layout == "split", desk.settings.wrap
@@ -81,15 +81,11 @@ class Panes(Widget):
 
     @property
     def side_shows(self) -> bool:
-        return not self._in_diff or self.app.size.width >= NARROW
-
-    @property
-    def in_diff(self) -> bool:
-        return self._in_diff
+        return not self.in_diff or self.app.size.width >= NARROW
 
     @property
     def subject(self) -> str | None:
-        if self._in_diff:
+        if self.in_diff:
             return None if self.diff.selecting else self.diff.note
         return self.board.current.key if self.tab != "files" and self.board.current else None
 
@@ -110,7 +106,7 @@ class Panes(Widget):
         if tab != "files":
             self.board.show(self.items_of(tab), start_at=key or self._places.get(tab, ""))
             self._seen["board"].changed(*self._board_sources())
-        self._in_diff = self._in_diff and not focus
+        self.in_diff = self.in_diff and not focus
         self._take_focus()
         self.update()
         if tab == "files" and self.diff.selection:
@@ -128,7 +124,7 @@ class Panes(Widget):
         self.open_tab(tab, key)
 
     def focus_diff(self, wanted: bool = True) -> None:
-        self._in_diff = wanted
+        self.in_diff = wanted
         self._take_focus()
 
     def reveal(self, anchor: Anchor) -> None:
@@ -176,11 +172,11 @@ class Panes(Widget):
         self._arrange()
 
     def on_descendant_focus(self) -> None:
-        if self._in_diff != (self.screen.focused is self.diff):
-            self.focus_diff(not self._in_diff)
+        if self.in_diff != (self.screen.focused is self.diff):
+            self.focus_diff(not self.in_diff)
 
     def on_diff_view_moved(self, event: DiffView.Moved) -> None:
-        if self._in_diff:
+        if self.in_diff:
             self.files.follow(event.place.path)
         self._title()
         self.desk.screen.update_lines()
@@ -203,7 +199,7 @@ class Panes(Widget):
 
     def _take_focus(self) -> None:
         self._arrange()
-        self.screen.set_focus(self.diff if self._in_diff else self.side, scroll_visible=False)
+        self.screen.set_focus(self.diff if self.in_diff else self.side, scroll_visible=False)
         self.desk.screen.update_lines()
 
     def _arrange(self) -> None:
