@@ -57,6 +57,9 @@ async def undo_round(session: Session, force: bool = False) -> Undone:
         if (one := standing_round(session.review.rounds)) is None or one.receipt is None:
             raise RennetError("There is no round to undo.")
         before, edits = checkpoint_of(session, one), result_of(session, one).edits
+        if repository.branch != before.branch:
+            began = one_line(before.branch) or "a detached HEAD"
+            raise RennetError(f"Round {one.number} was not undone: it began on {began}.")
         with sole_worker(repository):
             old = earlier_contents(session, one, edits)
             lost = [edit for edit in edits if edit.before and edit.before.blob not in old]
@@ -88,8 +91,6 @@ async def undo_round(session: Session, force: bool = False) -> Undone:
 def _refuse_loss(session: Session, one: Round, edits: Sequence[Edit], left: Sequence[Edit]) -> None:
     repository, unwatched = checkout_of(session), set(result_of(session, one).unwatched)
     refusal = f"Round {one.number} was not undone:"
-    if repository.branch != (branch := checkpoint_of(session, one).branch):
-        raise RennetError(f"{refusal} it began on {one_line(branch) or 'a detached HEAD'}.")
     if since := edited_since(repository, edits):
         raise RennetError(
             f"{refusal} {_names(since)} changed after the worker's edits. "

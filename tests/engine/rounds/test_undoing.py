@@ -128,6 +128,18 @@ def test_undo_refuses_and_names_files_edited_since_and_leaves_others_alone(sessi
     assert repo.git("status", "-s") == "M queue/stop.py"
 
 
+def test_not_even_a_forced_undo_edits_another_branch(session, repo):
+    work(session, MEND)
+    repo.git("switch", "-qc", "other")
+    before = on_disk(repo.path)
+    with pytest.raises(RennetError, match="it began on change"):
+        undo(session, force=True)
+    assert on_disk(repo.path) == before
+    repo.git("switch", "-q", "change")
+    undo(session)
+    assert on_disk(repo.path) != before
+
+
 def test_undo_never_writes_through_a_link_that_has_taken_a_folders_place(session, repo, tmp_path):
     work(session, "rm -r queue")
     (tmp_path / "elsewhere").mkdir()
