@@ -70,7 +70,8 @@ class Opening:
         self._captured = self._captured or self._capture(preview=True)
         boards = dict.fromkeys(LENSES, Board())
         generation = Generation(number=1, change=self._captured.change, boards=boards)
-        return Review(id="", target=self.target, generations=(generation,))
+        # Not validated: building a whole review's validator would hold up the first frame.
+        return Review.model_construct(id="", target=self.target, generations=(generation,))
 
     def captured(self) -> Capture:
         if self._captured is None or self._captured.partial:

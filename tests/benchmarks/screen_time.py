@@ -189,20 +189,33 @@ def nit_keys(terminal, files):
     return {"next file": file_steps(terminal, "n", "p", files)}
 
 
-def measure(terminal, repository, program, keys, options, server=None):
-    """The cells of one row of the table, from launch on."""
-    wanted, launches = needles(repository), []
+def start(terminal, repository, program, wanted, options, server=None):
+    home = tempfile.mkdtemp(dir=options.scratch)
+    variables = {"PATH": os.environ["PATH"], "HOME": home, "RENNET_HOME": home}
+    variables |= {"TERM": "xterm-256color", "COLORTERM": "truecolor", "LANG": "C.UTF-8"}
+    variables |= server.environment if server else {}
+    command = ["env", "-i", *map("=".join, variables.items()), *map(str, program)]
+    return launch(terminal, repository, command, wanted, options.patience)
+
+
+def launch_times(repository, programs, wanted, options):
+    """By label. The programs take turns, so that a slow spell of the machine slows them alike."""
+    times = {label: [] for label, *_ in programs}
+    with EndlessSeats() as server, terminal_in(options.scratch) as terminal:
+        for _ in range(options.runs + 1):
+            for label, program, _, streams in programs:
+                if None not in times[label]:
+                    seats = server if streams else None
+                    times[label].append(
+                        start(terminal, repository, program, wanted, options, seats)
+                    )
+    return {label: None if None in each else median(each[1:]) for label, each in times.items()}
+
+
+def measure(terminal, repository, keys, options, server):
+    """The cells of one row after the launch, for a program that has just started."""
     names = ["git", "diff", "--name-only", "main..change"]
     files = len(subprocess.check_output(names, cwd=repository).splitlines())
-    for _ in range(options.runs + 1):
-        home = tempfile.mkdtemp(dir=options.scratch)
-        variables = {"PATH": os.environ["PATH"], "HOME": home, "RENNET_HOME": home}
-        variables |= {"TERM": "xterm-256color", "COLORTERM": "truecolor", "LANG": "C.UTF-8"}
-        variables |= server.environment if server else {}
-        command = ["env", "-i", *map("=".join, variables.items()), *map(str, program)]
-        launches.append(launch(terminal, repository, command, wanted, options.patience))
-        if launches[-1] is None:
-            return [f"nothing in {options.patience} s", *[""] * (len(KEYS) + 2)]
     deadline = time.monotonic() + options.patience
     time.sleep(SETTLING)
     streams = 0
@@ -212,7 +225,6 @@ def measure(terminal, repository, program, keys, options, server=None):
     times = keys(terminal, files)
     streams = min(streams, len(server.streaming)) if server else ""
     return [
-        f"{median(launches[1:]):.0f}",
         *(f"{median(times[k]):.0f} ({max(times[k]):.0f})" if k in times else "" for k in KEYS),
         f"{terminal.peak_megabytes():.0f}",
         streams,
@@ -241,7 +253,7 @@ def row(*cells):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("changes", nargs="*", default=["httpx", "django", "long-file"])
-    parser.add_argument("--runs", type=int, default=5, help="launches to take the median of")
+    parser.add_argument("--runs", type=int, default=15, help="launches to take the median of")
     parser.add_argument("--patience", type=int, default=45, help="seconds to wait for a launch")
     parser.add_argument("--nit", type=Path, help=f"an installed nit; else {NIT} is fetched")
     options = parser.parse_args()
@@ -258,11 +270,18 @@ def main():
         row("---", "---", *["--:"] * (len(KEYS) + 3))
         for name in options.changes:
             repository = long_file(scratch) if name == "long-file" else real_change(name)
+            wanted = needles(repository)
+            launches = launch_times(repository, programs, wanted, options)
             for label, program, keys, streams in programs:
+                if launches[label] is None:
+                    row(name, label, f"nothing in {options.patience} s", *[""] * (len(KEYS) + 2))
+                    continue
                 with ExitStack() as stack:
                     server = stack.enter_context(EndlessSeats()) if streams else None
                     terminal = stack.enter_context(terminal_in(scratch))
-                    row(name, label, *measure(terminal, repository, program, keys, options, server))
+                    start(terminal, repository, program, wanted, options, server)
+                    cells = measure(terminal, repository, keys, options, server)
+                    row(name, label, f"{launches[label]:.0f}", *cells)
     print(f"\n{os.cpu_count()} cores; load average {os.getloadavg()[0]:.1f} at the end.")
 
 
