@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from rennet_tui.engine.session import Session
 
 PATIENCE_SECONDS = 1
+FRAMES_A_SECOND = "200"
+"""A key's result waits for the next frame. None is drawn while nothing changes."""
 
 
 def declare(commands: options.Commands) -> None:
@@ -45,6 +47,7 @@ def open_screen(args: Namespace) -> int:
         source = _source(args)
         _attach_keyboard()
         preview = pool.submit(getattr(source, "preview", lambda: None))
+        os.environ.setdefault("TEXTUAL_FPS", FRAMES_A_SECOND)
         from rennet_tui.ui.launch import launch
 
         if not wait([preview], timeout=PATIENCE_SECONDS).done:

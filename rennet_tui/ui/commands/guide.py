@@ -31,7 +31,7 @@ def mark_and_go_on(desk: Desk) -> None:
             panes.diff.cite(anchors)
             panes.diff.go_to(anchors[step.hunks.index(hunk)])
             place = f" ({step.hunks.index(hunk) + 1} of {counted(len(step.hunks), 'hunk')})"
-            return desk.say(
+            return desk.screen.tell(
                 f"Step {steps.index(step) + 1:,}: {step.title}{place * (len(step.hunks) > 1)}"
             )
     if desk.commit:

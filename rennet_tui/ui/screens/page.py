@@ -27,6 +27,7 @@ class Page(Dialog[Item]):
     ) -> None:
         super().__init__()
         self._heading, self._items, self._keys = title, items, keys
+        self._width = 0
         self.list = ItemList(chosen=self.choose)
 
     def compose(self) -> ComposeResult:
@@ -46,9 +47,11 @@ class Page(Dialog[Item]):
         self.desk.screen.updated.subscribe(self, lambda _: self.update())
 
     def on_resize(self) -> None:
-        self.update()
+        if self._width != self.app.size.width:
+            self.update()
 
     def update(self) -> None:
+        self._width = self.app.size.width
         self.desk.attempt(lambda: self.list.show(self._items()))
 
     def choose(self, item: Item) -> None:

@@ -132,11 +132,17 @@ class ItemList(Widget, can_focus=True):
         self._scroll(self._walk(self._top, -WHEEL_LINES))
 
     def on_resize(self) -> None:
-        self._drawn.clear()
+        self._drawn = {
+            key: lines for key, lines in self._drawn.items() if key[2] == self.size.width
+        }
         self._reveal()
 
     def on_mount(self) -> None:
-        self.app.theme_changed_signal.subscribe(self, lambda _: self.call_later(self.on_resize))
+        self.app.theme_changed_signal.subscribe(self, lambda _: self.call_later(self._restyle))
+
+    def _restyle(self) -> None:
+        self._drawn.clear()
+        self.refresh()
 
     def render_line(self, y: int) -> Strip:
         spots = self._visible()
