@@ -10,8 +10,8 @@ from rennet_tui.engine.runs import stoppable
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import settings_path
 from rennet_tui.engine.shell import run_shell
-from rennet_tui.forge.logs import last_lines, uncoloured
-from rennet_tui.review.bounds import bound
+from rennet_tui.forge.logs import uncoloured
+from rennet_tui.review.bounds import bound_line, last_lines
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.evidence import Evidence, EvidenceAdded
 from rennet_tui.review.state import ActivityChanged
@@ -66,5 +66,5 @@ def add_log(session: Session, path: Path) -> None:
 def _end_of(lines: Iterable[str]) -> str:
     """A run's outcome is at its end, so that is what the bound keeps."""
     masked = mask("\n".join(uncoloured(line).rstrip() for line in lines)).split("\n")
-    rows = [bound(row, limit=LINE_BYTES, noun="characters", joiner="").text for row in masked]
+    rows = [bound_line(row, limit=LINE_BYTES) for row in masked]
     return last_lines(rows, limit=OUTPUT_BYTES, noun="lines")

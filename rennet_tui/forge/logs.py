@@ -1,11 +1,10 @@
 """Cuts a log down to the end that says why something failed."""
 
 import re
-from collections.abc import Sequence
 from itertools import groupby
 
 from rennet_tui.changes.credentials import mask
-from rennet_tui.review.bounds import bound
+from rennet_tui.review.bounds import bound_line, last_lines
 
 READ_CHARACTERS = 300_000
 LINE_BYTES = 400
@@ -23,9 +22,7 @@ def log_end(log: str, limit: int) -> str:
     plain = mask(_PROGRESS.sub("", uncoloured(_STAMP.sub("", recent))))
     rows = (row.rstrip() for row in plain.split("\n")[len(log) > READ_CHARACTERS :])
     lines = [
-        bound(line, limit=LINE_BYTES, noun="characters", joiner="").text
-        if len(line) > LINE_BYTES // 4
-        else line
+        bound_line(line, limit=LINE_BYTES)
         for line, _ in groupby(row for row in rows if row and row != "##[endgroup]")
     ]
     return last_lines(lines, limit=limit)
@@ -34,9 +31,3 @@ def log_end(log: str, limit: int) -> str:
 def uncoloured(text: str) -> str:
     """Comes before masking: a colour code ends in a letter, which hides where a token begins."""
     return _COLOUR.sub("", text)
-
-
-def last_lines(lines: Sequence[str], *, limit: int, noun: str = "earlier lines") -> str:
-    """As many as fit in `limit` bytes, after a note on the rest."""
-    backwards = bound(lines[::-1], limit=limit, noun=noun).text
-    return "\n".join(backwards.split("\n")[::-1])

@@ -56,3 +56,16 @@ def bound_text(text: str, *, limit: int, remedy: str = "") -> str:
     if by_line.kept:
         return by_line.text
     return bound(text.split(" "), limit=limit, noun="words", remedy=remedy, joiner=" ").text
+
+
+def bound_line(line: str, *, limit: int) -> str:
+    """One line, cut at a whole character."""
+    if size(line) <= limit:
+        return line
+    return bound(line, limit=limit, noun="characters", joiner="").text
+
+
+def last_lines(lines: Sequence[str], *, limit: int, noun: str = "earlier lines") -> str:
+    """As many as fit in `limit` bytes, after a note on the rest."""
+    backwards = bound(lines[::-1], limit=limit, noun=noun).text
+    return "\n".join(backwards.split("\n")[::-1])

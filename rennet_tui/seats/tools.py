@@ -10,7 +10,7 @@ from rennet_tui.changes.search import Found
 from rennet_tui.changes.source import indent_of
 from rennet_tui.changes.symbols import callers, definitions
 from rennet_tui.changes.tree import Tree
-from rennet_tui.review.bounds import bound, bound_text
+from rennet_tui.review.bounds import bound, bound_line, bound_text
 from rennet_tui.review.errors import RennetError
 from rennet_tui.seats.packet import INTENT_PATH, intent_text
 from rennet_tui.seats.prompts import prompt
@@ -83,7 +83,7 @@ def make_tool(name: str, function: Callable[..., str], /, **types: str) -> Tool:
 
 
 def _clipped(line: str) -> str:
-    return bound(line.rstrip(), limit=LINE_BYTES, noun="characters", joiner="").text
+    return bound_line(line.rstrip(), limit=LINE_BYTES)
 
 
 def _numbered(lines: Mapping[int, str], first: int, last: int, limit: int) -> str:

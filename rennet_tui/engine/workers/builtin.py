@@ -13,8 +13,7 @@ from rennet_tui.changes.tree import Tree
 from rennet_tui.engine.shell import run_shell
 from rennet_tui.engine.workers.editing import Editor
 from rennet_tui.engine.workers.transcript import LINE_CHARACTERS, Masker
-from rennet_tui.forge.logs import last_lines
-from rennet_tui.review.bounds import bound_text
+from rennet_tui.review.bounds import bound_text, last_lines
 from rennet_tui.review.change import Target
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import Settings
