@@ -92,6 +92,9 @@ class Settings(Frozen, frozen=True, extra="forbid"):
     keys: dict[str, str] = Field(default_factory=dict)
     """Comma-separated keys by action."""
 
+    def has_model(self, job: Job) -> bool:
+        return self.member(job)[0].provider != "none"
+
     def member(self, job: Job) -> tuple[ModelSpec, Effort | None]:
         """The model and effort that do this job."""
         own = self.council.get(job, Member())

@@ -34,7 +34,7 @@ async def draft(session: Session, run: int) -> None:
 async def _draft(session: Session, run: int) -> None:
     while due := [lens for lens in LENSES if session.review.latest.boards[lens].due]:
         generation = session.review.latest
-        seated = [lens for lens in due if session.settings.member(lens)[0].provider != "none"]
+        seated = [lens for lens in due if session.settings.has_model(lens)]
         session.emit(*(without_a_model(generation, lens) for lens in due if lens not in seated))
         if not seated:
             return
@@ -155,7 +155,7 @@ class _Drafting:
 
     async def _verify(self, findings: Sequence[Element]) -> None:
         settings = self._session.settings
-        if settings.verify and settings.member("verifier")[0].provider != "none":
+        if settings.verify and settings.has_model("verifier"):
             fresh = [finding for finding in findings if finding.id not in self._verified]
             self._verified.update(finding.id for finding in fresh)
             await verify(self._session, self._briefing, fresh)

@@ -49,7 +49,7 @@ async def plan(opening: Opening) -> Plan:
     if opening.fresh or not holds(session, captured):
         review = fold(review, next_generation(session, captured, opening.fresh))
     boards = review.latest.boards
-    due = [n for n in LENSES if boards[n].due and settings.member(n)[0].provider != "none"]
+    due = [n for n in LENSES if boards[n].due and settings.has_model(n)]
     rooms = dict.fromkeys(due, room_in(settings.window) if settings.window else MOST_BYTES)
     try:
         rooms |= await rooms_of(session.seats, due, {})
@@ -60,7 +60,7 @@ async def plan(opening: Opening) -> Plan:
     schedule = Schedule(briefing, review.generations, rooms)
     shards = schedule.shards()
     calls = list(_calls(briefing, schedule, shards, schedule.packet, noise="noise" in due))
-    if shards and conventions is None and settings.member("scout")[0].provider != "none":
+    if shards and conventions is None and settings.has_model("scout"):
         calls.insert(0, ("scout", 0, 0, scout_request(sources)))
     seats = _priced(settings, calls)
     return Plan(

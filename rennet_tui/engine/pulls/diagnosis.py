@@ -31,7 +31,7 @@ DIFF_BYTES = 20_000
 async def diagnose(session: Session) -> None:
     """Each failed check is paid for once. A failure is recorded on the pull request, not raised."""
     pull = session.review.pull
-    if pull and pull.undiagnosed and session.settings.member("checks")[0].provider != "none":
+    if pull and pull.undiagnosed and session.settings.has_model("checks"):
         with suppress(BusyError), claim_for(session, "diagnosing"), stoppable(session):
             await recorded(session, "diagnosis", _diagnose(session))
 

@@ -26,7 +26,7 @@ async def report(session: Session, asks: Sequence[Ask], edits: Change) -> tuple[
     """Takes one turn at most. Only a usage limit is raised: other faults leave asks unjudged."""
     if not edits.files:
         return all_untouched(asks)
-    if session.settings.member("report")[0].provider == "none":
+    if not session.settings.has_model("report"):
         return _unjudged(asks, edits, "no model was asked for")
     if not any(file.is_sent for file in edits.files):
         return _unjudged(asks, edits, "no edited file is sent to a model")

@@ -64,7 +64,7 @@ def offered_workers(settings: Settings) -> list[WorkerKind]:
     from rennet_tui.seats.providers.agents import AGENTS
 
     offered: dict[WorkerKind, object] = {
-        "builtin": settings.member("worker")[0].provider != "none",
+        "builtin": settings.has_model("worker"),
         "command": settings.worker_command,
         "claude-code": any(a.installed for a in AGENTS if a.provider == "claude-code"),
         "codex": any(a.installed for a in AGENTS if a.provider == "codex"),
