@@ -6,6 +6,7 @@ from contextlib import ExitStack, asynccontextmanager, contextmanager
 from decimal import Decimal
 
 from rennet_tui.engine.claims import BusyError, claim
+from rennet_tui.engine.crashes import record_crash
 from rennet_tui.engine.session import Session
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.model import Event
@@ -36,7 +37,7 @@ async def claimed(session: Session, wait: bool) -> AsyncIterator[None]:
 async def running(session: Session, work: Work) -> AsyncIterator[int]:
     """One run, by its number. The caller has the claim.
 
-    A RennetError, a usage limit or Stop ends the run and is recorded there, not raised.
+    An error, a usage limit or Stop ends the run and is recorded there, not raised.
     """
     run = session.emit(RunStarted(work=work)).run
     assert run is not None
@@ -56,9 +57,12 @@ async def running(session: Session, work: Work) -> AsyncIterator[int]:
             ending = [LimitHit(run=run.number, until=error.until)]
         failed = RunEnded(run=run.number, outcome="failed", reason=str(error))
         ending.append(failed.but(lacks_model=isinstance(error, NoCredentialsError)))
+    except Exception as error:
+        ending = [RunEnded(run=run.number, outcome="failed", reason=str(record_crash(error)))]
     finally:
         polling.cancel()
         session.emit(*ending or [RunEnded(run=run.number, outcome="interrupted", reason="stopped")])
+        await asyncio.wait([polling])
 
 
 @contextmanager
@@ -97,6 +101,13 @@ def stop(session: Session) -> bool:
 
 
 async def _poll(session: Session) -> None:
+    """Reads what other processes store, such as Stop. A read that fails is tried again."""
+    logged = False
     while True:
         await asyncio.sleep(POLL_SECONDS)
-        session.refresh()
+        try:
+            session.refresh()
+        except Exception as error:
+            if not logged:
+                record_crash(error)
+                logged = True

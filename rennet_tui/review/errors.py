@@ -11,3 +11,7 @@ class IncompleteError(RennetError):
     """The call was right, but something outside Rennet kept it from finishing."""
 
     exit_code = 3
+
+
+class CrashError(IncompleteError):
+    """An unexpected error in Rennet itself. The message names the log file that records it."""

@@ -8,7 +8,7 @@ import rennet_tui.review.state  # noqa: F401  # defines every event
 from rennet_tui.review.change import FileChange
 from rennet_tui.review.generations import GenerationStarted
 from rennet_tui.review.model import Event, Frozen
-from rennet_tui.store.database import DamagedError
+from rennet_tui.store.database import UnknownEventError
 
 
 class StoredGeneration(Frozen, frozen=True):
@@ -33,7 +33,7 @@ def decode(kind: str, body: str, file: Callable[[str], FileChange]) -> Event:
         change = stored.started.change.but(files=tuple(map(file, stored.files)))
         return stored.started.but(change=change)
     if kind not in _events():
-        raise DamagedError(kind)
+        raise UnknownEventError(kind)
     return _events()[kind].model_validate_json(body)
 
 

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from rennet_tui.review.errors import IncompleteError, RennetError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BUSY_SECONDS = 30
 
 TABLES = (
@@ -23,6 +23,14 @@ TABLES = (
     "CREATE TABLE blobs (id TEXT PRIMARY KEY, data BLOB NOT NULL)",
     "CREATE TABLE uses (review TEXT, blob TEXT, PRIMARY KEY (review, blob)) WITHOUT ROWID",
 )
+MIGRATIONS: dict[int, tuple[str, ...]] = {
+    2: (),  # new event types only, which a release that reads format 1 would take for damage
+}
+"""By format, the statements that make it out of the format before."""
+
+
+class UnknownEventError(Exception):
+    """A stored event is of a type that only a newer Rennet has."""
 
 
 class DamagedError(Exception):
@@ -41,8 +49,11 @@ def connect(path: Path) -> sqlite3.Connection:
     connection = sqlite3.connect(
         path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
     )
-    if _version(connection, path) == 0:
+    version = _version(connection, path)
+    if version == 0:
         _create(connection, path)
+    elif version < FORMAT_VERSION:
+        _migrate(connection, path)
     connection.execute("PRAGMA synchronous = NORMAL")
     connection.execute("PRAGMA secure_delete = FAST")
     return connection
@@ -66,6 +77,11 @@ def worded(path: Path) -> Iterator[None]:
         raise UnwritableError(
             f"Cannot use the store at {path}: {cause}. "
             "Free some space, or set RENNET_HOME to a folder that you can write to."
+        ) from error
+    except UnknownEventError as error:
+        raise RennetError(
+            f"This review was stored by a newer Rennet, with events ({error}) that this one "
+            "cannot read. Upgrade Rennet, or set RENNET_HOME to another folder."
         ) from error
     except (sqlite3.DatabaseError, ValidationError, ZlibError, DamagedError) as error:
         raise RennetError(
@@ -98,3 +114,12 @@ def _create(connection: sqlite3.Connection, path: Path) -> None:
             for statement in TABLES:
                 connection.execute(statement)
             connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+
+def _migrate(connection: sqlite3.Connection, path: Path) -> None:
+    with writing(connection):
+        # Read again under the write lock: another process may have just migrated it.
+        for version in range(_version(connection, path) + 1, FORMAT_VERSION + 1):
+            for statement in MIGRATIONS[version]:
+                connection.execute(statement)
+            connection.execute(f"PRAGMA user_version = {version}")

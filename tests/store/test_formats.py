@@ -4,9 +4,13 @@ import json
 import sqlite3
 from pathlib import Path
 
+import pytest
+
 from rennet_tui.cli.main import main
 from rennet_tui.engine.stored import open_stored
+from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import Settings
+from rennet_tui.store.log import Store
 
 HERE = Path(__file__).parent
 
@@ -37,3 +41,21 @@ def test_a_review_of_format_1_opens_whole_without_its_repository(home, capsys):
     ]
     assert session.tree().lines("retry.py")[11] == "timers.cancel(job)"
     assert session.tree(session.review.generations[0]).lines("other.py") == {1: "untouched = True"}
+
+
+def test_format_1_is_migrated_with_every_row_as_it_was(home):
+    db = sqlite3.connect(home / "reviews.db")
+    db.executescript((HERE / "format-1.sql").read_text(encoding="utf-8"))
+    before = list(db.iterdump())
+    Store(home)
+    assert db.execute("PRAGMA user_version").fetchone() == (2,)
+    assert list(db.iterdump()) == before
+
+
+def test_an_event_of_an_unknown_type_is_from_a_newer_rennet_and_not_damage(home):
+    store = Store(home)
+    with sqlite3.connect(store.path) as db:
+        db.execute("INSERT INTO events (review, type, body) VALUES ('a', 'FromTheFuture', '{}')")
+    with pytest.raises(RennetError, match=r"newer Rennet.*FromTheFuture"):
+        store.read("a")
+    assert store.read("another").events == []

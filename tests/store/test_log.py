@@ -28,7 +28,7 @@ def test_the_store_is_private_versioned_and_holds_no_api_key(repo, home, server)
     reviewed()
     files = list(home.glob("reviews.db*"))
     assert {stat.S_IMODE(file.stat().st_mode) for file in files} == {0o600}
-    assert query(home, "PRAGMA user_version") == [(1,)]
+    assert query(home, "PRAGMA user_version") == [(2,)]
     stored = b"".join(file.read_bytes() for file in files)
     assert KEY.encode() not in stored and b"claude-sonnet" in stored
 
