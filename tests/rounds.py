@@ -5,7 +5,7 @@ import stat
 
 import psutil
 
-from rennet_tui.engine.asks import add_ask, anchor_at
+from rennet_tui.engine.api import add_ask, anchor_at
 from rennet_tui.engine.rounds.running import run_round
 from rennet_tui.engine.rounds.undoing import undo_round
 from tests.replies import item

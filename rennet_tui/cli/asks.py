@@ -68,7 +68,7 @@ def declare(commands: options.Commands) -> None:
 
 
 def add(args: Namespace) -> None:
-    from rennet_tui.engine.asks import add_ask
+    from rennet_tui.engine.api import add_ask
 
     place, text = args.place, args.text
     if args.finding is None and text is None:
@@ -140,7 +140,7 @@ def dismiss(args: Namespace) -> None:
 
 
 def _anchor(session: Session, place: str, old: bool) -> Anchor:
-    from rennet_tui.engine.asks import anchor_at
+    from rennet_tui.engine.api import anchor_at
     from rennet_tui.engine.targets import path_from_root
 
     parts = PLACE.fullmatch(place)

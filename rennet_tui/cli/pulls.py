@@ -153,7 +153,7 @@ def threads(args: Namespace) -> None:
 
 
 def reply(args: Namespace) -> None:
-    from rennet_tui.engine.pulls.news import stage_reply
+    from rennet_tui.engine.api import stage_reply
 
     session = options.session_from(args)
     text = typed_text(args.text)

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 from rennet_tui.cli import options
 from rennet_tui.cli.output import ClosedPipeError
+from rennet_tui.engine import api
 from rennet_tui.review.errors import IncompleteError, RennetError
 from rennet_tui.review.text import counted
 
 if TYPE_CHECKING:
     from rennet_tui.engine.session import Session
-    from rennet_tui.review.settings import Settings
 
 FORMATS = ("text", "json", "markdown", "sarif")
 
@@ -74,14 +74,18 @@ def review(args: Namespace) -> int:
 
     opening = options.opening_from(args)
     if args.second_opinion is not None:
-        _check_opinion(opening.settings, args.second_opinion)
+        if ".." in args.second_opinion:
+            raise RennetError(
+                f"{args.second_opinion} is not a model. Put the target before --second-opinion."
+            )
+        api.check_opinion_model(opening.settings, args.second_opinion)
     session = opening.session()
     options.say_which(session.review)
     if args.evidence or args.check:
         drive(session, _gather_evidence(session, args))
     failure: IncompleteError | None = None
     try:
-        drive(session, _draft(session, args))
+        drive(session, api.draft_review(session, wait=args.wait, opinion_from=args.second_opinion))
     except IncompleteError as error:
         failure = error
     except (RennetError, KeyboardInterrupt):
@@ -105,21 +109,6 @@ def show(args: Namespace) -> int:
     return findings_code(stored, stored.generations[number - 1], args.fail_on)
 
 
-def _check_opinion(settings: Settings, spec: str) -> None:
-    """A wrong model for the second opinion is refused before the first is paid for."""
-    from rennet_tui.engine.settings import check_spending
-    from rennet_tui.review.settings import Member, parse_model
-
-    if ".." in spec:
-        raise RennetError(f"{spec} is not a model. Put the target before --second-opinion.")
-    if spec:
-        try:
-            member = Member(model=str(parse_model(spec)))
-        except ValueError as error:
-            raise RennetError(f"--second-opinion: {error}") from None
-        check_spending(settings.but(council={**settings.council, "opinion": member}))
-
-
 async def _gather_evidence(session: Session, args: Namespace) -> None:
     from rennet_tui.engine.evidence import add_log, run_check
 
@@ -127,21 +116,6 @@ async def _gather_evidence(session: Session, args: Namespace) -> None:
         add_log(session, path)
     if args.check:
         await run_check(session)
-
-
-async def _draft(session: Session, args: Namespace) -> None:
-    from rennet_tui.engine.resuming import resume
-
-    if session.review.pull:
-        from rennet_tui.engine.pulls.news import with_news
-
-        await with_news(session, resume(session, wait=args.wait))
-    else:
-        await resume(session, wait=args.wait)
-    if args.second_opinion is not None and session.review.phase == "reading":
-        from rennet_tui.engine.drafts.opinions import second_opinion
-
-        await second_opinion(session, args.second_opinion or None)
 
 
 def _add_fail_on(parser: ArgumentParser) -> None:

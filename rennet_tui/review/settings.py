@@ -100,3 +100,9 @@ class Settings(Frozen, frozen=True, extra="forbid"):
         own = self.council.get(job, Member())
         spec = "none" if self.model == "none" else own.model or self.model or DEFAULT_MODEL
         return parse_model(spec), own.effort or self.effort
+
+    def own_member(self, job: Job | None) -> Member:
+        """What is set for this job itself, or with no job for all, before defaults fill it in."""
+        if job is None:
+            return Member(model=self.model, effort=self.effort)
+        return self.council.get(job, Member())

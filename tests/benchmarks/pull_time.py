@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from rennet_tui.engine.asks import add_ask, anchor_at
+from rennet_tui.engine.api import add_ask, anchor_at
 from rennet_tui.engine.settings import load_settings
 from rennet_tui.engine.stored import open_stored
 from tests.benchmarks.real_changes import real_change

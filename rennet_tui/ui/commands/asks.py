@@ -131,7 +131,7 @@ def _require_unsettled(ask: Ask) -> None:
 
 
 def _stage(desk: Desk, text: str, anchor: Anchor, finding: str | None) -> None:
-    from rennet_tui.engine.asks import add_ask
+    from rennet_tui.engine.api import add_ask
 
     ask = add_ask(desk.session, text, anchor, finding)
     desk.undoing.append((f"Withdrew {ask.id}.", AsksMarked(states={ask.id: "withdrawn"})))

@@ -24,7 +24,7 @@ async def watch(session: Session) -> None:
     """A branch's review may come by a pull request while it is open."""
     while session.review.pull is None:
         await asyncio.sleep(POLL_SECONDS)
-    from rennet_tui.engine.pulls.news import watch_pull
+    from rennet_tui.engine.api import watch_pull
 
     await watch_pull(session)
 

@@ -55,7 +55,7 @@ def write_reply(desk: Desk, pull: Pull, thread_id: str) -> None:
 
 
 def save_reply(desk: Desk, draft: Draft) -> None:
-    from rennet_tui.engine.pulls.news import stage_reply
+    from rennet_tui.engine.api import stage_reply
 
     stage_reply(desk.session, draft.subject or "", draft.text)
     desk.say(f"Staged the reply. It goes out with the next post: {desk.keys.label('post')}.")

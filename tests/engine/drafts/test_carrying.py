@@ -1,6 +1,6 @@
 import pytest
 
-from rennet_tui.engine.asks import add_ask, anchor_at
+from rennet_tui.engine.api import add_ask, anchor_at
 from rennet_tui.engine.stored import open_stored
 from rennet_tui.review.change import Target
 from rennet_tui.review.reading import FindingDismissed, HunksViewed

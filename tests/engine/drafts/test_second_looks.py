@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from rennet_tui.engine.asks import anchor_at
+from rennet_tui.engine.api import anchor_at
 from rennet_tui.engine.drafts.opinions import second_opinion
 from rennet_tui.engine.evidence import add_log, run_check
 from rennet_tui.engine.questions import answer

@@ -1,0 +1,98 @@
+"""The engine's one door: a function for each thing that a user can intend.
+
+The screen and the command line import only this and `review`. Each function refuses a wrong call
+with a `RennetError` before it changes anything, and emits the events. To add one, write it in the
+module of its subject and import it below.
+
+Write `api.name` where the name is used. Its module is imported at that moment, so that `--help`
+and the first frame wait for nothing that they do not need. The first use of a name that can reach
+a model or a forge takes a while, so the screen makes it on the worker thread.
+"""
+
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rennet_tui.engine.api.asks import (
+        add_ask,
+        anchor_at,
+        ask_text_from,
+        changeable_ask,
+        edit_ask,
+        find_element,
+        restage_asks,
+        stage_reply,
+        withdraw_asks,
+    )
+    from rennet_tui.engine.api.council import (
+        choose_model,
+        parse_model,
+        set_council_member,
+        set_worker_command,
+    )
+    from rennet_tui.engine.api.editor import edit_text, run_editor
+    from rennet_tui.engine.api.pulls import refresh_pull, watch_pull
+    from rennet_tui.engine.api.reading import (
+        dismiss_finding,
+        mark_viewed,
+        restore_finding,
+        save_draft,
+    )
+    from rennet_tui.engine.api.rounds import RoundPreview, continue_round, preview_round
+    from rennet_tui.engine.api.runs import check_opinion_model, draft_review, review_difference
+    from rennet_tui.engine.background import Background, aside
+    from rennet_tui.engine.browsing import Commit, candidates, commit_of, opening_beside
+    from rennet_tui.engine.capturing import has_moved
+    from rennet_tui.engine.crashes import record_crash
+    from rennet_tui.engine.doctor import examine, installed_models
+    from rennet_tui.engine.drafts.opinions import second_opinion
+    from rennet_tui.engine.drafts.planning import plan
+    from rennet_tui.engine.evidence import add_log, run_check
+    from rennet_tui.engine.opening import Opening
+    from rennet_tui.engine.pulls.news import read_news
+    from rennet_tui.engine.pulls.posting import Posted, Write, keep_edits, post
+    from rennet_tui.engine.pulls.posting import prepare as prepare_post
+    from rennet_tui.engine.pulls.posting import writes as post_requests
+    from rennet_tui.engine.pulls.proposing import Proposal, open_pull
+    from rennet_tui.engine.pulls.proposing import propose as propose_pull
+    from rennet_tui.engine.pulls.resolving import open_pulls as list_pulls
+    from rennet_tui.engine.questions import answer as ask_question
+    from rennet_tui.engine.resuming import attend, resume
+    from rennet_tui.engine.rounds.orders import work_order
+    from rennet_tui.engine.rounds.receipts import result_of as round_result
+    from rennet_tui.engine.rounds.running import declare_done, run_round
+    from rennet_tui.engine.rounds.undoing import Undone, undo_round
+    from rennet_tui.engine.runs import stop
+    from rennet_tui.engine.session import Session
+    from rennet_tui.engine.settings import (
+        check_spending,
+        load_settings,
+        save_setting,
+        setting_place,
+    )
+    from rennet_tui.engine.stored import delete_reviews, open_stored, stored_reviews, stored_turns
+    from rennet_tui.engine.targets import parse_target, path_from_root, read_patch
+else:
+
+    def __getattr__(name: str) -> object:
+        if name.startswith("__") or name not in _sources():
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        module, original_name = _sources()[name]
+        return getattr(import_module(module), original_name)
+
+
+@cache
+def _sources() -> dict[str, tuple[str, str]]:
+    """Each name's module and its name there, read from the imports above so as to list it once."""
+    import ast
+    from pathlib import Path
+
+    return {
+        alias.asname or alias.name: (node.module, alias.name)
+        for block in ast.parse(Path(__file__).read_bytes()).body
+        if isinstance(block, ast.If)
+        for node in block.body
+        if isinstance(node, ast.ImportFrom) and node.module
+        for alias in node.names
+    }

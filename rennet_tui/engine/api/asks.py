@@ -1,0 +1,101 @@
+"""Stages, edits and withdraws asks, and replies to a pull request's threads."""
+
+from collections.abc import Iterable
+
+from rennet_tui.engine.session import Session
+from rennet_tui.review.anchors import Anchor, line_anchor
+from rennet_tui.review.asks import Ask, AskAdded, AskEdited, AsksMarked, AskState
+from rennet_tui.review.boards import Element
+from rennet_tui.review.change import Side
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.pulls import Reply, ReplyChanged
+from rennet_tui.review.state import Review
+from rennet_tui.review.text import counted
+
+
+def anchor_at(
+    session: Session,
+    path: str,
+    line: int | None = None,
+    end_line: int | None = None,
+    side: Side = "new",
+) -> Anchor:
+    """A place in the latest generation, changed or not. `path` is from the repository's root."""
+    change, lines = session.review.latest.change, session.tree().lines(path, side)
+    if not lines and path not in change.by_path:
+        raise RennetError(
+            f"The reviewed code has no text file {path}. Give its path from the root."
+        )
+    if line is None:
+        return Anchor(path=path, side=side)
+    if end_line is not None and end_line < line:
+        raise RennetError(f"{path}:{line}-{end_line} runs backwards. Put the first line first.")
+    for number in (line, end_line or line):
+        if number not in lines:
+            known = counted(len(lines), "line")
+            raise RennetError(f"{path} has no line {number}: the review holds {known} of it.")
+    return line_anchor(change, lines, path, line, end_line, side)
+
+
+def add_ask(session: Session, text: str, anchor: Anchor, finding: str | None = None) -> Ask:
+    """Stages a new ask. `finding` is the id of the element that it came from."""
+    if not text.strip():
+        raise RennetError("The ask is empty. Say what you want changed or answered.")
+    if anchor.code is None and anchor.line is not None and not anchor.lost:
+        # A cited hunk's id dies with any edit to it, but an ask must stay on its line.
+        anchor = anchor_at(session, anchor.path, anchor.line, anchor.end_line, anchor.side)
+    session.keep_cited([anchor])
+    review = session.emit(AskAdded(text=text, anchor=anchor, finding=finding))
+    return next(reversed(review.asks.values()))
+
+
+def ask_text_from(element: Element) -> str:
+    """The text that an ask made from this element starts as: its title, then its fix."""
+    return "\n".join(filter(None, [element.title, element.fix]))
+
+
+def edit_ask(session: Session, ask_id: str, text: str) -> Ask:
+    """Replaces an ask's text. A withdrawn ask stays withdrawn."""
+    ask = changeable_ask(session.review, ask_id)
+    if not text.strip():
+        raise RennetError(f"The text is empty. To drop the ask: rennet ask withdraw {ask.id}")
+    return session.emit(AskEdited(ask=ask.id, text=text)).asks[ask.id]
+
+
+def withdraw_asks(session: Session, ask_ids: Iterable[str]) -> list[Ask]:
+    """Keeps these asks out of rounds and posts. If one is refused, none changes."""
+    return restage_asks(session, ask_ids, "withdrawn")
+
+
+def restage_asks(session: Session, ask_ids: Iterable[str], state: AskState = "staged") -> list[Ask]:
+    """Brings withdrawn asks back. Undo gives as `state` the one that they had before."""
+    states = {changeable_ask(session.review, ask_id).id: state for ask_id in ask_ids}
+    asks = session.emit(AsksMarked(states=states)).asks
+    return [asks[ask_id] for ask_id in states]
+
+
+def stage_reply(session: Session, thread_id: str, text: str) -> None:
+    """Stages a reply for the next post, in place of any before. An empty text withdraws it."""
+    pull = session.review.pull
+    thread = pull.by_thread.get(f"#{thread_id.removeprefix('#')}") if pull else None
+    if thread is None:
+        raise RennetError(f"This review has no thread {thread_id}. `rennet threads` lists them.")
+    reply = Reply(text=text, after=thread.comments[-1].id) if text.strip() else None
+    session.emit(ReplyChanged(thread=thread.id, reply=reply))
+
+
+def changeable_ask(review: Review, ask_id: str) -> Ask:
+    """The ask with this id, in any letter case. Refuses one that is posted or addressed."""
+    if (ask := review.asks.get(ask_id.upper())) is None:
+        raise RennetError(f"This review has no ask {ask_id}. `rennet ask list` shows them.")
+    if ask.state in ("posted", "addressed"):
+        raise RennetError(f"{ask.id} is already {ask.state}. Stage a new ask instead.")
+    return ask
+
+
+def find_element(review: Review, element_id: str) -> Element:
+    """The latest generation's element with this id, in any letter case."""
+    elements = review.latest.elements
+    if element := elements.get(element_id) or elements.get(element_id.upper()):
+        return element
+    raise RennetError(f"This review has no finding {element_id}. `rennet show` lists them.")

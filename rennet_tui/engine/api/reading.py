@@ -1,0 +1,45 @@
+"""What the reviewer records while reading: dismissals, viewed marks and half-typed text."""
+
+from collections.abc import Iterable
+
+from rennet_tui.engine.api.asks import find_element
+from rennet_tui.engine.session import Session
+from rennet_tui.review.boards import Element
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.reading import (
+    Draft,
+    DraftSaved,
+    FindingDismissed,
+    FindingRestored,
+    HunksViewed,
+)
+
+
+def dismiss_finding(session: Session, finding_id: str, reason: str = "") -> Element:
+    """Sets a finding aside, so that it no longer counts towards the verdict."""
+    finding = _find_finding(session, finding_id)
+    session.emit(FindingDismissed(finding=finding.id, reason=reason.strip()))
+    return finding
+
+
+def restore_finding(session: Session, finding_id: str) -> Element:
+    """Takes a dismissal back."""
+    finding = _find_finding(session, finding_id)
+    session.emit(FindingRestored(finding=finding.id))
+    return finding
+
+
+def mark_viewed(session: Session, hunk_ids: Iterable[str], viewed: bool = True) -> None:
+    session.emit(HunksViewed(hunks=tuple(hunk_ids), viewed=viewed))
+
+
+def save_draft(session: Session, draft: Draft | None) -> None:
+    """Stores half-typed text, in place of any before. None or a blank text discards it."""
+    session.emit(DraftSaved(draft=draft if draft and draft.text.strip() else None))
+
+
+def _find_finding(session: Session, finding_id: str) -> Element:
+    element = find_element(session.review, finding_id)
+    if element.kind != "bug":
+        raise RennetError(f"{element.id} is not a finding. Findings' ids begin with B.")
+    return element

@@ -1,0 +1,37 @@
+"""Previews a new round, and moves an open one on."""
+
+from typing import NamedTuple
+
+from rennet_tui.engine.rounds.orders import work_order
+from rennet_tui.engine.rounds.running import declare_done, resume_round
+from rennet_tui.engine.session import Session
+from rennet_tui.engine.workers.choice import offered_workers
+from rennet_tui.review.rounds import WorkerKind, open_round
+
+
+class RoundPreview(NamedTuple):
+    """What `run_round` would send now, and who could carry it out."""
+
+    order: str
+    workers: list[WorkerKind]
+    """The default comes first."""
+
+
+def preview_round(session: Session) -> RoundPreview:
+    """Stores nothing. Refuses if no ask is open."""
+    settings, run = session.settings, session.review.run
+    if run and run.lacks_model:
+        settings = settings.but(model="none")
+    return RoundPreview(work_order(session).text, offered_workers(settings))
+
+
+async def continue_round(session: Session) -> None:
+    """Takes the open round's next step, and never starts its worker again.
+
+    A manual round's edits are taken as made. Any other was cut short, and is finished.
+    """
+    unfinished = open_round(session.review.rounds)
+    if unfinished and unfinished.awaits_reviewer:
+        await declare_done(session)
+    else:
+        await resume_round(session)

@@ -1,0 +1,51 @@
+"""Drafts a whole review, and moves an open one on to its target as it is now."""
+
+import asyncio
+
+from rennet_tui.engine.api.council import parse_model
+from rennet_tui.engine.drafts.opinions import second_opinion
+from rennet_tui.engine.opening import recapture
+from rennet_tui.engine.resuming import resume
+from rennet_tui.engine.session import Session
+from rennet_tui.engine.settings import check_spending
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.settings import Member, Settings
+
+
+async def draft_review(
+    session: Session, *, wait: bool = False, opinion_from: str | None = None
+) -> None:
+    """Does all that the review lacks, its pull request's threads and failed checks included.
+
+    With `wait`, sits out each usage limit. `opinion_from` names a model for a second opinion,
+    where the empty text means the council's.
+    """
+    if session.review.pull:
+        from rennet_tui.engine.pulls.diagnosis import diagnose
+        from rennet_tui.engine.pulls.news import read_news
+
+        await asyncio.gather(resume(session, wait=wait), read_news(session))
+        if session.review.phase == "reading":
+            await diagnose(session)  # now, while the drafts' prefix is still cached
+    else:
+        await resume(session, wait=wait)
+    if opinion_from is not None and session.review.phase == "reading":
+        await second_opinion(session, opinion_from or None)
+
+
+def check_opinion_model(settings: Settings, model: str) -> None:
+    """Refuses a wrong model for the second opinion, before the first is paid for."""
+    if model:
+        member = Member(model=parse_model(model))
+        check_spending(settings.but(council={**settings.council, "opinion": member}))
+
+
+def review_difference(session: Session) -> bool:
+    """Captures the target again. True if it had moved: `resume` then drafts the new generation."""
+    review = session.review
+    if review.target.kind == "patch":
+        raise RennetError("A patch does not move. Run rennet --patch again for a new one.")
+    if review.run and review.run.outcome is None:
+        raise RennetError("Let the run finish, or stop it first.")
+    recapture(session)
+    return len(session.review.generations) > len(review.generations)

@@ -1,0 +1,34 @@
+"""Why a run fell short, in the same words on screen and in print."""
+
+import time
+
+from rennet_tui.review.runs import limited_run
+from rennet_tui.review.state import Review
+
+MOST_LENSES_NAMED = 2
+"""A failure that more lenses share is the whole run's, and names none of them."""
+
+
+def reset_time(until: float) -> str:
+    """Such as `resets at 2026-03-01 14:05:00 CET`. It has the date, since logs are read later."""
+    when = time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(until))
+    return f"resets at {when}" if until > time.time() else f"was reset at {when}"
+
+
+def run_shortfall(review: Review) -> str:
+    """Why the latest run ended before its work was done. Empty if it finished or is running."""
+    run = review.run
+    if run is None or run.outcome == "done" or not (run.outcome or run.stopped):
+        return ""
+    if run.lacks_model:
+        return run.reason
+    if run.outcome and limited_run(run) and run.limited_until is not None:
+        limit = f"The usage limit {reset_time(run.limited_until)}."
+        return f"Stopped. {limit}" if run.stopped else limit
+    if review.phase == "stopped":
+        return f"{'Stopped' if run.stopped else run.reason}. What was drafted is kept."
+    boards = review.latest.boards
+    failed = [lens.title() for lens, board in boards.items() if board.reason == run.reason]
+    if 0 < len(failed) <= MOST_LENSES_NAMED:
+        return f"{' and '.join(failed)}: {run.reason}"
+    return run.reason
