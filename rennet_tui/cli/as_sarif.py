@@ -45,7 +45,7 @@ def review_sarif(review: Review, generation: Generation) -> Json:
 
 def _invocation(generation: Generation) -> Json:
     """Without this, a run that read nothing would look the same as one that found nothing."""
-    is_owed = generation.coverage.unread or generation.change.sent
+    is_owed = generation.coverage.unread or generation.change.told
     if not (reason := is_owed and unassessed(generation, "flagged")):
         return {"executionSuccessful": True}
     note = {"level": "error", "message": _message(f"Flagged did not finish: {reason}")}

@@ -7,7 +7,7 @@ from rennet_tui.review.generations import Generation
 from rennet_tui.review.runs import limited_run
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import counted
-from rennet_tui.review.verdict import open_findings
+from rennet_tui.review.verdict import failed_checks, open_findings, unfinished
 
 FAILED_ON = 1
 
@@ -32,15 +32,26 @@ def print_review(review: Review, form: str, generation: Generation | None = None
         write(review_text(review, generation))
 
 
-def findings_code(review: Review, generation: Generation, fail_on: Severity | None) -> int:
-    """1 if an open finding is at or above `fail_on`, which standard error then names."""
+def findings_code(
+    review: Review, generation: Generation, fail_on: Severity | None, *, no_model: bool = False
+) -> int:
+    """The exit code for `--fail-on`, with its reason on standard error.
+
+    1 for an open finding at or above `fail_on`, or a failed check that blocks. Otherwise 3 if
+    Flagged has not finished, unless the user asked for no model, now or when it was drafted.
+    """
     if fail_on is None:
         return 0
     severities = SEVERITIES[SEVERITIES.index(fail_on) :]
     findings = open_findings(generation, review.reading.dismissed)
-    if failing := [finding.id for finding in findings if finding.severity in severities]:
-        say(f"rennet: --fail-on {fail_on}: {', '.join(failing)}")
-    return FAILED_ON if failing else 0
+    failing = ", ".join(finding.id for finding in findings if finding.severity in severities)
+    if reason := failing or failed_checks(generation, blocking=True):
+        say(f"rennet: --fail-on {fail_on}: {reason}")
+        return FAILED_ON
+    if not (no_model or generation.boards["flagged"].no_model) and unfinished(generation):
+        say(f"rennet: --fail-on {fail_on}: {unfinished(generation)}")
+        return IncompleteError.exit_code
+    return 0
 
 
 def run_code(review: Review, failure: IncompleteError | None = None) -> int:

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.asks import AskAdded, AsksMarked
 from rennet_tui.review.errors import RennetError
-from rennet_tui.review.generations import Generation, GenerationStarted
+from rennet_tui.review.generations import Generation
 from rennet_tui.review.model import Event
 from rennet_tui.review.reading import FindingDismissed, FindingRestored
 from rennet_tui.review.runs import RunEnded
 from rennet_tui.review.settings import Settings
-from rennet_tui.review.state import Review, ReviewOpened, fold
+from rennet_tui.review.state import CHECK_EVENTS, Review, ReviewOpened, fold
 from rennet_tui.review.summary import summarize
 from rennet_tui.store.log import News, Store
 
@@ -30,8 +30,7 @@ if TYPE_CHECKING:
 Listener = Callable[[Review, Event], object]
 
 SUMMARIZED = (
-    ReviewOpened, GenerationStarted, RunEnded, AskAdded, AsksMarked, FindingDismissed,
-    FindingRestored,
+    ReviewOpened, RunEnded, AskAdded, AsksMarked, FindingDismissed, FindingRestored, *CHECK_EVENTS,
 )  # fmt: skip
 
 

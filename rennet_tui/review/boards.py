@@ -115,6 +115,8 @@ class Board(Frozen, frozen=True):
     """Hunks have vanished from the change, and the seat has not been told."""
     left_out: tuple[str, ...] = ()
     """The titles of elements that failed lint after their repair."""
+    no_model: bool = False
+    """It is not drafted because the user asked for no model."""
 
 
 def shown_order(lens: Lens, board: Board) -> list[Element]:

@@ -26,9 +26,9 @@ def first_boards(
     dismissed = review.reading.dismissed
     same = same_hunks(last.change, change)
     edited = same != change.by_hunk.keys() | last.change.by_hunk.keys()
-    vanished = any(hunk not in change.by_hunk for hunk in last.change.sent)
+    vanished = any(hunk not in change.by_hunk for hunk in last.change.told)
 
-    def carry(element: Element) -> Element | None:
+    def carry(lens: Lens, element: Element) -> Element | None:
         was = element.citations if element.stale else element.live_citations
         now = tuple(relocate(cite) for cite in was)
         moved = any(c.lost for c in now) or not element.hunks <= same
@@ -43,7 +43,7 @@ def first_boards(
             still = same & element.hunks
             idle = tuple(c for c in now if not c.lost and c.hunk in still)
             return carried.but(citations=idle) if idle else None
-        if element.kind != "bug" and not change.sent:
+        if element.kind != "bug" and not _to_cover(lens, change):
             return None
         return carried.but(
             stale=element.stale or moved or (edited and element.kind in MENDED_ANYWHERE)
@@ -52,10 +52,11 @@ def first_boards(
     boards: dict[Lens, Board] = {}
     for lens in LENSES:
         old = last.boards[lens]
-        kept = [carry(element) for element in old.elements if element.origin == "model"]
+        kept = [carry(lens, element) for element in old.elements if element.origin == "model"]
         carried = [element for element in kept if element]
-        covered = frozenset() if fresh else old.covered.intersection(change.sent, same)
-        due = len(covered) < len(change.sent) or any(element.stale for element in carried)
+        wanted = _to_cover(lens, change)
+        covered = frozenset() if fresh else old.covered.intersection(wanted, same)
+        due = len(covered) < len(wanted) or any(element.stale for element in carried)
         owed = lens == "flagged" and bool(covered) and (vanished or old.owed)
         if lens == "flagged":
             due = due or owed or (bool(covered and old.left_out) and (edited or old.due))
@@ -73,7 +74,7 @@ def first_boards(
             left_out=old.left_out if covered and (lens == "flagged" or not edited) else (),
         )
         boards[lens] = _with_status(lens, board, old, change)
-    if any(board.due for board in boards.values()):
+    if change.sent and any(board.due for board in boards.values()):
         boards["noise"] = _with_status("noise", boards["noise"].but(due=True), Board(), change)
     return boards
 
@@ -99,6 +100,10 @@ def _with_neighbours(hunk: Hunk) -> list[str]:
     return [row for at, row in enumerate(rows) if changed & {at - 1, at, at + 1}]
 
 
+def _to_cover(lens: Lens, change: Change) -> tuple[str, ...]:
+    return change.told if lens == "flagged" else change.sent
+
+
 def _with_status(lens: Lens, board: Board, old: Board, change: Change) -> Board:
     if lens == "design" and not change.intent:
         return Board(status="absent", reason="no stated intent", due=False)
@@ -108,7 +113,7 @@ def _with_status(lens: Lens, board: Board, old: Board, change: Change) -> Board:
         return board
     if lens == "noise" and change.files:
         return board.but(status="ready", reason="")
-    if not change.sent:
+    if not _to_cover(lens, change):
         reason = "no file here is sent to a model" if change.files else "nothing changed"
         return board.but(status="absent", reason=reason)
     if board.left_out:

@@ -8,6 +8,8 @@ from rennet_tui.review.model import Frozen
 
 Side = Literal["old", "new"]
 FileStatus = Literal["added", "modified", "deleted", "renamed"]
+WHITESPACE = "whitespace"
+"""The one noise rule that proves that nothing changed in how the code behaves."""
 
 
 class Target(Frozen, frozen=True):
@@ -69,6 +71,10 @@ class FileChange(Frozen, frozen=True):
     """The rule that makes the whole file noise, such as `lock file`. It is not sent."""
     withheld: Literal["credentials", "too large"] | None = None
     """Why a file that is not noise is not sent."""
+    encoding: str | None = None
+    """What a side that is not UTF-8 was decoded from, by a byte-order mark or git's attribute."""
+    can_run: bool = False
+    """The new side is a binary program, library or archive of code."""
 
     @property
     def additions(self) -> int:
@@ -81,6 +87,11 @@ class FileChange(Frozen, frozen=True):
     @property
     def is_sent(self) -> bool:
         return self.noise is None and self.withheld is None
+
+    @property
+    def is_named(self) -> bool:
+        """Its lines are not sent, but Flagged is told that it changed, and can read it."""
+        return self.noise not in (None, WHITESPACE) and self.withheld is None
 
 
 class Statement(Frozen, frozen=True):
@@ -118,6 +129,12 @@ class Change(Frozen, frozen=True):
     def sent(self) -> tuple[str, ...]:
         """The ids of the hunks that seats read, in diff order."""
         return tuple(hunk.id for file in self.files if file.is_sent for hunk in file.hunks)
+
+    @cached_property
+    def told(self) -> tuple[str, ...]:
+        """What Flagged must finish with: the hunks that are sent, and those of named files."""
+        files = (file for file in self.files if file.is_sent or file.is_named)
+        return tuple(hunk.id for file in files for hunk in file.hunks)
 
     @property
     def title(self) -> str:

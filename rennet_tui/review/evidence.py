@@ -16,6 +16,14 @@ class Evidence(Frozen, frozen=True):
     exit_code: int | None = None
 
 
+class FailedCheck(Frozen, frozen=True):
+    """A check that failed on a generation's code, which Rennet ran or the forge reported."""
+
+    name: str
+    blocks: bool
+    """Rennet ran it, or this change caused it. Any other failure needs a human."""
+
+
 class Match(Frozen, frozen=True):
     """One fault, as the Flagged board and a second provider each saw it."""
 

@@ -7,6 +7,7 @@ from typing import Literal
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.boards import Board, BoardStatus, Element, Lens
 from rennet_tui.review.change import Change
+from rennet_tui.review.evidence import FailedCheck
 from rennet_tui.review.model import Event, Frozen
 from rennet_tui.review.text import counted
 
@@ -31,6 +32,8 @@ class Generation(Frozen, frozen=True):
     number: int
     change: Change
     boards: dict[Lens, Board]
+    failed_checks: tuple[FailedCheck, ...] = ()
+    """Unlike the boards, these follow the news for as long as the generation is the latest."""
 
     @property
     def settled(self) -> bool:
@@ -100,6 +103,7 @@ class BoardSettled(Event, frozen=True):
     reason: str = ""
     due: bool = False
     left_out: tuple[str, ...] = ()
+    no_model: bool = False
 
 
 def fold_generations(generations: tuple[Generation, ...], event: Event) -> tuple[Generation, ...]:
@@ -119,6 +123,7 @@ def fold_generations(generations: tuple[Generation, ...], event: Event) -> tuple
             due=event.due,
             owed=board.owed and event.due,
             left_out=event.left_out,
+            no_model=event.no_model,
         )
     else:
         board = _accept(board, event)

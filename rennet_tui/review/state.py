@@ -4,14 +4,17 @@ from pydantic import Field
 
 from rennet_tui.review.asks import Ask, fold_asks
 from rennet_tui.review.change import Target
-from rennet_tui.review.evidence import Evidence, EvidenceAdded, Opinion, OpinionGiven
-from rennet_tui.review.generations import Generation, fold_generations
+from rennet_tui.review.evidence import Evidence, EvidenceAdded, FailedCheck, Opinion, OpinionGiven
+from rennet_tui.review.generations import Generation, GenerationStarted, fold_generations
 from rennet_tui.review.model import Event, Frozen
-from rennet_tui.review.pulls import Pull, fold_pull
+from rennet_tui.review.pulls import ChecksDiagnosed, ChecksRead, Pull, fold_pull
 from rennet_tui.review.reading import Reading, fold_reading
 from rennet_tui.review.rounds import Round, fold_rounds
 from rennet_tui.review.runs import Phase, Run, RunEnded, RunStarted, fold_run, phase_of
 from rennet_tui.review.usage import Turn, Usage, UsageUpdated, total
+
+CHECK_EVENTS = (EvidenceAdded, ChecksRead, ChecksDiagnosed, GenerationStarted)
+"""Those that can change which checks have failed on the latest generation."""
 
 
 class Review(Frozen, frozen=True):
@@ -75,6 +78,46 @@ class ActivityChanged(Event, frozen=True):
 
 def fold(review: Review, event: Event) -> Review:
     """The review after one more event. Parts that the event leaves alone keep their identity."""
+    review = _fold_parts(review, event)
+    if isinstance(event, CHECK_EVENTS) and review.generations:
+        failed = (*_failed_here(review), *_failed_on_forge(review))
+        if failed != review.latest.failed_checks:
+            latest = review.latest.but(failed_checks=failed)
+            return review.but(generations=(*review.generations[:-1], latest))
+    return review
+
+
+def _failed_here(review: Review) -> list[FailedCheck]:
+    """The commands whose last run on this very code failed, in whichever generation."""
+    now = review.latest.change
+    same_code = {
+        one.number
+        for one in review.generations
+        if (one.change.base, one.change.files) == (now.base, now.files)
+    }
+    exit_codes = {
+        ran.source: ran.exit_code
+        for ran in review.evidence
+        if ran.kind == "executed" and ran.generation in same_code
+    }
+    return [FailedCheck(name=command, blocks=True) for command, code in exit_codes.items() if code]
+
+
+def _failed_on_forge(review: Review) -> list[FailedCheck]:
+    """Once the reviewed code is no longer the pushed code, its edits may have mended a check."""
+    pull, change = review.pull, review.latest.change
+    if pull is None:
+        return []
+    is_pushed = change.head == pull.head and not change.uncommitted
+    caused = {check for check, diagnosis in pull.diagnoses.items() if diagnosis.cause == "caused"}
+    return [
+        FailedCheck(name=check.name, blocks=is_pushed and check.id in caused)
+        for check in pull.checks or ()
+        if check.state == "failed"
+    ]
+
+
+def _fold_parts(review: Review, event: Event) -> Review:
     match event:
         case UsageUpdated():
             return review.but(turns={**review.turns, event.turn.id: event.turn})

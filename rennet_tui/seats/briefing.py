@@ -60,13 +60,13 @@ class Briefing:
 
     def citations(self, packet: Packet | None = None) -> Citations:
         """Resolves what a seat on this packet cites, or with None, any hunk that is ever sent."""
-        return Citations(self.tree, self.labels, packet.hunks if packet else set(self.change.sent))
+        return Citations(self.tree, self.labels, packet.hunks if packet else set(self.change.told))
 
     async def small_packet(
         self, seat: Seat, hunks: Collection[str], limit: int = SMALL_PACKET_BYTES
     ) -> Packet:
         """For a small job: a cached packet that holds these hunks, or else only the hunks."""
-        wanted = set(self.change.sent).intersection(hunks)
+        wanted = set(self.change.told).intersection(hunks)
         for packet in reversed(self._shared):
             if wanted <= packet.hunks and seat.is_warm(self.request(seat.job, packet, "")):
                 return packet

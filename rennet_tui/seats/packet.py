@@ -9,6 +9,7 @@ from rennet_tui.review.bounds import bound, bound_text, size
 from rennet_tui.review.change import Change, FileChange, Hunk
 from rennet_tui.review.text import one_line
 from rennet_tui.seats.labels import Labels
+from rennet_tui.seats.named import NamedRow, named_rows
 from rennet_tui.seats.prompts import prompt
 
 CONTEXT_LINES = 2
@@ -29,11 +30,16 @@ class Packet:
 
 
 def draft_packet(
-    tree: Tree, labels: Labels, hunks: Sequence[str], room: int, before: Change | None
+    tree: Tree,
+    labels: Labels,
+    hunks: Sequence[str],
+    room: int,
+    before: Change | None,
+    named: Sequence[NamedRow] = (),
 ) -> Packet:
     """What drafting seats share. `before` is the change that their boards were last drafted on."""
     change = tree.change
-    diff = diff_packet(change, labels, hunks, limit=room)
+    diff = _with_named(diff_packet(change, labels, hunks, limit=room), named)
     least, most = INTENT_BYTES
     limit = min(least + size(diff.text) // 20, most)
     intent = bound_text(intent_text(change), limit=limit, remedy=f"read {INTENT_PATH}")
@@ -51,8 +57,12 @@ def draft_packet(
 
 
 def diff_packet(change: Change, labels: Labels, hunks: Collection[str], *, limit: int) -> Packet:
-    """Whole hunks in diff order, within `limit` bytes, with the label of each that is left out."""
-    ordered = sorted(hunks, key=labels.numbers.__getitem__)
+    """Whole hunks in diff order, within `limit` bytes, with the label of each that is left out.
+
+    A hunk of a file that is only ever named gives that file's row, where there is room for it.
+    """
+    with_lines = (hunk for hunk in hunks if not change.by_hunk[hunk][0].is_named)
+    ordered = sorted(with_lines, key=labels.numbers.__getitem__)
     units, last = [], None
     for hunk_id in ordered:
         file, hunk = change.by_hunk[hunk_id]
@@ -61,7 +71,17 @@ def diff_packet(change: Change, labels: Labels, hunks: Collection[str], *, limit
         last = file
     names = [labels.of(hunk) for hunk in ordered]
     cut = bound(units, limit=limit, noun="hunks", names=names, remedy="read their files")
-    return Packet(cut.text, frozenset(ordered[: cut.kept]))
+    named = named_rows(change, labels, hunks)
+    fitting = bound([row.text for row in named], limit=limit - size(cut.text), noun="files").kept
+    return _with_named(Packet(cut.text, frozenset(ordered[: cut.kept])), named[:fitting])
+
+
+def _with_named(packet: Packet, rows: Sequence[NamedRow]) -> Packet:
+    if not rows:
+        return packet
+    listed = prompt("packet-named", files="\n".join(row.text for row in rows))
+    hunks = packet.hunks.union(hunk for row in rows for hunk in row.hunks)
+    return Packet("\n\n".join(filter(None, [packet.text, listed])), hunks)
 
 
 def file_header(file: FileChange) -> str:
@@ -115,6 +135,8 @@ def _vanished(before: Change, change: Change) -> str:
     for file in before.files:
         gone = [hunk for hunk in file.hunks if hunk.id not in change.by_hunk]
         now = change.by_path.get(file.path)
+        if gone and file.is_named and not now:
+            units.append(file_header(file))
         if not gone or not file.is_sent or (now and not now.is_sent):
             continue
         fresh = [hunk for hunk in (now.hunks if now else ()) if hunk.id not in before.by_hunk]

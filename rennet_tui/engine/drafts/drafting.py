@@ -35,7 +35,8 @@ async def _draft(session: Session, run: int) -> None:
     while due := [lens for lens in LENSES if session.review.latest.boards[lens].due]:
         generation = session.review.latest
         seated = [lens for lens in due if session.settings.has_model(lens)]
-        session.emit(*(without_a_model(generation, lens) for lens in due if lens not in seated))
+        unseated = (without_a_model(generation, lens) for lens in due if lens not in seated)
+        session.emit(*(event.but(no_model=True) for event in unseated))
         if not seated:
             return
         await _Drafting(session, run, seated).run()
@@ -110,9 +111,9 @@ class _Drafting:
             with self._failing(lens):
                 try:
                     task = self._schedule.task(shard, packet, lens)
-                    merge = await self._sit(packet, task, shard.hunks)
+                    merge = await self._sit(packet, task, shard.covers(lens))
                 except TooLongError:
-                    if len(shard.hunks) < 2:
+                    if len(shard.hunks) + len(shard.named) < 2:
                         raise
                     too_long.append(lens)
                     return
@@ -128,7 +129,8 @@ class _Drafting:
                 await self._sweep_noise(shard.hunks)
         if too_long:
             halves = self._schedule.halves(shard, [lens for lens in DRAFTERS if lens in too_long])
-            self._shards_left.update(too_long * (len(halves) - 1))
+            self._shards_left.subtract(too_long)
+            self._shards_left.update(lens for half in halves for lens in half.stale)
             await together(self._draft_shard(half) for half in halves)
 
     async def _sit(self, packet: Packet, task: Task, covers: Sequence[str]) -> Merge:

@@ -10,6 +10,7 @@ from rennet_tui.review.boards import Element, Lens
 from rennet_tui.review.change import Change
 from rennet_tui.review.generations import Generation
 from rennet_tui.seats.briefing import Briefing
+from rennet_tui.seats.named import NamedRow, named_rows, rows_size, split_rows
 from rennet_tui.seats.packet import Packet, draft_packet
 from rennet_tui.seats.shards import packed_size, split
 from rennet_tui.seats.tasks import Task, lens_task
@@ -25,6 +26,13 @@ class Shard:
     """The lenses that read it, each with the elements that it looks at again."""
     is_first: bool = True
     """Only the first is told of the hunks that have vanished."""
+    named: tuple[NamedRow, ...] = ()
+    """Files whose lines are not sent, which Flagged is told of in this shard."""
+
+    def covers(self, lens: Lens) -> tuple[str, ...]:
+        """The hunks that `lens` has finished with once it has read this shard."""
+        named = self.named if lens == "flagged" else ()
+        return (*self.hunks, *(hunk for row in named for hunk in row.hunks))
 
 
 class Rank(Mapping[str, int]):
@@ -64,22 +72,26 @@ class Schedule:
     def shards(self) -> list[Shard]:
         """Lenses that lack the same hunks share their shards, and so their cached prefixes."""
         groups: defaultdict[tuple[tuple[str, ...], int], list[Lens]] = defaultdict(list)
+        change, flagged = self._briefing.change, self._generation.boards["flagged"]
+        untold = (hunk for hunk in change.told if hunk not in flagged.covered)
+        named = tuple(named_rows(change, self._briefing.labels, untold))
         for lens in DRAFTERS:
             board = self._generation.boards[lens]
-            pending = tuple(h for h in self._briefing.change.sent if h not in board.covered)
-            if board.due and lens in self._rooms and (pending or self._wants_a_look(lens)):
+            pending = tuple(h for h in change.sent if h not in board.covered)
+            has_work = pending or (lens == "flagged" and named) or self._wants_a_look(lens)
+            if board.due and lens in self._rooms and has_work:
                 groups[pending, self._rooms[lens]].append(lens)
         shards = []
         for (pending, room), lenses in groups.items():
             boards = self._generation.boards
             stale = {lens: [e for e in boards[lens].elements if e.stale] for lens in lenses}
-            shards += self._divide(Shard(pending, stale), room)
+            shards += self._divide(Shard(pending, stale, named=named), room)
         return shards
 
     def halves(self, shard: Shard, lenses: Sequence[Lens]) -> list[Shard]:
         """For the lenses whose provider found the shard too long."""
         whole = replace(shard, stale={lens: shard.stale[lens] for lens in lenses})
-        return self._divide(whole, self._size(shard) * 6 // 10)
+        return self._divide(whole, (self._size(shard) + rows_size(shard.named)) * 6 // 10)
 
     def packet(self, shard: Shard) -> Packet:
         boards = [self._generation.boards[lens] for lens in shard.stale]
@@ -87,7 +99,7 @@ class Schedule:
         before = self._before if carried and shard.is_first else None
         briefing = self._briefing
         packet = draft_packet(
-            briefing.tree, briefing.labels, shard.hunks, self._size(shard), before
+            briefing.tree, briefing.labels, shard.hunks, self._size(shard), before, shard.named
         )
         return briefing.share(packet)
 
@@ -121,7 +133,7 @@ class Schedule:
         def home(element: Element) -> int:
             return next((homes[cite.path] for cite in element.citations if cite.path in homes), 0)
 
-        return [
+        shards = [
             Shard(
                 hunks,
                 {lens: [e for e in stale if home(e) == n] for lens, stale in whole.stale.items()},
@@ -129,3 +141,10 @@ class Schedule:
             )
             for n, hunks in enumerate(parts)
         ]
+        for rows in split_rows(whole.named if "flagged" in whole.stale else (), room):
+            last = shards[-1]
+            if last.named or (last.hunks and self._size(last) + rows_size(rows) > room):
+                shards.append(Shard((), {"flagged": ()}, is_first=False, named=rows))
+            else:
+                shards[-1] = replace(last, named=rows)
+        return shards
