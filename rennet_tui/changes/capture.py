@@ -1,6 +1,6 @@
 """Captures a target as a change."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
 from itertools import islice
 from pathlib import Path
@@ -13,8 +13,10 @@ from rennet_tui.changes.endpoints import endpoints, first_parent
 from rennet_tui.changes.files import file_change
 from rennet_tui.changes.intent import commit_messages, spec_files
 from rennet_tui.changes.narrowing import Narrowing
-from rennet_tui.changes.objects import SUBMODULE, empty_tree, read_blobs
-from rennet_tui.changes.repository import Repository
+from rennet_tui.changes.objects import SUBMODULE, empty_tree, list_tree, object_git, read_blobs
+from rennet_tui.changes.partial import fetch_objects, is_partial, missing_objects
+from rennet_tui.changes.repository import Repository, decoded
+from rennet_tui.changes.targets import with_literal_brackets
 from rennet_tui.changes.tree import Tree
 from rennet_tui.changes.worktree import Snapshot, is_dirty, snapshot, staged_tree
 from rennet_tui.review.change import Change, FileChange, Target
@@ -42,10 +44,10 @@ def capture(
     preview: bool = False,
 ) -> Capture:
     """`patch` holds a patch target's bytes, if they are read already. Nothing is written to git."""
-    narrowing, partial = Narrowing(target.paths, exclude), False
+    partial = False
     if target.kind == "patch":
         patch = limits.read_patch(target.spec) if patch is None else patch
-        change = _from_patch(target.spec, patch, narrowing)
+        change = _from_patch(target, patch, exclude)
         piped = target.spec == "-" or target.spec.startswith(("/dev/", "/proc/"))
         key = f"patch:{blake2b(patch, digest_size=10).hexdigest() if piped else target.spec}"
     elif target.kind == "pull":
@@ -53,7 +55,7 @@ def capture(
     else:
         repository = repository or Repository.find(Path.cwd())
         try:
-            change, key, partial = _from_git(target, repository, narrowing, preview)
+            change, key, partial = _from_git(target, repository, exclude, preview)
         except OSError as error:
             raise RennetError(
                 f"Could not capture the change: {error}. Check that TMPDIR has room."
@@ -61,11 +63,12 @@ def capture(
     return Capture(change, Tree(change, repository, lambda blob: None), key, partial)
 
 
-def _from_patch(spec: str, patch: bytes, narrowing: Narrowing) -> Change:
+def _from_patch(target: Target, patch: bytes, exclude: Sequence[str]) -> Change:
     from rennet_tui.changes.patches import split_patch
 
-    name = "standard input" if spec == "-" else Path(spec).name
+    name = "standard input" if target.spec == "-" else Path(target.spec).name
     diffs, intent = split_patch(patch, name)
+    narrowing = Narrowing(with_literal_brackets(target.paths, (d.path for d in diffs)), exclude)
     kept = [diff for diff in diffs if narrowing.keeps(diff.path)]
     limits.check_files(len(kept))
     taken: set[str] = set()
@@ -79,10 +82,13 @@ def _from_patch(spec: str, patch: bytes, narrowing: Narrowing) -> Change:
 
 
 def _from_git(
-    target: Target, repository: Repository, narrowing: Narrowing, preview: bool
+    target: Target, repository: Repository, exclude: Sequence[str], preview: bool
 ) -> tuple[Change, str, bool]:
     ends = endpoints(target, repository)
-    work = None
+    paths: Sequence[str] = target.paths
+    if any("[" in path for path in paths):
+        paths = with_literal_brackets(paths, _known_paths(repository, ends.base, ends.head))
+    narrowing, work = Narrowing(paths, exclude), None
     if target.kind in ("branch", "worktree"):
         work = snapshot(repository, base=ends.base, wanted=narrowing.keeps)
     elif target.kind == "staged":
@@ -95,6 +101,8 @@ def _from_git(
     new = work.tree if work else ends.head
     assert new
 
+    if is_partial(repository):
+        _fetch_changed(repository, old, new, narrowing)
     stream = file_diffs(repository, old, new, narrowing.pathspecs)
     diffs = _first(stream) if preview else list(stream)
     partial = any(islice(stream, 1))
@@ -119,6 +127,23 @@ def _from_git(
         narrowed_by=narrowed_by,
     )
     return change, ends.key, partial
+
+
+def _known_paths(repository: Repository, *commits: str | None) -> Iterator[str]:
+    """The files of the working tree and of these commits."""
+    listed = repository.git("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    yield from decoded(listed).split("\0")
+    for commit in filter(None, commits):
+        yield from list_tree(repository, commit)
+
+
+def _fetch_changed(repository: Repository, old: str, new: str, narrowing: Narrowing) -> None:
+    """Both sides of the changed files, so that a partial clone can reopen the review offline."""
+    words = ("diff-tree", "-r", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules")
+    rows = object_git(repository, *words, old, new, "--", *narrowing.pathspecs).splitlines()
+    limits.check_files(len(rows) // 2)  # a rename takes two rows
+    blobs = (blob.decode() for row in rows for blob in row.split()[2:4] if blob.strip(b"0"))
+    fetch_objects(repository, missing_objects(repository, blobs))
 
 
 def _first(diffs: Iterable[FileDiff]) -> list[FileDiff]:

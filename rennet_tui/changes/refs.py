@@ -18,13 +18,10 @@ class Ref(NamedTuple):
 
 def branches(repository: Repository) -> list[Ref]:
     """Local branches, then remote ones, each with the latest first."""
-    import git
-
-    with git.Repo(repository.root) as repo:
-        form = "--format=%(symref)%00%(refname)%00%(committerdate:unix)%00%(subject)"
-        listed = repo.git.for_each_ref(
-            form, "--sort=-committerdate", "refs/heads", "refs/remotes", stdout_as_string=False
-        )
+    form = "--format=%(symref)%00%(refname)%00%(committerdate:unix)%00%(subject)"
+    listed = repository.git(
+        "for-each-ref", form, "--sort=-committerdate", "refs/heads", "refs/remotes"
+    )
     rows = [row.split("\0") for row in decoded(listed).split("\n") if row.startswith("\0")]
     rows.sort(key=lambda row: row[1].startswith("refs/remotes/"))
     return [_ref(name.split("/", 2)[2], at, subject) for _, name, at, subject in rows]

@@ -8,13 +8,17 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Timer
-from typing import IO, Self
+from typing import IO, TYPE_CHECKING, Self
 
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import one_line
 
+if TYPE_CHECKING:
+    import git as gitpython
+
+NO_HOOKS = f"core.hooksPath={os.devnull}"  # the setting may name a folder of the reviewed tree
 SETTINGS = (
-    f"core.hooksPath={os.devnull}",  # it may name a folder of the reviewed tree
+    NO_HOOKS,
     "core.fsmonitor=false",
     "core.splitIndex=false",  # a temporary index would leave its shared half in .git
     "core.safecrlf=false",
@@ -23,7 +27,13 @@ SETTINGS = (
     "log.showSignature=false",
     "i18n.logOutputEncoding=UTF-8",
     "gc.auto=0",
+    "maintenance.auto=false",
 )
+VARIABLES = {
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",  # a prompt would be drawn over by the screen, and wait for ever
+    "LANGUAGE": "C",
+}
 UNSET = (
     "GIT_ATTR_SOURCE",
     "GIT_DIFF_OPTS",
@@ -33,6 +43,11 @@ UNSET = (
     "GIT_LITERAL_PATHSPECS",
     "GIT_NOGLOB_PATHSPECS",
 )
+FETCH = (
+    "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--refmap=",
+    "--no-recurse-submodules", "--no-auto-gc", "--no-write-commit-graph",
+)  # fmt: skip
+"""A fetch that writes only objects: no ref, FETCH_HEAD or file."""
 
 
 class GitError(RennetError):
@@ -65,7 +80,7 @@ def git_stream(
             process = subprocess.Popen(
                 ["git", *(word for setting in SETTINGS for word in ("-c", setting)), *words],
                 cwd=folder,
-                env={**inherited, "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "C", **(env or {})},
+                env={**inherited, **VARIABLES, **(env or {})},
                 stdin=given,
                 stdout=subprocess.PIPE,
                 stderr=complaints,
@@ -149,6 +164,28 @@ class Repository:
             env = {"GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(self.root), **(env or {})}
         with git_stream(words, self.root, env=env, stdin=stdin, ok=ok) as output:
             return output.read()
+
+    def config(self, pattern: str) -> dict[str, str]:
+        """The settings whose keys match, as written: `insteadOf` is not applied to a URL."""
+        listed = os.fsdecode(self.git("config", "-z", "--get-regexp", pattern, ok=(0, 1)))
+        rows = (row.partition("\n") for row in listed.split("\0") if row)
+        return {key: value for key, _, value in rows}
+
+    def for_pushing(self) -> "gitpython.Repo":
+        """GitPython's view of the checkout, whose commands run under the same settings.
+
+        The user's own hooks do run, since Git LFS uploads from one and secret scanners stop a push
+        from one. A folder of hooks inside the working tree is part of the change, and does not.
+        """
+        import git as gitpython
+
+        named = self.config(r"^core\.hookspath$").get("core.hookspath")
+        hooks = (self.root / Path(named).expanduser()).resolve() if named else self.common_dir
+        own = hooks.is_relative_to(self.common_dir) or not hooks.is_relative_to(self.root)
+        repo = gitpython.Repo(self.root)
+        repo.git.update_environment(**VARIABLES)
+        repo.git.set_persistent_git_options(c=[s for s in SETTINGS if s != NO_HOOKS or not own])
+        return repo
 
     def commit_id(self, name: str) -> str | None:
         words = ("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")

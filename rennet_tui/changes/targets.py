@@ -1,8 +1,9 @@
 """Reads the command line's words as a Target."""
 
+import glob
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from rennet_tui.changes.repository import Repository, decoded
@@ -45,6 +46,21 @@ def parse_target(
     if spec:
         return Target(kind="range" if ".." in spec else "commit", spec=spec, paths=rooted)
     return Target(kind="staged" if staged else "branch", base=base, paths=rooted)
+
+
+def with_literal_brackets(paths: Sequence[str], known: Iterable[str]) -> list[str]:
+    """Escapes the brackets of each file or folder name that one of the `known` paths has.
+
+    To a glob, `app/[id]` means `app/i` and `app/d` as well. `*.[ch]` stays a glob.
+    """
+    names = {name for path in known if "[" in path for name in path.split("/")}
+    patterns = []
+    for path in paths:
+        bare = path.removeprefix(EXCLUDING)
+        escaped = "/".join(glob.escape(name) if name in names else name for name in bare.split("/"))
+        pattern = path.removesuffix(bare) + escaped
+        patterns += [path] if pattern == path else [pattern, f"{pattern}/*"]
+    return patterns
 
 
 def _from_root(paths: Sequence[str], folder: Path) -> tuple[str, ...]:

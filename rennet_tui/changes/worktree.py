@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rennet_tui.changes import limits
-from rennet_tui.changes.objects import object_stream
+from rennet_tui.changes.objects import list_tree, object_stream, read_blobs
+from rennet_tui.changes.partial import is_partial
 from rennet_tui.changes.repository import GitError, Repository, decoded
 from rennet_tui.changes.scratch import scratch_folder, scratch_objects, temporary_index
 from rennet_tui.review.errors import RennetError
@@ -32,7 +33,7 @@ def snapshot(
 ) -> Snapshot:
     """The working tree as a tree: tracked files, and the `wanted` untracked ones not ignored.
 
-    New objects go to scratch. Only the clean filters that `base` already uses are run.
+    New objects go to scratch. Only Git LFS and the clean filters that `base` uses are run.
     """
     unused = _unused_filters(repository, base)
     settings = _switched_off(unused)
@@ -101,16 +102,15 @@ def _switched_off(filters: list[str]) -> list[str]:
 def _unused_filters(repository: Repository, base: str | None) -> list[str]:
     """The configured filters that neither the base nor the user's attributes name.
 
-    A filter is a command, and the working tree's `.gitattributes` could otherwise pick it.
+    A filter is a command, and the working tree's `.gitattributes` could otherwise pick it. Git
+    LFS is the exception: without it, a file that git keeps as a pointer would be read whole.
     """
-    keys = r"^(filter\..*\.(clean|process)|core\.attributesfile)$"
-    listed = os.fsdecode(repository.git("config", "-z", "--get-regexp", keys, ok=(0, 1)))
-    config = {key: value for key, _, value in (row.partition("\n") for row in listed.split("\0"))}
+    config = repository.config(r"^(filter\..*\.(clean|process)|core\.attributesfile)$")
     drivers = {
         key.removeprefix("filter.").rpartition(".")[0]
         for key in config
         if key.startswith("filter.")
-    }
+    } - {"lfs"}
     if not drivers:
         return []
     settings_folder = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
@@ -119,7 +119,11 @@ def _unused_filters(repository: Repository, base: str | None) -> list[str]:
     for file in (Path(own).expanduser(), repository.common_dir / "info/attributes"):
         with suppress(OSError):
             trusted += file.read_bytes() + b"\n"
-    if base:
+    if base and is_partial(repository):
+        files = list_tree(repository, base).items()
+        blobs = (entry.blob for path, entry in files if Path(path).name == ".gitattributes")
+        trusted += b"\n".join(content for _, _, content in read_blobs(repository, blobs))
+    elif base:
         words = ("grep", "-h", "-a", "-F", "filter=", base, "--", ":(glob)**/.gitattributes")
         with object_stream(repository, *words, ok=(0, 1, 128)) as output:
             trusted += output.read()

@@ -1,25 +1,17 @@
 """Fetches a pull request's commits. Only objects are written: no ref, FETCH_HEAD or file."""
 
-from rennet_tui.changes.repository import GitError, Repository, decoded
+from rennet_tui.changes.repository import FETCH, GitError, Repository
 from rennet_tui.forge.addresses import parse_pull, parse_remote
 from rennet_tui.forge.protocol import ForgeError
 from rennet_tui.review.pulls import PullRequest
 
-FETCH = (
-    "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--refmap=",
-    "--no-recurse-submodules", "--no-auto-gc", "--no-write-commit-graph",
-)  # fmt: skip
 GH_SIGN_IN = ("-c", "credential.helper=!gh auth git-credential")
 """Comes after the user's own helpers, and answers only for hosts that gh is signed in to."""
-NO_PROMPT = {"GIT_TERMINAL_PROMPT": "0"}
-"""A prompt would be drawn over by the screen, and wait for ever."""
 
 
 def configured(repository: Repository) -> dict[str, str]:
-    """Git's settings on remotes and branches, as written: `insteadOf` is not applied."""
-    listed = repository.git("config", "-z", "--get-regexp", r"^(remote|branch)\.", ok=(0, 1))
-    rows = (row.partition("\n") for row in decoded(listed).split("\0") if row)
-    return {key: value for key, _, value in rows}
+    """Git's settings on remotes and branches."""
+    return repository.config(r"^(remote|branch)\.")
 
 
 def remote_urls(settings: dict[str, str]) -> dict[str, str]:
@@ -39,8 +31,7 @@ def fetch_pull(repository: Repository, pull: PullRequest) -> None:
         # The ref has moved on where a push came in between, and then only the id will do.
         for head in (f"refs/pull/{pull.number}/head", pull.head):
             try:
-                words = (*GH_SIGN_IN, *FETCH, "--end-of-options", source, head, pull.base)
-                repository.git(*words, env=NO_PROMPT)
+                repository.git(*GH_SIGN_IN, *FETCH, "--end-of-options", source, head, pull.base)
             except GitError as error:
                 reasons.append(str(error).rstrip("."))
                 break
@@ -54,12 +45,15 @@ def fetch_pull(repository: Repository, pull: PullRequest) -> None:
 
 def _is_here(repository: Repository, pull: PullRequest) -> bool:
     """With all that they refer to: a fetch that was cut off can leave a commit and no tree."""
+    ends = (pull.head, pull.base)
     walk = ("rev-list", "--objects", "--quiet", "--missing=allow-promisor")
     try:
-        repository.git(*walk, pull.head, pull.base, "--not", "--all")
+        repository.git(*walk, *ends, "--not", "--all")
     except GitError:
         return False
-    return True
+    # From git 2.45 that walk passes over a missing starting point, so each is asked for by name.
+    found = ("rev-list", "--no-walk", "--ignore-missing", "--missing=allow-any", *ends)
+    return set(repository.git(*found).decode().split()) == set(ends)
 
 
 def _sources(repository: Repository, pull: PullRequest) -> list[str]:
