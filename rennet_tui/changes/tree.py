@@ -8,7 +8,8 @@ from threading import Lock
 from rennet_tui.changes import credentials
 from rennet_tui.changes.files import KINDS, hunk_lines, is_named_for_credentials, kind_of
 from rennet_tui.changes.limits import FILE_BYTES
-from rennet_tui.changes.objects import BINARY_PROBE, Entry, list_tree, read_blobs
+from rennet_tui.changes.objects import BINARY_PROBE, Entry, list_tree, read_blobs, readable_tree
+from rennet_tui.changes.partial import is_partial, missing_objects
 from rennet_tui.changes.repository import GitError, Repository, decoded
 from rennet_tui.changes.search import Copies, Found, Query, files_to_mask, search_commit
 from rennet_tui.review.change import Change, FileChange, Side
@@ -34,6 +35,7 @@ class Tree:
         self._recent: dict[tuple[str, Side], str | None] = {}
         self._listings: dict[str, dict[str, Entry] | None] = {}
         self._searching = Lock()
+        self._readable: tuple[str, int] | None = None
 
     def lines(self, path: str, side: Side = "new") -> dict[int, str]:
         """By number. Empty if the file is absent, and with gaps where only hunks are known."""
@@ -62,7 +64,7 @@ class Tree:
             raise TreeError(f"{path} is {'binary' if kind == 'binary' else f'a {kind}'}")
         text = self._text(path, side)
         if text is None and not file:
-            raise TreeError(f"{path} is over {FILE_BYTES >> 20} MiB, too large to read")
+            raise TreeError(f"{path} is over {FILE_BYTES >> 20} MiB, or could not be fetched")
         if text and not file and _is_binary(text):
             raise TreeError(f"{path} is binary")
         if text and credentials.holds_private_key(text):
@@ -93,6 +95,11 @@ class Tree:
         except GitError as error:
             raise TreeError(f"The search failed: {error}") from error
         return sorted(found)
+
+    @property
+    def unsearched(self) -> int:
+        """How many files the searches so far have passed over, since a partial clone lacks them."""
+        return self._readable[1] if self._readable else 0
 
     def texts(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
         """The new side of many files at once, in no set order. Those not at hand are left out."""
@@ -194,7 +201,21 @@ class Tree:
         else:
             entry = (self._listing(side) or {}).get(path)
             blob = entry.blob if entry else None
+            partial = self.repository if self.repository and is_partial(self.repository) else None
+            if blob and partial and missing_objects(partial, [blob]):
+                self._fetch_files()  # whoever reads one such file will soon read others
         return dict(self._contents([blob])).get(blob) if blob else None
+
+    def _fetch_files(self) -> str | None:
+        """Has a partial clone fetch the new side's files, once. Gives the tree that has them."""
+        if self._readable is None and self.repository and self._searched_commit:
+            self._readable = readable_tree(self.repository, self._searched_commit)
+        return self._readable[0] if self._readable else None
+
+    @cached_property
+    def _searched_commit(self) -> str | None:
+        commits = self._commits("new")[::-1]
+        return next((commit for commit in commits if self._list(commit) is not None), None)
 
     def _contents(self, blobs: Sequence[str]) -> Iterator[tuple[str, bytes]]:
         missing = []
@@ -220,11 +241,9 @@ class Tree:
     @cached_property
     def _searchable(self) -> tuple[str | None, set[str], Copies]:
         """The commit to search, the paths to skip in it, and copies that stand in for those."""
-        change = self.change
-        commits = self._commits("new")[::-1]
-        commit = next((commit for commit in commits if self._list(commit) is not None), None)
+        change, commit = self.change, self._fetch_files()
         hidden = {f.path for f in change.files if f.withheld or kind_of(f, "new") != "file"}
-        is_new_side = commit and commit == change.head and not change.uncommitted
+        is_new_side = commit and self._searched_commit == change.head and not change.uncommitted
         copied = set() if is_new_side else set(self._touched)
         if commit and self.repository:
             copied |= files_to_mask(self.repository, commit)

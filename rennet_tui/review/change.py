@@ -110,7 +110,11 @@ class Change(Frozen, frozen=True):
     """The commit on the new side; under uncommitted work, the commit that it sits on."""
     uncommitted: bool = False
     base_name: str = ""
+    base_reason: str = ""
+    """Why that base was chosen, such as `the default branch of origin`. Empty if it was typed."""
     head_name: str = ""
+    incomplete: str = ""
+    """Why this is only a part of the work, such as a rebase that has commits left to apply."""
     files: tuple[FileChange, ...] = ()
     intent: tuple[Statement, ...] = ()
     narrowed_by: int = 0

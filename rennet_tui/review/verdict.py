@@ -47,7 +47,7 @@ def verdict_of(generation: Generation, dismissed: Container[str]) -> Verdict:
         return Verdict("FIX_FIRST", f"{', '.join(blocking)} block{'s' * (len(blocking) == 1)}")
     if reason := failed_checks(generation, blocking=True):
         return Verdict("FIX_FIRST", reason)
-    if reason := unfinished(generation):
+    if reason := unfinished(generation) or generation.change.incomplete:
         return Verdict("INCOMPLETE", reason)
     if reason := failed_checks(generation, blocking=False):
         return Verdict("NEEDS_HUMAN", reason)
