@@ -2,12 +2,13 @@
 
 import re
 import stat
+from pathlib import Path
 
 import psutil
 
 from rennet_tui.engine.api import add_ask, anchor_at
 from rennet_tui.engine.rounds.running import run_round
-from rennet_tui.engine.rounds.undoing import undo_round
+from rennet_tui.engine.rounds.undoing import redo_round, undo_round
 from tests.replies import item
 from tests.reviews import complete
 from tests.servers.messages import task_of
@@ -31,6 +32,15 @@ def work(session, command=MEND, order=None):
 
 def undo(session, force=False):
     return complete(session, undo_round(session, force))
+
+
+def redo(session, force=False):
+    return complete(session, redo_round(session, force))
+
+
+def set_aside(done):
+    """The bytes of each file that an undo or redo says that it set aside."""
+    return {path: Path(done.folder, path).read_bytes() for path in done.set_aside}
 
 
 def is_report(request):

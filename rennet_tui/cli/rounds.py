@@ -1,4 +1,4 @@
-"""`round` sends the open asks to a worker, finishes an open round, or undoes the last."""
+"""`round` sends the open asks to a worker, finishes an open round, or undoes or redoes one."""
 
 from __future__ import annotations
 
@@ -52,22 +52,27 @@ def declare(commands: options.Commands) -> None:
     what.add_argument("--order", metavar="FILE", help="send this work order; - is standard input")
     what.add_argument("--done", action="store_true", help="a manual round's edits are made")
     what.add_argument("--undo", action="store_true", help="restore what the last worker changed")
-    parser.add_argument("--force", action="store_true", help="with --undo: lose later edits too")
+    what.add_argument("--redo", action="store_true", help="take back the last undo")
+    parser.add_argument(
+        "--force", action="store_true", help="with --undo or --redo: set later edits aside too"
+    )
 
 
 def run(args: Namespace) -> int:
     from rennet_tui.cli.result import print_review
 
-    if args.force and not args.undo:
-        raise RennetError("--force goes with --undo. See `rennet round --help`.")
+    if args.force and not (args.undo or args.redo):
+        raise RennetError("--force goes with --undo or --redo. See `rennet round --help`.")
     session = options.session_from(args)
     if args.dry_run:
         return _print_order(session, args.format)
-    if args.undo:
+    if args.undo or args.redo:
         from rennet_tui.cli.progress import drive
-        from rennet_tui.engine.rounds.undoing import undo_round
+        from rennet_tui.cli.round_text import restoration_lines
+        from rennet_tui.engine.rounds.undoing import redo_round, undo_round
 
-        say(drive(session, undo_round(session, args.force)).label)
+        done = drive(session, (undo_round if args.undo else redo_round)(session, args.force))
+        say("\n".join(restoration_lines(done)))
         print_review(session.review, args.format)
         return 0
     try:

@@ -11,7 +11,7 @@ from rennet_tui.cli import options
 from rennet_tui.cli.output import write, write_fields
 from rennet_tui.cli.tables import table
 from rennet_tui.review.errors import RennetError
-from rennet_tui.review.text import counted
+from rennet_tui.review.text import counted, one_line, visible
 
 if TYPE_CHECKING:
     from rennet_tui.review.summary import Summary
@@ -70,12 +70,14 @@ def delete(args: Namespace) -> None:
     if not args.reviews:
         before = float("inf") if args.all else time.time() - args.older_than * DAY_SECONDS
         chosen = [key for key, at in used_at.items() if at < before]
-    if chosen:
-        delete_reviews(chosen, Settings())
+    kept = [str(file) for file in delete_reviews(chosen, Settings())]
     if args.format == "json":
-        write_fields(deleted=chosen)
+        write_fields(deleted=chosen, kept=[visible(file) for file in kept])
     else:
         write(f"Deleted {counted(len(chosen), 'review')}; {len(used_at) - len(chosen):,} left.")
+        if kept:
+            write("Kept these, since each may be the only copy of one of your files:")
+            write("\n".join(f"  {one_line(file)}" for file in kept))
 
 
 def _row(summary: Summary) -> list[str]:

@@ -4,13 +4,15 @@ import asyncio
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, wait
-from typing import Any, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 from rennet_tui.seats.providers.loading import in_background
 
 T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 CLOSE_SECONDS = 0.6
+_uninterrupted: set[Future[Any]] = set()
 
 
 class Background:
@@ -23,10 +25,16 @@ class Background:
         return asyncio.run_coroutine_threadsafe(work, self._loop)
 
     def close(self) -> None:
-        """Cancels all work, and gives it a moment to store how it ended."""
+        """Cancels all work, and gives it a moment to store how it ended.
+
+        Work that is `uninterrupted` gets as long as it takes.
+        """
         closing = self.start(_cancel_others())
         closing.add_done_callback(lambda _: self._loop.call_soon_threadsafe(self._loop.stop))
         wait([closing], timeout=CLOSE_SECONDS)
+        while not closing.done() and (unfinished := _uninterrupted.copy()):
+            wait(unfinished)
+            wait([closing], timeout=CLOSE_SECONDS)
 
     def _serve(self) -> None:
         self._loop.run_forever()
@@ -36,6 +44,22 @@ class Background:
 async def aside(blocking: Callable[[], T]) -> T:
     """Like `asyncio.to_thread`, but quitting does not wait for it."""
     return await asyncio.wrap_future(in_background(blocking))
+
+
+async def uninterrupted(blocking: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+    """Runs work that must not stop halfway on a thread. Stop and quitting wait for its end."""
+    future = in_background(lambda: blocking(*arguments))
+    _uninterrupted.add(future)
+    future.add_done_callback(_uninterrupted.discard)
+    result, cancelled = asyncio.wrap_future(future), None
+    while not result.done():
+        try:
+            await asyncio.wait([result])
+        except asyncio.CancelledError as error:
+            cancelled = error
+    if cancelled:
+        raise cancelled from result.exception()
+    return result.result()
 
 
 async def _cancel_others() -> None:

@@ -1,8 +1,9 @@
 """A round's receipt and report in words, the same on screen and in print."""
 
 from collections import Counter
+from collections.abc import Iterator
 
-from rennet_tui.review.rounds import Outcome, ReportRow, Round
+from rennet_tui.review.rounds import Outcome, Receipt, ReportRow, Restoration, Round
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import counted, one_line
 from rennet_tui.review.usage import Usage, total
@@ -28,7 +29,9 @@ def receipt_line(review: Review, one: Round) -> str:
         if one.awaits_reviewer:
             return "waits for your edits"
         return f"{one.worker} worker {'is at work' if review.phase == 'working' else 'was cut off'}"
-    files = counted(len(receipt.paths), "file") if receipt.paths else "nothing"
+    ignored = sum(each.files for each in receipt.ignored if each.what != "exposed")
+    counts = {"file": len(receipt.paths), "ignored file": ignored}
+    files = " and ".join(counted(n, noun) for noun, n in counts.items() if n) or "nothing"
     spent = round_usage(review, one, "worker").label
     parts = [
         f"{one.worker} worker {OUTCOMES[receipt.outcome].format(files=files)}",
@@ -36,6 +39,32 @@ def receipt_line(review: Review, one: Round) -> str:
         spent and f"worker: {spent}",
     ]
     return " · ".join(filter(None, parts))
+
+
+def ignored_lines(receipt: Receipt) -> Iterator[str]:
+    """Such as `Deleted the ignored file .env. Undo cannot restore that.`"""
+    for each in receipt.ignored:
+        path = one_line(each.path)
+        files = f"the ignored file {path}"
+        if each.files > 1:
+            files = f"{counted(each.files, 'ignored file')} in {path or 'the checkout'}"
+        if each.what == "exposed":
+            yield f"Exposed {files} to git. Rennet still does not send or store that."
+        elif each.what == "moved":
+            yield f"Moved {files} to {one_line(each.to or '.')}."
+        else:
+            yield f"{each.what.capitalize()} {files}. Undo cannot restore that."
+
+
+def restoration_lists(done: Restoration) -> dict[str, tuple[str, ...]]:
+    """The files that an undo or redo has to name, by heading."""
+    back = " (redo brings them back)" if done.action == "undone" else ""
+    lists = {
+        f"Set aside in {one_line(done.folder)}{back}": done.set_aside,
+        "Kept what a merge or pull brought in": done.merged,
+        "Could not be restored, and left as they are": done.left,
+    }
+    return {heading: paths for heading, paths in lists.items() if paths}
 
 
 def tally(one: Round) -> str:

@@ -6,9 +6,21 @@ from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.asks import Ask
 from rennet_tui.review.change import Target
 from rennet_tui.review.model import Event, Frozen
+from rennet_tui.review.text import counted, one_line
 
 WorkerKind = Literal["builtin", "command", "claude-code", "codex", "manual"]
 Outcome = Literal["changed", "unchanged", "committed", "failed", "stopped", "interrupted"]
+IgnoredFate = Literal["deleted", "moved", "changed", "exposed"]
+"""`exposed`: git now sees the file or a copy of it. Rennet still does not read it."""
+
+
+class IgnoredEdit(Frozen, frozen=True):
+    """What a worker did to a file that git ignored, or to many in one folder."""
+
+    what: IgnoredFate
+    path: str
+    to: str | None = None
+    files: int = 1
 
 
 class Receipt(Frozen, frozen=True):
@@ -20,6 +32,7 @@ class Receipt(Frozen, frozen=True):
     detail: str = ""
     head: str | None = None
     """The commit that was checked out afterwards."""
+    ignored: tuple[IgnoredEdit, ...] = ()
 
     @property
     def is_complete(self) -> bool:
@@ -34,6 +47,44 @@ class ReportRow(Frozen, frozen=True):
     reason: str = ""
     citations: tuple[Anchor, ...] = ()
     """Hunks of the round's own diff. A line on the new side is the checkout's after the round."""
+
+
+class Restoration(Frozen, frozen=True):
+    """What an undo or a redo did to the checkout."""
+
+    round: int
+    action: Literal["undone", "redone"]
+    restored: int
+    folder: str
+    """Where the files that it removed or overwrote are, under their own paths."""
+    set_aside: tuple[str, ...] = ()
+    merged: tuple[str, ...] = ()
+    """Files that keep what a merge or pull brought in."""
+    left: tuple[str, ...] = ()
+    """Files that could not be restored."""
+    commits_stay: bool = False
+
+    @property
+    def label(self) -> str:
+        said = [f"Round {self.round} is {self.action}: {counted(self.restored, 'file')} restored."]
+        if self.set_aside:
+            files = counted(len(self.set_aside), "file")
+            said.append(f"Set aside {files} in {one_line(self.folder)}.")
+        if self.left:
+            said.append(f"{counted(len(self.left), 'file')} could not be restored.")
+        if self.commits_stay:
+            said.append("The round's commits stay.")
+        return " ".join(said)
+
+
+class Undo(Frozen, frozen=True):
+    """How the review stood just before an undo, which is what redo returns to."""
+
+    number: int
+    """Counts the review's undos, and names their folders."""
+    generation: int
+    asks: tuple[Ask, ...]
+    followed: Target | None
 
 
 class RoundStarted(Event, frozen=True):
@@ -71,6 +122,10 @@ class Round(Frozen, frozen=True):
     """The store's key for the worker's edits and their diff. Set with the receipt."""
     report: tuple[ReportRow, ...] | None = None
     undone: bool = False
+    undo: Undo | None = None
+    """Its latest undo, even if that has been redone."""
+    restoration: Restoration | None = None
+    """Of its latest undo or redo."""
 
     @property
     def asks(self) -> tuple[str, ...]:
@@ -111,6 +166,14 @@ class RoundReported(Event, frozen=True):
 
 class RoundUndone(Event, frozen=True):
     round: int
+    undo: Undo | None = None
+    """None if release 0.1.0 undid it, which set nothing aside."""
+    restoration: Restoration | None = None
+
+
+class RoundRedone(Event, frozen=True):
+    round: int
+    restoration: Restoration
 
 
 def open_round(rounds: tuple[Round, ...]) -> Round | None:
@@ -122,11 +185,19 @@ def standing_round(rounds: tuple[Round, ...]) -> Round | None:
     return next((each for each in reversed(rounds) if not each.undone), None)
 
 
+def undone_round(rounds: tuple[Round, ...]) -> Round | None:
+    """The one that redo brings back: the last to be undone, unless a later round stands."""
+    standing = standing_round(rounds)
+    later = rounds[standing.number :] if standing else rounds
+    undone = {each.undo.number: each for each in later if each.undo}
+    return undone[max(undone)] if undone else None
+
+
 def fold_rounds(rounds: tuple[Round, ...], event: Event) -> tuple[Round, ...]:
     """One round is open at a time. It gets one receipt, then one report."""
     if isinstance(event, RoundStarted) and not open_round(rounds):
         return (*rounds, Round(number=len(rounds) + 1, **dict(event)))
-    if not isinstance(event, WorkerSpoke | WorkerEnded | RoundReported | RoundUndone):
+    if not isinstance(event, WorkerSpoke | WorkerEnded | RoundReported | RoundUndone | RoundRedone):
         return rounds
     return tuple(_advance(each, event) if each.number == event.round else each for each in rounds)
 
@@ -140,5 +211,7 @@ def _advance(now: Round, event: Event) -> Round:
         case RoundReported() if now.receipt and now.is_open:
             return now.but(report=event.rows)
         case RoundUndone() if now.receipt:
-            return now.but(undone=True)
+            return now.but(undone=True, undo=event.undo, restoration=event.restoration)
+        case RoundRedone() if now.undone:
+            return now.but(undone=False, restoration=event.restoration)
     return now

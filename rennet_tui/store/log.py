@@ -112,16 +112,23 @@ class Store:
             return [(review, UsageUpdated.model_validate_json(body).turn) for review, body in rows]
 
     def delete(self, reviews: Sequence[str]) -> None:
-        """Removes the reviews and the files that only they used, and frees the space."""
+        """Removes the reviews and the files that only they used. `compact` has to follow."""
         ids = [(review,) for review in reviews]
+        with self._using(), writing(self._db):
+            self._db.executemany("DELETE FROM reviews WHERE id = ?", ids)
+            self._db.executemany("DELETE FROM events WHERE review = ?", ids)
+            self._db.executemany("DELETE FROM uses WHERE review = ?", ids)
+            self._db.execute("DELETE FROM blobs WHERE id NOT IN (SELECT blob FROM uses)")
+
+    def compact(self) -> bool:
+        """Rewrites the file and empties its write-ahead log, where deleted content lingers.
+
+        False if another program is reading the store, which keeps the log from being emptied.
+        """
         with self._using():
-            with writing(self._db):
-                self._db.executemany("DELETE FROM reviews WHERE id = ?", ids)
-                self._db.executemany("DELETE FROM events WHERE review = ?", ids)
-                self._db.executemany("DELETE FROM uses WHERE review = ?", ids)
-                self._db.execute("DELETE FROM blobs WHERE id NOT IN (SELECT blob FROM uses)")
             self._db.execute("VACUUM")
-            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            is_busy, _, _ = self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        return not is_busy
 
     def check(self) -> None:
         """Raises if any page of the file is damaged."""

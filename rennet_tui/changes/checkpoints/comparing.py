@@ -10,6 +10,7 @@ from rennet_tui.changes.checkpoints.taking import Disk, Edit, FileState
 from rennet_tui.changes.diffs import FileDiff, file_diffs
 from rennet_tui.changes.files import file_change
 from rennet_tui.changes.objects import SYMLINK, object_git
+from rennet_tui.changes.private import PrivatePaths
 from rennet_tui.changes.repository import Repository
 from rennet_tui.changes.scratch import scratch_folder, temporary_index
 from rennet_tui.review.change import Change
@@ -19,15 +20,17 @@ from rennet_tui.review.errors import RennetError
 def change_of(repository: Repository, edits: Sequence[Edit], old: Mapping[str, bytes]) -> Change:
     """`old` holds the earlier contents by id; the later ones are on disk.
 
-    Every edit is in it. One whose lines cannot be had is only named.
+    Every edit is in it. One whose lines cannot be had, or are private, is only named.
     """
     disk, contents = Disk(repository), dict(old)
-    for edit in edits:
+    private = PrivatePaths(repository)
+    readable = [edit for edit in edits if edit.path not in private]
+    for edit in readable:
         if (found := disk.read(edit.path)) and found[0].is_known:
             contents[found[0].blob] = found[1]
     known = [
         edit
-        for edit in edits
+        for edit in readable
         if all(state.blob in contents for state in (edit.before, edit.after) if state)
     ]
     try:

@@ -29,12 +29,27 @@ def ignored_paths(repository: Repository) -> list[str]:
     return [*(path for path in listed if not path.endswith("/")), *sorted(named)]
 
 
-def matching_rules(repository: Repository, paths: Iterable[str], *options: str) -> set[str]:
-    """Those that git ignores."""
+def all_ignored(repository: Repository, submodules: Sequence[str]) -> list[str]:
+    """`ignored_paths` of the checkout and of these submodules."""
+    each = repositories(repository, submodules).items()
+    return [prefix + path for prefix, inner in each for path in ignored_paths(inner)]
+
+
+def not_ignored(repository: Repository, paths: Sequence[str]) -> list[str]:
+    """Those that no ignore rule covers, whether or not they are in the index."""
+    covered = matching_rules(repository, paths, index=False)
+    return [path for path in paths if path not in covered]
+
+
+def matching_rules(
+    repository: Repository, paths: Iterable[str], *options: str, index: bool = True
+) -> set[str]:
+    """Those that git ignores. With `index`, a tracked file is never one of them."""
     asked = b"".join(b"./%b\0" % os.fsencode(path) for path in paths)
     if not asked:
         return set()
-    found = repository.git(*options, "check-ignore", "-z", "--stdin", stdin=asked, ok=(0, 1, 128))
+    words = ("check-ignore", "-z", "--stdin", "--index" if index else "--no-index")
+    found = repository.git(*options, *words, stdin=asked, ok=(0, 1, 128))
     return {os.fsdecode(path)[2:] for path in found.split(b"\0")[:-1]}
 
 

@@ -1,76 +1,113 @@
-"""Puts files back as a checkpoint had them."""
+"""Works out how to take a worker's edits back, or an undo, before any file is touched."""
 
-import os
-import secrets
-import stat
-from collections.abc import Container, Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
-from rennet_tui.changes.checkpoints.taking import Disk, Edit
+from rennet_tui.changes.checkpoints.merges import Merges
+from rennet_tui.changes.checkpoints.set_aside import Replacement, blocked, journal_of, reversal
+from rennet_tui.changes.checkpoints.taking import Disk, Edit, FileState
 from rennet_tui.changes.repository import Repository
 
 
-def edited_since(repository: Repository, edits: Sequence[Edit]) -> list[Edit]:
-    """Those that are neither as the worker left them nor back as they were."""
-    disk = Disk(repository)
-    return [edit for edit in edits if disk.state(edit.path) not in (edit.before, edit.after)]
+class Plan(NamedTuple):
+    replacements: list[Replacement]
+    edited_since: list[str]
+    """Paths that someone has changed since, and that the replacements would set aside."""
+    left: list[str]
+    """Paths that cannot be restored."""
+    merged: list[str]
+    """Paths that keep what a merge or pull brought in."""
 
 
-def blocked(repository: Repository, edits: Sequence[Edit]) -> list[Edit]:
-    """Those whose place is taken by something that restoring `edits` would not remove."""
-    root = repository.root
-    leaving = {root / edit.path for edit in edits if edit.before is None}
+def plan_undo(
+    repository: Repository,
+    head: str | None,
+    edits: Sequence[Edit],
+    old: Mapping[str, bytes],
+    moved: Mapping[str, str],
+    folder: Path,
+) -> Plan:
+    """`old` has the earlier contents by id, and `moved` the new paths of ignored files.
 
-    def is_blocked(edit: Edit) -> bool:
-        for folder in (root / parent for parent in reversed(PurePosixPath(edit.path).parents)):
-            if os.path.lexists(folder) and not _is_folder(folder):
-                return folder not in leaving
-        place = root / edit.path
-        inside = place.rglob("*") if _is_folder(place) else ()
-        return any(path not in leaving and not _is_folder(path) for path in inside)
-
-    return [edit for edit in edits if edit.before and is_blocked(edit)]
-
-
-def restore(
-    repository: Repository, edits: Sequence[Edit], old: Mapping[str, bytes], folders: Container[str]
-) -> None:
-    """`folders` stay even if they end up empty. Run again after a crash, it does what is left."""
-    root, disk = repository.root, Disk(repository)
-    for edit in edits:
-        if edit.before is None and disk.state(edit.path):
-            (root / edit.path).unlink()
-            with suppress(OSError):
-                for parent in PurePosixPath(edit.path).parents[:-1]:
-                    if str(parent) in folders:
-                        break
-                    (root / parent).rmdir()
-    for edit in edits:
-        place = root / edit.path
-        if edit.before and _is_folder(place):
-            for empty, _, _ in os.walk(place, topdown=False):
-                Path(empty).rmdir()
-        if edit.before:
-            replace_file(place, old[edit.before.blob], edit.before.mode)
-
-
-def replace_file(place: Path, content: bytes, mode: int | None) -> None:
-    """Whole or not at all, and never through a link. With no `mode`, the umask sets it."""
-    place.parent.mkdir(parents=True, exist_ok=True)
-    waiting = place.with_name(f".rennet-{secrets.token_hex(6)}")
-    try:
-        if mode is not None and stat.S_ISLNK(mode):
-            waiting.symlink_to(os.fsdecode(content))
+    `folder` is where files will be set aside. It holds some already if an undo was cut short.
+    """
+    disk, set_aside = Disk(repository), Disk(repository, folder)
+    merges = Merges(repository, head, {edit.path for edit in edits})
+    wanted, left = dict[str, Replacement](), []
+    moved = {**moved, **_large_moves(edits)}
+    for path, before, _ in edits:
+        if path in moved or (path in merges.brought and merges.is_all_that_changed(path, before)):
+            continue
+        earlier = None
+        if before is None or before.blob in old:
+            earlier = Replacement(path, before, old[before.blob] if before else b"")
+        if earlier and path in merges.brought:
+            earlier = merges.applied_to(earlier)
+        if earlier:
+            wanted[path] = earlier
         else:
-            waiting.touch(0o666 if mode is None else 0o600, exist_ok=False)
-            waiting.write_bytes(content)
-            if mode is not None:
-                waiting.chmod(stat.S_IMODE(mode))
-        waiting.replace(place)
-    finally:
-        waiting.unlink(missing_ok=True)
+            left.append(path)
+    for path, to in moved.items():
+        if to in left or to in merges.brought or disk.state(path):
+            continue
+        if state := set_aside.state(to) or disk.state(to):
+            wanted[path] = Replacement(path, state, moved_from=to)
+            wanted.setdefault(to, Replacement(to, None))
+    expected = {edit.path: edit.after for edit in edits}
+    merged = [path for path in merges.brought if path not in left]
+    return _plan(repository, list(wanted.values()), expected, left, folder)._replace(merged=merged)
 
 
-def _is_folder(place: Path) -> bool:
-    return place.is_dir() and not place.is_symlink()
+def plan_redo(repository: Repository, undone: Path, folder: Path) -> Plan:
+    """Brings back what an undo set aside in `undone`. The user may have taken some of it out."""
+    disk, set_aside, waiting = Disk(repository), Disk(repository, folder), Disk(repository, undone)
+    wanted, left = [], []
+    for each in reversal(undone):
+        if each.moved_from:
+            state = set_aside.state(each.moved_from) or disk.state(each.moved_from)
+        else:
+            state = waiting.state(each.path)
+        if state or each.state is None:
+            wanted.append(each._replace(state=state and each.state))
+        elif disk.state(each.path) != each.state:
+            left.append(each.path)
+    expected = {path: row.now for path, row in journal_of(undone).items()}
+    return _plan(repository, wanted, expected, left, folder)
+
+
+def _large_moves(edits: Sequence[Edit]) -> dict[str, str]:
+    """The new paths of files that were too large to copy, which can still be moved back.
+
+    Such a file is known by its size and time, and among several alike, by its name.
+    """
+    gone = [edit for edit in edits if edit.before and not edit.before.is_known and not edit.after]
+    moved = {}
+    for path, state, _ in gone:
+        alike = [edit.path for edit in edits if edit.after == state]
+        if len(alike) > 1 or sum(edit.before == state for edit in gone) > 1:
+            alike = [other for other in alike if Path(other).name == Path(path).name]
+        if len(alike) == 1:
+            moved[alike[0]] = path
+    return {path: to for to, path in moved.items()}
+
+
+def _plan(
+    repository: Repository,
+    wanted: Sequence[Replacement],
+    expected: Mapping[str, FileState | None],
+    left: Sequence[str],
+    folder: Path,
+) -> Plan:
+    """`expected` is what each path holds if nobody has touched it since."""
+    disk, in_the_way = Disk(repository), blocked(repository, wanted)
+    possible = [each for each in wanted if each.path not in in_the_way]
+    begun = journal_of(folder)
+
+    def is_edited(each: Replacement) -> bool:
+        found = disk.state(each.path)
+        is_half_done = found is None and each.path in begun
+        return not is_half_done and found not in (expected.get(each.path, found), each.state)
+
+    edited = [each.path for each in possible if is_edited(each)]
+    return Plan(possible, edited, sorted({*left, *in_the_way}), [])

@@ -16,9 +16,9 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from rennet_tui.changes.checkpoints.listing import (
+    all_ignored,
     checked_out_submodules,
     git_paths,
-    ignored_paths,
     listed_paths,
     matching_rules,
     outside,
@@ -26,6 +26,7 @@ from rennet_tui.changes.checkpoints.listing import (
 )
 from rennet_tui.changes.limits import FILE_BYTES
 from rennet_tui.changes.objects import empty_tree, list_tree
+from rennet_tui.changes.private import PrivatePaths
 from rennet_tui.changes.repository import Repository, decoded
 from rennet_tui.changes.scratch import scratch_folder
 
@@ -51,7 +52,12 @@ class Edit(NamedTuple):
 
     @property
     def name(self) -> str:
-        return decoded(os.fsencode(self.path))
+        return name_of(self.path)
+
+
+def name_of(path: str) -> str:
+    """A file system's path as text that can be stored and shown."""
+    return decoded(os.fsencode(path))
 
 
 class Checkpoint(NamedTuple):
@@ -75,10 +81,10 @@ class Checkpoint(NamedTuple):
 
 
 class Disk:
-    """Reads a checkout's files, and never follows a symlink."""
+    """Reads a checkout's files, or those under `root`, and never follows a symlink."""
 
-    def __init__(self, repository: Repository) -> None:
-        self.root = repository.root
+    def __init__(self, repository: Repository, root: Path | None = None) -> None:
+        self.root = root.resolve() if root else repository.root
         self._hash = "sha1" if len(empty_tree(repository)) == 40 else "sha256"
         self._real: dict[Path, bool] = {}
 
@@ -98,13 +104,16 @@ class Disk:
             with suppress(OSError):
                 read = os.readlink if is_link else Path.read_bytes  # Path.readlink would normalise
                 content = os.fsencode(read(place))
-                blob = hashlib.new(self._hash, b"blob %d\0%b" % (len(content), content))
-                return FileState(about.st_mode, blob.hexdigest()), content
+                return self.state_for(about.st_mode, content), content
         return FileState(about.st_mode, f"?{about.st_size}:{about.st_mtime_ns}"), b""
 
     def state(self, path: str) -> FileState | None:
         found = self.read(path)
         return found[0] if found else None
+
+    def state_for(self, mode: int, content: bytes) -> FileState:
+        blob = hashlib.new(self._hash, b"blob %d\0%b" % (len(content), content))
+        return FileState(mode, blob.hexdigest())
 
 
 def own_folder(repository: Repository) -> Path:
@@ -116,14 +125,16 @@ def take_checkpoint(repository: Repository, copies: Path, spare: Sequence[Path] 
     """Content that HEAD lacks is copied into `copies`, by id. What is under `spare` is left out."""
     disk, submodules = Disk(repository), list(checked_out_submodules(repository))
     inside = [path for path in map(Path.resolve, spare) if repository.root in path.parents]
-    ignored, committed = [str(path.relative_to(repository.root)) for path in inside], set[str]()
-    for prefix, each in repositories(repository, submodules).items():
-        ignored += [prefix + path for path in ignored_paths(each)]
-        if head := each.commit_id("HEAD"):
-            committed.update(entry.blob for entry in list_tree(each, head).values())
+    ignored = [str(path.relative_to(repository.root)) for path in inside]
+    ignored += all_ignored(repository, submodules)
+    listed, private = list(listed_paths(repository, submodules)), PrivatePaths(repository)
+    ignored += sorted({private.place_of(path) for path in listed} - {""})
+    committed = set[str]()
+    for each in repositories(repository, submodules).values():
+        committed |= blobs_in(each, each.commit_id("HEAD"))
     copies.mkdir(mode=0o700, parents=True, exist_ok=True)
     files = {}
-    for path in outside(listed_paths(repository, submodules), ignored):
+    for path in outside(listed, ignored):
         if found := disk.read(path):
             files[path], content = found
             is_rules = path.endswith(IGNORE_FILE)
@@ -135,6 +146,10 @@ def take_checkpoint(repository: Repository, copies: Path, spare: Sequence[Path] 
     folders = [path.removesuffix("/") for path in others if path.endswith("/")]
     head = repository.commit_id("HEAD")
     return Checkpoint(head, repository.branch, files, ignored, folders, submodules)
+
+
+def blobs_in(repository: Repository, commit: str | None) -> set[str]:
+    return {entry.blob for entry in list_tree(repository, commit).values()} if commit else set()
 
 
 def edits_since(repository: Repository, before: Checkpoint, copies: Path) -> list[Edit]:

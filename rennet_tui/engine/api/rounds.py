@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rennet_tui.engine.rounds.orders import work_order
+from rennet_tui.engine.rounds.orders import WorkOrder, work_order
 from rennet_tui.engine.rounds.running import declare_done, resume_round
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.workers.choice import offered_workers
@@ -15,6 +15,8 @@ class RoundPreview(NamedTuple):
     order: str
     workers: list[WorkerKind]
     """The default comes first."""
+    previewed: WorkOrder
+    """For `run_round`, which then sends this very order."""
 
 
 def preview_round(session: Session) -> RoundPreview:
@@ -22,7 +24,8 @@ def preview_round(session: Session) -> RoundPreview:
     settings, run = session.settings, session.review.run
     if run and run.lacks_model:
         settings = settings.but(model="none")
-    return RoundPreview(work_order(session).text, offered_workers(settings))
+    order = work_order(session)
+    return RoundPreview(order.text, offered_workers(settings), order)
 
 
 async def continue_round(session: Session) -> None:

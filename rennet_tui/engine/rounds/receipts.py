@@ -2,32 +2,39 @@
 
 import hashlib
 import json
+import posixpath
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from rennet_tui.changes import credentials
 from rennet_tui.changes.checkpoints.comparing import change_of
+from rennet_tui.changes.checkpoints.ignored import IgnoredEdits, IgnoredFiles, ignored_edits, survey
 from rennet_tui.changes.checkpoints.listing import repositories
 from rennet_tui.changes.checkpoints.taking import (
     Checkpoint,
     Edit,
     FileState,
     edits_since,
+    name_of,
     own_folder,
     take_checkpoint,
 )
 from rennet_tui.changes.objects import read_blobs
+from rennet_tui.changes.private import add_to_list, list_file
 from rennet_tui.changes.repository import Repository, decoded
 from rennet_tui.engine.rounds.following import checkout_of
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.workers.presence import PULSE_SECONDS
 from rennet_tui.review.change import Change
 from rennet_tui.review.errors import IncompleteError
-from rennet_tui.review.rounds import Outcome, Receipt, Round, WorkerEnded
+from rennet_tui.review.rounds import IgnoredEdit, IgnoredFate, Outcome, Receipt, Round, WorkerEnded
 from rennet_tui.review.text import one_line
+
+IGNORED_NAMED = 20
+"""Past this many ignored files of one kind, a receipt names their folders instead."""
 
 
 class Result(NamedTuple):
@@ -36,6 +43,8 @@ class Result(NamedTuple):
     """The edits as a diff, masked."""
     unwatched: list[str]
     """Paths that were written after Rennet had died, by the worker or by anyone else."""
+    moved: Mapping[str, str] = {}
+    """The new path of each ignored file that was moved, by its old one."""
 
 
 def copies_of(session: Session, number: int) -> Path:
@@ -50,9 +59,17 @@ def pulse_of(session: Session, number: int) -> Path:
 
 def keep_checkpoint(session: Session, number: int) -> str:
     """Takes the checkpoint before this round, and gives its key."""
+    repository, copies, spare = (
+        checkout_of(session),
+        copies_of(session, number),
+        session.store.folder,
+    )
     try:
-        copies = copies_of(session, number)
-        checkpoint = take_checkpoint(checkout_of(session), copies, spare=[session.store.folder])
+        list_file(repository, copies.name).unlink(missing_ok=True)  # of a round that never started
+        checkpoint = take_checkpoint(repository, copies, spare=[spare])
+        ignored = survey(repository, checkpoint.ignored, spare)
+        ignored.save(copies / "ignored")
+        add_to_list(list_file(repository, copies.name), ignored.places)
     except OSError as error:
         raise IncompleteError(
             f"Cannot take a checkpoint, so no worker started: {error}. Free some disk space."
@@ -65,11 +82,11 @@ def checkpoint_of(session: Session, one: Round) -> Checkpoint:
 
 
 def result_of(session: Session, one: Round) -> Result:
-    edits, change, unwatched = json.loads(_kept(session, one.result))
+    edits, change, *rest = json.loads(_kept(session, one.result))
     return Result(
         [Edit(path, *(side and FileState(*side) for side in sides)) for path, *sides in edits],
         Change.model_validate(change),
-        unwatched,
+        *rest,
     )
 
 
@@ -83,22 +100,39 @@ def end_work(session: Session, outcome: Outcome | None = None, detail: str = "")
         pulse = pulse_of(session, one.number)
         ended = pulse.stat().st_mtime if pulse.exists() else one.at
         unwatched = list(_written_after(repository, edits, ended + 2 * PULSE_SECONDS))
+    ignored = keep_private(session, one, edits)
     old = earlier_contents(session, one, edits)
     change = change_of(repository, edits, old)
     private = _keep_contents(session, edits, old, copies)
     head = repository.commit_id("HEAD")
     moved = _moved(repository, before, head)
+    has_edited = edits or ignored.moved or ignored.deleted or ignored.changed
     receipt = Receipt(
-        outcome=outcome or ("committed" if moved else "changed" if edits else "unchanged"),
+        outcome=outcome or ("committed" if moved else "changed" if has_edited else "unchanged"),
         paths=tuple(edit.name for edit in edits),
         seconds=round(max(ended - one.at, 0), 1),
         detail=credentials.mask("; ".join(filter(None, [detail.removesuffix("."), moved]))),
         head=head,
+        ignored=tuple(_ignored_rows(ignored)),
     )
-    packed = json.dumps([edits, change.model_dump(mode="json"), unwatched]).encode()
+    packed = json.dumps([edits, change.model_dump(mode="json"), unwatched, ignored.moved]).encode()
     session.emit(WorkerEnded(round=one.number, receipt=receipt, result=_keep(session, packed)))
     discard_copies(copies, but=private)
     return receipt
+
+
+def keep_private(session: Session, one: Round, edits: Sequence[Edit]) -> IgnoredEdits:
+    """Finds what the worker did to ignored files. Those that it exposed stay private for good."""
+    repository, copies = checkout_of(session), copies_of(session, one.number)
+    before = checkpoint_of(session, one)
+    if (copies / "ignored").exists():
+        then = IgnoredFiles.load(copies / "ignored")
+    else:  # release 0.1.0 began the round
+        then = survey(repository, before.ignored, session.store.folder)
+    found = ignored_edits(repository, before, then, edits)
+    exposed = add_to_list(list_file(repository), found.exposed)
+    list_file(repository, copies.name).unlink(missing_ok=True)
+    return found._replace(exposed=exposed)
 
 
 def earlier_contents(session: Session, one: Round, edits: Sequence[Edit]) -> dict[str, bytes]:
@@ -138,6 +172,36 @@ def _keep_contents(
     plain = ((_raw_key(blob), content) for blob, content in old.items() if blob not in private)
     session.store.keep(session.review.id, plain)
     return private
+
+
+def _ignored_rows(found: IgnoredEdits) -> Iterator[IgnoredEdit]:
+    kinds: dict[IgnoredFate, list[str]] = {
+        "deleted": found.deleted,
+        "moved": sorted(found.moved),
+        "changed": found.changed,
+        "exposed": sorted(set(found.exposed) - set(found.moved.values())),
+    }
+    for what, paths in kinds.items():
+        for group in _by_folder(paths):
+            to = [found.moved[path] for path in group if what == "moved"]
+            yield IgnoredEdit(
+                what=what,
+                path=name_of(posixpath.commonpath(group)),
+                to=name_of(posixpath.commonpath(to)) if to else None,
+                files=len(group),
+            )
+
+
+def _by_folder(paths: Sequence[str]) -> list[list[str]]:
+    """One path in each group if they are few, and otherwise grouped by ever higher folders."""
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for depth in range(max((path.count("/") + 1 for path in paths), default=0), 0, -1):
+        groups = {}
+        for path in paths:
+            groups.setdefault(tuple(path.split("/")[:depth]), []).append(path)
+        if len(groups) <= IGNORED_NAMED:
+            break
+    return list(groups.values())
 
 
 def _moved(repository: Repository, before: Checkpoint, head: str | None) -> str:

@@ -4,6 +4,7 @@ import asyncio
 import time
 
 from rennet_tui.engine.advancing import start_generation
+from rennet_tui.engine.background import uninterrupted
 from rennet_tui.engine.capturing import capture_now
 from rennet_tui.engine.drafts.drafting import draft
 from rennet_tui.engine.rounds.following import (
@@ -27,7 +28,7 @@ from rennet_tui.engine.session import Session
 from rennet_tui.engine.workers.choice import Worker, default_worker, make_worker
 from rennet_tui.engine.workers.presence import sole_worker, watched
 from rennet_tui.engine.workers.transcript import Transcript
-from rennet_tui.review.asks import AsksMarked, AskState
+from rennet_tui.review.asks import Ask, AsksMarked, AskState
 from rennet_tui.review.errors import IncompleteError, RennetError
 from rennet_tui.review.rounds import (
     ReportRow,
@@ -38,7 +39,7 @@ from rennet_tui.review.rounds import (
     open_round,
 )
 from rennet_tui.review.runs import RunAdvanced
-from rennet_tui.review.state import ReviewOpened, TargetFollowed
+from rennet_tui.review.state import Review, ReviewOpened, TargetFollowed
 from rennet_tui.review.text import one_line
 from rennet_tui.seats.request import LimitError
 
@@ -51,25 +52,30 @@ STATES: dict[str, AskState] = {
 
 
 async def run_round(
-    session: Session, worker: WorkerKind | None = None, order: str | None = None
+    session: Session,
+    worker: WorkerKind | None = None,
+    order: str | None = None,
+    previewed: WorkOrder | None = None,
 ) -> None:
-    """`order` stands in for the work order's text. A manual round stays open for `declare_done`.
+    """Sends the `previewed` work order, or else a new one. `order` stands in for its text.
 
-    A refusal is raised, and changes nothing. What goes wrong later is on the receipt or the run.
+    A manual round stays open for `declare_done`. A refusal is raised, and changes nothing. What
+    goes wrong later is on the receipt or the run.
     """
     async with claimed(session, wait=False):
         if unfinished := open_round(session.review.rounds):
             raise RennetError(f"Round {unfinished.number} is still open. Finish it, or undo it.")
         if order is not None and not order.strip():
             raise RennetError("The work order is empty. Nothing was started.")
-        planned = await asyncio.to_thread(work_order, session)
+        planned = previewed or await asyncio.to_thread(work_order, session)
+        if stale := [ask.id for ask in planned.asks if not _is_as_sent(session.review, ask)]:
+            raise RennetError(f"{stale[0]} has changed since the preview. Nothing was started.")
         kind = worker or default_worker(session.settings)
         doer = await asyncio.to_thread(make_worker, session, kind)
         with sole_worker(reviewed_checkout(session)):
             async with running(session, "working") as run:
-                await _start(session, planned._replace(text=order or planned.text), kind)
+                await _work(session, planned._replace(text=order or planned.text), kind, doer)
                 if doer:
-                    await _work(session, doer)
                     await finish_round(session, run)
                     await draft(session, run)
 
@@ -82,7 +88,7 @@ async def declare_done(session: Session) -> None:
             raise RennetError("No round waits for your edits. Start one with the manual worker.")
         _require_branch(session, one)
         async with running(session, "reporting") as run:
-            end_work(session)
+            await uninterrupted(end_work, session)
             await finish_round(session, run)
             await draft(session, run)
 
@@ -102,11 +108,11 @@ async def finish_round(session: Session, run: int) -> None:
             f"Round {one.number} waits for your edits. Say when they are made: "
             "`rennet round --done`."
         )
-    recover_receipt(session)
+    await uninterrupted(recover_receipt, session)
     session.emit(RunAdvanced(run=run, work="reporting"))
     one = session.review.rounds[-1]
     edits = result_of(session, one).change
-    _next_generation(session, one, edited=bool(edits.files))
+    await uninterrupted(_next_generation, session, one, bool(edits.files))
     _close(session, await report(session, one.staged, edits))
 
 
@@ -122,11 +128,11 @@ def recover_receipt(session: Session) -> None:
                 end_work(session, "interrupted", "Rennet was closed while it worked")
 
 
-async def _start(session: Session, order: WorkOrder, worker: WorkerKind) -> None:
+def _start(session: Session, order: WorkOrder, worker: WorkerKind) -> None:
     """The review becomes this branch's latest, even if it was made from another."""
     review, repository = session.review, checkout_of(session)
     followed, after_edits = still_followed(session), working_tree(session, repository)
-    checkpoint = await asyncio.to_thread(keep_checkpoint, session, len(review.rounds) + 1)
+    checkpoint = keep_checkpoint(session, len(review.rounds) + 1)
     session.emit(
         ReviewOpened(root=review.root, branch=repository.branch, target=review.target),
         TargetFollowed(follows=followed),
@@ -143,33 +149,47 @@ async def _start(session: Session, order: WorkOrder, worker: WorkerKind) -> None
     )
 
 
-async def _work(session: Session, worker: Worker) -> None:
-    """However the worker ends, the receipt is taken before anyone else can edit."""
-    one, repository = session.review.rounds[-1], checkout_of(session)
+async def _work(
+    session: Session, order: WorkOrder, kind: WorkerKind, worker: Worker | None
+) -> None:
+    """Starts the round. However the worker ends, the receipt is taken before anyone else edits."""
     try:
+        await uninterrupted(_start, session, order, kind)
+        if worker is None:
+            return
+        one, repository = session.review.rounds[-1], checkout_of(session)
         with watched(repository, pulse_of(session, one.number)), Transcript(session) as transcript:
             await worker.work(one.order, repository.root, transcript.add)
     except asyncio.CancelledError:
-        if not end_work(session, "stopped").paths:
-            _close(session, all_untouched(one.staged))
+        if open_round(session.review.rounds):
+            await uninterrupted(_end_stopped, session)
         raise
     except (RennetError, OSError) as error:
-        end_work(session, "failed", str(error))
+        if not open_round(session.review.rounds):
+            raise
+        await uninterrupted(end_work, session, "failed", str(error))
         if isinstance(error, LimitError):
             raise
     else:
-        end_work(session)
+        await uninterrupted(end_work, session)
+
+
+def _end_stopped(session: Session) -> None:
+    if not end_work(session, "stopped").paths:
+        _close(session, all_untouched(session.review.rounds[-1].staged))
 
 
 def _close(session: Session, rows: tuple[ReportRow, ...]) -> None:
     """An ask that was withdrawn or reworded meanwhile is not what was judged, and is left alone."""
     review = session.refresh()
-    one, asks = review.rounds[-1], review.asks
-    judged = {
-        ask.id for ask in one.staged if asks[ask.id].is_open and asks[ask.id].text == ask.text
-    }
+    one = review.rounds[-1]
+    judged = {ask.id for ask in one.staged if _is_as_sent(review, ask)}
     states = {str(row.ask): STATES[row.outcome] for row in rows if row.ask in judged}
     session.emit(RoundReported(round=one.number, rows=rows), AsksMarked(states=states))
+
+
+def _is_as_sent(review: Review, ask: Ask) -> bool:
+    return review.asks[ask.id].is_open and review.asks[ask.id].text == ask.text
 
 
 def _next_generation(session: Session, one: Round, edited: bool) -> None:

@@ -1,116 +1,169 @@
-"""Takes a round back: its edits, its rulings on the asks, and the boards that it changed."""
+"""Undo takes a round back: its edits, its rulings on the asks, and the boards that it changed.
 
-from collections.abc import Sequence
-from typing import NamedTuple
+Redo takes an undo back. Neither calls a model, and neither destroys a file.
+"""
+
+from collections.abc import Container, Sequence
+from pathlib import Path
 
 from rennet_tui.changes.capture import Capture
-from rennet_tui.changes.checkpoints.restoring import blocked, edited_since, restore
-from rennet_tui.changes.checkpoints.taking import Edit
+from rennet_tui.changes.checkpoints.restoring import Plan, plan_redo, plan_undo
+from rennet_tui.changes.checkpoints.set_aside import files_in, replace_files, set_aside_root
+from rennet_tui.changes.checkpoints.taking import Checkpoint, name_of
 from rennet_tui.engine.advancing import next_generation, start_generation
+from rennet_tui.engine.background import uninterrupted
 from rennet_tui.engine.capturing import capture_now
 from rennet_tui.engine.rounds.following import checkout_of, is_live
-from rennet_tui.engine.rounds.receipts import (
-    checkpoint_of,
-    copies_of,
-    discard_copies,
-    earlier_contents,
-    result_of,
-)
+from rennet_tui.engine.rounds.receipts import checkpoint_of, earlier_contents, result_of
 from rennet_tui.engine.rounds.running import recover_receipt
 from rennet_tui.engine.runs import claimed
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.workers.presence import sole_worker
-from rennet_tui.review.asks import AsksMarked
+from rennet_tui.review.asks import Ask, AsksMarked
 from rennet_tui.review.errors import IncompleteError, RennetError
 from rennet_tui.review.generations import Generation, GenerationStarted
-from rennet_tui.review.rounds import Round, RoundUndone, standing_round
+from rennet_tui.review.rounds import (
+    Restoration,
+    Round,
+    RoundRedone,
+    RoundUndone,
+    Undo,
+    standing_round,
+    undone_round,
+)
 from rennet_tui.review.state import TargetFollowed
-from rennet_tui.review.text import counted, first_few, one_line
+from rennet_tui.review.text import first_few, one_line
 
 NAMES_SHOWN = 12
+Undone = Restoration
 
 
-class Undone(NamedTuple):
-    number: int
-    restored: int
-    left: str
-    """The files that could not be restored."""
-    commits_stay: bool
+async def undo_round(session: Session, force: bool = False) -> Restoration:
+    """All of the latest standing round, or nothing.
 
-    @property
-    def label(self) -> str:
-        return (
-            f"Round {self.number} is undone: {counted(self.restored, 'file')} restored."
-            + f" Left as they are: {self.left}." * bool(self.left)
-            + " The worker's commits stay." * self.commits_stay
-        )
-
-
-async def undo_round(session: Session, force: bool = False) -> Undone:
-    """All of the latest standing round, or nothing. It calls no model.
-
-    `force` overwrites later edits too, and passes over what cannot be restored.
+    `force` sets later edits aside too, and passes over what cannot be restored.
     """
     async with claimed(session, wait=False):
-        repository = checkout_of(session)
-        recover_receipt(session)
-        if (one := standing_round(session.review.rounds)) is None or one.receipt is None:
-            raise RennetError("There is no round to undo.")
-        before, edits = checkpoint_of(session, one), result_of(session, one).edits
-        if repository.branch != before.branch:
-            began = one_line(before.branch) or "a detached HEAD"
-            raise RennetError(f"Round {one.number} was not undone: it began on {began}.")
-        with sole_worker(repository):
-            old = earlier_contents(session, one, edits)
-            lost = [edit for edit in edits if edit.before and edit.before.blob not in old]
-            left = dict.fromkeys([*lost, *blocked(repository, edits)])
-            if not force:
-                _refuse_loss(session, one, edits, list(left))
-            try:
-                restore(repository, [e for e in edits if e not in left], old, set(before.folders))
-            except OSError as error:
-                raise IncompleteError(
-                    f"Undo stopped: {error}. Mend that and undo again."
-                ) from error
-        asks = session.review.asks
-        states = {
-            a.id: a.state for a in one.staged if asks[a.id].state not in ("withdrawn", "posted")
-        }
-        session.emit(
-            RoundUndone(round=one.number),
-            AsksMarked(states=states),
-            TargetFollowed(follows=one.followed),
-        )
-        discard_copies(copies_of(session, one.number))
-        if repository.branch == session.review.branch:
-            _return_to(session, one)
-        committed = one.receipt.head != before.head
-        return Undone(one.number, len(edits) - len(left), _names(list(left)), committed)
+        return await uninterrupted(_undo, session, force)
 
 
-def _refuse_loss(session: Session, one: Round, edits: Sequence[Edit], left: Sequence[Edit]) -> None:
-    repository, unwatched = checkout_of(session), set(result_of(session, one).unwatched)
+async def redo_round(session: Session, force: bool = False) -> Restoration:
+    """Brings back what the last undo set aside. `force` is as for undo."""
+    async with claimed(session, wait=False):
+        return await uninterrupted(_redo, session, force)
+
+
+def _undo(session: Session, force: bool) -> Restoration:
+    repository = checkout_of(session)
+    recover_receipt(session)
+    review = session.review
+    if (one := standing_round(review.rounds)) is None or one.receipt is None:
+        raise RennetError("There is no round to undo.")
     refusal = f"Round {one.number} was not undone:"
-    if since := edited_since(repository, edits):
+    before, result = _checkpoint_here(session, one, refusal), result_of(session, one)
+    undo = Undo(
+        number=max((each.undo.number for each in review.rounds if each.undo), default=0) + 1,
+        generation=review.latest.number,
+        asks=tuple(review.asks[key] for key in one.asks),
+        followed=review.follows,
+    )
+    folder = _folder(session, one, "undo", undo)
+    with sole_worker(repository):
+        old = earlier_contents(session, one, result.edits)
+        plan = plan_undo(repository, before.head, result.edits, old, result.moved, folder)
+        if not force:
+            _refuse_surprises(plan, refusal, "--undo", set(result.unwatched))
+        done = _carry_out(session, one, plan, folder, before.folders)
+    done = done.but(commits_stay=one.receipt.head != before.head)
+    _store(session, RoundUndone(round=one.number, undo=undo, restoration=done), one.staged, one)
+    return done
+
+
+def _redo(session: Session, force: bool) -> Restoration:
+    repository = checkout_of(session)
+    if (one := undone_round(session.review.rounds)) is None or one.undo is None:
+        raise RennetError("There is no undo to take back.")
+    refusal = f"Round {one.number} was not redone:"
+    before = _checkpoint_here(session, one, refusal)
+    undone, folder = (_folder(session, one, action, one.undo) for action in ("undo", "redo"))
+    with sole_worker(repository):
+        plan = plan_redo(repository, undone, folder)
+        if not force:
+            _refuse_surprises(plan, refusal, "--redo")
+        done = _carry_out(session, one, plan, folder, before.folders)
+    _store(session, RoundRedone(round=one.number, restoration=done), one.undo.asks, one.undo)
+    return done
+
+
+def _folder(session: Session, one: Round, action: str, undo: Undo) -> Path:
+    root = set_aside_root(checkout_of(session), session.review.id)
+    return root / f"round-{one.number}-{action}-{undo.number}"
+
+
+def _checkpoint_here(session: Session, one: Round, refusal: str) -> Checkpoint:
+    """Refuses on any branch but the round's own."""
+    before = checkpoint_of(session, one)
+    if checkout_of(session).branch != before.branch:
+        raise RennetError(f"{refusal} it began on {one_line(before.branch) or 'a detached HEAD'}.")
+    return before
+
+
+def _refuse_surprises(
+    plan: Plan, refusal: str, option: str, unwatched: Container[str] = ()
+) -> None:
+    forced = f"`rennet round {option} --force`"
+    if plan.edited_since:
         raise RennetError(
-            f"{refusal} {_names(since)} changed after the worker's edits. "
-            "Take those changes back first, or lose them with `rennet round --undo --force`."
+            f"{refusal} {_names(plan.edited_since)} changed since. "
+            f"{forced} sets those versions aside, and goes ahead."
         )
-    if doubtful := [edit for edit in edits if edit.path in unwatched]:
+    if doubtful := [each.path for each in plan.replacements if each.path in unwatched]:
         raise RennetError(
             f"{refusal} {_names(doubtful)} changed while Rennet was closed, perhaps by your hand. "
-            "`rennet round --undo --force` takes that back too."
+            f"{forced} sets those versions aside, and goes ahead."
         )
-    if left:
+    if plan.left:
         raise RennetError(
-            f"{refusal} {_names(left)} cannot be restored (too large, no copy left, or another "
-            "file in the way). `rennet round --undo --force` restores the rest."
+            f"{refusal} {_names(plan.left)} cannot be restored (too large, no copy left, another "
+            f"file in the way, or a conflict with a merge). {forced} restores the rest."
         )
 
 
-def _return_to(session: Session, one: Round) -> None:
-    """The boards are handed on from before the round, so that none is drafted twice."""
-    review, earlier = session.review, session.review.generations[one.generation - 1]
+def _carry_out(
+    session: Session, one: Round, plan: Plan, folder: Path, kept_folders: Sequence[str]
+) -> Restoration:
+    try:
+        journal = replace_files(checkout_of(session), plan.replacements, folder, set(kept_folders))
+    except OSError as error:
+        raise IncompleteError(
+            f"Stopped halfway: {error}. Mend that and run it again. "
+            f"Nothing is lost: what it has removed so far is in {one_line(str(folder))}."
+        ) from error
+    return Restoration(
+        round=one.number,
+        action="redone" if one.undone else "undone",
+        restored=len(journal),
+        folder=name_of(str(folder)),
+        set_aside=tuple(map(name_of, files_in(folder))),
+        merged=tuple(map(name_of, plan.merged)),
+        left=tuple(map(name_of, plan.left)),
+    )
+
+
+def _store(
+    session: Session, event: RoundUndone | RoundRedone, asks: Sequence[Ask], then: Round | Undo
+) -> None:
+    """Stores the event, and returns these asks and the boards to how they stood `then`."""
+    now = session.review.asks
+    states = {a.id: a.state for a in asks if now[a.id].state not in ("withdrawn", "posted")}
+    session.emit(event, AsksMarked(states=states), TargetFollowed(follows=then.followed))
+    if checkout_of(session).branch == session.review.branch:
+        _return_to(session, then.generation, asks)
+
+
+def _return_to(session: Session, number: int, asks: Sequence[Ask]) -> None:
+    """The boards are handed on from that generation, so that none is drafted twice."""
+    review, earlier = session.review, session.review.generations[number - 1]
     then = Capture(earlier.change, session.tree(earlier), key="")
     now = capture_now(session) if is_live(review) else then
 
@@ -119,12 +172,12 @@ def _return_to(session: Session, one: Round) -> None:
 
     if review.latest.change != earlier.change and redrafted(earlier) <= redrafted(review.latest):
         places = next_generation(session, then, fresh=False).moved_asks
-        places |= {ask.id: ask.anchor for ask in one.staged}
+        places |= {ask.id: ask.anchor for ask in asks}
         session.emit(
             GenerationStarted(change=then.change, boards=earlier.boards, moved_asks=places)
         )
     start_generation(session, now)
 
 
-def _names(edits: Sequence[Edit]) -> str:
-    return one_line(first_few([edit.name for edit in edits], NAMES_SHOWN))
+def _names(paths: Sequence[str]) -> str:
+    return one_line(first_few([name_of(path) for path in paths], NAMES_SHOWN))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rennet_tui.changes import credentials
 from rennet_tui.changes.checkpoints.listing import ignored_paths, is_under, matching_rules
-from rennet_tui.changes.checkpoints.restoring import replace_file
+from rennet_tui.changes.checkpoints.set_aside import replace_file
 from rennet_tui.changes.checkpoints.taking import IGNORE_FILE
 from rennet_tui.changes.limits import FILE_BYTES
 from rennet_tui.changes.repository import Repository

@@ -8,7 +8,7 @@ from rennet_tui.review.errors import RennetError
 from tests.replies import bug, seats
 from tests.repos import Repo
 from tests.reviews import QUEUE, QUEUE_CHANGE, complete, opened, reviewed
-from tests.rounds import MEND, TOKEN, all_addressed, ask, on_disk, states, stored, undo, work
+from tests.rounds import MEND, TOKEN, all_addressed, ask, on_disk, redo, states, stored, undo, work
 
 
 @pytest.fixture
@@ -42,11 +42,15 @@ def test_undo_restores_bytes_modes_and_links_after_git_gc(session, repo):
         "mkdir -p new/deep; echo n > new/deep/n; rm -r f d; mkdir f; echo 3 > f/x; ln -s f d",
     )
     assert len(one.receipt.paths) == 14
+    after = on_disk(repo.path)
     collect_garbage(repo)
     undo(session)
 
     assert on_disk(repo.path) == before
-    assert [path.name for path in (repo.path / ".git/rennet").iterdir()] == ["worker.lock"]
+    redo(session)
+    assert on_disk(repo.path) == after
+    undo(session)
+    assert on_disk(repo.path) == before
 
 
 def test_undo_survives_the_loss_of_the_commit_that_the_round_began_on(session, repo):
@@ -161,7 +165,7 @@ def test_a_file_too_large_to_copy_is_named_and_never_deleted(session, repo, monk
     with pytest.raises(RennetError, match="big cannot be restored"):
         undo(session)
 
-    assert undo(session, force=True).left == "big"
+    assert undo(session, force=True).left == ("big",)
     assert repo.git("status", "-s") == "?? big"
 
 

@@ -1,0 +1,144 @@
+"""What a worker did to the files that git ignored: moved, deleted, changed or exposed them.
+
+No copy of them is made. Each is known by its size, time and inode, and a small one by its hash too.
+"""
+
+import json
+import os
+import posixpath
+import stat
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from rennet_tui.changes.checkpoints.listing import (
+    all_ignored,
+    git_paths,
+    not_ignored,
+    outside,
+)
+from rennet_tui.changes.checkpoints.merges import head_history
+from rennet_tui.changes.checkpoints.taking import Checkpoint, Disk, Edit
+from rennet_tui.changes.repository import Repository
+
+HASHED_FILES, HASHED_BYTES = 200, 1 << 20
+"""Only files up to this size are hashed, and none in an ignored folder with more files."""
+
+
+class Stamp(NamedTuple):
+    """What stays the same when a file is only moved."""
+
+    size: int
+    time: int
+    inode: int
+    mode: int
+
+
+class IgnoredFiles(NamedTuple):
+    places: list[str]
+    """The files and folders that ignore rules name."""
+    stamps: dict[str, Stamp]
+    blobs: dict[str, str]
+
+    def save(self, file: Path) -> None:
+        file.write_text(json.dumps(self))
+
+    @classmethod
+    def load(cls, file: Path) -> "IgnoredFiles":
+        places, stamps, blobs = json.loads(file.read_bytes())
+        return cls(places, {path: Stamp(*stamp) for path, stamp in stamps.items()}, blobs)
+
+
+class IgnoredEdits(NamedTuple):
+    moved: dict[str, str]
+    """Each file's new path, by its old one."""
+    deleted: list[str]
+    changed: list[str]
+    exposed: list[str]
+    """Files and folders where git now sees what it ignored."""
+
+
+def survey(repository: Repository, places: Iterable[str], spare: Path) -> IgnoredFiles:
+    """`spare` is Rennet's own folder, which may lie in the checkout and changes all the time."""
+    disk, found = Disk(repository), IgnoredFiles([], {}, {})
+    skipped = os.path.relpath(spare.resolve(), repository.root)
+    for place in outside(places, [skipped]):
+        stamps = dict(_stamps(f"{repository.root}/", place, skipped))
+        found.places.append(place)
+        found.stamps.update(stamps)
+        for path, stamp in stamps.items() if len(stamps) <= HASHED_FILES else ():
+            if 0 < stamp.size <= HASHED_BYTES and (state := disk.state(path)):
+                found.blobs[path] = state.blob
+    return found
+
+
+def ignored_edits(
+    repository: Repository, before: Checkpoint, then: IgnoredFiles, edits: Sequence[Edit]
+) -> IgnoredEdits:
+    root = f"{repository.root}/"
+    now = {path: _stamp(root + path) for path in then.stamps}
+    gone = [path for path, stamp in now.items() if stamp is None]
+    changed = [path for path, stamp in now.items() if stamp not in (None, then.stamps[path])]
+    known = {state.blob for state in before.files.values()}
+    written = {edit.path: edit.after.blob for edit in edits if edit.after}
+    unknown = {path: blob for path, blob in written.items() if blob not in known}
+    moved = _moves(repository, before, then, gone, unknown) if gone else {}
+    hidden = set(then.blobs.values())
+    copies = [path for path, blob in unknown.items() if blob in hidden]
+    exposed = {*copies, *(written.keys() & moved.values()), *_exposed(repository, before, then)}
+    return IgnoredEdits(moved, sorted(set(gone) - moved.keys()), sorted(changed), sorted(exposed))
+
+
+def _moves(
+    repository: Repository,
+    before: Checkpoint,
+    then: IgnoredFiles,
+    gone: Sequence[str],
+    written: Mapping[str, str],
+) -> dict[str, str]:
+    """A file has moved if another has its stamp or its content, or is new and has its name."""
+    root, places = f"{repository.root}/", set(then.places)
+    where: dict[object, str] = {}
+    for place in (*written, *all_ignored(repository, before.submodules)):
+        where |= {stamp: path for path, stamp in _stamps(root, place) if path not in then.stamps}
+    where |= {blob: path for path, blob in written.items()}
+    named = {posixpath.basename(path): path for path in written if path not in before.files}
+    origins: dict[str, str] = {}
+    for path in gone:
+        by_name = named.get(posixpath.basename(path)) if path in places else None
+        if to := where.get(then.stamps[path]) or where.get(then.blobs.get(path)) or by_name:
+            origins.setdefault(to, path)
+    return {path: to for to, path in origins.items()}
+
+
+def _exposed(repository: Repository, before: Checkpoint, then: IgnoredFiles) -> list[str]:
+    """The places that lost their rule, and the files that were staged or committed."""
+    present = [place for place in then.places if os.path.lexists(repository.root / place)]
+    # The rules of the round's own branch cannot be asked from another.
+    unruled = not_ignored(repository, present) if repository.branch == before.branch else present
+    tracked = set(git_paths(repository, "ls-files", "-z"))
+    if repository.commit_id("HEAD"):
+        visited = (before.head and head_history(repository, before.head)) or []
+        commits = {"HEAD", *(commit for commit, _ in visited)}
+        earlier = [f"^{before.head}"] if before.head else []
+        words = ("log", "-z", "--format=", "--name-only", "--no-renames", "-m", "--root")
+        tracked.update(git_paths(repository, *words, "--ignore-missing", *commits, *earlier, "--"))
+    return [*unruled, *outside(tracked & then.stamps.keys(), unruled)]
+
+
+def _stamps(root: str, place: str, skipped: str = "") -> Iterator[tuple[str, Stamp]]:
+    """The file at `place`, or every file under it. Links are not followed."""
+    if stamp := _stamp(root + place):
+        yield place, stamp
+    elif place != skipped:
+        with suppress(OSError):
+            for name in os.listdir(root + place):  # noqa: PTH208  # Path is several times slower
+                yield from _stamps(root, f"{place}/{name}", skipped)
+
+
+def _stamp(path: str) -> Stamp | None:
+    with suppress(OSError):
+        if not stat.S_ISDIR((about := os.lstat(path)).st_mode):
+            return Stamp(about.st_size, about.st_mtime_ns, about.st_ino, about.st_mode)
+    return None

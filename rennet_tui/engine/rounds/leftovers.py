@@ -1,0 +1,105 @@
+"""Clears what a review's rounds kept in the git directory, but no only copy of a user's file."""
+
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from rennet_tui.changes.checkpoints.listing import repositories
+from rennet_tui.changes.checkpoints.set_aside import (
+    files_in,
+    free_name,
+    journal_of,
+    remove_empty_folders,
+    replace_file,
+    set_aside_root,
+)
+from rennet_tui.changes.checkpoints.taking import Disk, blobs_in, edits_since, name_of, own_folder
+from rennet_tui.changes.private import list_file
+from rennet_tui.changes.repository import GitError, Repository
+from rennet_tui.engine.rounds.receipts import (
+    checkpoint_of,
+    copies_of,
+    earlier_contents,
+    keep_private,
+    result_of,
+)
+from rennet_tui.engine.session import Session
+from rennet_tui.review.rounds import Round
+
+
+def clear_leftovers(session: Session) -> list[Path]:
+    """Gives the files that stay, which only their owner can read. The caller has the claim."""
+    review, repository = session.review, session.repository
+    if repository is None:  # a linked worktree's set-aside files outlive it
+        folders = {one.restoration.folder for one in review.rounds if one.restoration}
+        return [file for root in {Path(each).parent for each in folders} for file in _sealed(root)]
+    root = set_aside_root(repository, review.id)
+    for journal in root.glob("*.json"):
+        _drop_duplicates(repository, journal.with_suffix(""))
+        journal.unlink()
+    for one in review.rounds:
+        for path, content in _lost_files(session, repository, one):
+            root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            replace_file(free_name(root / f"before-round-{one.number}" / path), content, 0o600)
+    for copies in own_folder(repository).glob(f"{review.id}-*"):
+        list_file(repository, copies.name).unlink(missing_ok=True)
+        shutil.rmtree(copies)
+    return _sealed(root)
+
+
+def _drop_duplicates(repository: Repository, folder: Path) -> None:
+    """Deletes the set-aside files that are committed, or in the checkout, byte for byte."""
+    disk, set_aside = Disk(repository), Disk(repository, folder)
+    elsewhere = blobs_in(repository, repository.commit_id("HEAD"))
+    elsewhere |= {state.blob for state in map(disk.state, journal_of(folder)) if state}
+    for path in files_in(folder):
+        if (state := set_aside.state(path)) and state.is_known and state.blob in elsewhere:
+            (folder / path).unlink()
+
+
+def _lost_files(
+    session: Session, repository: Repository, one: Round
+) -> Iterator[tuple[str, bytes]]:
+    """The uncommitted files that this round's worker deleted, or left no line of.
+
+    Once the round is undone, those that undo could not restore.
+    """
+    left = one.restoration.left if one.restoration else ()
+    if one.undone and not left:
+        return
+    before, disk = checkpoint_of(session, one), Disk(repository)
+    if one.receipt:
+        edits = result_of(session, one).edits
+    else:
+        edits = edits_since(repository, before, copies_of(session, one.number))
+        keep_private(session, one, edits)
+    now = {edit.path: found for edit in edits if (found := disk.read(edit.path))}
+    elsewhere = {state.blob for state, _ in now.values()}
+    for each in repositories(repository, before.submodules).values():
+        elsewhere |= blobs_in(each, each.commit_id("HEAD"))
+    with suppress(GitError):  # that commit may be gone
+        elsewhere |= blobs_in(repository, before.head)
+    old = earlier_contents(session, one, edits)
+    for path, was, _ in edits:
+        if was and was.blob not in elsewhere and (content := old.get(was.blob)):
+            remains = now[path][1] if path in now else b""
+            is_gone = b"\0" in content or _lines(content).isdisjoint(_lines(remains))
+            if name_of(path) in left if one.undone else is_gone:
+                yield path, content
+
+
+def _lines(content: bytes) -> set[bytes]:
+    return set(filter(None, map(bytes.strip, content.splitlines())))
+
+
+def _sealed(root: Path) -> list[Path]:
+    """The files under `root`, closed to other users. A hard link's mode is not ours to change."""
+    remove_empty_folders(root)
+    files = [root / path for path in files_in(root)]
+    for file in files:
+        if stat.S_ISREG((about := os.lstat(file)).st_mode) and about.st_nlink == 1:
+            file.chmod(about.st_mode & 0o700)
+    return files
