@@ -8,7 +8,13 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rennet_tui.forge.protocol import ForgeError, MissingError, UnansweredError
+from rennet_tui.forge.protocol import (
+    ForgeError,
+    MissingError,
+    RefusedCommitError,
+    RefusedPlaceError,
+    UnansweredError,
+)
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import one_line
 
@@ -119,7 +125,16 @@ class Gh:
             )
         if status >= 500:
             return UnansweredError(f"GitHub failed with status {status}. Try again.")
-        return ForgeError(f"GitHub refused: {reason}.")
+        return _refusal_type(reason)(f"GitHub refused: {reason}.")
+
+
+def _refusal_type(reason: str) -> type[ForgeError]:
+    """GitHub gives these faults one status and no code, so only its own text tells them apart."""
+    if re.search("commit", reason, re.IGNORECASE):
+        return RefusedCommitError
+    if re.search("line|diff|path|thread", reason, re.IGNORECASE):
+        return RefusedPlaceError
+    return ForgeError
 
 
 def _response(printed: bytes) -> Response | None:

@@ -17,6 +17,14 @@ class ForgeError(IncompleteError):
     """The forge was not reached, or it refused. Nothing was written."""
 
 
+class RefusedCommitError(ForgeError):
+    """The forge does not take the commit that a review was posted on."""
+
+
+class RefusedPlaceError(ForgeError):
+    """The forge does not take the file or line that an inline comment was placed on."""
+
+
 class UnansweredError(ForgeError):
     """No clear answer came, so a write may have been taken."""
 

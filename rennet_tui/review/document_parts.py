@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.boards import Element
+from rennet_tui.review.element_text import element_tags, numbered_steps
 from rennet_tui.review.evidence import Match
 from rennet_tui.review.text import and_more, counted, markdown_text, one_line
 
@@ -48,8 +49,7 @@ def bullets(rows: Sequence[str]) -> str:
 
 
 def bullet(element: Element, mark: str = "") -> str:
-    notes = [mark, "motive inferred" * element.inferred, "not rechecked" * element.stale]
-    noted = ", ".join(filter(None, notes))
+    noted = ", ".join(filter(None, [mark, *element_tags(element).values()]))
     parts = [
         f"**{element.id}** ({noted})" if noted else f"**{element.id}**",
         sentence(element.title),
@@ -62,17 +62,13 @@ def bullet(element: Element, mark: str = "") -> str:
     return " ".join(filter(None, parts))
 
 
-def numbered_steps(finding: Element) -> str:
-    return "\n".join(f"{n}. {markdown_text(step)}" for n, step in enumerate(finding.steps, 1))
-
-
 def finding_blocks(finding: Element) -> Iterator[str]:
     yield f"### {finding.id}. {markdown_text(finding.title)}"
     weight = "blocks" if finding.blocks else "does not block"
     where = f" At {places(finding.citations)}." if finding.citations else ""
     yield f"**{(finding.severity or 'unrated').title()}, {weight}.**{where}"
     yield markdown_text(finding.text)
-    yield numbered_steps(finding)
+    yield numbered_steps(finding, markdown_text)
     rows = [
         sentence(finding.affects, "Affects: "),
         f"In the base too: {'yes, and the change exposes it' if finding.in_base else 'no'}.",

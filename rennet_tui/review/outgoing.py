@@ -8,7 +8,8 @@ from typing import Literal
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.asks import Ask
 from rennet_tui.review.boards import Element
-from rennet_tui.review.document_parts import code, numbered_steps
+from rennet_tui.review.document_parts import code
+from rennet_tui.review.element_text import finding_paragraphs
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.model import Frozen
 from rennet_tui.review.pulls import Post, Pull, Stance
@@ -165,14 +166,8 @@ def remarks_of(review: Review, pull: Pull, findings: bool) -> tuple[list[Remark]
 
 def finding_text(finding: Element) -> str:
     weight = ", ".join(filter(None, [finding.severity, "blocks" * finding.blocks]))
-    paragraphs = [
-        f"**{markdown_text(finding.title)}**{_bracketed(weight)}",
-        markdown_text(finding.text),
-        numbered_steps(finding),
-        finding.fix and f"Fix: {markdown_text(finding.fix)}",
-        finding.test and f"Test: {markdown_text(finding.test)}",
-    ]
-    return "\n\n".join(filter(None, paragraphs))
+    title = f"**{markdown_text(finding.title)}**{_bracketed(weight)}"
+    return "\n\n".join([title, *finding_paragraphs(finding, markdown_text)])
 
 
 def as_sheet(outgoing: Outgoing) -> str:

@@ -11,7 +11,15 @@ from rennet_tui.engine.rounds.following import checkout_of
 from rennet_tui.engine.session import Session
 from rennet_tui.forge.branches import pull_of
 from rennet_tui.forge.placing import placed
-from rennet_tui.forge.protocol import Forge, ForgeError, PostedReview, UnansweredError, Write
+from rennet_tui.forge.protocol import (
+    Forge,
+    ForgeError,
+    PostedReview,
+    RefusedCommitError,
+    RefusedPlaceError,
+    UnansweredError,
+    Write,
+)
 from rennet_tui.forge.remotes import fetch_pull
 from rennet_tui.review.asks import AsksMarked
 from rennet_tui.review.errors import RennetError
@@ -158,8 +166,14 @@ def _post_review(
             if url := _settle(session, forge.reviews(number), outgoing.viewer).get(sent.key):
                 return url, False
         raise
-    except ForgeError as error:
-        raise _with_remedy(error, outgoing) from None
+    except RefusedCommitError as error:
+        remedy = f"After a force-push, review it again first: rennet --pr {number}"
+        raise ForgeError(f"{error} {remedy}") from None
+    except RefusedPlaceError as error:
+        if not outgoing.inline:
+            raise
+        moved = counted(len(outgoing.inline), "comment")
+        raise ForgeError(f"{error} `rennet post --no-inline` moves {moved} to the body.") from None
     _land(session, sent.key, url)
     return url, False
 
@@ -202,19 +216,6 @@ def _land(session: Session, key: str, url: str) -> None:
     asks, sent = session.refresh().asks, known_pull(session).posts[key]
     posted = [ask for ask, text in sent.asks.items() if asks[ask].text == text]
     session.emit(PostLanded(key=key, url=url), AsksMarked(states=dict.fromkeys(posted, "posted")))
-
-
-def _with_remedy(error: ForgeError, outgoing: Outgoing) -> ForgeError:
-    reason = str(error).lower()
-    if not reason.startswith("github refused"):
-        return error
-    if "commit" in reason:
-        remedy = f"After a force-push, review it again first: rennet --pr {outgoing.pull.number}"
-        return ForgeError(f"{error} {remedy}")
-    if outgoing.inline and any(word in reason for word in ("line", "diff", "path", "thread")):
-        moved = counted(len(outgoing.inline), "comment")
-        return ForgeError(f"{error} `rennet post --no-inline` moves {moved} to the body.")
-    return error
 
 
 def _pull_now(session: Session, repository: Repository) -> PullRequest:

@@ -10,8 +10,8 @@ from rennet_tui.engine.rounds.following import reviewed_checkout, working_tree
 from rennet_tui.engine.session import Session
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.asks import Ask
-from rennet_tui.review.boards import Element
 from rennet_tui.review.bounds import bound, bound_text
+from rennet_tui.review.element_text import plain_finding
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.generations import Generation
 from rennet_tui.review.guide import reading_steps
@@ -95,17 +95,7 @@ def _history(review: Review, ask: Ask) -> Iterator[str]:
     """The finding that the ask came from, and what the last round left undone."""
     elements = (each.elements.get(ask.finding or "") for each in reversed(review.generations))
     if finding := next(filter(None, elements), None):
-        yield fenced(bound_text(_described(finding), limit=FINDING_BYTES), "finding")
+        yield fenced(bound_text(plain_finding(finding), limit=FINDING_BYTES), "finding")
     rows = [row for each in review.rounds if not each.undone for row in each.report or ()]
     if ask.state == "partial" and (left := [row.reason for row in rows if row.ask == ask.id]):
         yield fenced(bound_text(f"partial: {left[-1]}", limit=FINDING_BYTES), "last-round")
-
-
-def _described(finding: Element) -> str:
-    steps = (f"{number}. {step}" for number, step in enumerate(finding.steps, 1))
-    advice = (
-        f"{name}: {text}" for name, text in (("Fix", finding.fix), ("Test", finding.test)) if text
-    )
-    return "\n".join(
-        filter(None, [f"{finding.id}: {finding.title}", finding.text, *steps, *advice])
-    )
