@@ -10,6 +10,8 @@ from pathlib import Path
 
 import psutil
 
+from rennet_tui.seats.environment import worker_variables
+
 LINE_BYTES = 65_536
 """Of a longer line only the start is kept."""
 GRACE_SECONDS = 0.3
@@ -33,6 +35,7 @@ async def run_shell(
             stdin=given,
             stderr=asyncio.subprocess.STDOUT,
             cwd=folder,
+            env={**os.environ, **worker_variables.get()},
             start_new_session=True,
         )
     try:

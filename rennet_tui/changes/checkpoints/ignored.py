@@ -15,6 +15,7 @@ from typing import NamedTuple
 from rennet_tui.changes.checkpoints.listing import (
     all_ignored,
     git_paths,
+    listed_paths,
     not_ignored,
     outside,
 )
@@ -115,9 +116,10 @@ def _moves(
 def _exposed(repository: Repository, before: Checkpoint, then: IgnoredFiles) -> list[str]:
     """The places that lost their rule, and the files that were staged or committed."""
     present = [place for place in then.places if os.path.lexists(repository.root / place)]
-    # The rules of the round's own branch cannot be asked from another.
-    unruled = not_ignored(repository, present) if repository.branch == before.branch else present
-    tracked = set(git_paths(repository, "ls-files", "-z"))
+    unruled = present  # on another branch, there is no asking the rules of the round's own
+    if repository.branch == before.branch:
+        unruled = not_ignored(repository, before.submodules, present)
+    tracked = set(listed_paths(repository, before.submodules))
     if repository.commit_id("HEAD"):
         visited = (before.head and head_history(repository, before.head)) or []
         commits = {"HEAD", *(commit for commit, _ in visited)}

@@ -35,9 +35,18 @@ def all_ignored(repository: Repository, submodules: Sequence[str]) -> list[str]:
     return [prefix + path for prefix, inner in each for path in ignored_paths(inner)]
 
 
-def not_ignored(repository: Repository, paths: Sequence[str]) -> list[str]:
+def not_ignored(
+    repository: Repository, submodules: Sequence[str], paths: Sequence[str]
+) -> list[str]:
     """Those that no ignore rule covers, whether or not they are in the index."""
-    covered = matching_rules(repository, paths, index=False)
+
+    def owner(path: str) -> str:
+        return max(filter(path.startswith, submodules), default="")
+
+    covered = set[str]()
+    for prefix, each in repositories(repository, submodules).items():
+        own = [path.removeprefix(prefix) for path in paths if owner(path) == prefix]
+        covered.update(prefix + path for path in matching_rules(each, own, index=False))
     return [path for path in paths if path not in covered]
 
 

@@ -1,7 +1,6 @@
 """One worker at a time in a checkout, even after Rennet was killed and left one running."""
 
 import asyncio
-import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,6 +9,7 @@ from pathlib import Path
 from rennet_tui.changes.checkpoints.taking import own_folder
 from rennet_tui.changes.repository import Repository
 from rennet_tui.review.errors import IncompleteError
+from rennet_tui.seats.environment import worker_variables
 
 VARIABLE = "RENNET_ROUND"
 PULSE_SECONDS = 0.25
@@ -43,17 +43,16 @@ def sole_worker(repository: Repository) -> Iterator[None]:
 
 @contextmanager
 def watched(repository: Repository, pulse: Path) -> Iterator[None]:
-    """Every process that starts from here on inherits a token, by which an orphan is found.
-
-    The variable is never removed, since other threads may be reading the environment.
-    """
-    os.environ[VARIABLE] = token = secrets.token_hex(8)
+    """Each process that the worker starts inside inherits a token, by which an orphan is found."""
+    token = secrets.token_hex(8)
     _token_file(repository).write_text(token)
     pulse.touch()
     beating = asyncio.create_task(_beat(pulse))
+    marked = worker_variables.set({VARIABLE: token})
     try:
         yield
     finally:
+        worker_variables.reset(marked)
         beating.cancel()
         _token_file(repository).unlink(missing_ok=True)
 

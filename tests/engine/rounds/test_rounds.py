@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from rennet_tui.engine import api
 from rennet_tui.engine.resuming import resume
 from rennet_tui.engine.rounds.running import declare_done, run_round
 from rennet_tui.engine.runs import stop
@@ -170,3 +171,19 @@ def test_stored_output_is_masked_and_bounded(changed, tmp_path):
 
     assert len(one.output) == 200 and "token ‹masked GitHub token›" in one.output
     assert TOKEN not in stored(session) and KEY_BODY not in stored(session)
+
+
+def test_the_order_that_was_previewed_is_the_one_sent(changed):
+    session = asked()
+    session.settings = session.settings.but(worker_command="cat > ../order")
+    preview = api.preview_round(session)
+    changed.write({"queue/retry.py": "rewritten = True\n"})
+    ask(session, "Added after the preview")
+
+    complete(session, run_round(session, "command", previewed=preview.previewed))
+
+    assert (changed.path.parent / "order").read_text() == preview.order
+    assert session.review.rounds[0].asks == ("A1",)
+    api.edit_ask(session, "A1", "Reworded after the preview")
+    with pytest.raises(RennetError, match="A1 has changed since the preview"):
+        complete(session, run_round(session, "command", previewed=preview.previewed))
