@@ -9,18 +9,20 @@ from typing import NamedTuple
 from rennet_tui.changes import limits
 from rennet_tui.changes.attributes import base_attributes
 from rennet_tui.changes.diffs import FileDiff, changed_files, check_sizes, file_diffs
-from rennet_tui.changes.endpoints import endpoints, first_parent
+from rennet_tui.changes.endpoints import endpoints
 from rennet_tui.changes.files import file_change
 from rennet_tui.changes.intent import commit_messages, spec_files
 from rennet_tui.changes.narrowing import Narrowing
 from rennet_tui.changes.objects import SUBMODULE, empty_tree, list_tree, object_git, read_blobs
 from rennet_tui.changes.partial import fetch_objects, is_partial, missing_objects
 from rennet_tui.changes.repository import Repository, decoded
+from rennet_tui.changes.submodules import submodule_diffs
 from rennet_tui.changes.targets import with_literal_brackets
 from rennet_tui.changes.tree import Tree
 from rennet_tui.changes.worktree import Snapshot, is_dirty, snapshot, staged_tree
 from rennet_tui.review.change import Change, FileChange, Target
 from rennet_tui.review.errors import RennetError
+from rennet_tui.review.text import counted
 
 PREVIEW_FILES = 100
 PREVIEW_CHARACTERS = 700_000
@@ -94,9 +96,8 @@ def _from_git(
     elif target.kind == "staged":
         work = Snapshot(staged_tree(repository), {}, [], 0)
     uncommitted = work is not None and is_dirty(repository, work, ends.head)
-    if ends.or_last_commit and ends.head and not uncommitted:
-        parent = first_parent(repository, ends.head)
-        ends = ends._replace(base=parent, base_name=(parent or "")[:7])
+    if ends.when_clean and not uncommitted:
+        ends = ends.on(ends.when_clean())
     old = ends.base or empty_tree(repository)
     new = work.tree if work else ends.head
     assert new
@@ -108,11 +109,17 @@ def _from_git(
     partial = any(islice(stream, 1))
     stream.close()
     check_sizes(repository, diffs)
-    narrowed_by = work.unwanted if work else 0
+    narrowed_by, everything = work.unwanted if work else 0, diffs
     if narrowing and not partial:
         shown = {diff.path for diff in diffs}
         everything = changed_files(repository, old, new)
         narrowed_by += sum(shown.isdisjoint((d.path, d.old_path)) for d in everything)
+    if not partial and (inside := list(submodule_diffs(repository, everything, work))):
+        kept = [diff for diff in inside if narrowing.keeps(diff.path)]
+        narrowed_by += len(inside) - len(kept)
+        limits.check_files(len(diffs) + len(kept))
+        check_sizes(repository, kept)
+        diffs = sorted(diffs + kept, key=lambda diff: diff.path)
     files = _file_changes(repository, ends.base, diffs)
     if work:
         files = _with_unread(files, work, partial)
@@ -121,12 +128,19 @@ def _from_git(
         head=ends.head,
         uncommitted=uncommitted,
         base_name=ends.base_name,
+        base_reason=ends.base_reason,
         head_name=ends.head_name,
+        incomplete=_unapplied(repository) if target.kind in ("branch", "worktree") else "",
         files=tuple(files),
         intent=(*commit_messages(repository, ends.base, ends.head), *spec_files(files)),
         narrowed_by=narrowed_by,
     )
     return change, ends.key, partial
+
+
+def _unapplied(repository: Repository) -> str:
+    left = repository.commits_to_rebase
+    return f"a rebase in progress has {counted(left, 'commit')} left to apply" if left else ""
 
 
 def _known_paths(repository: Repository, *commits: str | None) -> Iterator[str]:

@@ -2,15 +2,15 @@
 
 import os
 import re
-from contextlib import suppress
+from collections.abc import Callable
 from typing import NamedTuple
 
-from rennet_tui.changes.repository import Repository, decoded
+from rennet_tui.changes.bases import LOCAL, Base, Branches, Candidate, fork_point
+from rennet_tui.changes.repository import Repository
 from rennet_tui.review.change import Target
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import one_line
 
-USUAL_DEFAULTS = ("main", "master", "trunk", "develop", "default")
 _COMMIT_ID = re.compile(r"[0-9a-f]{7,64}")
 _FOLLOWS_HEAD = re.compile(r"(HEAD|@)(?![\w/-])")
 
@@ -21,8 +21,12 @@ class Endpoints(NamedTuple):
     base_name: str
     head_name: str
     key: str
-    or_last_commit: bool = False
-    """With nothing uncommitted there is no change here, so the last commit is meant."""
+    base_reason: str = ""
+    when_clean: Callable[[], Base] | None = None
+    """Gives another base, where this one leaves nothing to review unless work is uncommitted."""
+
+    def on(self, base: Base) -> "Endpoints":
+        return self._replace(base=base.commit, base_name=base.name, base_reason=base.reason)
 
 
 def endpoints(target: Target, repository: Repository) -> Endpoints:
@@ -33,62 +37,69 @@ def endpoints(target: Target, repository: Repository) -> Endpoints:
         parent = first_parent(repository, commit)
         key = f"commit:{_keyed(repository, target.spec, commit)}"
         return Endpoints(parent, commit, (parent or "")[:7], _shown(target.spec, commit), key)
+    if target.kind == "branch":
+        return _branch(repository, target.base)
     branch, head = repository.branch, repository.commit_id("HEAD")
     name = branch or (head or "")[:7]
     if target.kind == "staged":
         return Endpoints(head, head, name, "staged", f"staged:{branch}")
-    if target.kind == "worktree":
-        base = _commit(repository, target.base) if target.base else None
-        base_name = _shown(target.base or "", base or "")
-        return Endpoints(base, head, base_name, name, f"worktree:{branch}:{target.base or ''}")
-    key = f"branch:{branch}:{target.base or ''}"
-    if target.base:
-        tip = _commit(repository, target.base)
-        base = head and _merge_base(repository, tip, head, target.base, name)
-        return Endpoints(base, head, _shown(target.base, tip), name, key)
+    base = _commit(repository, target.base) if target.base else None
+    base_name = _shown(target.base or "", base or "")
+    return Endpoints(base, head, base_name, name, f"worktree:{branch}:{target.base or ''}")
+
+
+def follows_head(target: Target) -> bool:
+    """Whether what the target means depends on what is checked out."""
+    if target.kind in ("range", "commit"):
+        return any(_FOLLOWS_HEAD.match(end or "HEAD") for end in re.split(r"\.{2,3}", target.spec))
+    return target.kind not in ("pull", "patch")
+
+
+def _branch(repository: Repository, given: str | None) -> Endpoints:
+    branches = Branches(repository)
+    branch = branches.current
+    head = None if repository.rebasing else branches.tips.get(LOCAL + branch)
+    head = head or repository.commit_id("HEAD")
+    ends = Endpoints(None, head, "", branch or (head or "")[:7], f"branch:{branch}:{given or ''}")
     if head is None:
-        return Endpoints(None, None, "", name, key)
-    ref = default_branch(repository, branch)
-    if ref is None:
-        return Endpoints(head, head, head[:7], name, key, or_last_commit=True)
-    base_name = ref.split("/", 2)[2]
-    base = _merge_base(repository, ref, head, base_name, name)
-    on_default = branch in ("", ref.split("/", 3)[3] if "/remotes/" in ref else base_name)
-    if base_name == branch:
-        base_name = head[:7]
-    return Endpoints(base, head, base_name, name, key, or_last_commit=on_default and base == head)
+        return ends._replace(base_name=_shown(given, _commit(repository, given))) if given else ends
+    # What a merge in progress brings in from the base is in the files already, and is not the work.
+    heads = [head, *repository.merging]
 
+    def nearest(candidates: list[Candidate]) -> tuple[Candidate, Base]:
+        chosen, fork = branches.nearest(candidates, heads)
+        return chosen, Base(fork, chosen.name, chosen.reason)
 
-def default_branch(repository: Repository, current: str = "") -> str | None:
-    """Its full ref name. None where there is no other branch to compare with."""
-    form = "--format=%(refname) %(symref)"
-    rows = decoded(repository.git("for-each-ref", form, "refs/heads", "refs/remotes"))
-    refs = dict(row.split(" ", 1) for row in rows.split("\n")[:-1])
-    heads = [refs.get("refs/remotes/origin/HEAD"), refs.get("refs/remotes/upstream/HEAD")]
-    usual = [f"refs/{at}/{name}" for name in USUAL_DEFAULTS for at in ("remotes/origin", "heads")]
-    for ref in (*heads, *usual, *refs.values()):
-        if ref in refs:
-            return ref
-    configured = decoded(repository.git("config", "init.defaultBranch", ok=(0, 1))).strip()
-    if f"refs/heads/{configured}" in refs:
-        return f"refs/heads/{configured}"
-    local = [ref for ref in refs if ref.startswith("refs/heads/")]
-    for ref in local:
-        with suppress(OSError), (repository.common_dir / "logs" / ref).open("rb") as log:
-            if re.search(rb"\t(commit \(initial\)|clone):", log.readline()):
-                return ref
-    first_checkout = decoded((repository.common_dir / "HEAD").read_bytes()).split()[-1]
-    if repository.common_dir != repository.git_dir and first_checkout in refs:
-        return first_checkout
-    if set(local) <= {f"refs/heads/{current}"}:
-        return None
-    raise RennetError("Cannot tell which branch is the default. Name it with --base REF.")
+    def last_commit() -> Base:
+        parent = first_parent(repository, head)
+        return Base(parent, (parent or "")[:7], "the last commit's parent, since nothing is newer")
+
+    if given:
+        tip, named = repository.commit_id(given), branches.given(given)
+        if named and tip in (None, branches.tips[named[0].ref]):
+            return ends.on(nearest(named)[1])
+        tip = tip or _commit(repository, given)
+        fork = fork_point(repository, heads, {given: tip}, ends.head_name)
+        return ends.on(Base(fork, _shown(given, tip)))
+    candidates, is_default = branches.candidates()
+    if not candidates:
+        alone = Base(head, head[:7], "HEAD, since there is no other branch to compare with")
+        return ends.on(alone)._replace(when_clean=last_commit)
+    chosen, base = nearest(candidates)
+    certain = [each for each in candidates if each.certain]
+
+    def when_clean() -> Base:
+        further = nearest(certain)[1] if certain and not chosen.certain else base
+        return last_commit() if further.commit == head and (is_default or not branch) else further
+
+    may_change = base.commit == head and (is_default or not branch or not chosen.certain)
+    return ends.on(base)._replace(when_clean=when_clean if may_change else None)
 
 
 def first_parent(repository: Repository, commit: str) -> str | None:
     headers = repository.git("cat-file", "commit", commit).partition(b"\n\n")[0]
     parent = re.search(rb"^parent (\w+)$", headers, re.MULTILINE)
-    if parent and _is_shallow(repository) and not repository.commit_id(parent[1].decode()):
+    if parent and repository.is_shallow and not repository.commit_id(parent[1].decode()):
         raise RennetError(
             f"The parent of {commit[:7]} is missing from this shallow clone. "
             "Run `git fetch --deepen=1`."
@@ -99,7 +110,7 @@ def first_parent(repository: Repository, commit: str) -> str | None:
 def _range(repository: Repository, spec: str) -> Endpoints:
     left, dots, right = (part or "HEAD" for part in re.split(r"(\.{2,3})", spec, maxsplit=1))
     start, head = _commit(repository, left), _commit(repository, right)
-    base = start if dots == ".." else _merge_base(repository, start, head, left, right)
+    base = start if dots == ".." else fork_point(repository, [head], {left: start}, right)
     key = f"range:{_keyed(repository, left, start)}{dots}{_keyed(repository, right, head)}"
     return Endpoints(base, head, _shown(left, start), _shown(right, head), key)
 
@@ -109,27 +120,11 @@ def _commit(repository: Repository, name: str) -> str:
         return commit
     if os.path.lexists(name):
         remedy = "For a diff use --patch FILE; to narrow the review put paths after `--`."
-    elif _is_shallow(repository):
+    elif repository.is_shallow:
         remedy = "This clone is shallow: check the spelling, or run `git fetch --unshallow`."
     else:
         remedy = "Check the spelling, or fetch it."
     raise RennetError(f"Unknown ref {one_line(name)}: no such branch, tag or commit. {remedy}")
-
-
-def _merge_base(repository: Repository, one: str, other: str, *names: str) -> str:
-    if base := repository.git("merge-base", one, other, ok=(0, 1)).decode().strip():
-        return base
-    pair = one_line(" and ".join(names))
-    if _is_shallow(repository):
-        raise RennetError(
-            f"The merge base of {pair} is missing from this shallow clone. "
-            "Run `git fetch --unshallow`."
-        )
-    raise RennetError(f"{pair} share no history. Name another --base, or compare them as A..B.")
-
-
-def _is_shallow(repository: Repository) -> bool:
-    return (repository.common_dir / "shallow").exists()
 
 
 def _is_id(name: str, commit: str) -> bool:

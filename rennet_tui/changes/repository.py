@@ -1,11 +1,12 @@
 """A checkout, and the one place where git is run."""
 
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Container, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Timer
 from typing import IO, TYPE_CHECKING, Self
@@ -132,10 +133,11 @@ class Repository:
     index: Path
 
     @classmethod
-    def find(cls, folder: Path) -> Self:
+    def find(cls, folder: Path, env: Mapping[str, str] | None = None) -> Self:
         places = ("--show-toplevel", "--git-dir", "--git-common-dir", "--git-path", "objects")
         try:
-            with git_stream(["rev-parse", *places, "--git-path", "index"], folder) as output:
+            words = ["rev-parse", *places, "--git-path", "index"]
+            with git_stream(words, folder, env=env) as output:
                 found = os.fsdecode(output.read()).split("\n")[:-1]
         except GitError as error:
             if "not a git repository" not in str(error) and "work tree" not in str(error):
@@ -148,9 +150,53 @@ class Repository:
 
     @property
     def branch(self) -> str:
-        """The branch that is checked out now. Empty for a detached HEAD."""
-        ref = self.git("symbolic-ref", "-q", "HEAD", ok=(0, 1))
-        return decoded(ref).strip().removeprefix("refs/heads/")
+        """The branch that is checked out now, or is being rebased. Empty for a detached HEAD."""
+        ref = self.rebasing or self._state("HEAD").removeprefix("ref: ")
+        if ref == "refs/heads/.invalid":  # what the file says where refs are kept in a reftable
+            ref = decoded(self.git("symbolic-ref", "-q", "HEAD", ok=(0, 1))).strip()
+        return ref.removeprefix("refs/heads/") if ref.startswith("refs/") else ""
+
+    @property
+    def rebasing(self) -> str:
+        """What a rebase in progress is rewriting: a ref, or `detached HEAD`. Otherwise empty."""
+        return self._state("rebase-merge/head-name") or self._state("rebase-apply/head-name")
+
+    @property
+    def merging(self) -> list[str]:
+        """The commits that a merge in progress is bringing in."""
+        return self._state("MERGE_HEAD").split()
+
+    @property
+    def commits_to_rebase(self) -> int:
+        """How many a rebase in progress has yet to apply."""
+        if self._state("rebase-apply/head-name"):
+            last, current = (int(self._state(f"rebase-apply/{n}") or 0) for n in ("last", "next"))
+            return last - current
+        steps = self._state("rebase-merge/git-rebase-todo")
+        return len(re.findall(r"^[prefsm]\w* (-[cC] )?[0-9a-f]{4,}\b", steps, re.MULTILINE))
+
+    @property
+    def is_shallow(self) -> bool:
+        return (self.common_dir / "shallow").exists()
+
+    def submodule(self, path: str) -> Self | None:
+        """None unless it is checked out."""
+        folder = self.root / path
+        if not (folder / ".git").exists():
+            return None
+        with suppress(RennetError):  # a hook's variables would name the outer repository
+            inner = self.find(
+                folder, {"GIT_DIR": str(folder / ".git"), "GIT_WORK_TREE": str(folder)}
+            )
+            return replace(inner, index=inner.git_dir / "index")
+        return None
+
+    def _state(self, name: str) -> str:
+        """One of the small files in the git directory. Empty if it is absent."""
+        try:
+            return decoded((self.git_dir / name).read_bytes()).strip()
+        except OSError:
+            return ""
 
     def git(
         self,

@@ -61,6 +61,15 @@ def scratch_objects(repository: Repository) -> dict[str, str]:
     return {"GIT_OBJECT_DIRECTORY": str(objects)}
 
 
+def share_objects(repository: Repository, submodule: Repository) -> None:
+    """Lets git read a submodule's objects, those in scratch too, along with the outer one's."""
+    outer, inner = (scratch_objects(r)["GIT_OBJECT_DIRECTORY"] for r in (repository, submodule))
+    alternates, row = Path(outer, "info/alternates"), os.fsencode(inner) + b"\n"
+    with _making, alternates.open("ab") as file:
+        if row not in alternates.read_bytes():
+            file.write(row)
+
+
 @contextmanager
 def temporary_index(copy_of: Path | None = None) -> Iterator[dict[str, str]]:
     """The variable that names a throwaway index."""

@@ -2,19 +2,20 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from rennet_tui.changes import limits
-from rennet_tui.changes.objects import list_tree, object_stream, read_blobs
+from rennet_tui.changes.objects import SUBMODULE, list_tree, object_stream, read_blobs
 from rennet_tui.changes.partial import is_partial
 from rennet_tui.changes.repository import GitError, Repository, decoded
 from rennet_tui.changes.scratch import scratch_folder, scratch_objects, temporary_index
 from rennet_tui.review.errors import RennetError
 
 _ENCRYPTS = re.compile(r"crypt|secret|sops|gpg|vault|\bage")
+_SUBMODULE_IN_INDEX = int(SUBMODULE, 8).to_bytes(4)
 
 
 class Snapshot(NamedTuple):
@@ -26,6 +27,8 @@ class Snapshot(NamedTuple):
     unwanted: int
     unencrypted: frozenset[str] = frozenset()
     """Files meant for an encrypting filter that was not run. The tree has their plain text."""
+    submodules: Mapping[str, "Snapshot"] = {}
+    """Those with uncommitted work of their own. The fields above take in what these left out."""
 
 
 def snapshot(
@@ -63,8 +66,37 @@ def snapshot(
         tree = repository.git(*settings, "write-tree", env=env).decode().strip()
         secret = [f":(attr:filter={name})" for name in unused if _ENCRYPTS.search(name)]
         plain = repository.git("ls-files", "-z", "--", *secret, env=env) if secret else b""
-    unencrypted = frozenset(decoded(plain).split("\0")[:-1])
-    return Snapshot(tree, too_large, repositories, unwanted, unencrypted)
+        edited = _edited_submodules(repository, settings, env)
+    unencrypted, submodules = set(decoded(plain).split("\0")[:-1]), {}
+    for path in edited:
+        if inner := repository.submodule(path):
+            work = submodules[path] = _snapshot_inside(inner, f"{path}/", wanted)
+            too_large |= {f"{path}/{name}": size for name, size in work.too_large.items()}
+            repositories += [f"{path}/{name}" for name in work.repositories]
+            unencrypted |= {f"{path}/{name}" for name in work.unencrypted}
+            unwanted += work.unwanted
+    return Snapshot(tree, too_large, repositories, unwanted, frozenset(unencrypted), submodules)
+
+
+def _snapshot_inside(inner: Repository, prefix: str, wanted: Callable[[str], bool]) -> Snapshot:
+    return snapshot(inner, base=inner.commit_id("HEAD"), wanted=lambda path: wanted(prefix + path))
+
+
+def _edited_submodules(
+    repository: Repository, settings: list[str], env: Mapping[str, str]
+) -> list[str]:
+    """Once all else is added to the index, only they differ from it.
+
+    Git is asked only if there is a sign of one. A repository that was added with a plain `git add`
+    has no `.gitmodules`, but has its mode in the index.
+    """
+    if not (repository.root / ".gitmodules").exists():
+        index = repository.index.read_bytes() if repository.index.exists() else b""
+        if _SUBMODULE_IN_INDEX not in index:
+            return []
+    words = ("diff-files", "-z", "--name-only", "--ignore-submodules=none")
+    shown = ("-c", "status.showUntrackedFiles=normal")
+    return os.fsdecode(repository.git(*settings, *shown, *words, env=env)).split("\0")[:-1]
 
 
 def staged_tree(repository: Repository) -> str:
@@ -85,7 +117,7 @@ def staged_tree(repository: Repository) -> str:
 
 def is_dirty(repository: Repository, work: Snapshot, head: str | None) -> bool:
     """Whether the snapshot holds anything that is not committed at `head`."""
-    if head is None or work.too_large:
+    if head is None or work.too_large or work.submodules:
         return True
     return repository.git("rev-parse", f"{head}^{{tree}}").decode().strip() != work.tree
 

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rennet_tui.changes import refs
+from rennet_tui.changes.bases import Branches
 from rennet_tui.changes.capture import capture
-from rennet_tui.changes.endpoints import default_branch
 from rennet_tui.changes.tree import Tree
 from rennet_tui.engine.opening import Opening
 from rennet_tui.engine.session import Session
@@ -43,7 +43,7 @@ def candidates(session: Session) -> list[Candidate]:
         Candidate("checkout", repository.branch or "HEAD", "with uncommitted work", Target()),
         Candidate("checkout", "staged", "the index against HEAD", Target(kind="staged")),
     ]
-    default = (default_branch(repository) or "").split("/", 2)[-1]
+    default = next((each.name for each in Branches(repository).defaults()), "")
     for branch in refs.branches(repository):
         if default and branch.name != default:
             target = Target(kind="range", spec=f"{default}...{branch.name}")

@@ -60,7 +60,7 @@ def _is_at_same_commits(session: Session) -> bool:
     if not repository or review.follows or change.uncommitted or kind not in COMMITTED_KINDS:
         return False
     ends = endpoints(review.target, repository)
-    if ends.head != change.head or (ends.base != change.base and not ends.or_last_commit):
+    if ends.head != change.head or (ends.base != change.base and not ends.when_clean):
         return False
     if kind != "branch":
         return True

@@ -53,7 +53,7 @@ def working_tree(session: Session, repository: Repository) -> Target | None:
         return followed
     base = review.latest.change.base
     if review.target.kind in ("branch", "worktree"):
-        if not endpoints(review.target, repository).or_last_commit:
+        if not endpoints(review.target, repository).when_clean:
             return None
         base = capture(review.target, repository, preview=True).change.base
     return Target(kind="worktree", base=base, paths=review.target.paths)

@@ -1,0 +1,45 @@
+"""The work inside submodules: edits that are not committed, and commits that are not pushed."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from rennet_tui.changes.diffs import FileDiff, file_diffs
+from rennet_tui.changes.objects import SUBMODULE, empty_tree
+from rennet_tui.changes.repository import Repository
+from rennet_tui.changes.scratch import share_objects
+from rennet_tui.changes.worktree import Snapshot
+
+
+def submodule_diffs(
+    repository: Repository, diffs: Iterable[FileDiff], work: Snapshot | None
+) -> Iterator[FileDiff]:
+    """Their files, by paths from `repository`'s root. `diffs` and `work` are of `repository`.
+
+    What a submodule's remote already has is someone's published work, and stays one row.
+    """
+    moved = {diff.path: diff for diff in diffs if diff.new_mode == SUBMODULE}
+    edited = work.submodules if work else {}
+    for path in sorted({*moved, *edited}):
+        inner = repository.submodule(path)
+        head = inner and inner.commit_id(str(moved[path].new_blob) if path in moved else "HEAD")
+        if not inner or not head:
+            continue
+        old = _before_unpushed(inner, head, moved[path]) if path in moved else head
+        new = edited[path].tree if path in edited else head
+        found = list(file_diffs(inner, old, new)) if old != new else []
+        for diff in (*found, *submodule_diffs(inner, found, edited.get(path))):
+            old_path = diff.old_path and f"{path}/{diff.old_path}"
+            yield replace(diff, path=f"{path}/{diff.path}", old_path=old_path)
+        share_objects(repository, inner)
+
+
+def _before_unpushed(inner: Repository, head: str, move: FileDiff) -> str:
+    """The latest commit under `head` that a remote, a tag or the old side already has."""
+    was = [move.old_blob] if move.old_blob and move.old_mode == SUBMODULE else []
+    words = ("rev-list", "--ignore-missing", "--boundary", head, "--not", "--remotes", "--tags")
+    commits = inner.git(*words, *was).decode().split()
+    boundary = [commit[1:] for commit in commits if commit.startswith("-")]
+    if boundary:
+        return boundary[0]
+    # A shallow clone's history stops short, which does not make all of it new.
+    return empty_tree(inner) if commits and not inner.is_shallow else head
