@@ -1,7 +1,7 @@
 """Finds where a name is defined and used: `git grep` for the lines, then a parser to sort them."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from importlib.util import find_spec
 from itertools import groupby
 from pathlib import PurePosixPath
@@ -44,6 +44,9 @@ _DEFINES = re.compile(
     r"(?:definition|declaration|declarator|signature|_item|_spec|_def)$|^(?:\w*method|class|module)$"
 )
 _COMMENT = ("#", "//", "/*", "* ", "--")
+_IMPORT = re.compile(r"(?:from|import|use|using|#include)\b|.*\brequire\(")
+BLOCK_REACH, TOP_LEVEL_REACH = 200, 3
+"""Lines on each side of a line: at most in its function, and always where it is in none."""
 
 
 class Mention(NamedTuple):
@@ -62,20 +65,18 @@ def callers(tree: Tree, name: str) -> list[Found]:
 
 
 def used_elsewhere(tree: Tree, hunks: Sequence[str]) -> dict[str, list[Found]]:
-    """Definitions that the hunks change or remove, with their uses on lines that did not change."""
-    names = _changed_definitions(tree, hunks)
+    """Definitions that the hunks change or remove, with the uses that they do not add."""
+    names = changed_definitions(tree, hunks)
     try:
         lines = _lines_with(tree, names)
     except TreeError:
         return {}
-    rare = {
-        name: found
-        for name, found in lines.items()
-        if len(found) <= (MOST_USES_OF_A_WORD if re.fullmatch("[a-z]+", name) else MOST_USES)
-    }
+    rare = {name: found for name, found in lines.items() if is_rare(name, found)}
+    sent = set(hunks)
     added: dict[str, set[int | None]] = {}
     for path in {found.path for each in rare.values() for found in each} & {*tree.change.by_path}:
-        shown = (line for hunk in tree.change.by_path[path].hunks for line in hunk.lines())
+        in_file = (hunk for hunk in tree.change.by_path[path].hunks if hunk.id in sent)
+        shown = (line for hunk in in_file for line in hunk.lines())
         added[path] = {line.new for line in shown if line.sign == "+"}
     uses: dict[str, list[Found]] = {name: [] for name in rare}
     homes = dict.fromkeys(rare, 0)
@@ -88,9 +89,69 @@ def used_elsewhere(tree: Tree, hunks: Sequence[str]) -> dict[str, list[Found]]:
     }
 
 
-def _mentions_of(tree: Tree, name: str) -> list[Mention]:
+def is_rare(name: str, lines: Sequence[Found]) -> bool:
+    """Whether so few lines hold the name that they are likely to mean the same thing by it."""
+    return len(lines) <= (MOST_USES_OF_A_WORD if re.fullmatch("[a-z]+", name) else MOST_USES)
+
+
+def is_distinctive(name: str) -> bool:
+    return not _COMMON.fullmatch(name)
+
+
+def bare_name(name: str) -> str:
     """`Queue.push()` is looked up as `push`."""
-    return _mentions(tree, _lines_with(tree, re.findall(r"\w+", name.partition("(")[0])[-1:]))
+    return "".join(re.findall(r"\w+", name.partition("(")[0])[-1:])
+
+
+def lines_using(tree: Tree, names: Collection[str]) -> dict[str, list[Found]]:
+    """A quick `callers` for many names, which judges each line alone and so takes in strings."""
+
+    def uses(name: str, text: str) -> bool:
+        return defined_name(text) != name and not text.lstrip().startswith(_COMMENT)
+
+    lines = _lines_with(tree, names)
+    return {name: [one for one in lines[name] if uses(name, one.text)] for name in lines}
+
+
+def block_around(lines: Mapping[int, str], number: int) -> tuple[int, int]:
+    """The first and last line of the function that holds this line, or of its neighbourhood."""
+    if _IMPORT.match(lines.get(number, "")):
+        return number, number
+    first = _start_of_definition(lines, number)
+    if first is None:
+        return number - TOP_LEVEL_REACH, number + TOP_LEVEL_REACH
+    last = end_of_definition(lines, first)
+    while lines.get(first - 1, "").lstrip().startswith("@"):  # a decorator can be the guard
+        first -= 1
+    return max(first, number - BLOCK_REACH), min(last, number + BLOCK_REACH)
+
+
+def enclosing_name(lines: Mapping[int, str], number: int) -> str | None:
+    """What this line defines, or else the definition that holds it."""
+    first = _start_of_definition(lines, number)
+    return None if first is None else defined_name(lines[first])
+
+
+def end_of_definition(lines: Mapping[int, str], first: int) -> int:
+    """A definition runs until the next line that is indented no further and closes nothing."""
+    last, number = first, first + 1
+    while (text := lines.get(number)) is not None:
+        if text.strip():
+            if indent_of(text) <= indent_of(lines[first]) and text.strip()[0] not in ")]}{":
+                break
+            last = number
+        number += 1
+    return last
+
+
+def _start_of_definition(lines: Mapping[int, str], number: int) -> int | None:
+    text = lines.get(number, "")
+    return number if defined_name(text) else _enclosing(lines, number, text)
+
+
+def _mentions_of(tree: Tree, name: str) -> list[Mention]:
+    name = bare_name(name)
+    return _mentions(tree, _lines_with(tree, [name] if name else []))
 
 
 def _lines_with(tree: Tree, names: Collection[str]) -> dict[str, list[Found]]:
@@ -148,7 +209,7 @@ def _parsed(path: str, text: str, names: Collection[str]) -> dict[tuple[str, int
     return places
 
 
-def _changed_definitions(tree: Tree, hunks: Sequence[str]) -> list[str]:
+def changed_definitions(tree: Tree, hunks: Sequence[str]) -> list[str]:
     """Those whose own line changed or went, then those whose body did."""
     known = (tree.change.by_hunk[hunk] for hunk in hunks if hunk in tree.change.by_hunk)
     edited = [
@@ -158,7 +219,7 @@ def _changed_definitions(tree: Tree, hunks: Sequence[str]) -> list[str]:
     ]
     names: dict[str, None] = {}
     for name in _candidates(tree, edited):
-        if name and not _COMMON.fullmatch(name):
+        if name and is_distinctive(name):
             names[name] = None
         if len(names) == NAMES:
             break
@@ -175,14 +236,15 @@ def _candidates(tree: Tree, edited: list[tuple[FileChange, Hunk]]) -> Iterator[s
             number, was_changed = hunk.old_start, False
             for line in hunk.lines():
                 if line.sign in "+-" and line.text.strip() and not was_changed:
-                    yield _enclosing(old, number, line.text)
+                    above = _enclosing(old, number, line.text)
+                    yield defined_name(old[above]) if above else None
                     was_changed = True
                 was_changed &= line.sign != " "
                 number += line.old is not None
 
 
-def _enclosing(lines: dict[int, str], number: int, text: str) -> str | None:
-    """The nearest definition above line `number` that is indented less than `text`."""
+def _enclosing(lines: Mapping[int, str], number: int, text: str) -> int | None:
+    """The line of the nearest definition above line `number` that is indented less than `text`."""
     depth = indent_of(text)
     for above in range(number - 1, max(number - 1000, 0), -1):
         if not depth or above not in lines:
@@ -190,7 +252,7 @@ def _enclosing(lines: dict[int, str], number: int, text: str) -> str | None:
         line = lines[above]
         indent = indent_of(line)
         if line.strip() and indent < depth and line.lstrip()[0] not in ")]#{":
-            if name := defined_name(line):
-                return name
+            if defined_name(line):
+                return above
             depth = indent
     return None

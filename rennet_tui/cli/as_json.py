@@ -116,7 +116,8 @@ def _board(lens: Lens, board: Board, review: Review) -> Json:
 
 
 def _citing(claim: Element | ReportRow) -> Json:
-    return claim.model_dump(mode="json", exclude={"citations"}) | citations_json(claim.citations)
+    hidden: dict[str, Any] = {"citations": True, "fingerprints": True, "ruling": {"basis"}}
+    return claim.model_dump(mode="json", exclude=hidden) | citations_json(claim.citations)
 
 
 def _round(review: Review, one: Round) -> Json:

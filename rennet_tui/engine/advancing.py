@@ -1,23 +1,36 @@
 """Starts a review's next generation, on a new capture of its target."""
 
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from rennet_tui.changes.capture import Capture
 from rennet_tui.engine.claims import BusyError, claim
 from rennet_tui.engine.session import Session
 from rennet_tui.review.anchors import relocated
-from rennet_tui.review.carry import first_boards, same_hunks
+from rennet_tui.review.carry import Lapses, first_boards, same_hunks
 from rennet_tui.review.change import Change
 from rennet_tui.review.generations import GenerationStarted
 from rennet_tui.review.reading import HunksViewed
 from rennet_tui.review.state import Review
+
+if TYPE_CHECKING:
+    from rennet_tui.changes.lookups import Lookups
 
 CLAIM_PATIENCE_SECONDS = 0.2
 CLAIM_TRIES = 25
 
 
 def holds(session: Session, captured: Capture) -> bool:
-    return bool(session.review.generations) and session.review.latest.change == captured.change
+    """Whether the latest generation is of this very change, and its Flagged board can be trusted.
+
+    An older Rennet carried Flagged's work from one generation to the next with no record of what
+    that rested on. A new generation has it done again.
+    """
+    if not session.review.generations or session.review.latest.change != captured.change:
+        return False
+    latest = session.review.latest
+    flagged = latest.boards["flagged"]
+    return latest.number == 1 or bool(flagged.passes) or not flagged.covered
 
 
 def advance(session: Session, captured: Capture, fresh: bool = False) -> None:
@@ -42,23 +55,35 @@ def start_generation(session: Session, captured: Capture, fresh: bool = False) -
         # Only a first draft of committed work is sure to follow, and to store them as it runs.
         if captured.change.uncommitted or session.review.generations or not captured.change.sent:
             session.keep_files(captured.tree)
-        started = next_generation(session, captured, fresh)
+        from rennet_tui.engine.drafts.lapsing import lookups_on
+
+        with lookups_on(session, captured.tree) as lookups:
+            started = next_generation(session, captured, fresh, lookups)
         cited = [c for b in started.boards.values() for e in b.elements for c in e.citations]
         session.keep_cited([*cited, *started.moved_asks.values()], captured.tree)
         session.trees[len(session.review.generations) + 1] = captured.tree
         session.emit(*_unviewed(session.review, captured.change), started)
 
 
-def next_generation(session: Session, captured: Capture, fresh: bool) -> GenerationStarted:
+def next_generation(
+    session: Session, captured: Capture, fresh: bool, lookups: "Lookups | None" = None
+) -> GenerationStarted:
+    """Stores nothing. To emit the event, pass `lookups` whose results are then stored."""
+    from rennet_tui.changes.lookups import Lookups
     from rennet_tui.changes.rules import rule_elements
+    from rennet_tui.engine.drafts.lapsing import lapses, refingerprinted
 
+    lookups = lookups or Lookups(captured.tree, session.store.blob)
     review, change = session.review, captured.change
     before = review.latest.change if review.generations else Change()
     relocate = partial(relocated, before=before, after=change, lines=cache(captured.tree.lines))
     threads = review.pull.threads if review.pull else ()
+    lapsed = lapses(session, captured.tree, lookups) if review.generations else Lapses()
+    fingerprint = partial(refingerprinted, session, lookups)
+    by_rule = rule_elements(change)
     return GenerationStarted(
         change=change,
-        boards=first_boards(review, change, rule_elements(change), relocate, fresh),
+        boards=first_boards(review, change, by_rule, relocate, fingerprint, lapsed, fresh),
         moved_asks={key: relocate(ask.anchor) for key, ask in review.asks.items()},
         moved_threads={thread.id: relocate(thread.anchor) for thread in threads},
     )

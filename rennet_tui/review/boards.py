@@ -3,6 +3,7 @@
 from typing import Literal, get_args
 
 from rennet_tui.review.anchors import Anchor
+from rennet_tui.review.basis import Basis
 from rennet_tui.review.model import Frozen
 
 Lens = Literal["design", "sequence", "decisions", "flagged", "noise"]
@@ -10,6 +11,8 @@ LENSES: tuple[Lens, ...] = get_args(Lens)
 
 Severity = Literal["low", "medium", "high"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+
+Outcome = Literal["confirmed", "refuted", "duplicate", "fixed"]
 
 BoardStatus = Literal["ready", "absent", "not_run", "partial", "failed"]
 
@@ -40,8 +43,10 @@ decision left `open`. Decisions: a `decision`, or its effect on `compat`ibility.
 class Ruling(Frozen, frozen=True):
     """What a second look made of a finding."""
 
-    outcome: Literal["confirmed", "refuted", "duplicate", "fixed"]
+    outcome: Outcome
     reason: str = ""
+    basis: Basis | None = None
+    """What it rests on besides the finding's own code. None if it confirms, and in older stores."""
 
 
 class Element(Frozen, frozen=True):
@@ -72,6 +77,8 @@ class Element(Frozen, frozen=True):
     stale: bool = False
     """Code has changed under it, and no seat has looked at it since."""
     ruling: Ruling | None = None
+    fingerprints: frozenset[str] | None = None
+    """Digests of the code that a finding is about, in this generation. None in older stores."""
 
     @property
     def live_citations(self) -> tuple[Anchor, ...]:
@@ -87,11 +94,27 @@ class Element(Frozen, frozen=True):
         """Refuted, merged or fixed: kept with its reason, and no longer counted."""
         return self.ruling is not None and self.ruling.outcome != "confirmed"
 
+    @property
+    def duplicate_of(self) -> str | None:
+        """The id of the finding that a seat merged this one into."""
+        is_merged = self.ruling is not None and self.ruling.outcome == "duplicate"
+        return self.refs[0] if is_merged and self.refs else None
+
+    def is_copy_of(self, other: "Element") -> bool:
+        """The same in every word and place. Only a seat can say that less alike ones are one."""
+        apart = {"id", "refs", "age", "stale", "ruling", "fingerprints"}
+        return self.model_dump(exclude=apart) == other.model_dump(exclude=apart)
+
+    def is_graver_than(self, other: "Element") -> bool:
+        mine, theirs = (SEVERITIES.index(one.severity or "low") for one in (self, other))
+        return mine > theirs or (self.blocks and not other.blocks)
+
     def absorbing(self, twin: "Element") -> "Element":
         """This element with the places of a duplicate, and the graver of the two judgements."""
         severities = [severity for severity in (self.severity, twin.severity) if severity]
         return self.but(
-            citations=tuple(dict.fromkeys([*self.live_citations, *twin.citations])),
+            citations=tuple(dict.fromkeys([*self.live_citations, *twin.live_citations])),
+            fingerprints=self.fingerprints and self.fingerprints.union(twin.fingerprints or ()),
             severity=max(severities, key=SEVERITIES.index, default=None),
             blocks=self.blocks or twin.blocks,
         )
@@ -112,7 +135,11 @@ class Board(Frozen, frozen=True):
     due: bool = True
     """A seat still has work to do here."""
     owed: bool = False
-    """Hunks have vanished from the change, and the seat has not been told."""
+    """Hunks have vanished, or code that the seat read has changed, and it has not been told."""
+    passes: tuple[Basis, ...] = ()
+    """What each of Flagged's readings of the covered hunks rests on."""
+    changed: tuple[str, ...] = ()
+    """How that code has changed, as lines of a diff, until the seat has been told."""
     left_out: tuple[str, ...] = ()
     """The titles of elements that failed lint after their repair."""
     no_model: bool = False

@@ -1,16 +1,37 @@
 """A new generation's first boards: what rules found, and what the last generation hands on."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 from rennet_tui.review.anchors import Anchor
+from rennet_tui.review.basis import Basis, Lookup
 from rennet_tui.review.boards import LENSES, Board, Element, Lens, rule_element
 from rennet_tui.review.change import Change, Hunk
 from rennet_tui.review.generations import Generation
 from rennet_tui.review.numbering import Numbering
 from rennet_tui.review.state import Review
 
-MENDED_ANYWHERE = ("bug", "unmet", "partial", "mismatch")
-"""Kinds that an edit in any file can settle, so that every edit has them looked at again."""
+CONTEXT_LINES = 2
+"""That a seat is shown at each end of a hunk."""
+MENDED_ANYWHERE = ("unmet", "partial", "mismatch")
+"""An edit in any file can settle these, as it can a finding, so every edit has them rechecked."""
+
+
+class Lapses(NamedTuple):
+    """What has changed in the code that the last generation's Flagged board rests on."""
+
+    repeated: Mapping[Lookup, Lookup] = {}
+    """Each recorded lookup, as it comes out on the new change."""
+    changed: tuple[str, ...] = ()
+    """The differences that no hunk shows, as lines for the seat."""
+    reread: frozenset[str] = frozenset()
+    """Unchanged hunks that may depend on what changed."""
+
+    def breaks(self, basis: Basis | None, same: set[str]) -> bool:
+        """A conclusion that recorded nothing cannot be shown to stand."""
+        if basis is None or not basis.hunks <= same:
+            return True
+        return any(self.repeated[lookup].seen != lookup.seen for lookup in basis.lookups)
 
 
 def first_boards(
@@ -18,32 +39,55 @@ def first_boards(
     change: Change,
     by_rule: Mapping[Lens, Sequence[Element]],
     relocate: Callable[[Anchor], Anchor],
+    fingerprint: Callable[[Element], Element],
+    lapses: Lapses,
     fresh: bool,
 ) -> dict[Lens, Board]:
-    """`relocate` finds a place of the last generation in `change`. `fresh` carries no work."""
+    """`relocate` and `fingerprint` bring a place and a finding up to date with `change`.
+
+    `fresh` carries no work.
+    """
     blank = Generation(number=0, change=Change(), boards=dict.fromkeys(LENSES, Board(due=False)))
     last = review.latest if review.generations else blank
-    dismissed = review.reading.dismissed
     same = same_hunks(last.change, change)
     edited = same != change.by_hunk.keys() | last.change.by_hunk.keys()
     vanished = any(hunk not in change.by_hunk for hunk in last.change.told)
 
+    def carry_finding(finding: Element) -> Element | None:
+        citations = tuple(relocate(cite) for cite in finding.citations)
+        carried = fingerprint(finding.but(citations=citations, age="carried"))
+        moved = carried.fingerprints != finding.fingerprints
+        dismissal = review.reading.dismissals.get(finding.id)
+        is_dismissed = dismissal is not None and dismissal.covers(carried)
+        if fresh and not is_dismissed:
+            return None
+        if finding.ruling and finding.is_folded:
+            if not carried.live_citations:
+                return None  # if its code comes back, that is read as new
+            if not moved and not lapses.breaks(finding.ruling.basis, same):
+                return carried
+            # Flagged says whether a fix still holds. Other rulings go back to the verifier.
+            carried = carried.but(ruling=None)
+            if finding.ruling.outcome != "fixed":
+                return carried.but(age="reworked", stale=not finding.hunks <= same)
+            moved = True
+        stale = finding.stale or moved or edited or bool(lapses.changed)
+        return carried.but(stale=stale and not is_dismissed)
+
     def carry(lens: Lens, element: Element) -> Element | None:
+        if element.kind == "bug":
+            return carry_finding(element)
+        if fresh:
+            return None
         was = element.citations if element.stale else element.live_citations
         now = tuple(relocate(cite) for cite in was)
         moved = any(c.lost for c in now) or not element.hunks <= same
         carried = element.but(citations=now, age="carried")
-        if element.id in dismissed:
-            return carried.but(stale=False)
-        if fresh or (element.ruling and element.ruling.outcome == "fixed"):
-            return None
-        if element.is_folded:
-            return None if moved else carried
         if element.kind == "noise":
             still = same & element.hunks
             idle = tuple(c for c in now if not c.lost and c.hunk in still)
             return carried.but(citations=idle) if idle else None
-        if element.kind != "bug" and not _to_cover(lens, change):
+        if not _to_cover(lens, change):
             return None
         return carried.but(
             stale=element.stale or moved or (edited and element.kind in MENDED_ANYWHERE)
@@ -56,13 +100,22 @@ def first_boards(
         carried = [element for element in kept if element]
         wanted = _to_cover(lens, change)
         covered = frozenset() if fresh else old.covered.intersection(wanted, same)
-        due = len(covered) < len(wanted) or any(element.stale for element in carried)
-        owed = lens == "flagged" and bool(covered) and (vanished or old.owed)
+        passes: tuple[Basis, ...] = ()
+        changed: tuple[str, ...] = ()
         if lens == "flagged":
-            due = due or owed or (bool(covered and old.left_out) and (edited or old.due))
-            ruled = _numbered(by_rule.get(lens, ()), old, Numbering(review.generations))
+            passes = _passes(old, covered, lapses)
+            changed = (*old.changed, *lapses.changed) if passes else ()
+            covered = frozenset().union(*(basis.hunks for basis in passes)) - lapses.reread
+        due = len(covered) < len(wanted) or any(element.stale for element in carried)
+        owed = bool(passes) and (vanished or old.owed or bool(changed))
+        if lens == "flagged":
+            unverified = any(element.age == "reworked" for element in carried)
+            unplaced = bool(covered and old.left_out) and (edited or old.due)
+            due = due or owed or unverified or unplaced
+            found = [fingerprint(element) for element in by_rule.get(lens, ())]
+            ruled = _numbered(found, old, Numbering(review.generations))
         elif lens == "noise" or not carried:
-            found = _intent(change) if lens == "design" else by_rule.get(lens, ())
+            found = _intent(change) if lens == "design" else list(by_rule.get(lens, ()))
             ruled = [element.but(id=_rule_id(lens, n)) for n, element in enumerate(found, 1)]
         else:
             ruled = []
@@ -71,12 +124,24 @@ def first_boards(
             covered=covered,
             due=due,
             owed=owed,
+            passes=passes,
+            changed=changed,
             left_out=old.left_out if covered and (lens == "flagged" or not edited) else (),
         )
         boards[lens] = _with_status(lens, board, old, change)
     if change.sent and any(board.due for board in boards.values()):
         boards["noise"] = _with_status("noise", boards["noise"].but(due=True), Board(), change)
     return boards
+
+
+def _passes(old: Board, covered: frozenset[str], lapses: Lapses) -> tuple[Basis, ...]:
+    """The readings whose hunks are still there. What they rest on is brought up to date."""
+    passes = (
+        Basis(hunks=hunks, lookups=tuple(lapses.repeated[lookup] for lookup in basis.lookups))
+        for basis in old.passes
+        if (hunks := basis.hunks & covered)
+    )
+    return tuple(dict.fromkeys(passes))
 
 
 def same_hunks(before: Change, after: Change) -> set[str]:
@@ -87,17 +152,20 @@ def same_hunks(before: Change, after: Change) -> set[str]:
         if old_file.old_blob and old_file.old_blob == file.old_blob:
             stayed = (old.old_start, old.text) == (new.old_start, new.text)
         else:
-            stayed = old.text == new.text or _with_neighbours(old) == _with_neighbours(new)
+            in_function = new.text[1:2] in (" ", "\t")  # then the heading is its signature
+            stayed = _with_neighbours(old) == _with_neighbours(new)
+            stayed = stayed and (old.heading == new.heading or not in_function)
         if stayed:
             same.add(key)
     return same
 
 
 def _with_neighbours(hunk: Hunk) -> list[str]:
-    """The changed lines and those that touch them, which no rebase alters without a conflict."""
+    """The changed lines, and the context that a seat is shown with them."""
     rows = hunk.text.split("\n")
-    changed = {at for at, row in enumerate(rows) if not row.startswith(" ")}
-    return [row for at, row in enumerate(rows) if changed & {at - 1, at, at + 1}]
+    changed = [at for at, row in enumerate(rows) if not row.startswith(" ")] or [0]
+    shown = rows[max(changed[0] - CONTEXT_LINES, 0) : changed[-1] + CONTEXT_LINES + 1]
+    return [row for row in shown if row.strip()]
 
 
 def _to_cover(lens: Lens, change: Change) -> tuple[str, ...]:
@@ -135,13 +203,17 @@ def _intent(change: Change) -> list[Element]:
     return elements
 
 
+def _has_all(old: Element, new: Element) -> bool:
+    return new.fingerprints is None or new.fingerprints <= (old.fingerprints or frozenset())
+
+
 def _numbered(found: Sequence[Element], old: Board, numbering: Numbering) -> list[Element]:
-    """A rule's finding keeps its id, and so its dismissal, while it cites nothing new."""
+    """A rule's finding keeps its id, and so its dismissal, while it objects to nothing new."""
     known = [element for element in old.elements if element.origin == "rule"]
     elements = []
     for element in found:
         for twin in known:
-            if twin.title == element.title and (twin.kind != "bug" or twin.hunks >= element.hunks):
+            if (twin.kind, twin.title) == (element.kind, element.title) and _has_all(twin, element):
                 known.remove(twin)
                 elements.append(element.but(id=twin.id, age="carried"))
                 break

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Literal
 
 from rennet_tui.review.anchors import Anchor
+from rennet_tui.review.basis import Basis
 from rennet_tui.review.boards import Board, BoardStatus, Element, Lens
 from rennet_tui.review.change import Change
 from rennet_tui.review.evidence import FailedCheck
@@ -88,6 +89,8 @@ class ElementsAccepted(Event, frozen=True):
     elements: tuple[Element, ...] = ()
     removed: tuple[str, ...] = ()
     covered: tuple[str, ...] = ()
+    basis: Basis | None = None
+    """What Flagged's reading of the `covered` hunks rests on."""
     order: tuple[str, ...] = ()
     """Every id on the board, where their order changes."""
     left_out: tuple[str, ...] = ()
@@ -122,6 +125,7 @@ def fold_generations(generations: tuple[Generation, ...], event: Event) -> tuple
             reason=event.reason,
             due=event.due,
             owed=board.owed and event.due,
+            changed=board.changed if event.due else (),
             left_out=event.left_out,
             no_model=event.no_model,
         )
@@ -137,5 +141,6 @@ def _accept(board: Board, event: ElementsAccepted) -> Board:
     return board.but(
         elements=tuple(by_id[key] for key in order if key in by_id and key not in removed),
         covered=board.covered.union(event.covered),
+        passes=(*board.passes, event.basis) if event.basis else board.passes,
         left_out=(*board.left_out, *event.left_out),
     )

@@ -1,14 +1,11 @@
 """Puts one seat's elements on a board that other shards and generations also write to."""
 
-import re
 from collections.abc import Collection, Container, Mapping, Sequence
 
-from rennet_tui.review.boards import KINDS, Board, Element, Lens, Ruling
+from rennet_tui.review.basis import Basis
+from rennet_tui.review.boards import KINDS, Board, Element, Lens, Outcome, Ruling
 from rennet_tui.review.generations import ElementsAccepted
 from rennet_tui.review.numbering import Numbering
-
-SHARED_WORDS = 0.5
-"""Two titles on one line of code are one claim when they share this much of their words."""
 
 
 class Merge:
@@ -25,17 +22,19 @@ class Merge:
         self._refs: dict[str, tuple[str, ...]] = {}
         self._added: list[str] = []
 
-    def accept(self, board: Board, drafted: Sequence[Element]) -> ElementsAccepted:
+    def accept(self, board: Board, drafted: Sequence[Element], basis: Basis) -> ElementsAccepted:
+        """`basis` is what the seat's rulings rest on."""
         was = {element.id: element for element in board.elements}
         now = dict(was)
         for element in drafted:
             old = now.get(element.id) if element.id in self._earlier else None
-            # A finding that the seat was not told to recheck is not its to replace or rule on.
-            if old and (old.stale or old.kind != "bug"):
-                key, revised = old.id, self._revised(old, element)
-            elif twin := next((e for e in now.values() if is_twin(e, element)), None):
+            if old and self._speaks_of(old, element):
+                key, revised = old.id, self._revised(old, element, basis)
+            elif twin := next((e for e in now.values() if self._repeats(e, element)), None):
                 key, revised = twin.id, twin.absorbing(element)
-            elif element.kind in KINDS[self._lens] and (element.citations or not old):
+            elif element.kind in KINDS[self._lens] and (
+                element.citations or not old or self._lens == "flagged"
+            ):
                 key = self._numbering.next(self._lens, element.kind)
                 revised = element.but(id=key)
                 self._added.append(key)
@@ -82,22 +81,39 @@ class Merge:
             order=self._order(board, order, rank) if self._lens == "sequence" else (),
         )
 
-    def _revised(self, old: Element, new: Element) -> Element | None:
+    def _speaks_of(self, old: Element, new: Element) -> bool:
+        """Whether an item under an element's id is about that element.
+
+        Models number their own items B1, B2 and so on too. So on Flagged, where an overwritten
+        element would change the verdict, an id alone is not enough.
+        """
+        if self._lens != "flagged":
+            return True
+        if new.kind not in KINDS["flagged"]:
+            return old.stale  # a ruling counts only on what the seat was told to recheck
+        places = {cite.hunk or cite.path for cite in old.live_citations}
+        is_there = not places or any((c.hunk or c.path) in places for c in new.citations)
+        return (new.kind, new.title) == (old.kind, old.title) and is_there and old.stale
+
+    def _repeats(self, old: Element, new: Element) -> bool:
+        if old.origin != "model" or old.is_folded:
+            return False
+        if self._lens != "flagged":
+            return (old.kind, old.title) == (new.kind, new.title)
+        return old.title == new.title and old.is_copy_of(new)
+
+    def _revised(self, old: Element, new: Element, basis: Basis) -> Element | None:
         if new.kind == "confirmed":
             return old
         if new.kind not in KINDS[self._lens]:
             if old.kind != "bug":
                 return None
-            ruling = Ruling(
-                outcome="refuted" if new.kind == "refuted" else "fixed", reason=new.title
-            )
+            outcome: Outcome = "refuted" if new.kind == "refuted" else "fixed"
+            ruling = Ruling(outcome=outcome, reason=new.title, basis=basis)
             return old.but(ruling=ruling, stale=False, age="reworked")
-        if old.kind == "bug" and new.kind != "bug":
-            return old.but(ruling=Ruling(outcome="fixed", reason=new.title), stale=False)
-        if new.kind == "bug":
-            citations = new.citations or old.citations
-        else:
-            citations = tuple(dict.fromkeys([*old.live_citations, *new.citations]))
+        if old.kind == "bug":
+            return new.absorbing(old).but(age="reworked", ruling=old.ruling)
+        citations = tuple(dict.fromkeys([*old.live_citations, *new.citations]))
         if new.title == old.title:  # the seat was not shown the rest, and has only added places
             alternatives = new.alternatives or old.alternatives
             new = new.but(text=new.text or old.text, alternatives=alternatives)
@@ -122,21 +138,3 @@ class Merge:
             at = 0
         ids = [element.id for element in others]
         return (*ids[:at], *filter(None, own), *ids[at:])
-
-
-def is_twin(one: Element, other: Element) -> bool:
-    """The same claim, made twice. Two findings are twins only if they also share a place."""
-    if one.kind != other.kind or one.origin != other.origin or one.is_folded:
-        return False
-    mine, theirs = _words(one.title), _words(other.title)
-    if one.kind not in ("bug", "complexity", "note"):
-        return mine == theirs
-    shared = [a for a in one.citations for b in other.citations if a.place == b.place]
-    alike = len(mine & theirs) >= SHARED_WORDS * len(mine | theirs)
-    if mine == theirs:
-        return bool(shared) or one.steps == other.steps != ()
-    return alike and any(anchor.code for anchor in shared)
-
-
-def _words(title: str) -> set[str]:
-    return set(re.findall(r"\w+", title.lower()))

@@ -1,8 +1,11 @@
 """What the reviewer leaves as they read: viewed marks, dismissals, half-typed text, questions."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from rennet_tui.review.anchors import Anchor
+from rennet_tui.review.boards import Element
+from rennet_tui.review.generations import ElementsAccepted, Generation, GenerationStarted
 from rennet_tui.review.model import Event, Frozen
 
 
@@ -26,11 +29,31 @@ class Question(Frozen, frozen=True):
     reason: str = ""
 
 
+class Dismissal(Frozen, frozen=True):
+    reason: str
+    finding: Element | None
+    """As it stood when it was dismissed."""
+    generation: int = 0
+
+    def covers(self, now: Element | None) -> bool:
+        """Whether the finding is still about the same code, and is no graver."""
+        then = self.finding
+        if then is None or now is None:
+            return True
+        if now.is_graver_than(then):
+            return False
+        if now.origin == "rule" and now.fingerprints is not None and then.fingerprints is not None:
+            return now.fingerprints <= then.fingerprints  # taking one of the values out is no news
+        return now.fingerprints == then.fingerprints
+
+
 class Reading(Frozen, frozen=True):
     viewed: frozenset[str] = frozenset()
     """Hunk ids. They come from content, so changed code comes back unviewed."""
     dismissed: dict[str, str] = {}  # noqa: RUF012
-    """The reason, which may be empty, by element id."""
+    """The reason, which may be empty, for each finding whose dismissal holds now."""
+    dismissals: dict[str, Dismissal] = {}  # noqa: RUF012
+    """By finding, with those that have lapsed. One holds again if its code comes back."""
     draft: Draft | None = None
     questions: dict[str, Question] = {}  # noqa: RUF012
 
@@ -65,19 +88,37 @@ class QuestionUpdated(Event, frozen=True):
         return f"question:{self.question.id}"
 
 
-def fold_reading(reading: Reading, event: Event) -> Reading:
+def fold_reading(reading: Reading, event: Event, generations: Sequence[Generation]) -> Reading:
+    """`generations` already has the event folded in."""
     match event:
         case HunksViewed(viewed=True):
             return reading.but(viewed=reading.viewed.union(event.hunks))
         case HunksViewed():
             return reading.but(viewed=reading.viewed.difference(event.hunks))
         case FindingDismissed():
-            return reading.but(dismissed={**reading.dismissed, event.finding: event.reason})
+            dismissal = Dismissal(reason=event.reason, finding=None)
+            for one in generations:
+                if finding := one.elements.get(event.finding):
+                    dismissal = dismissal.but(finding=finding, generation=one.number)
+            dismissals = {**reading.dismissals, event.finding: dismissal}
+            return _with_dismissals(reading, dismissals, generations)
         case FindingRestored():
-            rest = {key: why for key, why in reading.dismissed.items() if key != event.finding}
-            return reading.but(dismissed=rest)
+            rest = {key: one for key, one in reading.dismissals.items() if key != event.finding}
+            return _with_dismissals(reading, rest, generations)
+        case GenerationStarted() | ElementsAccepted() if reading.dismissals:
+            return _with_dismissals(reading, reading.dismissals, generations)
         case DraftSaved():
             return reading.but(draft=event.draft)
         case QuestionUpdated():
             return reading.but(questions={**reading.questions, event.question.id: event.question})
     return reading
+
+
+def _with_dismissals(
+    reading: Reading, dismissals: dict[str, Dismissal], generations: Sequence[Generation]
+) -> Reading:
+    now = generations[-1].elements if generations else {}
+    held = {key: one.reason for key, one in dismissals.items() if one.covers(now.get(key))}
+    if dismissals is reading.dismissals and held == reading.dismissed:
+        return reading
+    return reading.but(dismissals=dismissals, dismissed=held)

@@ -134,11 +134,12 @@ def _fold_parts(review: Review, event: Event) -> Review:
             return review.but(opinions=(*review.opinions, event.opinion))
         case RunStarted() | RunEnded():
             return review.but(run=fold_run(review.run, event), activity={})
+    generations = fold_generations(review.generations, event)
     return review.but(
-        generations=fold_generations(review.generations, event),
+        generations=generations,
         run=fold_run(review.run, event),
         asks=fold_asks(review.asks, event),
-        reading=fold_reading(review.reading, event),
+        reading=fold_reading(review.reading, event, generations),
         rounds=fold_rounds(review.rounds, event),
         pull=fold_pull(review.pull, event),
     )

@@ -3,8 +3,10 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable
+from dataclasses import replace
 
 from rennet_tui.changes.tree import Tree
+from rennet_tui.review.basis import Lookup
 from rennet_tui.review.bounds import bound_text
 from rennet_tui.review.settings import Job, Settings
 from rennet_tui.review.usage import TurnKind
@@ -80,9 +82,15 @@ class Briefing:
         task: str,
         kind: TurnKind = "draft",
         on_text: Callable[[str], None] | None = None,
+        lookups: list[Lookup] | None = None,
     ) -> list[Item | Misshapen]:
-        """One seat's answer. Seats on a cold shared packet wait until the first has cached it."""
+        """One seat's answer. Seats on a cold shared packet wait until the first has cached it.
+
+        `lookups` gains each look that the seat takes at the code.
+        """
         request = self.request(seat.job, packet, task)
+        if request.tools and lookups is not None:
+            request = replace(request, tools=tree_tools(self.tree, lookups.append))
         lock = self._first_in[seat.cache_key, packet] if request.shares_packet else asyncio.Lock()
         await lock.acquire()
         held = True

@@ -5,7 +5,8 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
-from rennet_tui.review.boards import Element
+from rennet_tui.review.basis import Lookup
+from rennet_tui.review.boards import SEVERITIES, Element
 from rennet_tui.seats.briefing import Briefing
 from rennet_tui.seats.lint import Failing, lint
 from rennet_tui.seats.packet import Packet
@@ -29,8 +30,12 @@ async def draft_board(
     packet: Packet,
     task: Task,
     accept: Callable[[list[Element]], Awaitable[None]],
+    lookups: list[Lookup] | None = None,
 ) -> Drafted:
-    """Hands over elements as they pass lint, under the seat's own ids. They are then frozen."""
+    """Hands over elements as they pass lint, under the seat's own ids. They are then frozen.
+
+    `lookups` gains each look that the seat takes at the code.
+    """
     citations = briefing.citations(packet)
 
     async def sift(items: Sequence[Item | Misshapen]) -> list[Failing]:
@@ -40,7 +45,7 @@ async def draft_board(
         await accept([result for result in results if isinstance(result, Element)])
         return [result for result in results if isinstance(result, Failing)]
 
-    items = await briefing.ask(seat, packet, task.text)
+    items = await briefing.ask(seat, packet, task.text, lookups=lookups)
     order = [item.id for item in items]
     failing = await sift(items)
     error = None
@@ -49,13 +54,45 @@ async def draft_board(
         try:
             small = await briefing.small_packet(seat, _concerned(briefing, packet, failing))
             words = repair_task(task.lens, failing, frozen)
-            patch = await briefing.ask(seat, small, words, kind="repair")
+            patch = await briefing.ask(seat, small, words, kind="repair", lookups=lookups)
         except SeatError as failure:
             patch, error = [], failure
-        merged = {item.id: item for item, _ in failing}
-        merged.update({item.id: item for item in patch if item.id not in frozen})
-        failing = await sift(list(merged.values()))
+        failing = await sift(_patched(items, [item for item, _ in failing], patch))
     return Drafted(order, [item.title or "(untitled)" for item, _ in failing], error)
+
+
+def _patched(
+    drafted: Sequence[Item | Misshapen],
+    failing: Sequence[Item | Misshapen],
+    patch: Sequence[Item | Misshapen],
+) -> list[Item | Misshapen]:
+    """The failing items, mended. No finding is lost because the patch numbers its items anew."""
+    merged = {item.id: item for item in failing}
+    titles = {item.id: item.title for item in drafted}
+    for item in patch:
+        old = merged.get(item.id)
+        if item.id not in titles or (old and _mends(old, item)):
+            merged[item.id] = item
+        elif _weight(item) and item.title not in titles.values() and isinstance(item, Item):
+            merged[f"{item.id} again"] = item.but(id=f"{item.id} again")
+        elif mended := next((one for one in failing if one.title == item.title), None):
+            merged[mended.id] = item.but(id=mended.id) if isinstance(item, Item) else mended
+    return list(merged.values())
+
+
+def _mends(old: Item | Misshapen, new: Item | Misshapen) -> bool:
+    """A lesser item with another title is something else, and leaves the finding unmended."""
+    return new.title == old.title or _weight(new) >= _weight(old)
+
+
+def _weight(item: Item | Misshapen) -> int:
+    """0 for what is no finding. Then by severity, with blocking findings above all others."""
+    fields = item.model_dump() if isinstance(item, Item) else item.written
+    if fields.get("kind") != "bug":
+        return 0
+    severity = fields.get("severity")
+    rank = SEVERITIES.index(severity) if severity in SEVERITIES else 0
+    return 1 + rank + (len(SEVERITIES) if fields.get("blocks") else 0)
 
 
 def _concerned(briefing: Briefing, packet: Packet, failing: Sequence[Failing]) -> set[str]:

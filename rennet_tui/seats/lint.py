@@ -33,7 +33,8 @@ def lint(
         pointers.append(f"kind must be one of: {kinds}")
     needed = ("title", *NEEDS.get(item.kind, ()))
     pointers += [f"{name} is required" for name in needed if not getattr(element, name)]
-    if not item.cites and item.kind not in MAY_CITE_NOTHING and item.id not in earlier:
+    keeps_its_places = item.id in earlier and lens != "flagged"
+    if not item.cites and item.kind not in MAY_CITE_NOTHING and not keeps_its_places:
         pointers.append("cites is required")
     return Failing(item, pointers) if pointers else element
 

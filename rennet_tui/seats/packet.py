@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from rennet_tui.changes.symbols import used_elsewhere
 from rennet_tui.changes.tree import Tree
 from rennet_tui.review.bounds import bound, bound_text, size
+from rennet_tui.review.carry import CONTEXT_LINES
 from rennet_tui.review.change import Change, FileChange, Hunk
 from rennet_tui.review.text import one_line
 from rennet_tui.seats.labels import Labels
 from rennet_tui.seats.named import NamedRow, named_rows
 from rennet_tui.seats.prompts import prompt
 
-CONTEXT_LINES = 2
 INTENT_PATH = ":intent"
 """What the read tool takes for the whole stated intent."""
 INTENT_BYTES = (2_800, 12_000)

@@ -20,6 +20,7 @@ LABELS_BYTES = 32_000
 POINTERS_BYTES = 8_000
 FAILING_BYTES = 32_000
 FROZEN_BYTES = 2_000
+CHANGED_BYTES = 8_000
 
 
 class Task(NamedTuple):
@@ -39,12 +40,14 @@ def lens_task(
     known = bound(titles, limit=KNOWN_BYTES, noun="items")
     recheck = describe(stale, citations)
     unplaced = bound([one_line(t) for t in board.left_out], limit=KNOWN_BYTES, noun="items").text
-    gone = "fixed" if lens == "flagged" else "gone"
+    changed = bound(board.changed, limit=CHANGED_BYTES, noun="lines", remedy="read the files").text
+    flagged = "-flagged" if lens == "flagged" else ""
     parts = [
         lens_prompt(lens),
         prompt("part") if is_part else "",
-        known.text and prompt("known", elements=known.text),
-        recheck.text and prompt("stale", elements=recheck.text, kind=gone),
+        known.text and prompt(f"known{flagged}", elements=known.text),
+        changed and prompt("changed", lines=changed),
+        recheck.text and prompt(f"stale{flagged}", elements=recheck.text),
         prompt("unplaced", titles=unplaced) if unplaced and lens == "flagged" else "",
     ]
     rechecks = frozenset(element.id for element in stale[: recheck.kept])
@@ -70,7 +73,9 @@ def repair_task(lens: Lens, failing: Sequence[Failing], frozen: Sequence[str]) -
     )
 
 
-def describe(elements: Sequence[Element], citations: Citations) -> Bounded:
+def describe(
+    elements: Sequence[Element], citations: Citations, limit: int = ELEMENTS_BYTES
+) -> Bounded:
     """Elements for a second look: the claim, where it points, and a finding's steps."""
 
     def described(element: Element) -> str:
@@ -83,4 +88,4 @@ def describe(elements: Sequence[Element], citations: Citations) -> Bounded:
             "\n".join(filter(None, [head, at and f" at {at}", *steps])), limit=ELEMENT_BYTES
         )
 
-    return bound([described(e) for e in elements], limit=ELEMENTS_BYTES, noun="items")
+    return bound([described(e) for e in elements], limit=limit, noun="items")

@@ -7,10 +7,11 @@ from typing import Any
 from pydantic import ValidationError, validate_call
 
 from rennet_tui.changes.search import Found
-from rennet_tui.changes.source import indent_of
-from rennet_tui.changes.symbols import callers, definitions
+from rennet_tui.changes.symbols import bare_name, callers, definitions, end_of_definition
 from rennet_tui.changes.tree import Tree
+from rennet_tui.review.basis import Lookup
 from rennet_tui.review.bounds import bound, bound_line, bound_text
+from rennet_tui.review.change import Side
 from rennet_tui.review.errors import RennetError
 from rennet_tui.seats.packet import INTENT_PATH, intent_text
 from rennet_tui.seats.prompts import prompt
@@ -27,30 +28,45 @@ LINE_BYTES = 300
 ERROR_BYTES = 300
 
 
-def tree_tools(tree: Tree) -> list[Tool]:
+def tree_tools(tree: Tree, note: Callable[[Lookup], object] = lambda lookup: None) -> list[Tool]:
+    """`note` hears of each look at the code, since the seat's answer will rest on it."""
+
     def read(path: str, start: int = 1, end: int | None = None, base: bool = False) -> str:
-        if path == INTENT_PATH:
-            lines = dict(enumerate(intent_text(tree.change).split("\n"), 1))
-        else:
-            lines = tree.read(path, "old" if base else "new")
+        side: Side = "old" if base else "new"
+        whole = Lookup(kind="file", subject=path, side=side)
+        try:
+            if path == INTENT_PATH:
+                lines = dict(enumerate(intent_text(tree.change).split("\n"), 1))
+            else:
+                lines = tree.read(path, side)
+        except RennetError:
+            note(whole)  # that the file is missing is something learned too
+            raise
         last = max(lines, default=0)
         stop = min(end or start + READ_LINES - 1, last)
+        is_part = start <= stop and (start > 1 or stop < last)
+        note(whole.but(kind="passage", lines=(max(start, 1), stop)) if is_part else whole)
         text = _numbered(lines, start, stop, READ_BYTES) or "No such lines."
         return f"{text}\n[of {last} lines]" if stop < last or start > last else text
 
     def search(pattern: str, under: str = "") -> str:
-        return _listed(tree.search(pattern, under=under))
+        found = tree.search(pattern, under=under)
+        note(Lookup(kind="search", subject=pattern, under=under))
+        return _listed(found)
 
     def find_callers(name: str) -> str:
+        if subject := bare_name(name):
+            note(Lookup(kind="callers", subject=subject))
         return _listed(callers(tree, name))
 
     def definition(name: str) -> str:
+        note(Lookup(kind="definition", subject=name))
         found = definitions(tree, name)
         return "\n".join(map(source, found)) if 0 < len(found) <= BODIES else _listed(found)
 
     def source(found: Found) -> str:
         lines = tree.read(found.path)
-        body = _numbered(lines, found.line, _end(lines, found.line), DEFINITION_BYTES)
+        body = _numbered(lines, found.line, end_of_definition(lines, found.line), DEFINITION_BYTES)
         return f"{found.path}\n{body}"
 
     return [
@@ -100,15 +116,3 @@ def _listed(found: Sequence[Found]) -> str:
         last = match.path
     cut = bound(rows, limit=SEARCH_BYTES, noun="matches", remedy="search more narrowly")
     return cut.text or "Nothing found."
-
-
-def _end(lines: Mapping[int, str], first: int) -> int:
-    """A definition runs until the next line that is indented no further and closes nothing."""
-    last, number = first, first + 1
-    while (text := lines.get(number)) is not None:
-        if text.strip():
-            if indent_of(text) <= indent_of(lines[first]) and text.strip()[0] not in ")]}{":
-                break
-            last = number
-        number += 1
-    return last

@@ -7,10 +7,12 @@ from contextlib import contextmanager
 from typing import Any
 
 from rennet_tui.engine.drafts.briefings import briefing_of
+from rennet_tui.engine.drafts.lapsing import lookups_on
 from rennet_tui.engine.drafts.planning import forecast, rooms_of
 from rennet_tui.engine.drafts.schedule import DRAFTERS, Schedule, Shard
 from rennet_tui.engine.drafts.verifying import unverified, verify
 from rennet_tui.engine.session import Session
+from rennet_tui.review.basis import Basis, Lookup
 from rennet_tui.review.boards import LENSES, Board, Element, Lens
 from rennet_tui.review.merging import Merge
 from rennet_tui.review.numbering import Numbering
@@ -18,6 +20,7 @@ from rennet_tui.review.runs import RunAdvanced
 from rennet_tui.review.settling import settled, without_a_model
 from rennet_tui.seats.briefing import Briefing
 from rennet_tui.seats.draft import draft_board
+from rennet_tui.seats.lint import RULINGS
 from rennet_tui.seats.packet import Packet
 from rennet_tui.seats.request import BudgetError, LimitError, NoModelError, SeatError, TooLongError
 from rennet_tui.seats.tasks import Task, noise_task
@@ -137,23 +140,43 @@ class _Drafting:
         session, lens = self._session, task.lens
         merge = Merge(session.review.latest.number, lens, self._numbering, task.earlier)
 
+        made: list[Lookup] = []
+
         async def accept(elements: list[Element]) -> None:
             if elements:
-                cited = [anchor for element in elements for anchor in element.citations]
-                await asyncio.to_thread(session.keep_cited, cited)
-                session.emit(merge.accept(self._board(lens), elements))
+                elements, basis = await asyncio.to_thread(self._keep, elements, packet, made)
+                session.emit(merge.accept(self._board(lens), elements, basis))
 
         seat = session.seats.seat(lens)
-        drafted = await draft_board(self._briefing, seat, packet, task, accept)
+        drafted = await draft_board(self._briefing, seat, packet, task, accept, made)
+        basis = None
         if lens == "flagged":
+            basis = await asyncio.to_thread(self._basis_of_pass, covers, made)
             self._earlier[lens] = ()  # the seat was asked about them
         self._left_out[lens] += drafted.left_out
         rank = self._schedule.rank
         finished = merge.finish(self._board(lens), covers, task.rechecks, drafted.order, rank)
-        session.emit(finished.but(left_out=tuple(drafted.left_out)))
+        session.emit(finished.but(basis=basis, left_out=tuple(drafted.left_out)))
         if drafted.repair_error and lens == "flagged":
             raise drafted.repair_error  # a finding is at stake, so Resume asks for it again
         return merge
+
+    def _keep(
+        self, elements: list[Element], packet: Packet, made: Sequence[Lookup]
+    ) -> tuple[list[Element], Basis]:
+        """Stores the code that the elements cite. Gives them fingerprinted, and rulings' basis."""
+        self._session.keep_cited(anchor for element in elements for anchor in element.citations)
+        rules = any(element.kind in RULINGS for element in elements)
+        with lookups_on(self._session, self._briefing.tree) as lookups:
+            basis = lookups.basis(packet.hunks, made) if rules else Basis()
+            return [lookups.fingerprinted(element) for element in elements], basis
+
+    def _basis_of_pass(self, hunks: Sequence[str], made: Sequence[Lookup]) -> Basis:
+        """A seat that was told what changed under earlier passes has judged their hunks too."""
+        board = self._board("flagged")
+        judged = board.covered.union(hunks) if board.owed else hunks
+        with lookups_on(self._session, self._briefing.tree) as lookups:
+            return lookups.basis(judged, [*lookups.callers_told(hunks), *made])
 
     async def _verify(self, findings: Sequence[Element]) -> None:
         settings = self._session.settings

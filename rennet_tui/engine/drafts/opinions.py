@@ -10,7 +10,6 @@ from rennet_tui.engine.session import Session
 from rennet_tui.review.boards import LENSES, Board, Element
 from rennet_tui.review.errors import IncompleteError, RennetError
 from rennet_tui.review.evidence import Match, Opinion, OpinionGiven
-from rennet_tui.review.merging import is_twin
 from rennet_tui.review.settings import parse_model
 from rennet_tui.seats.briefing import Briefing
 from rennet_tui.seats.draft import draft_board
@@ -19,6 +18,8 @@ from rennet_tui.seats.reply import Item
 from rennet_tui.seats.resolver import Seat
 from rennet_tui.seats.shards import room_in
 from rennet_tui.seats.tasks import describe
+
+UNPLACED = "left out of the comparison: it could not be placed in the code, or lacks a part"
 
 
 async def second_opinion(session: Session, model: str | None = None) -> None:
@@ -42,17 +43,24 @@ async def second_opinion(session: Session, model: str | None = None) -> None:
         seat, briefing = session.seats.seat("opinion", spec), await briefing_of(session)
         first = [e for e in generation.boards["flagged"].elements if e.kind == "bug"]
         first = [finding for finding in first if finding.origin == "model"]
-        second = await _findings(session, briefing, seat)
+        second, left_out = await _findings(session, briefing, seat)
         matches = await _matched(briefing, seat, first, second)
+        matches += [Match(agreement="second only", second=one, reason=UNPLACED) for one in left_out]
         opinion = Opinion(generation=generation.number, model=str(spec), matches=tuple(matches))
         session.emit(OpinionGiven(opinion=opinion))
 
 
-async def _findings(session: Session, briefing: Briefing, seat: Seat) -> list[Element]:
-    """Drafted blind: the second model is not told what the first one found."""
+async def _findings(
+    session: Session, briefing: Briefing, seat: Seat
+) -> tuple[list[Element], list[Element]]:
+    """The second model's findings, and the items that failed lint, with only their titles.
+
+    They are drafted blind: the second model is not told what the first one found.
+    """
     blank = session.review.latest.but(boards=dict.fromkeys(LENSES, Board()))
     schedule = Schedule(briefing, [blank], {"flagged": room_in(await seat.window())})
     found: list[Element] = []
+    titles: list[str] = []
 
     async def accept(elements: list[Element]) -> None:
         for element in elements:
@@ -63,15 +71,18 @@ async def _findings(session: Session, briefing: Briefing, seat: Seat) -> list[El
     for shard in schedule.shards():
         packet = await asyncio.to_thread(schedule.packet, shard)
         task = schedule.task(shard, packet, "flagged")
-        if error := (await draft_board(briefing, seat, packet, task, accept)).repair_error:
-            raise error
-    return found
+        drafted = await draft_board(briefing, seat, packet, task, accept)
+        if drafted.repair_error:
+            raise drafted.repair_error
+        titles += drafted.left_out
+    numbered = enumerate(titles, len(found) + 1)
+    return found, [Element(id=f"X{n}", kind="bug", title=title) for n, title in numbered]
 
 
 async def _matched(
     briefing: Briefing, seat: Seat, first: Sequence[Element], second: Sequence[Element]
 ) -> list[Match]:
-    """The host pairs plain twins. One turn pairs the rest, and may dispute the first's findings."""
+    """The host pairs exact copies. One turn pairs the rest, and may dispute findings."""
     unpaired = {finding.id: finding for finding in second}
     matches: dict[str, Match] = {}
 
@@ -86,10 +97,10 @@ async def _matched(
         )
 
     for finding in sorted(first, key=lambda finding: finding.is_folded):
-        plain = finding.but(ruling=None)
-        if twin := next((other for other in unpaired.values() if is_twin(plain, other)), None):
-            pair(finding, twin)
-    alone = {f.id: f for f in first if f.id not in matches and not f.is_folded}
+        if copy := next((other for other in unpaired.values() if other.is_copy_of(finding)), None):
+            pair(finding, copy)
+    rest = (f for f in first if f.id not in matches and not f.duplicate_of)
+    alone = {f.id: f for f in rest if unpaired or not f.is_folded}
     if alone:
         packet = await briefing.small_packet(seat, {h for f in alone.values() for h in f.hunks})
         citations = briefing.citations(packet)
@@ -104,10 +115,11 @@ async def _matched(
             twin = next((unpaired[ref] for ref in item.refs if ref in unpaired), None)
             if item.kind == "duplicate" and twin:
                 pair(alone[item.id], twin, item.title)
-            elif item.kind == "refuted":
+            elif item.kind == "refuted" and not alone[item.id].is_folded:
                 matches[item.id] = Match(agreement="conflict", first=item.id, reason=item.title)
+    unmatched = [key for key, f in alone.items() if key not in matches and not f.is_folded]
     return [
         *matches.values(),
-        *(Match(agreement="first only", first=key) for key in alone if key not in matches),
+        *(Match(agreement="first only", first=key) for key in unmatched),
         *(Match(agreement="second only", second=finding) for finding in unpaired.values()),
     ]

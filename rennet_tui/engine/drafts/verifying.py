@@ -1,8 +1,11 @@
 """The verifier: one fresh turn that tries to refute new findings."""
 
+import asyncio
 from collections.abc import Sequence
 
+from rennet_tui.engine.drafts.lapsing import lookups_on
 from rennet_tui.engine.session import Session
+from rennet_tui.review.basis import Basis, Lookup
 from rennet_tui.review.boards import Element, Ruling
 from rennet_tui.review.generations import ElementsAccepted
 from rennet_tui.review.state import Review
@@ -12,10 +15,18 @@ from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.reply import Item
 from rennet_tui.seats.tasks import describe
 
+OTHERS_BYTES = 3_000
+
 
 def unverified(review: Review) -> list[Element]:
+    """New findings, and those whose ruling has lapsed. A stale one goes to Flagged first."""
     findings = open_findings(review.latest, review.reading.dismissed)
-    return [f for f in findings if f.origin == "model" and f.age == "new" and f.ruling is None]
+    return [
+        finding
+        for finding in findings
+        if finding.origin == "model" and finding.age != "carried"
+        if finding.ruling is None and not finding.stale
+    ]
 
 
 async def verify(session: Session, briefing: Briefing, findings: Sequence[Element]) -> None:
@@ -23,30 +34,53 @@ async def verify(session: Session, briefing: Briefing, findings: Sequence[Elemen
     while findings:
         seat = session.seats.seat("verifier")
         packet = await briefing.small_packet(seat, {h for f in findings for h in f.hunks})
-        listed = describe(findings, briefing.citations(packet))
-        items = await briefing.ask(seat, packet, prompt("verifier", findings=listed.text))
+        citations = briefing.citations(packet)
+        listed = describe(findings, citations)
         asked = {finding.id for finding in findings[: listed.kept]}
+        nearby = describe(_in_same_files(session.review, asked), citations, OTHERS_BYTES).text
+        others = nearby and "\n\n" + prompt("verifier-others", findings=nearby)
+        task = prompt("verifier", findings=listed.text, others=others)
+        made: list[Lookup] = []
+        items = await briefing.ask(seat, packet, task, lookups=made)
         rulings = [item for item in items if isinstance(item, Item) and item.id in asked]
-        session.emit(_ruled(session.review, rulings))
+        basis = Basis()
+        if any(item.kind != "confirmed" for item in rulings):
+            with lookups_on(session, briefing.tree) as lookups:
+                basis = await asyncio.to_thread(lookups.basis, packet.hunks, made)
+        session.emit(_ruled(session.review, rulings, basis))
         findings = findings[listed.kept :]
 
 
-def _ruled(review: Review, rulings: Sequence[Item]) -> ElementsAccepted:
-    standing = {f.id: f for f in open_findings(review.latest, review.reading.dismissed)}
-    changed: dict[str, Element] = {}
+def _in_same_files(review: Review, asked: set[str]) -> list[Element]:
+    """Findings from other shards or generations, which those asked about may be duplicates of."""
+    findings = [f for f in open_findings(review.latest, ()) if f.origin == "model"]
+    paths = {cite.path for f in findings if f.id in asked for cite in f.citations}
+    return [f for f in findings if f.id not in asked and paths & {c.path for c in f.citations}]
+
+
+def _ruled(review: Review, rulings: Sequence[Item], basis: Basis) -> ElementsAccepted:
+    was = {e.id: e for e in review.latest.boards["flagged"].elements if e.kind == "bug"}
+    now = {key: finding for key, finding in was.items() if finding.origin == "model"}
+    dismissed = review.reading.dismissed
     for item in sorted(rulings, key=lambda item: item.kind == "duplicate"):
-        if item.id not in standing:
-            continue
-        finding = changed.get(item.id, standing[item.id])
-        if item.kind == "confirmed" or item.kind == "refuted":
-            changed[item.id] = finding.but(ruling=Ruling(outcome=item.kind, reason=item.title))
+        finding = now[item.id]
+        if item.kind == "confirmed":
+            now[item.id] = finding.but(ruling=Ruling(outcome="confirmed", reason=item.title))
+        elif item.kind == "refuted":
+            ruling = Ruling(outcome="refuted", reason=item.title, basis=basis)
+            now[item.id] = finding.but(ruling=ruling)
+            now |= {
+                key: one.but(ruling=None) for key, one in now.items() if one.duplicate_of == item.id
+            }
         elif item.kind == "duplicate":
             # It folds only into a finding that stands, so two cannot fold into each other.
-            others = (changed.get(r, standing[r]) for r in item.refs if r in standing)
-            if kept := next((e for e in others if e.id != item.id and not e.is_folded), None):
-                ruling = Ruling(outcome="duplicate", reason=f"the same fault as {kept.id}")
-                changed[item.id] = finding.but(ruling=ruling, refs=(kept.id,))
-                changed[kept.id] = kept.absorbing(finding)
-    return ElementsAccepted(
-        generation=review.latest.number, lens="flagged", elements=tuple(changed.values())
-    )
+            others = (now[ref] for ref in item.refs if ref in now and ref != item.id)
+            kept = next((other for other in others if not other.is_folded), None)
+            if kept is None or (kept.id in dismissed and finding.is_graver_than(kept)):
+                continue
+            ruling = Ruling(outcome="duplicate", reason=f"the same fault as {kept.id}", basis=basis)
+            now[item.id] = finding.but(ruling=ruling, refs=(kept.id,))
+            if kept.id not in dismissed:
+                now[kept.id] = kept.absorbing(finding)
+    changed = tuple(finding for key, finding in now.items() if finding != was[key])
+    return ElementsAccepted(generation=review.latest.number, lens="flagged", elements=changed)

@@ -122,9 +122,13 @@ def test_a_hunk_that_only_vanished_is_a_change_too(repo, server, first):
 def test_a_dismissed_finding_stays_dismissed_when_it_is_found_again(repo, server, first, fresh):
     first.emit(FindingDismissed(finding="B1", reason="intended"))
     repo.write({"queue/retry.py": RETRY + "# More.\n"})
-    server.reply = seats(flagged=[bug("Stop leaves a timer", "queue/retry.py:2 timers.add")])
+    server.reply = seats(
+        flagged=[bug("Stop leaves a timer", "queue/retry.py:2 timers.add")],
+        verifier=[item("duplicate", "The same timer", id="B2", refs=["B1"])],
+    )
     session = reviewed(fresh=fresh)
-    assert [finding.id for finding in board(session, "flagged").elements] == ["B1"]
+    assert "B1 bug: Stop leaves the timer" in task_of(request_for(server, "verifier"))
+    assert [finding.duplicate_of for finding in board(session, "flagged").elements] == [None, "B1"]
     assert verdict_of(session.review.latest, session.review.reading.dismissed).name == "READY"
 
 
@@ -190,8 +194,7 @@ def test_a_refuted_finding_can_be_found_again_once_other_code_has_changed(repo, 
     assert verdict_of(reviewed().review.latest, ()).name == "READY"
     repo.write({"queue/stop.py": "def stop(job):\n    pass\n"})
     server.reply = seats(flagged=[found])
-    assert verdict_of(reviewed().review.latest, ()) == ("FIX_FIRST", "B2 blocks")
-    assert found["title"] not in task_of(request_for(server, "flagged"))
+    assert verdict_of(reviewed().review.latest, ()) == ("FIX_FIRST", "B1 blocks")
 
 
 def test_a_new_finding_under_a_dismissed_ones_id_is_not_dismissed(repo, server, first):

@@ -30,9 +30,9 @@ def test_a_repair_gets_pointers_failing_elements_and_frozen_ids_only(change, ser
     assert [t.kind for t in session.review.turns.values()].count("repair") == 1
 
 
-def test_a_frozen_element_is_kept_whatever_the_patch_says(change, server):
-    server.reply = seats(flagged=[SOUND, BROKEN], repair=[bug("Tampered", "h1", id="a"), MENDED])
-    assert titles(reviewed(), "flagged") == ["Sound finding", "Mended finding"]
+def test_a_finding_under_a_frozen_id_neither_replaces_that_element_nor_is_lost(change, server):
+    server.reply = seats(flagged=[SOUND, BROKEN], repair=[bug("Another", "h1", id="a"), MENDED])
+    assert titles(reviewed(), "flagged") == ["Sound finding", "Mended finding", "Another"]
 
 
 def test_what_still_fails_is_left_out_and_the_board_is_not_clean(change, server):

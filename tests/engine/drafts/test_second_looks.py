@@ -193,6 +193,7 @@ def test_a_second_opinion_is_blind_and_matched(change, server):
     server.reply = seats(
         flagged=lambda request: second if "opus" in request["model"] else first,
         opinion=[
+            item("duplicate", "Same", id="B1", refs=["X1"]),
             item("duplicate", "Same", id="B2", refs=["X2"]),
             item("refuted", "It is exported", id="B3"),
         ],
