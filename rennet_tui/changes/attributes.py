@@ -1,4 +1,4 @@
-"""The git attributes that the base gives to paths. A change's own `.gitattributes` is not read."""
+"""The git attributes that the base gives to paths. A change cannot hide files by its own."""
 
 import re
 from collections.abc import Collection
@@ -7,7 +7,7 @@ from rennet_tui.changes.objects import object_git, read_blobs
 from rennet_tui.changes.repository import Repository, decoded
 from rennet_tui.changes.scratch import temporary_index
 
-NAMES = ("diff", "linguist-generated", "linguist-vendored")
+NAMES = ("diff", "encoding", "linguist-generated", "linguist-vendored")
 
 
 def base_attributes(
@@ -16,7 +16,9 @@ def base_attributes(
     """By path, those of NAMES that are specified, as `set`, `unset` or their value."""
     folders = {path[: slash.end()] for path in paths for slash in re.finditer("^|/", path)}
     files = list(read_blobs(repository, (f"{base}:{folder}.gitattributes" for folder in folders)))
-    if not any(re.search(rb"binary|-diff|linguist-[gv]", content) for _, _, content in files):
+    if not any(
+        re.search(rb"binary|-diff|encoding|linguist-[gv]", content) for _, _, content in files
+    ):
         return {}
     entries = "".join(f"100644 {blob}\t{name.partition(':')[2]}\0" for name, blob, _ in files)
     with temporary_index() as env:

@@ -1,14 +1,16 @@
 """Reads one `git diff-tree` as a stream of file diffs."""
 
+import os
 import re
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
+from pathlib import Path
 from typing import NamedTuple
 
 from rennet_tui.changes import limits
 from rennet_tui.changes.objects import object_git, object_stream, oversized_text
-from rennet_tui.changes.repository import Repository, decoded
+from rennet_tui.changes.repository import Repository, decoded, git_stream
 from rennet_tui.review.change import FileStatus
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import one_line
@@ -43,6 +45,15 @@ class FileDiff:
     note: str = ""
     identity: str = ""
     """What tells one content from another where there is neither a blob nor a line."""
+    encoding: str | None = None
+    """What git's `encoding` attribute names for the file."""
+    start: bytes = b""
+    """The first bytes of a binary's new side, where they are known."""
+
+    @property
+    def same_content(self) -> bool:
+        both_known = self.old_blob and self.new_blob
+        return not (self.runs or self.binary or (both_known and self.old_blob != self.new_blob))
 
 
 def run_of(header: re.Match[str], text: str) -> Run:
@@ -77,6 +88,18 @@ def file_diffs(
             for _ in range(2 if retyped else 1):
                 _read_patch(diff, next(patches, ""))
             yield diff
+
+
+def folder_runs(parent: Path, old: str, new: str) -> dict[str, list[Run]]:
+    """The runs of each file that differs between two folders, whose files are named by numbers."""
+    words = ("diff", "--no-index", "--text", "--no-renames", *PATCH, old, new)
+    no_settings = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    runs = {}
+    with git_stream(words, parent, env=no_settings, ok=(0, 1)) as output:
+        for patch in _patches(limits.within_limits(output)):
+            _read_patch(diff := FileDiff(patch.partition("\n")[0].rpartition("/")[2]), patch)
+            runs[diff.path] = diff.runs
+    return runs
 
 
 def check_sizes(repository: Repository, diffs: Sequence[FileDiff]) -> None:

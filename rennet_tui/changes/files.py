@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 
 from rennet_tui.changes import credentials
 from rennet_tui.changes.diffs import FileDiff, Run
+from rennet_tui.changes.encodings import NOT_UTF8, as_utf8, is_utf8
 from rennet_tui.changes.hunks import HEADING_CHARACTERS, hunk_id, hunks_of
-from rennet_tui.changes.noise import BINARY, is_binary, noise_rule
+from rennet_tui.changes.noise import BINARY, can_run, is_binary, noise_rule
 from rennet_tui.changes.objects import SUBMODULE, SYMLINK
 from rennet_tui.changes.repository import decoded
 from rennet_tui.review.change import FileChange, Hunk, Side
@@ -21,9 +22,12 @@ def file_change(
 ) -> FileChange:
     """`attributes` and `old`, the file's content, come from the base where there is one."""
     ordinary = diff.old_mode not in KINDS and diff.new_mode not in KINDS
-    same_content = not diff.runs and not diff.binary
+    same_content = diff.same_content
+    old = old and as_utf8(old, diff.encoding).content
     if ordinary and not same_content and is_binary(diff, attributes or {}, old):
         diff.binary, diff.runs = True, []
+    if ordinary and diff.runs and old and not diff.note and not is_utf8(old):
+        diff.note = NOT_UTF8  # in lines that the diff does not show
     runs, secret = _masked(diff, old)
     happened = (diff.old_path, diff.status, diff.old_mode, diff.new_mode)
     content = () if same_content else (diff.old_blob, diff.new_blob)
@@ -38,6 +42,8 @@ def file_change(
         note=_note(diff),
         noise=noise_rule(diff, attributes or {}, old) if ordinary and not secret else None,
         withheld="credentials" if secret else None,
+        encoding=diff.encoding,
+        can_run=ordinary and can_run(diff),
     )
 
 

@@ -1,14 +1,18 @@
-"""The rules by which a file is noise, and so is not sent."""
+"""The rules by which a file is noise: its lines are not sent, which says nothing for its effect.
+
+`provenance.py` then tests those claims that rest only on a folder's name or a header.
+"""
 
 import re
-from collections.abc import Mapping, Sequence
-from itertools import groupby
+from collections.abc import Mapping
 
-from rennet_tui.changes.diffs import FileDiff, Run
+from rennet_tui.changes.diffs import FileDiff
 from rennet_tui.changes.repository import decoded
+from rennet_tui.changes.whitespace import is_only_whitespace
+from rennet_tui.review.change import WHITESPACE
 
 LOCK, GENERATED, VENDORED = "lock file", "generated", "vendored"
-RENAME, BINARY, WHITESPACE = "pure rename", "binary", "whitespace"
+RENAME, BINARY = "pure rename", "binary"
 
 _PYTHON = ("pyproject.toml", "setup.py", "setup.cfg")
 _NODE = ("package.json", "pnpm-workspace.yaml")
@@ -43,21 +47,43 @@ GENERATED_NAME = re.compile(
 )
 VENDORED_FOLDER = re.compile(r"(?:^|/)(?:_?vendor|vendored|third[_-]party|node_modules)/")
 HEADER_BYTES = 1000
-_GENERATED_HEADER = re.compile(
-    rb"(?im)^[ \t]{0,8}(?:#|//|/?\*|--|<!--|;)[^\n]{0,200}?"
-    rb"(?:@generated\b|generated\b[^\n]{0,200}\bdo not (?:edit|modify))"
+_LEADING_COMMENTS = re.compile(
+    rb"(?:\xef\xbb\xbf|<\?php|\s|(?:#|//|--|;)[^\n]*+|/\*.*?(?:\*/|\Z)|<!--.*?(?:-->|\Z))*+",
+    re.DOTALL,
 )
-_FREE_FORM = re.compile(r"\.(?:c|h|cc|cpp|hpp|cs|java|go|rs|[cm]?js|ts|css|json|proto)$")
-_PYTHON_FILE = re.compile(r"\.pyi?$")
-_LONG_STRING = re.compile(r'"""|\'\'\'|`|\\\r?\n|[R@]\$?"|r#+"')
+_GENERATED_HEADER = re.compile(rb"(?i)@generated\b|generated\b[^\n]{0,200}\bdo not (?:edit|modify)")
+_TEMPLATE = re.compile(r"(?:tmpl|tpl|template|\.(?:j2|jinja2?|in|erb|ejs|hbs|mustache|tt))$")
+_PACKAGE_LIST = re.compile(r"(?:^|/)(?:vendor/modules|_vendor/vendor)\.txt$")
+
+_PROGRAM_NAME = re.compile(
+    r"\.(?:exe|dll|com|sys|msi|scr|efi|so(?:\.\d+)*|dylib|node|py[cod]|pyz|whl|egg|[jwea]ar|class|dex"
+    r"|apk|ipa|wasm|beam|luac|elc|[oa]|ko|lib|phar|gem|nupkg|deb|rpm|pkl|pickle|(?:doc|xls|ppt)m)$"
+)
+_PROGRAM_STARTS = (
+    b"\x7fELF", b"MZ", b"#!", b"\0asm", b"!<arch>", b"dex\n", b"\x1bLua",
+    b"\xca\xfe\xba\xbe", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xfe\xed\xfa",  # Java, Mach-O
+)  # fmt: skip
+_MEDIA_NAME = re.compile(r"\.(?:png|jpe?g|gif|webp|ico|bmp|pdf|woff2?|[ot]tf|eot|mp[34]|ogg|wav)$")
+EXECUTABLE = "100755"
 
 
 def is_binary(diff: FileDiff, attributes: Mapping[str, str], old: bytes | None) -> bool:
     """A PDF may have no NUL where git looks for one."""
     if diff.binary or attributes.get("diff") == "unset":
         return True
-    starts_as_pdf = (old or b"").startswith(b"%PDF-") or diff.runs[0].text.startswith("%PDF-", 1)
+    first_line = diff.runs[0].text[1:6] if diff.runs else ""
+    starts_as_pdf = (old or b"").startswith(b"%PDF-") or first_line == "%PDF-"
     return starts_as_pdf and diff.path.lower().endswith(".pdf")
+
+
+def can_run(diff: FileDiff) -> bool:
+    """Whether the new side is a binary program or library, by its first bytes, name or mode."""
+    if not diff.binary or diff.status == "deleted":
+        return False
+    path = diff.path.lower()
+    # Pictures and fonts are often executable for no reason but the disk that they came from.
+    by_mode = diff.new_mode == EXECUTABLE and not _MEDIA_NAME.search(path)
+    return diff.start.startswith(_PROGRAM_STARTS) or bool(_PROGRAM_NAME.search(path)) or by_mode
 
 
 def noise_rule(diff: FileDiff, attributes: Mapping[str, str], old: bytes | None) -> str | None:
@@ -65,7 +91,7 @@ def noise_rule(diff: FileDiff, attributes: Mapping[str, str], old: bytes | None)
     same_mode = diff.status in ("added", "deleted") or diff.old_mode == diff.new_mode
     if not same_mode:
         return None
-    if diff.status == "renamed" and not diff.runs and not diff.binary:
+    if diff.status == "renamed" and diff.same_content:
         return RENAME
     # A file cannot become noise by moving to a name that is.
     named = {_by_name(path.lower(), attributes) for path in (diff.path, diff.old_path or diff.path)}
@@ -79,74 +105,27 @@ def noise_rule(diff: FileDiff, attributes: Mapping[str, str], old: bytes | None)
         return None
     if "linguist-generated" not in attributes and _keeps_generated_header(diff, old):
         return GENERATED
-    return WHITESPACE if _only_whitespace(diff, old) else None
+    # With a note, more than its lines changed or they are in doubt, as for another encoding.
+    return WHITESPACE if not diff.note and is_only_whitespace(diff, decoded(old)) else None
 
 
 def _keeps_generated_header(diff: FileDiff, old: bytes) -> bool:
-    """A file that loses its header has been taken over by hand."""
-    header = old[:HEADER_BYTES]
-    if b"generated" not in header.lower() or not _GENERATED_HEADER.search(header):
+    """A generator and its templates hold the header too. A file that loses it is now by hand."""
+    comments = _LEADING_COMMENTS.match(old[:HEADER_BYTES])
+    if not comments or not _GENERATED_HEADER.search(comments[0]) or _TEMPLATE.search(diff.path):
         return False
     rows = diff.runs[0].text.split("\n") if diff.runs and diff.status != "deleted" else []
-    signs = {row[0] for row in rows if _GENERATED_HEADER.match(row[1:HEADER_BYTES].encode())}
+    signs = {row[0] for row in rows if _GENERATED_HEADER.search(row[1:HEADER_BYTES].encode())}
     return signs != {"-"}
 
 
 def _by_name(path: str, attributes: Mapping[str, str]) -> str | None:
     if path.rpartition("/")[2] in MANIFESTS:
         return LOCK
+    if _PACKAGE_LIST.search(path):
+        return None
     for rule, pattern in ((VENDORED, VENDORED_FOLDER), (GENERATED, GENERATED_NAME)):
         marked = attributes.get(f"linguist-{rule}")
         if marked in ("set", "true") or (marked is None and pattern.search(path)):
             return rule
     return None
-
-
-def _only_whitespace(diff: FileDiff, old: bytes) -> bool:
-    """Blank lines and the space at line ends; indentation too where the language ignores it."""
-    python = bool(_PYTHON_FILE.search(diff.path))
-    if diff.status != "modified" or not diff.runs or not (python or _FREE_FORM.search(diff.path)):
-        return False
-    if not all(_same_but_for_space(run, keep_indentation=python) for run in diff.runs):
-        return False
-    text = decoded(old)
-    if python:
-        return _same_python(text, diff.runs)
-    # Without parsing, a file that may hold a string over several lines is never safe.
-    return not _LONG_STRING.search(text) and not (
-        diff.path.endswith((".rs", ".js")) and _has_open_quote_or_markup(text)
-    )
-
-
-def _has_open_quote_or_markup(text: str) -> bool:
-    return "</" in text or any(line.count('"') % 2 for line in text.replace('\\"', "").split("\n"))
-
-
-def _same_but_for_space(run: Run, *, keep_indentation: bool) -> bool:
-    sides: dict[str, list[str]] = {"-": [], "+": []}
-    for is_context, rows in groupby(run.text.split("\n"), key=lambda row: row[0] == " "):
-        for row in () if is_context else rows:
-            line = row[1:].rstrip(" \t") if keep_indentation else row[1:].strip(" \t")
-            if line.endswith(("\\", "\\\r")):
-                return False
-            if row[0] != "\\" and line not in ("", "\r"):
-                sides[row[0]].append(line)
-        if sides["-"] != sides["+"]:
-            return False
-    return True
-
-
-def _same_python(old: str, runs: Sequence[Run]) -> bool:
-    import ast
-    import warnings
-
-    lines = old.split("\n")
-    for run in reversed(runs):
-        rows = run.text.split("\n")
-        end = run.old_start - 1 + sum(row[0] in " -" for row in rows)
-        lines[run.old_start - 1 : end] = [row[1:] for row in rows if row[0] in " +"]
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.dump(ast.parse(old)) == ast.dump(ast.parse("\n".join(lines)))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False

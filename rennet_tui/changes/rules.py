@@ -10,7 +10,7 @@ from rennet_tui.changes.source import is_code, is_prose, is_test
 from rennet_tui.changes.surfaces import sensitive_surfaces
 from rennet_tui.review.anchors import Anchor, cite_hunks, line_anchor
 from rennet_tui.review.boards import Element, Lens, rule_element
-from rennet_tui.review.change import Change, FileChange
+from rennet_tui.review.change import WHITESPACE, Change, FileChange
 from rennet_tui.review.text import counted
 
 CITED_LINES = 5
@@ -20,7 +20,7 @@ NOISE = {
     noise.VENDORED: ("Vendored code", "Copied from other projects."),
     noise.RENAME: ("Pure renames", "Moved with no change to their content."),
     noise.BINARY: ("Binary files", "They have no lines to read."),
-    noise.WHITESPACE: ("Whitespace only", "Only spacing that has no meaning changed."),
+    WHITESPACE: ("Whitespace only", "Only spacing that has no meaning changed."),
 }
 _CONFLICT = re.compile(r"(?:<{7}|>{7}) (?!SEARCH|REPLACE)\S")
 _SHARED_SETTINGS = re.compile(r"(?i)(?:\.envrc|\.env[._-](?:test|testing|ci|dev|development))$")

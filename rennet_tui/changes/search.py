@@ -1,5 +1,6 @@
 """Searches a commit, or masked copies of files, with `git grep`."""
 
+import os
 import posixpath
 import re
 import shutil
@@ -84,6 +85,17 @@ def files_to_mask(repository: Repository, commit: str) -> set[str]:
     words = (*GREP, "-l", _best_syntax(), "-e", credentials.SIGNS, commit)
     # In the C locale, bytes that are not UTF-8 cannot hide a match.
     with object_stream(repository, *words, env={"LC_ALL": "C"}, ok=(0, 1)) as output:
+        return {name[len(commit) + 1 :] for name in decoded(output.read()).split("\0")[:-1]}
+
+
+def files_with_a_mark(repository: Repository, commit: str) -> set[str]:
+    """Every file of the commit that may be UTF-16 or UTF-32, which git would take for a binary."""
+    marks = os.fsdecode(b"\xff\xfe"), os.fsdecode(b"\xfe\xff")
+    words = ("grep", "-l", "-z", "--no-textconv", "--no-recurse-submodules", _best_syntax())
+    pattern = f"^({'|'.join(marks)})"
+    with object_stream(
+        repository, *words, "-e", pattern, commit, env={"LC_ALL": "C"}, ok=(0, 1)
+    ) as output:
         return {name[len(commit) + 1 :] for name in decoded(output.read()).split("\0")[:-1]}
 
 

@@ -1,10 +1,12 @@
-"""Sensitive surfaces that a path gives away. Each one needs a human."""
+"""Sensitive surfaces that a path or a kind of file gives away. Each one needs a human."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from rennet_tui.changes import noise
-from rennet_tui.changes.source import is_code, is_prose, is_test, stem
+from rennet_tui.changes.files import kind_of
+from rennet_tui.changes.provenance import unaccounted
+from rennet_tui.changes.source import is_code, is_prose, is_test
 from rennet_tui.review.anchors import cite_hunks
 from rennet_tui.review.boards import Element, rule_element
 from rennet_tui.review.change import Change, FileChange
@@ -27,16 +29,16 @@ PLACES = {
     "Migrations": r"(?:^|/)(?:migrations?|db/migrate|alembic/versions)/",
 }
 _LOOKS_ONLY = re.compile(r"\.(?:s?css|less|svg|snap)$|(?:^|/)(?:docs?|examples?|locales?)/")
-_GENERATOR_INPUT = re.compile(
-    r"\.(?:proto|graphql|gql|thrift|fbs|idl|prisma|j2|jinja2?|tmpl|in)$"
-    r"|openapi|swagger|schema|codegen|generat(?:e|or)(?!d)"
-)
-_VENDOR_LIST = re.compile(r"(?:^|/)(?:modules\.txt|vendor\.(?:txt|json)|requirements[^/]*\.txt)$")
+UNACCOUNTED = {
+    noise.LOCK: "Lock file changed without its manifest",
+    noise.GENERATED: "Generated code changed without its source",
+    noise.VENDORED: "Vendored code changed without an upgrade of its package",
+}
 
 
 def sensitive_surfaces(change: Change) -> list[Element]:
     surfaces = []
-    for title, why, files in (*_by_path(change), *_unaccounted(change.files)):
+    for title, why, files in (*_by_path(change), *_unsent(change.files)):
         if files:
             text = f"{first_few([file.path for file in files], NAMED_FILES)}. {why}".strip()
             surfaces.append(rule_element("sensitive", title, text, cite_hunks(files)))
@@ -61,37 +63,20 @@ def _by_path(change: Change) -> Iterator[tuple[str, str, list[FileChange]]]:
         yield f"{surface} changed", "", list(files.values())
 
 
-def _unaccounted(files: Sequence[FileChange]) -> Iterator[tuple[str, str, list[FileChange]]]:
-    """Noise is not read, so a hand edit could hide in it unless something else explains it."""
+def _unsent(files: Sequence[FileChange]) -> Iterator[tuple[str, str, list[FileChange]]]:
+    """Files whose lines no model is sent, and which could change behaviour unexplained."""
+    why = "Its lines were not sent to a model, and a hand edit could hide there."
+    alone = [file for file in unaccounted(files) if file.status != "deleted"]
+    for rule, title in UNACCOUNTED.items():
+        yield title, why, [file for file in alone if file.noise == rule]
 
-    def ruled(rule: str) -> list[FileChange]:
-        return [file for file in files if file.noise == rule and file.status != "deleted"]
+    programs = [file for file in files if file.can_run]
+    yield "Binary that can run", "No model can read it. Check where it came from.", programs
 
-    why = "No model read it, and a hand edit could hide there."
-    sources = [file.path.lower() for file in files if file.is_sent]
-    endings = tuple({ending for names in noise.MANIFESTS.values() for ending in names})
-    manifests = [path for path in sources if path.endswith(endings)]
-
-    def has_manifest(lock: str) -> bool:
-        name = lock.rpartition("/")[2]
-        folder, made_from = lock.removesuffix(name), noise.MANIFESTS[name]
-        return any(path.startswith(folder) and path.endswith(made_from) for path in manifests)
-
-    alone = [file for file in ruled(noise.LOCK) if not has_manifest(file.path.lower())]
-    yield "Lock file changed without its manifest", why, alone
-
-    stems = {stem(path) for path in sources if not is_prose(path) and not is_test(path)}
-    if not any(_GENERATOR_INPUT.search(path) for path in sources):
-        alone = [
-            file
-            for file in ruled(noise.GENERATED)
-            if re.sub(r"_(?:pb2?|pb2_grpc|gen|generated)$", "", stem(file.path.lower()))
-            not in stems
-        ]
-        yield "Generated code changed without its source", why, alone
-
-    if not manifests and not any(_VENDOR_LIST.search(file.path) for file in files):
-        yield "Vendored code changed without a manifest", why, ruled(noise.VENDORED)
-
-    hidden = [file for file in ruled(noise.BINARY) if is_code(file.path) and not is_test(file.path)]
+    hidden = [
+        file
+        for file in files
+        if kind_of(file, "new") == noise.BINARY and file.status != "deleted"
+        if is_code(file.path) and not file.can_run
+    ]
     yield "Source file with binary content", "One NUL byte hides all of its lines.", hidden

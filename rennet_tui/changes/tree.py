@@ -6,12 +6,21 @@ from functools import cached_property
 from threading import Lock
 
 from rennet_tui.changes import credentials
+from rennet_tui.changes.attributes import base_attributes
+from rennet_tui.changes.encodings import as_utf8, has_nul, is_utf8
 from rennet_tui.changes.files import KINDS, hunk_lines, is_named_for_credentials, kind_of
 from rennet_tui.changes.limits import FILE_BYTES
 from rennet_tui.changes.objects import BINARY_PROBE, Entry, list_tree, read_blobs, readable_tree
 from rennet_tui.changes.partial import is_partial, missing_objects
 from rennet_tui.changes.repository import GitError, Repository, decoded
-from rennet_tui.changes.search import Copies, Found, Query, files_to_mask, search_commit
+from rennet_tui.changes.search import (
+    Copies,
+    Found,
+    Query,
+    files_to_mask,
+    files_with_a_mark,
+    search_commit,
+)
 from rennet_tui.review.change import Change, FileChange, Side
 from rennet_tui.review.errors import RennetError
 
@@ -60,6 +69,8 @@ class Tree:
         if file and not _has(file, side):
             raise TreeError(f"{path} does not exist on the {side} side")
         kind = kind_of(file, side) if file else self._unchanged_kind(path, side)
+        if kind == "binary" and not has_nul(self._content(path, side) or b"\0"):
+            kind = "file"  # only an attribute calls it binary
         if kind != "file":
             raise TreeError(f"{path} is {'binary' if kind == 'binary' else f'a {kind}'}")
         text = self._text(path, side)
@@ -69,7 +80,7 @@ class Tree:
             raise TreeError(f"{path} is binary")
         if text and credentials.holds_private_key(text):
             raise TreeError(f"{path} holds credentials, and is never sent")
-        return self.lines(path, side)
+        return _numbered(text) if text and not _is_binary(text) else self.lines(path, side)
 
     def paths(self, side: Side = "new") -> list[str]:
         files = self.change.files
@@ -113,7 +124,8 @@ class Tree:
                 by_blob.setdefault(listing[path].blob, []).append(path)
         for blob, content in self._contents(list(by_blob)):
             for path in by_blob[blob]:
-                yield path, self._masked(path, content)
+                if not has_nul(text := self._in_utf8(path, content)):
+                    yield path, self._masked(path, text)
 
     def blobs(self, skip: Container[str] = ()) -> Iterator[tuple[str, bytes]]:
         """Both sides of the changed text files, by id, for the store."""
@@ -124,8 +136,8 @@ class Tree:
                 if blob and is_new and kind_of(file, side) != "binary" and blob not in skip:
                     wanted[blob] = file
         for blob, content in self._contents(list(wanted)):
-            if b"\0" not in content[:BINARY_PROBE]:
-                yield blob, self._masked(wanted[blob].path, content).encode()
+            if not has_nul(text := self._in_utf8(wanted[blob].path, content)):
+                yield blob, self._masked(wanted[blob].path, text).encode()
 
     def blob(self, path: str) -> tuple[str, bytes] | None:
         """One unchanged file for the store, under the name by which `lines` will ask for it."""
@@ -204,7 +216,24 @@ class Tree:
             partial = self.repository if self.repository and is_partial(self.repository) else None
             if blob and partial and missing_objects(partial, [blob]):
                 self._fetch_files()  # whoever reads one such file will soon read others
-        return dict(self._contents([blob])).get(blob) if blob else None
+        content = dict(self._contents([blob])).get(blob) if blob else None
+        return content and self._in_utf8(path, content)
+
+    def _in_utf8(self, path: str, content: bytes) -> bytes:
+        """Decodes text in another encoding. Stored content is UTF-8 already."""
+        if file := self._touched.get(path):
+            return as_utf8(content, file.encoding).content
+        is_plain = is_utf8(content) and b"\x1b" not in content  # ISO-2022 has escape codes
+        return content if is_plain else as_utf8(content, self._encodings.get(path)).content
+
+    @cached_property
+    def _encodings(self) -> dict[str, str]:
+        """By path, what the base's `encoding` attribute names."""
+        base, paths = self.change.base, self._listing("old")
+        if not (self.repository and base and paths):
+            return {}
+        found = base_attributes(self.repository, base, paths)
+        return {path: named["encoding"] for path, named in found.items() if "encoding" in named}
 
     def _fetch_files(self) -> str | None:
         """Has a partial clone fetch the new side's files, once. Gives the tree that has them."""
@@ -247,6 +276,8 @@ class Tree:
         copied = set() if is_new_side else set(self._touched)
         if commit and self.repository:
             copied |= files_to_mask(self.repository, commit)
+            copied |= files_with_a_mark(self.repository, commit) | self._encodings.keys()
+            copied |= {file.path for file in change.files if file.encoding}
         wanted = {p for p in copied - hidden if not credentials.holds_credentials(p)}
         copies = Copies()
         for path, text in self.texts(sorted(wanted)):

@@ -72,7 +72,7 @@ class FileChange(Frozen, frozen=True):
     withheld: Literal["credentials", "too large"] | None = None
     """Why a file that is not noise is not sent."""
     encoding: str | None = None
-    """What a side that is not UTF-8 was decoded from, by a byte-order mark or git's attribute."""
+    """What git's `encoding` attribute names. A side that is not UTF-8 is decoded with it."""
     can_run: bool = False
     """The new side is a binary program, library or archive of code."""
 

@@ -20,7 +20,7 @@ def test_names_and_content_that_are_noise(repo):
         "app.mjs.map": "generated",
         "index.d.ts.map": "generated",
         "linker.map": None,
-        "vendor/lib/a.go": "vendored",
+        "vendor/lib/a.go": None,
         "vendors.py": None,
         "clock.py": None,
         "script.pdf": None,
@@ -47,7 +47,8 @@ def test_attributes_count_only_once_they_are_in_the_base(repo):
 def test_a_header_counts_only_if_the_base_has_it_and_it_stays(repo):
     before = {"was.go": HEADER + "a\n", "claims.go": "b\n", "taken.go": HEADER + "c\n"}
     after = {"was.go": HEADER + "A\n", "claims.go": HEADER + "B\n", "taken.go": "C\n"}
-    change = changed(repo, before, after | {"new.go": HEADER})
+    sources = {f"{name}.sql": "a\n" for name in ("was", "claims", "taken", "new")}
+    change = changed(repo, before, after | sources | {"new.go": HEADER})
     assert {path for path, rule in noise(change).items() if rule} == {"was.go"}
 
 
@@ -55,6 +56,42 @@ def test_an_edit_cannot_hide_in_a_move_to_a_vendored_folder(repo):
     after = {"a.py": None, "vendor/a.py": numbered(20) + "evil()\n"}
     (file,) = changed(repo, {"a.py": numbered(20)}, after).files
     assert (file.status, file.is_sent) == ("renamed", True)
+
+
+def test_a_header_needs_its_own_source_and_is_no_proof_in_a_generator(repo):
+    before = {
+        "query.sql.go": HEADER,
+        "models.go": HEADER,
+        "gen.py": f'TOP = """\n{HEADER}"""\n',
+        "gen.go.tmpl": HEADER,
+    }
+    after = {path: text + "edit\n" for path, text in before.items()}
+    change = changed(repo, before, after | {"query.sql": "a\n", "gen.sql": "b\n"})
+    assert {path for path, rule in noise(change).items() if rule} == {"query.sql.go"}
+
+
+NPM = '  "resolved": "https://registry.example/@a/b/-/b-{}.tgz",\n'
+
+
+@pytest.mark.parametrize(
+    ("record", "line", "upgraded", "other"),
+    [
+        ("go.mod", "\tx.io/a/b v{}\n", "vendor/x.io/a/b/c.go", "vendor/x.io/a/bb/c.go"),
+        ("vendor/modules.txt", "# x.io/a v{}\n", "vendor/x.io/a/c.go", "src/vendor/x.io/a/c.go"),
+        ("p/_vendor/vendor.txt", "Big-Six=={}\n", "p/_vendor/big_six.py", "p/_vendor/own.py"),
+        ("package-lock.json", NPM, "node_modules/@a/b/c.js", "vendor/@a/b/c.js"),
+        ("vendor/a/.cargo-checksum.json", "{}\n", "vendor/a/lib.rs", "vendor/b/lib.rs"),
+    ],
+)
+def test_only_an_upgraded_package_is_vendored(repo, record, line, upgraded, other):
+    before, after = ({record: line.format(n), upgraded: f"{n}\n", other: f"{n}\n"} for n in "12")
+    found = noise(changed(repo, before, after))
+    assert (found[upgraded], found[other]) == ("vendored", None)
+
+
+def test_a_change_cannot_list_its_own_code_as_a_package(repo):
+    after = {"vendor/modules.txt": "# mine v1\n", "vendor/mine/a.go": "evil()\n"}
+    assert all(file.is_sent for file in changed(repo, {"a": "a\n"}, after).files)
 
 
 WHITESPACE = [
@@ -70,6 +107,21 @@ WHITESPACE = [
     ("ends.c", "a();\n", "a();\r\n", False),
     ("a.yml", "a:\n  b: 1\n", "a:\nb: 1\n", False),
     ("Makefile", "a:\n\tb\n", "a:\n    b\n", False),
+    ("blank.go", "package a\nvar b = 1\n", "package a\n\n\tvar b = 1\n", True),
+    ("below.py", "#!/bin/python\na = 1\nb = 2\n", "#!/bin/python\na = 1\n\nb = 2\n", True),
+    ("shebang.py", "#!/bin/python\na = 1\n", "\n#!/bin/python\na = 1\n", False),
+    ("shebang.js", "#!/bin/node\na()\n", " #!/bin/node\na()\n", False),
+    ("cookie.py", "# a\n# coding: latin-1\n", "# a\n\n# coding: latin-1\n", False),
+    ("cgo.go", '// #include <a.h>\nimport "C"\n', '// #include <a.h>\n\nimport "C"\n', False),
+    ("tags.go", "// +build linux\n\npackage a\n", "// +build linux\npackage a\n", False),
+    (
+        "lint.ts",
+        "// eslint-disable-next-line\na()\n",
+        "// eslint-disable-next-line\n\na()\n",
+        False,
+    ),
+    ("qt.ts", "<source>a\nb</source>\n", "<source>a\n b</source>\n", False),
+    ("testdata/golden.json", "{\n}\n", "{\n }\n", False),
     ("break.md", "a\nb\n", "a  \nb\n", False),
 ]
 

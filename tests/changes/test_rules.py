@@ -82,8 +82,9 @@ def test_taking_credentials_out_does_not_block_and_is_still_cited(repo):
         ("api_pb2.py other.py", ["Generated"]),
         ("api_pb2.py api.proto", []),
         ("app.min.js src/app.js", []),
-        ("vendor/x/a.go main.go", ["Vendored"]),
-        ("vendor/x/a.go go.mod", []),
+        ("api_pb2.py other.proto api.py", ["Generated"]),
+        ("app.min.js app.py", ["Generated"]),
+        ("yarn.lock tests/fixtures/package.json", ["Lock"]),
     ],
 )
 def test_sensitive_surfaces(paths, surfaces):
@@ -98,9 +99,35 @@ def test_source_hidden_behind_a_nul_needs_a_human(repo):
     assert [cite.path for cite in surface.citations] == ["a.js"]
 
 
+def test_a_vendor_folder_too_large_to_read_needs_a_human():
+    change = adding("node_modules/a/b.js", "package.json", text="some code\n" * 11_000)
+    assert [file.noise for file in change.files] == ["vendored", None]
+    assert [element.title.split()[0] for element in flagged(change)] == ["Vendored"]
+
+
+def test_a_binary_that_can_run_needs_a_human(repo):
+    programs = {
+        "logo.png": b"\x7fELF\0",
+        "tests/data/tool": b"MZ\0",
+        "vendor/a.so.1": b"\0a",
+        "wrapper.JAR": b"PK\0",
+        "run": b"\0b",
+    }
+    repo.change({"old.exe": b"MZ\0\1"}, {"old.exe": None})
+    repo.write(programs | {"icon.png": b"\0c", "table.dat": b"\0d"})
+    for path in ("run", "icon.png"):
+        (repo.path / path).chmod(0o755)
+    repo.git("add", ".")
+    (surface,) = flagged(captured().change)
+    assert {cite.path for cite in surface.citations} == set(programs)
+
+
 def test_noise_has_one_element_for_each_rule():
-    elements = rule_elements(adding("uv.lock", "go.sum", "vendor/a.c", "a.c"))["noise"]
-    assert [(e.title, len(e.hunks)) for e in elements] == [("Lock files", 2), ("Vendored code", 1)]
+    elements = rule_elements(adding("uv.lock", "go.sum", "a.min.js", "a.c"))["noise"]
+    assert [(e.title, len(e.hunks)) for e in elements] == [
+        ("Lock files", 2),
+        ("Generated files", 1),
+    ]
 
 
 def test_the_reading_order_puts_foundations_first_and_tests_with_their_code(repo):

@@ -72,7 +72,7 @@ def test_the_bound_holds_on_a_tiny_change_with_every_framing_part_at_its_limit(r
         "Title\n\n" + "A line of a long description.\n" * 400,
     )
     reviewed()
-    assert packet_of(server.requests[0]).count(" left out") == 3
+    assert packet_of(server.requests[0]).count(" left out") == 2
     assert server.billed_bytes <= 18_000 + 1.6 * len(repo.git("diff", "main", "change", "a.py"))
 
 
