@@ -18,6 +18,8 @@ QUEUE_CHANGE = {
     "queue/names.py": "FIRST = 'a'\nSECOND = 'b'\n",
 }
 """Two hunks: h1 in names.py and h2 in retry.py."""
+ONLY_FLAGGED = {lens: {"model": "none"} for lens in ("design", "sequence", "decisions", "noise")}
+"""A council for tests of the verdict."""
 
 
 def modules(count, lines=40, folders=1):
