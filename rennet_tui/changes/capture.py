@@ -9,12 +9,15 @@ from typing import NamedTuple
 from rennet_tui.changes import limits
 from rennet_tui.changes.attributes import base_attributes
 from rennet_tui.changes.diffs import FileDiff, changed_files, check_sizes, file_diffs
+from rennet_tui.changes.encodings import decode_diffs, has_escapes, is_utf8
 from rennet_tui.changes.endpoints import endpoints
 from rennet_tui.changes.files import file_change
 from rennet_tui.changes.intent import commit_messages, spec_files
 from rennet_tui.changes.narrowing import Narrowing
 from rennet_tui.changes.objects import SUBMODULE, empty_tree, list_tree, object_git, read_blobs
 from rennet_tui.changes.partial import fetch_objects, is_partial, missing_objects
+from rennet_tui.changes.private import PrivatePaths
+from rennet_tui.changes.provenance import with_claims_tested
 from rennet_tui.changes.repository import Repository, decoded
 from rennet_tui.changes.submodules import submodule_diffs
 from rennet_tui.changes.targets import with_literal_brackets
@@ -74,7 +77,9 @@ def _from_patch(target: Target, patch: bytes, exclude: Sequence[str]) -> Change:
     kept = [diff for diff in diffs if narrowing.keeps(diff.path)]
     limits.check_files(len(kept))
     taken: set[str] = set()
-    files = tuple(file_change(diff, taken) for diff in kept)
+    for diff in () if is_utf8(patch) else filter(has_escapes, kept):
+        diff.note = "not UTF-8"
+    files = tuple(with_claims_tested([file_change(diff, taken) for diff in kept], {}))
     return Change(
         head_name=name,
         files=files,
@@ -120,7 +125,7 @@ def _from_git(
         limits.check_files(len(diffs) + len(kept))
         check_sizes(repository, kept)
         diffs = sorted(diffs + kept, key=lambda diff: diff.path)
-    files = _file_changes(repository, ends.base, diffs)
+    files = _file_changes(repository, ends.base, new, diffs)
     if work:
         files = _with_unread(files, work, partial)
     change = Change(
@@ -171,18 +176,24 @@ def _first(diffs: Iterable[FileDiff]) -> list[FileDiff]:
 
 
 def _file_changes(
-    repository: Repository, base: str | None, diffs: list[FileDiff]
+    repository: Repository, base: str | None, new: str, diffs: list[FileDiff]
 ) -> list[FileChange]:
     """Each file is judged with its old content, which is read one file at a time."""
     paths = {path for diff in diffs for path in (diff.path, diff.old_path) if path}
     attributes = base_attributes(repository, base, paths) if base and diffs else {}
+    decode_diffs(repository, diffs, attributes, new)
     edited: dict[str, list[FileDiff]] = {}
     for diff in diffs:
         if diff.old_blob and diff.runs and diff.old_mode != SUBMODULE:
             edited.setdefault(diff.old_blob, []).append(diff)
     taken: set[str] = set()
+    private = PrivatePaths(repository)
 
     def made(diff: FileDiff, old: bytes | None = None) -> FileChange:
+        if diff.path in private or diff.old_path in private:
+            named = FileDiff(diff.path, diff.old_path, diff.status, note="once ignored by git")
+            named.identity = diff.new_blob or ""
+            return file_change(named, taken).but(withheld="ignored", noise=None)
         before, after = (attributes.get(p, {}) for p in (diff.old_path or diff.path, diff.path))
         file = file_change(diff, taken, dict(before.items() & after.items()), old)
         diff.runs = []
@@ -193,7 +204,7 @@ def _file_changes(
         for blob, _, content in read_blobs(repository, edited)
         for diff in edited[blob]
     }
-    return [done.get(id(diff)) or made(diff) for diff in diffs]
+    return with_claims_tested([done.get(id(diff)) or made(diff) for diff in diffs], attributes)
 
 
 def _with_unread(files: list[FileChange], work: Snapshot, partial: bool) -> list[FileChange]:

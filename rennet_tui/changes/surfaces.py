@@ -70,6 +70,10 @@ def _unsent(files: Sequence[FileChange]) -> Iterator[tuple[str, str, list[FileCh
     for rule, title in UNACCOUNTED.items():
         yield title, why, [file for file in alone if file.noise == rule]
 
+    why = "No model read it. To have it reviewed, delete its line in .git/rennet/private."
+    exposed = [file for file in files if file.withheld == "ignored"]
+    yield "Ignored file added to git in a round", why, exposed
+
     programs = [file for file in files if file.can_run]
     yield "Binary that can run", "No model can read it. Check where it came from.", programs
 

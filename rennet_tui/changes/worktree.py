@@ -10,6 +10,7 @@ from typing import NamedTuple
 from rennet_tui.changes import limits
 from rennet_tui.changes.objects import SUBMODULE, list_tree, object_stream, read_blobs
 from rennet_tui.changes.partial import is_partial
+from rennet_tui.changes.private import PrivatePaths
 from rennet_tui.changes.repository import GitError, Repository, decoded
 from rennet_tui.changes.scratch import scratch_folder, scratch_objects, temporary_index
 from rennet_tui.review.errors import RennetError
@@ -42,12 +43,15 @@ def snapshot(
     settings = _switched_off(unused)
     settings += ["-c", "core.looseCompression=0", "-c", f"lfs.storage={scratch_folder() / 'lfs'}"]
     too_large, repositories, added, unwanted = {}, [], [], 0
+    private = PrivatePaths(repository)
     with temporary_index(repository.index) as index:
         env = index | scratch_objects(repository)
         repository.git(*settings, "add", "--update", env=env)
         others = repository.git("ls-files", "-z", "--others", "--exclude-standard", env=env)
         for raw in others.split(b"\0")[:-1]:
             path = decoded(raw).removesuffix("/")
+            if path in private:  # as good as ignored
+                continue
             if not wanted(path):
                 unwanted += 1
             elif raw.endswith(b"/"):

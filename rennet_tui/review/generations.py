@@ -57,7 +57,7 @@ class Generation(Frozen, frozen=True):
         read = self.boards["flagged"].covered
         states: dict[str, HunkState] = {}
         for hunk, (file, _) in self.change.by_hunk.items():
-            if file.withheld == "credentials":
+            if file.withheld in ("credentials", "ignored"):
                 states[hunk] = "explained"
             elif file.noise is not None:
                 states[hunk] = "noise"

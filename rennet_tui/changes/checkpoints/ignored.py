@@ -83,11 +83,17 @@ def ignored_edits(
     changed = [path for path, stamp in now.items() if stamp not in (None, then.stamps[path])]
     known = {state.blob for state in before.files.values()}
     written = {edit.path: edit.after.blob for edit in edits if edit.after}
+    listed, disk = set(listed_paths(repository, before.submodules)), Disk(repository)
+    for path in listed - before.files.keys() - now.keys() - written.keys():  # in ignored folders
+        if state := disk.state(path):
+            written[path] = state.blob
     unknown = {path: blob for path, blob in written.items() if blob not in known}
     moved = _moves(repository, before, then, gone, unknown) if gone else {}
     hidden = set(then.blobs.values())
     copies = [path for path, blob in unknown.items() if blob in hidden]
-    exposed = {*copies, *(written.keys() & moved.values()), *_exposed(repository, before, then)}
+    in_git = (listed | _committed_since(repository, before)) & {*now, *moved.values()}
+    unruled = _unruled(repository, before, then.places)
+    exposed = {*unruled, *outside({*in_git, *copies}, unruled)}
     return IgnoredEdits(moved, sorted(set(gone) - moved.keys()), sorted(changed), sorted(exposed))
 
 
@@ -113,20 +119,23 @@ def _moves(
     return {path: to for to, path in origins.items()}
 
 
-def _exposed(repository: Repository, before: Checkpoint, then: IgnoredFiles) -> list[str]:
-    """The places that lost their rule, and the files that were staged or committed."""
-    present = [place for place in then.places if os.path.lexists(repository.root / place)]
-    unruled = present  # on another branch, there is no asking the rules of the round's own
-    if repository.branch == before.branch:
-        unruled = not_ignored(repository, before.submodules, present)
-    tracked = set(listed_paths(repository, before.submodules))
-    if repository.commit_id("HEAD"):
-        visited = (before.head and head_history(repository, before.head)) or []
-        commits = {"HEAD", *(commit for commit, _ in visited)}
-        earlier = [f"^{before.head}"] if before.head else []
-        words = ("log", "-z", "--format=", "--name-only", "--no-renames", "-m", "--root")
-        tracked.update(git_paths(repository, *words, "--ignore-missing", *commits, *earlier, "--"))
-    return [*unruled, *outside(tracked & then.stamps.keys(), unruled)]
+def _unruled(repository: Repository, before: Checkpoint, places: Sequence[str]) -> list[str]:
+    """The places that lost their ignore rule. On another branch, any of them may have."""
+    present = [place for place in places if os.path.lexists(repository.root / place)]
+    if repository.branch != before.branch or repository.rebasing:
+        return present
+    return not_ignored(repository, before.submodules, present)
+
+
+def _committed_since(repository: Repository, before: Checkpoint) -> set[str]:
+    """The paths in every commit that HEAD has been on since, even one that it has left again."""
+    if not repository.commit_id("HEAD"):
+        return set()
+    visited = (before.head and head_history(repository, before.head)) or []
+    commits = {"HEAD", *(commit for commit, _ in visited)}
+    earlier = [f"^{before.head}"] if before.head else []
+    words = ("log", "-z", "--format=", "--name-only", "--no-renames", "-m", "--root")
+    return set(git_paths(repository, *words, "--ignore-missing", *commits, *earlier, "--"))
 
 
 def _stamps(root: str, place: str, skipped: str = "") -> Iterator[tuple[str, Stamp]]:

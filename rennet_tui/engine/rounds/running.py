@@ -208,6 +208,8 @@ def _next_generation(session: Session, one: Round, edited: bool) -> None:
 
 def _require_branch(session: Session, one: Round) -> None:
     """On another branch, all that differs between the two would pass for the worker's edits."""
+    if checkout_of(session).rebasing:
+        raise RennetError(f"A rebase is in progress. End it before you finish round {one.number}.")
     branch = checkpoint_of(session, one).branch
     if checkout_of(session).branch != branch:
         began = one_line(branch) or "a detached HEAD"

@@ -102,6 +102,8 @@ def _folder(session: Session, one: Round, action: str, undo: Undo) -> Path:
 
 def _checkpoint_here(session: Session, one: Round, refusal: str) -> Checkpoint:
     """Refuses on any branch but the round's own."""
+    if checkout_of(session).rebasing:
+        raise RennetError(f"{refusal} a rebase is in progress. Finish it or abort it first.")
     before = checkpoint_of(session, one)
     if checkout_of(session).branch != before.branch:
         raise RennetError(f"{refusal} it began on {one_line(before.branch) or 'a detached HEAD'}.")
@@ -142,7 +144,7 @@ def _carry_out(
     return Restoration(
         round=one.number,
         action="redone" if one.undone else "undone",
-        restored=len(journal),
+        restored=sum(row.moved_from is None for row in journal.values()),
         folder=name_of(str(folder)),
         set_aside=tuple(map(name_of, files_in(folder))),
         merged=tuple(map(name_of, plan.merged)),

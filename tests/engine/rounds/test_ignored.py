@@ -3,9 +3,14 @@
 import pytest
 
 from rennet_tui.engine.rounds import receipts
+from rennet_tui.engine.rounds.running import run_round
+from rennet_tui.review.change import Target
 from rennet_tui.review.round_words import ignored_lines, receipt_line
-from tests.reviews import QUEUE, QUEUE_CHANGE, opened
-from tests.rounds import ask, on_disk, redo, undo, work
+from rennet_tui.review.verdict import verdict_of
+from tests.replies import seats
+from tests.repos import Repo
+from tests.reviews import QUEUE, QUEUE_CHANGE, complete, opened, reviewed
+from tests.rounds import MEND, all_addressed, ask, on_disk, redo, stored, undo, work
 
 IGNORED = {"local.py": "DB = 'private_1'\n", "data/rows.csv": "private_2\n", "data/b": "private_3"}
 
@@ -64,3 +69,63 @@ def test_one_that_was_moved_is_named_and_undo_moves_it_back(session, changed, co
     assert undo(session).set_aside == () and on_disk(changed.path) == before
     redo(session)
     assert on_disk(changed.path) == after
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "echo '*.pyc' > .gitignore",
+        "printf '!/data/\\n!local.py\\n' >> .gitignore",
+        "rm .git/info/exclude",
+        "git add -f local.py data mine.txt",
+        "rm .gitignore; git add -A; git commit -qm All",
+        "mv local.py queue/stop.py; mv data rows",
+        "mkdir conf; mv local.py conf; echo more >> conf/local.py",
+        "cp local.py copy.py",
+        "mv local.py data/in.py; git add -f data/in.py",
+        "cp local.py data/in.py; git add -f data/in.py",
+    ],
+)
+def test_none_is_sent_or_stored_by_this_command_or_a_later_one(changed, server, command):
+    changed.write({".git/info/exclude": "mine.txt\n", "mine.txt": "private_4"})
+    server.reply = seats(other=all_addressed)
+    session = reviewed()
+    ask(session)
+
+    one = work(session, f"{command}; echo 'public_1 = 1' > new.py")
+    changed.commit({})
+    later = reviewed(Target(kind="range", spec="main..change"))
+
+    assert one.receipt.ignored and "public_1" in server.sent_text() and "public_1" in stored(later)
+    assert "private_" not in server.sent_text() + stored(session) + stored(later)
+    assert verdict_of(later.review.latest, ()).name == "NEEDS_HUMAN"
+
+
+def test_one_that_only_an_earlier_commit_of_the_worker_holds_stays_unread(session):
+    commit = "git commit -qm One"
+    work(session, f"git add -f local.py; {commit}; git rm -q --cached local.py; {commit}")
+
+    assert "private_" not in stored(opened(Target(kind="commit", spec="HEAD~"), model="none"))
+
+
+def test_they_stay_unread_while_the_round_is_open_and_in_a_submodule(session, changed, tmp_path):
+    Repo(tmp_path / "library").commit({"lib.py": "a = 1\n", ".gitignore": "own.py\n"})
+    changed.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", "../library", "lib")
+    changed.write({"lib/own.py": "private_5\n"})
+    work(session, "rm lib/.gitignore; echo public_1 > lib/new.py")
+    complete(session, run_round(session, "manual"))
+    changed.git("add", "-f", "local.py")
+
+    staged = opened(Target(kind="staged"), model="none")
+
+    assert "public_1" in stored(session) and "private_" not in stored(session) + stored(staged)
+
+
+def test_the_user_can_have_one_reviewed(session, changed):
+    work(session, f"{MEND}; git add -f local.py")
+    changed.git("add", "-f", "data/b")  # the user's own doing, after the round
+
+    assert "private_3" in (kept := stored(opened(model="none"))) and "private_1" not in kept
+    (changed.path / ".git/rennet/private").write_bytes(b"\xef\xbb\xbfdata/\r\n")
+    files = opened(model="none").review.latest.change.by_path
+    assert (files["local.py"].withheld, files["data/b"].withheld) == (None, "ignored")

@@ -93,3 +93,11 @@ def test_a_file_whose_earlier_lines_conflict_with_the_merge_is_left_and_named(se
     assert repo.git("status", "-s") == ""
     kept = {file.name: file for file in delete_reviews([session.review.id], session.settings)}
     assert "mine" in kept["long.txt"].read_text()
+
+
+def test_not_even_a_forced_undo_runs_in_the_middle_of_a_rebase(session, repo):
+    work(session, "git rebase -q --exec false main; touch new.py")
+    with pytest.raises(RennetError, match="a rebase is in progress"):
+        undo(session, force=True)
+    repo.git("rebase", "--continue")
+    assert undo(session).set_aside == ("new.py",)
