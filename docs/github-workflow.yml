@@ -69,9 +69,12 @@ jobs:
           test -s "$RUNNER_TEMP/rennet.sarif"
           rennet show --format markdown > "$RUNNER_TEMP/rennet.md"
           head -c 1000000 "$RUNNER_TEMP/rennet.md" >> "$GITHUB_STEP_SUMMARY"
+          complete=$(jq '.runs[0].invocations[0].executionSuccessful' "$RUNNER_TEMP/rennet.sarif")
+          echo "complete=$complete" >> "$GITHUB_OUTPUT"
 
       - name: Upload the findings
-        if: ${{ !cancelled() && steps.summary.outcome == 'success' }}
+        # Code scanning refuses an incomplete run, such as a fork's, and that would fail the job.
+        if: ${{ !cancelled() && steps.summary.outputs.complete == 'true' }}
         uses: github/codeql-action/upload-sarif@v4
         with:
           sarif_file: ${{ runner.temp }}/rennet.sarif

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from rennet_tui.forge.protocol import (
     ForgeError,
     MissingError,
+    RateLimitError,
     RefusedCommitError,
     RefusedPlaceError,
     UnansweredError,
@@ -110,8 +111,8 @@ class Gh:
 
     def _refusal(self, response: Response) -> RennetError:
         status, reason = response.status, _reason(response)
-        if wait := _limit(response, reason):
-            return ForgeError(f"GitHub's rate limit was reached. Try again {wait}.")
+        if limit := _limit(response, reason):
+            return limit
         if status == 401:
             return ForgeError(f"GitHub rejected gh's sign-in: {reason}. {self._sign_in}")
         if status == 403:
@@ -161,17 +162,22 @@ def _reason(response: Response) -> str:
         return f"status {response.status}"
 
 
-def _limit(response: Response, reason: str) -> str | None:
-    """When to try again, if this is a rate limit."""
-    headers = response.headers
-    if response.status not in (403, 429):
+def _limit(response: Response, reason: str) -> RateLimitError | None:
+    """The error for a rate limit. For some of them, only GitHub's own text says that it is one."""
+    status, headers = response.status, response.headers
+    after, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "")
+    if status in (403, 429) and after.isdigit():
+        seconds, when = float(after), f"in {after} s"
+    elif status in (403, 429) and headers.get("x-ratelimit-remaining") == "0" and reset.isdigit():
+        seconds = max(int(reset) - time.time(), 0)
+        when = time.strftime("at %H:%M", time.localtime(int(reset)))
+    elif status == 429 or re.search("(?i)rate limit|submitted too quickly", reason):
+        seconds, when = 60, "in a minute"
+    else:
         return None
-    if headers.get("retry-after", "").isdigit():
-        return f"in {headers['retry-after']} s"
-    reset = headers.get("x-ratelimit-reset", "")
-    if headers.get("x-ratelimit-remaining") == "0" and reset.isdigit():
-        return time.strftime("at %H:%M", time.localtime(int(reset)))
-    return "in a minute" if response.status == 429 or "rate limit" in reason.lower() else None
+    error = RateLimitError(f"GitHub's rate limit was reached. Try again {when}.")
+    error.seconds = seconds
+    return error
 
 
 def _short(reason: str) -> str:

@@ -18,6 +18,8 @@ from rennet_tui.review.threads import ForgeThread, Spot
 
 BODY_CHARACTERS = 65_536
 """GitHub's limit on a review's body, a comment and a description."""
+INLINE_COMMENTS = 20
+"""In one review. GitHub states no limit, but its users meet 502s and refusals from about 30."""
 SUMMARY_CHARACTERS = 4000
 OPEN_PAGES = 2
 SIDES: dict[Side, str] = {"old": "LEFT", "new": "RIGHT"}
@@ -105,6 +107,9 @@ class GitHub:
             )
             for told in self._gh.pages(f"{self._repo}/pulls/{number}/reviews")
         ]
+
+    def review_parts(self, outgoing: Outgoing) -> list[Outgoing]:
+        return outgoing.parts(INLINE_COMMENTS, BODY_CHARACTERS)
 
     def review_write(self, outgoing: Outgoing) -> Write:
         comments = []

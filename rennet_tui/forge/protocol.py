@@ -25,6 +25,12 @@ class RefusedPlaceError(ForgeError):
     """The forge does not take the file or line that an inline comment was placed on."""
 
 
+class RateLimitError(ForgeError):
+    """The forge wants fewer requests, and takes the next in `seconds`."""
+
+    seconds: float = 60
+
+
 class UnansweredError(ForgeError):
     """No clear answer came, so a write may have been taken."""
 
@@ -77,6 +83,9 @@ class Forge(Protocol):
     def log(self, check: Check) -> str: ...
 
     def reviews(self, number: int) -> list[PostedReview]: ...
+
+    def review_parts(self, outgoing: Outgoing) -> list[Outgoing]:
+        """The post as one review, or as several where the forge takes none so large."""
 
     def review_write(self, outgoing: Outgoing) -> Write: ...
 

@@ -19,6 +19,7 @@ from rennet_tui.review.threads import Spot, raised_in
 from rennet_tui.review.verdict import open_findings
 
 SUMMARY = "summary"
+MARKER_CHARACTERS = 40
 _MARKER = re.compile(r"<!-- rennet:(\w+) -->\s*$")
 _HEADING = re.compile(r"^=== (\S+) .*===[ \t]*(?:\n|\Z)", re.MULTILINE)
 
@@ -60,6 +61,9 @@ class Outgoing(Frozen, frozen=True):
     """The open asks' texts by id, as they were when this was put together."""
     notes: tuple[str, ...] = ()
     """What the reviewer should know first, such as that the head has moved."""
+    parts_before: int = 0
+    """Where this is one part of a large post, how many parts go ahead of it."""
+    more_follows: bool = False
 
     def said(self, *kinds: str) -> list[Remark]:
         return [remark for remark in self.remarks if remark.kind in kinds and remark.text.strip()]
@@ -95,7 +99,12 @@ class Outgoing(Frozen, frozen=True):
     @property
     def key(self) -> str:
         content = (self.viewer, self.commit, self.stance, self._paragraphs, self.inline)
-        return hashlib.sha256(ascii((len(self.pull.landed), content)).encode()).hexdigest()[:16]
+        return hashlib.sha256(ascii((self.posts_before, content)).encode()).hexdigest()[:16]
+
+    @property
+    def posts_before(self) -> int:
+        """How many reviews have been posted by the time that this one is sent."""
+        return len(self.pull.landed) + self.parts_before
 
     @property
     def post(self) -> Post:
@@ -106,7 +115,24 @@ class Outgoing(Frozen, frozen=True):
             summary=self.summary,
             asks={remark.id: self.staged[remark.id] for remark in self.said("ask")},
             findings=tuple(remark.id for remark in self.said("finding")),
+            more_follows=self.more_follows,
         )
+
+    def parts(self, most_inline: int, body_characters: int) -> list["Outgoing"]:
+        """The post as reviews that are each within a forge's limits.
+
+        Only the last has the summary and the stance. So what is left after a failure part-way is
+        a whole post again, and it splits into the same parts, with the same keys.
+        """
+        groups: list[list[Remark]] = [[]]
+        for remark in (*self.said("ask", "finding"), *self.said("summary")):
+            grown = self.but(remarks=(*groups[-1], remark))
+            characters = len("\n\n".join(grown._paragraphs)) + MARKER_CHARACTERS
+            if groups[-1] and (len(grown.inline) > most_inline or characters > body_characters):
+                groups.append([])
+            groups[-1].append(remark)
+        *first, last = (self.but(remarks=tuple(g), parts_before=n) for n, g in enumerate(groups))
+        return [*(part.but(stance="comment", more_follows=True) for part in first), last]
 
     def edited(self, texts: Mapping[str, str]) -> "Outgoing":
         remarks = (remark.but(text=texts.get(remark.id, remark.text)) for remark in self.remarks)

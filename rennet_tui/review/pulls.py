@@ -80,6 +80,8 @@ class Post(Frozen, frozen=True):
     findings: tuple[str, ...]
     url: str | None = None
     """None until the forge is known to have taken it."""
+    more_follows: bool = False
+    """It is one part of a large post, and not the last."""
 
 
 class Pull(PullRequest, frozen=True):
@@ -225,6 +227,8 @@ def fold_pull(pull: Pull | None, event: Event) -> Pull | None:
             return pull.but(posts={**pull.posts, event.post.key: event.post})
         case PostLanded() if event.key in pull.posts:
             landed = pull.posts[event.key].but(url=event.url)
-            edits = {key: edit for key, edit in pull.edits.items() if key in pull.replies}
+            sent = {*landed.asks, *landed.findings}
+            waiting = pull.edits.keys() - sent if landed.more_follows else pull.replies.keys()
+            edits = {key: edit for key, edit in pull.edits.items() if key in waiting}
             return pull.but(posts={**pull.posts, event.key: landed}, edits=edits)
     return pull

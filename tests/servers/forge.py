@@ -23,6 +23,8 @@ REPOSITORY = "octo/widgets"
 WEB = f"https://github.com/{REPOSITORY}"
 TOKEN = "dummy-token"
 STATES = {"COMMENT": "COMMENTED", "APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED"}
+MOST_INLINE = 30
+"""Past this, users report that a review "was submitted too quickly", or a 502."""
 FAULTS = {
     "forbidden": (403, "Resource not accessible by personal access token", {}),
     "limit": (
@@ -31,6 +33,7 @@ FAULTS = {
         {"x-ratelimit-remaining": 0, "x-ratelimit-reset": 60},
     ),
     "secondary": (429, "You have exceeded a secondary rate limit", {"retry-after": 45}),
+    "too-quick": (422, "was submitted too quickly", {}),
     "outage": (502, "Bad Gateway", {}),
 }
 """These turn a request away. `lost` and `hang` take it, then answer 502 or nothing.
@@ -287,6 +290,8 @@ class ForgeServer:
             raise Refused(422, "Can not approve or request changes on your own pull request")
         if (event in ("COMMENT", "REQUEST_CHANGES") and not body) or len(body) > 65_536:
             raise Refused(422, "The body is required, and has at most 65536 characters")
+        if len(asked.get("comments", ())) > MOST_INLINE:
+            raise Refused(*FAULTS["outage"])
         if commit not in self.git("rev-list", f"{pull['base']['sha']}..{pull['head']['sha']}"):
             raise Refused(422, "The commitOID is not part of the pull request")
         author = self._user["login"]
