@@ -1,7 +1,7 @@
 """Chooses a branch's base: the nearest fork point among the branches that git says it may have."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -90,11 +90,16 @@ class Branches:
     def given(self, name: str) -> list[Candidate]:
         """For `--base NAME`: that branch and its upstream, or else its copies on the remotes."""
         if LOCAL + name not in self.tips:
-            return [Candidate(ref, "named with --base") for ref in self._called(name)]
+            return [Candidate(ref, "named with --base") for ref in self.called(name)]
         found = [Candidate(LOCAL + name, "")]
         if upstream := self._upstreams.get(LOCAL + name):
             found.append(Candidate(upstream, f"the upstream of {name}, and nearer than it"))
         return [each for each in found if not each.reason or each.branch != self.current]
+
+    def called(self, name: str) -> list[str]:
+        """The refs of the local branch with this name and of its copies on the remotes."""
+        prefixes = (LOCAL, REMOTE, "", *(f"{REMOTE}{remote}/" for remote in self._remotes))
+        return [prefix + name for prefix in prefixes if prefix + name in self.tips]
 
     def nearest(self, candidates: list[Candidate], heads: Sequence[str]) -> tuple[Candidate, str]:
         """The candidate that leaves the fewest commits to review, with the fork point."""
@@ -119,7 +124,7 @@ class Branches:
         found, absent = [], ""
         for key, name in self._repository.config(PARENT_SETTINGS).items():
             if key.partition(".")[2].rpartition(".")[0] == self.current:
-                refs = list(self._called(name))
+                refs = self.called(name)
                 absent = absent if refs else one_line(name)
                 found += [Candidate(ref, f"the parent named in {key}") for ref in refs]
         upstream = self._upstreams.get(LOCAL + self.current)
@@ -129,10 +134,6 @@ class Branches:
             if tracked.certain and (pushed := self._upstreams.get(upstream)):
                 found.append(Candidate(pushed, f"the upstream of its parent {tracked.name}"))
         return [each for each in found if each.branch != self.current], absent
-
-    def _called(self, name: str) -> Iterator[str]:
-        prefixes = (LOCAL, REMOTE, *(f"{REMOTE}{remote}/" for remote in self._remotes))
-        return (prefix + name for prefix in prefixes if prefix + name in self.tips)
 
     def _usual(self, prefix: str) -> str | None:
         return next((prefix + name for name in USUAL_DEFAULTS if prefix + name in self.tips), None)

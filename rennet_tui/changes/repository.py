@@ -225,10 +225,9 @@ class Repository:
         """
         import git as gitpython
 
-        named = self.config(r"^core\.hookspath$").get("core.hookspath")
-        hooks = (self.root / Path(named).expanduser()).resolve() if named else self.common_dir
-        own = hooks.is_relative_to(self.common_dir) or not hooks.is_relative_to(self.root)
         repo = gitpython.Repo(self.root)
+        hooks = (self.root / repo.git.rev_parse("--git-path", "hooks")).resolve()
+        own = hooks.is_relative_to(self.common_dir) or not hooks.is_relative_to(self.root)
         repo.git.update_environment(**VARIABLES)
         repo.git.set_persistent_git_options(c=[s for s in SETTINGS if s != NO_HOOKS or not own])
         return repo

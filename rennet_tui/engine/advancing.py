@@ -26,9 +26,11 @@ def holds(session: Session, captured: Capture) -> bool:
     An older Rennet carried Flagged's work from one generation to the next with no record of what
     that rested on. A new generation has it done again.
     """
-    if not session.review.generations or session.review.latest.change != captured.change:
+    if not session.review.generations:
         return False
     latest = session.review.latest
+    if latest.change != captured.change.but(base_reason=latest.change.base_reason):
+        return False
     flagged = latest.boards["flagged"]
     return latest.number == 1 or bool(flagged.passes) or not flagged.covered
 

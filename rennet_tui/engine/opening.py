@@ -1,15 +1,16 @@
 """Opens the review of a target, and moves it on to the target as it is now."""
 
-import hashlib
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rennet_tui.changes.capture import Capture, capture
+from rennet_tui.changes.endpoints import follows_head
 from rennet_tui.changes.repository import Repository
 from rennet_tui.engine.advancing import advance
 from rennet_tui.engine.capturing import capture_now, followed_target, is_on_own_branch
 from rennet_tui.engine.claims import recover
+from rennet_tui.engine.review_ids import Reviews
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import data_folder
 from rennet_tui.review.boards import LENSES, Board
@@ -81,9 +82,9 @@ class Opening:
     def locate(self) -> tuple[Session, Capture]:
         """The target's review as stored, which may be empty, and what it now comes to."""
         captured = self.captured()
-        name = "\0".join([self._root, captured.key, *self.target.paths])
-        review_id = hashlib.sha256(name.encode("utf-8", "replace")).hexdigest()[:8]
-        session = Session(review_id, Store(data_folder()), self.settings)
+        store = Store(data_folder())
+        reviews = Reviews(self._root, self.repository, store, self.settings)
+        session = Session(reviews.id_of(self.target, captured), store, self.settings)
         session.repository = self.repository
         return session, self.unless_followed(session, captured)
 
@@ -125,4 +126,19 @@ def recapture(session: Session) -> None:
         return opening.advance(session, opening.unless_followed(session, opening.captured()))
     if not is_on_own_branch(session):
         raise RennetError(f"This review was made from {session.review.branch}. Switch back first.")
-    return advance(session, capture_now(session))
+    captured = capture_now(session)
+    if _is_other_work(session, captured):
+        raise RennetError("HEAD has moved on to another change. Open that as a review of its own.")
+    return advance(session, captured)
+
+
+def _is_other_work(session: Session, captured: Capture) -> bool:
+    """What is staged after a commit, or a detached HEAD that was moved elsewhere."""
+    review = session.review
+    is_unnamed = review.target.kind == "staged" or (
+        not review.branch and follows_head(review.target)
+    )
+    if not is_unnamed or followed_target(session):
+        return False
+    reviews = Reviews(review.root, session.repository, session.store, session.settings)
+    return reviews.id_of(review.target, captured) != review.id

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from rennet_tui.changes.repository import Repository
 from rennet_tui.engine.claims import claim, recover
+from rennet_tui.engine.review_ids import Reviews
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import data_folder
 from rennet_tui.review.errors import IncompleteError, RennetError
@@ -17,7 +18,7 @@ def open_stored(review_id: str | None, settings: Settings) -> Session:
     """The review with this id, or the latest one made from this checkout's current branch."""
     store = Store(data_folder())
     if review_id is None:
-        review_id = _latest_here(store)
+        review_id = _latest_here(store, settings)
     session = Session(review_id.lower(), store, settings)
     if not session.review.generations:
         raise RennetError(f"There is no stored review {review_id}. `rennet list` shows them all.")
@@ -64,14 +65,14 @@ def delete_reviews(review_ids: list[str], settings: Settings) -> list[Path]:
     return kept
 
 
-def _latest_here(store: Store) -> str:
+def _latest_here(store: Store, settings: Settings) -> str:
     try:
         repository = Repository.find(Path.cwd())
     except RennetError:
-        if patched := store.latest(str(Path.cwd()), ""):
+        if patched := Reviews(str(Path.cwd()), None, store, settings).latest():
             return patched
         raise
-    if found := store.latest(str(repository.root), repository.branch):
+    if found := Reviews(str(repository.root), repository, store, settings).latest():
         return found
     raise RennetError(
         f"No review has been made from {repository.branch or 'this detached HEAD'} yet. "

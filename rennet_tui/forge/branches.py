@@ -1,7 +1,6 @@
 """The user's own branch: where it is pushed, which pull request it has, and pushing it."""
 
 import re
-from contextlib import suppress
 from typing import NamedTuple
 
 from rennet_tui.changes.repository import Repository, decoded
@@ -49,24 +48,24 @@ def uncommitted_paths(repository: Repository) -> list[str]:
 
 def push(repository: Repository, remote: str, branch: str) -> None:
     """This branch alone, to its own name and never by force, whatever git's settings say."""
-    from git import GitCommandError, PushInfo, Remote, RemoteProgress
-
-    ref, progress = f"refs/heads/{branch}", RemoteProgress()
-    with repository.for_pushing() as checkout, suppress(GitCommandError):
-        results = Remote(checkout, remote).push(
+    ref = f"refs/heads/{branch}"
+    with repository.for_pushing() as checkout:
+        status, told, complaint = checkout.git.push(
+            "--",
+            remote,
             f"{ref}:{ref}",
-            progress,
+            porcelain=True,
             set_upstream=f"branch.{branch}.merge" not in configured(repository),
             no_follow_tags=True,
             recurse_submodules="no",
+            with_extended_output=True,
+            with_exceptions=False,
         )
-        if any(result.flags & PushInfo.REJECTED for result in results):
-            raise RennetError(
-                f"{remote} has commits on {one_line(branch)} that are not here, and Rennet never "
-                "forces a push. Pull them first, or push it yourself."
-            )
-        if results and not any(result.flags & PushInfo.ERROR for result in results):
-            return
-    said = [*progress.other_lines, *progress.error_lines, "it was refused"]
-    reason = one_line(said[0]).rstrip(". ")
-    raise ForgeError(f"Could not push {one_line(branch)}: {reason}. Try `git push` yourself.")
+    if "\t[rejected]" in told:  # a field of the porcelain format
+        raise RennetError(
+            f"{remote} has commits on {one_line(branch)} that are not here, and Rennet never "
+            "forces a push. Pull them first, or push it yourself."
+        )
+    if status:
+        reason = one_line(complaint.strip().partition("\n")[0]).rstrip(".")
+        raise ForgeError(f"Could not push {one_line(branch)}: {reason}. Try `git push` yourself.")

@@ -73,7 +73,8 @@ class _Sections:
             target = self._review.target
             merged = target.kind in ("branch", "pull") or "..." in target.spec
             name = "Merge base" if merged else "Base"
-            rows.append(f"{name}: {_commit(change.base, change.base_name)}")
+            why = f", {markdown_text(change.base_reason)}" if change.base_reason else ""
+            rows.append(f"{name}: {_commit(change.base, change.base_name)}{why}")
         rows.append(f"{counted(len(change.files), 'file')}, +{added:,} −{removed:,}")
         rows.append(f"Coverage: {self._generation.coverage.label}")
         rows += self._not_read()

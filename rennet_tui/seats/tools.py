@@ -52,17 +52,17 @@ def tree_tools(tree: Tree, note: Callable[[Lookup], object] = lambda lookup: Non
     def search(pattern: str, under: str = "") -> str:
         found = tree.search(pattern, under=under)
         note(Lookup(kind="search", subject=pattern, under=under))
-        return _listed(found)
+        return _listed(tree, found)
 
     def find_callers(name: str) -> str:
         if subject := bare_name(name):
             note(Lookup(kind="callers", subject=subject))
-        return _listed(callers(tree, name))
+        return _listed(tree, callers(tree, name))
 
     def definition(name: str) -> str:
         note(Lookup(kind="definition", subject=name))
         found = definitions(tree, name)
-        return "\n".join(map(source, found)) if 0 < len(found) <= BODIES else _listed(found)
+        return "\n".join(map(source, found)) if 0 < len(found) <= BODIES else _listed(tree, found)
 
     def source(found: Found) -> str:
         lines = tree.read(found.path)
@@ -107,7 +107,7 @@ def _numbered(lines: Mapping[int, str], first: int, last: int, limit: int) -> st
     return bound(rows, limit=limit, noun="lines", remedy="read on from the last line shown").text
 
 
-def _listed(found: Sequence[Found]) -> str:
+def _listed(tree: Tree, found: Sequence[Found]) -> str:
     """Each path stands once, above its lines."""
     rows, last = [], None
     for match in found:
@@ -115,4 +115,9 @@ def _listed(found: Sequence[Found]) -> str:
         rows.append(row if match.path == last else f"{match.path}\n{row}")
         last = match.path
     cut = bound(rows, limit=SEARCH_BYTES, noun="matches", remedy="search more narrowly")
-    return cut.text or "Nothing found."
+    text = cut.text or "Nothing found."
+    if tree.unsearched:
+        return (
+            f"{text}\n[not searched, as this partial clone lacks them: {tree.unsearched:,} files]"
+        )
+    return text

@@ -9,8 +9,9 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from rennet_tui.review.change import FileChange
+from rennet_tui.review.change import FileChange, Target
 from rennet_tui.review.model import Event
+from rennet_tui.review.state import ReviewOpened
 from rennet_tui.review.summary import Summary
 from rennet_tui.review.usage import Turn, UsageUpdated
 from rennet_tui.store.codec import decode, encode
@@ -94,15 +95,15 @@ class Store:
             rows = self._db.execute("SELECT summary FROM reviews ORDER BY at DESC")
             return [Summary.model_validate_json(summary) for (summary,) in rows]
 
-    def latest(self, root: str, branch: str) -> str | None:
-        """The id of the review that was last made from this branch of this checkout."""
+    def made_from(self, root: str, branch: str) -> list[tuple[str, Target]]:
+        """The ids and targets of the reviews made from this branch, the last opened first."""
         query = (
-            "SELECT id FROM reviews JOIN events ON review = id AND slot = 'opened'"
-            " WHERE root = ? AND branch = ? ORDER BY seq DESC LIMIT 1"
+            "SELECT id, body FROM reviews JOIN events ON review = id AND slot = 'opened'"
+            " WHERE root = ? AND branch = ? ORDER BY seq DESC"
         )
         with self._using():
-            row = self._db.execute(query, (root, branch)).fetchone()
-        return str(row[0]) if row else None
+            rows = self._db.execute(query, (root, branch))
+            return [(each, ReviewOpened.model_validate_json(body).target) for each, body in rows]
 
     def turns(self) -> list[tuple[str, Turn]]:
         """Every stored turn, with its review's id."""

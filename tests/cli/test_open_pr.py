@@ -96,3 +96,29 @@ def test_the_default_branch_is_never_pushed(rennet, forge, repo):
 
     assert "main is the base branch" in rennet("open-pr").complaint
     assert forge.git("rev-parse", "main") == before
+
+
+def test_a_stacked_branch_is_proposed_to_its_parent_once_that_is_pushed(rennet, forge, branch):
+    def base():
+        rennet("review", "--model", "none")
+        [request] = rennet("open-pr", "--dry-run", "--format", "json").json["requests"]
+        return request["body"]["base"]
+
+    branch.git("switch", "-qc", "part2", "--track", "fix")
+    branch.git("config", "remote.pushDefault", "origin")
+    branch.commit({"part2.py": "two\n"})
+    assert base() == "main"
+    branch.git("push", "-q", "origin", "fix")
+    assert base() == "fix"
+
+
+@pytest.mark.parametrize(("folder", "runs"), [(".git/hooks", True), (".husky", False)])
+def test_the_users_own_hook_can_stop_a_push_and_one_in_the_tree_is_not_run(
+    rennet, forge, branch, folder, runs
+):
+    branch.write({f"{folder}/pre-push": "#!/bin/sh\necho Found a secret >&2; exit 1\n"})
+    (branch.path / folder / "pre-push").chmod(0o755)
+    branch.commit({})
+    branch.git("config", "core.hooksPath", folder)
+    assert ("Could not push fix: Found a secret" in rennet("open-pr").err) == runs
+    assert ("refs/heads/fix" in refs(forge)) != runs

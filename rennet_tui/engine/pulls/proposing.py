@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
+from rennet_tui.changes.bases import REMOTE, Branches, Candidate
 from rennet_tui.engine.opening import recapture
 from rennet_tui.engine.pulls.resolving import forge_for, pull_events
 from rennet_tui.engine.rounds.following import checkout_of
 from rennet_tui.engine.session import Session
 from rennet_tui.forge.branches import destination, pull_of, push, uncommitted_paths
 from rennet_tui.forge.protocol import Forge, ForgeError, Write
-from rennet_tui.forge.remotes import configured, remote_urls
 from rennet_tui.review.description import Description, describe
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.pulls import PullRequest
@@ -44,6 +44,8 @@ def propose(session: Session, *, base: str | None = None, draft: bool = False) -
             "Switch to it, and run `rennet review` with no target."
         )
     repository = checkout_of(session)
+    if repository.rebasing:
+        raise RennetError("A rebase is in progress. Finish or abort it first.")
     if paths := uncommitted_paths(repository):
         named = one_line(first_few(paths, PATHS_NAMED))
         raise RennetError(f"Uncommitted changes: {named}.\nCommit or stash them first.")
@@ -96,12 +98,12 @@ def open_pull(session: Session, proposal: Proposal) -> PullRequest:
 
 
 def _base_branch(session: Session) -> str | None:
-    """The branch that the review's `--base` named, if it named one."""
-    repository, typed = checkout_of(session), session.review.target.base
-    if typed is None:
+    """The branch that the review's `--base` named, or else the parent that it is stacked on."""
+    branches, typed = Branches(checkout_of(session)), session.review.target.base
+    refs = branches.called(typed or session.review.latest.change.base_name)
+    if not refs:
         return None
-    words = ("rev-parse", "--verify", "-q", "--symbolic-full-name", "--end-of-options", typed)
-    ref = repository.git(*words, ok=(0, 1)).decode().strip()
-    remotes = (f"refs/remotes/{name}/" for name in remote_urls(configured(repository)))
-    prefixes = ("refs/heads/", *remotes)
-    return next((ref.removeprefix(at) for at in prefixes if ref.startswith(at)), None)
+    name = Candidate(refs[0], "").branch
+    is_pushed = any(ref.startswith(REMOTE) for ref in branches.called(name))
+    is_parent = is_pushed and all(default.branch != name for default in branches.defaults())
+    return name if typed or is_parent else None
