@@ -49,6 +49,13 @@ def add_to_list(file: Path, paths: Iterable[str]) -> list[str]:
     return added
 
 
+def remove_from_list(file: Path, paths: Iterable[str]) -> None:
+    if removed := set(map(_spelled, paths)):
+        waiting = file.with_name(f"{file.name}.new")
+        waiting.write_text("\n".join(sorted(_lines(file) - removed - {""})), "utf-8")
+        waiting.replace(file)
+
+
 def _lines(file: Path) -> set[str]:
     with suppress(FileNotFoundError):
         return {line.rstrip("\r/") for line in file.read_text("utf-8-sig", "replace").split("\n")}

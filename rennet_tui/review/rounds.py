@@ -85,6 +85,8 @@ class Undo(Frozen, frozen=True):
     generation: int
     asks: tuple[Ask, ...]
     followed: Target | None
+    private: tuple[str, ...] = ()
+    """Paths that held an ignored file's content, and stop being private with the undo."""
 
 
 class RoundStarted(Event, frozen=True):

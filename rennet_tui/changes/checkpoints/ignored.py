@@ -23,8 +23,10 @@ from rennet_tui.changes.checkpoints.merges import head_history
 from rennet_tui.changes.checkpoints.taking import Checkpoint, Disk, Edit
 from rennet_tui.changes.repository import Repository
 
-HASHED_FILES, HASHED_BYTES = 200, 1 << 20
-"""Only files up to this size are hashed, and none in an ignored folder with more files."""
+HASHED_FILES = 200
+"""No file is hashed in an ignored folder that has more, such as one of installed packages."""
+HASHED_BYTES = range(5, (1 << 20) + 1)
+"""Smaller files, such as `{}`, are alike by chance."""
 
 
 class Stamp(NamedTuple):
@@ -69,7 +71,7 @@ def survey(repository: Repository, places: Iterable[str], spare: Path) -> Ignore
         found.places.append(place)
         found.stamps.update(stamps)
         for path, stamp in stamps.items() if len(stamps) <= HASHED_FILES else ():
-            if 0 < stamp.size <= HASHED_BYTES and (state := disk.state(path)):
+            if stamp.size in HASHED_BYTES and (state := disk.state(path)):
                 found.blobs[path] = state.blob
     return found
 
@@ -89,12 +91,16 @@ def ignored_edits(
             written[path] = state.blob
     unknown = {path: blob for path, blob in written.items() if blob not in known}
     moved = _moves(repository, before, then, gone, unknown) if gone else {}
+    deleted = sorted(set(gone) - moved.keys())
     hidden = set(then.blobs.values())
     copies = [path for path, blob in unknown.items() if blob in hidden]
+    # A file that was moved and then edited can only be guessed at, by its name.
+    names = {posixpath.basename(path) for path in set(deleted).intersection(then.places)}
+    copies += [path for path in unknown.keys() - before.files if posixpath.basename(path) in names]
     in_git = (listed | _committed_since(repository, before)) & {*now, *moved.values()}
     unruled = _unruled(repository, before, then.places)
     exposed = {*unruled, *outside({*in_git, *copies}, unruled)}
-    return IgnoredEdits(moved, sorted(set(gone) - moved.keys()), sorted(changed), sorted(exposed))
+    return IgnoredEdits(moved, deleted, sorted(changed), sorted(exposed))
 
 
 def _moves(
@@ -104,17 +110,15 @@ def _moves(
     gone: Sequence[str],
     written: Mapping[str, str],
 ) -> dict[str, str]:
-    """A file has moved if another has its stamp or its content, or is new and has its name."""
-    root, places = f"{repository.root}/", set(then.places)
+    """A file has moved if another has its stamp or its content."""
+    root = f"{repository.root}/"
     where: dict[object, str] = {}
     for place in (*written, *all_ignored(repository, before.submodules)):
         where |= {stamp: path for path, stamp in _stamps(root, place) if path not in then.stamps}
     where |= {blob: path for path, blob in written.items()}
-    named = {posixpath.basename(path): path for path in written if path not in before.files}
     origins: dict[str, str] = {}
     for path in gone:
-        by_name = named.get(posixpath.basename(path)) if path in places else None
-        if to := where.get(then.stamps[path]) or where.get(then.blobs.get(path)) or by_name:
+        if to := where.get(then.stamps[path]) or where.get(then.blobs.get(path)):
             origins.setdefault(to, path)
     return {path: to for to, path in origins.items()}
 

@@ -34,12 +34,11 @@ def clear_leftovers(session: Session) -> list[Path]:
     """Gives the files that stay, which only their owner can read. The caller has the claim."""
     review, repository = session.review, session.repository
     if repository is None:  # a linked worktree's set-aside files outlive it
-        folders = {one.restoration.folder for one in review.rounds if one.restoration}
-        return [file for root in {Path(each).parent for each in folders} for file in _sealed(root)]
+        roots = {Path(one.restoration.folder).parent for one in review.rounds if one.restoration}
+        return [file for root in roots for file in _sealed(root)]
     root = set_aside_root(repository, review.id)
     for journal in root.glob("*.json"):
         _drop_duplicates(repository, journal.with_suffix(""))
-        journal.unlink()
     for one in review.rounds:
         for path, content in _lost_files(session, repository, one):
             root.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -97,6 +96,8 @@ def _lines(content: bytes) -> set[bytes]:
 
 def _sealed(root: Path) -> list[Path]:
     """The files under `root`, closed to other users. A hard link's mode is not ours to change."""
+    for journal in root.glob("*.json"):
+        journal.unlink()
     remove_empty_folders(root)
     files = [root / path for path in files_in(root)]
     for file in files:

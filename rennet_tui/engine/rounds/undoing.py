@@ -7,9 +7,17 @@ from collections.abc import Container, Sequence
 from pathlib import Path
 
 from rennet_tui.changes.capture import Capture
+from rennet_tui.changes.checkpoints.listing import git_paths
 from rennet_tui.changes.checkpoints.restoring import Plan, plan_redo, plan_undo
-from rennet_tui.changes.checkpoints.set_aside import files_in, replace_files, set_aside_root
-from rennet_tui.changes.checkpoints.taking import Checkpoint, name_of
+from rennet_tui.changes.checkpoints.set_aside import (
+    files_in,
+    journal_of,
+    replace_files,
+    set_aside_root,
+)
+from rennet_tui.changes.checkpoints.taking import Checkpoint, Edit, name_of
+from rennet_tui.changes.private import PrivatePaths, add_to_list, list_file, remove_from_list
+from rennet_tui.changes.repository import Repository
 from rennet_tui.engine.advancing import next_generation, start_generation
 from rennet_tui.engine.background import uninterrupted
 from rennet_tui.engine.capturing import capture_now
@@ -75,7 +83,10 @@ def _undo(session: Session, force: bool) -> Restoration:
             _refuse_surprises(plan, refusal, "--undo", set(result.unwatched))
         done = _carry_out(session, one, plan, folder, before.folders)
     done = done.but(commits_stay=one.receipt.head != before.head)
+    undo = undo.but(private=_no_longer_private(repository, before, result.edits, folder))
     _store(session, RoundUndone(round=one.number, undo=undo, restoration=done), one.staged, one)
+    remove_from_list(list_file(repository), undo.private)
+    _return_to(session, one.generation, one.staged)
     return done
 
 
@@ -90,8 +101,10 @@ def _redo(session: Session, force: bool) -> Restoration:
         plan = plan_redo(repository, undone, folder)
         if not force:
             _refuse_surprises(plan, refusal, "--redo")
+        add_to_list(list_file(repository), one.undo.private)
         done = _carry_out(session, one, plan, folder, before.folders)
     _store(session, RoundRedone(round=one.number, restoration=done), one.undo.asks, one.undo)
+    _return_to(session, one.undo.generation, one.undo.asks)
     return done
 
 
@@ -152,19 +165,31 @@ def _carry_out(
     )
 
 
+def _no_longer_private(
+    repository: Repository, before: Checkpoint, edits: Sequence[Edit], folder: Path
+) -> tuple[str, ...]:
+    """Where undo has taken an ignored file or its copy away again, and git has none of it."""
+    private, replaced = PrivatePaths(repository), journal_of(folder)
+    cleared = [edit for edit in edits if edit.path in private and edit.path in replaced]
+    if not cleared or not before.head or repository.commit_id("HEAD") != before.head:
+        return ()
+    staged = git_paths(repository, "diff-index", "--cached", "-z", "--name-only", "HEAD", "--")
+    return tuple(edit.name for edit in cleared if edit.path not in staged)
+
+
 def _store(
     session: Session, event: RoundUndone | RoundRedone, asks: Sequence[Ask], then: Round | Undo
 ) -> None:
-    """Stores the event, and returns these asks and the boards to how they stood `then`."""
+    """Stores the event, and returns these asks and the target to how they stood `then`."""
     now = session.review.asks
     states = {a.id: a.state for a in asks if now[a.id].state not in ("withdrawn", "posted")}
     session.emit(event, AsksMarked(states=states), TargetFollowed(follows=then.followed))
-    if checkout_of(session).branch == session.review.branch:
-        _return_to(session, then.generation, asks)
 
 
 def _return_to(session: Session, number: int, asks: Sequence[Ask]) -> None:
     """The boards are handed on from that generation, so that none is drafted twice."""
+    if checkout_of(session).branch != session.review.branch:
+        return
     review, earlier = session.review, session.review.generations[number - 1]
     then = Capture(earlier.change, session.tree(earlier), key="")
     now = capture_now(session) if is_live(review) else then

@@ -100,3 +100,15 @@ def test_a_reader_that_keeps_traces_in_the_store_is_reported(session, home, monk
     stored.delete_reviews([], session.settings)
     assert not holding("Words of my ask", home)
     reader.close()
+
+
+def test_what_was_set_aside_outlives_a_linked_worktree(repo, tmp_path, monkeypatch):
+    repo.change(QUEUE, QUEUE_CHANGE).git("worktree", "add", "-qb", "linked", "../linked")
+    monkeypatch.chdir(tmp_path / "linked")
+    ask(session := opened(model="none"))
+    work(session, "echo mine > notes.md")
+    undo(session)
+    monkeypatch.chdir(repo.path)
+    repo.git("worktree", "remove", "../linked")
+
+    assert [file.read_text() for file in delete(session)] == ["mine\n"]

@@ -129,3 +129,16 @@ def test_the_user_can_have_one_reviewed(session, changed):
     (changed.path / ".git/rennet/private").write_bytes(b"\xef\xbb\xbfdata/\r\n")
     files = opened(model="none").review.latest.change.by_path
     assert (files["local.py"].withheld, files["data/b"].withheld) == (None, "ignored")
+
+
+def test_a_path_is_ordinary_again_once_undo_has_taken_the_copy_away(session, changed):
+    work(session, "cp local.py copy.py; cp local.py staged.py; git add staged.py")
+    undo(session)
+    redo(session)
+    assert "private_" not in stored(session)
+    undo(session)
+
+    work(session, "echo public_1 > copy.py")
+
+    assert "copy.py" in session.review.latest.change.by_path and "public_1" in stored(session)
+    assert "private_" not in stored(opened(Target(kind="staged"), model="none"))
