@@ -1,4 +1,4 @@
-"""The `rennet` command: runs one subcommand, words its failure, and leaves at once."""
+"""The `rennet` command: runs one command, reports its failure in a line, and exits."""
 
 import atexit
 import gc
@@ -12,14 +12,15 @@ from types import FrameType
 from typing import NoReturn
 
 from rennet_tui.cli.output import ClosedPipeError, say
-from rennet_tui.cli.parser import parse
+from rennet_tui.cli.parser import run_command
+from rennet_tui.engine import api
 from rennet_tui.review.errors import IncompleteError, RennetError
 
 SIGNALLED = 128
 """Shells report a process that a signal ended as this plus the signal's number."""
 SIGPIPE = 13
 YOUNG_OBJECTS = 50_000
-"""Between collections. Imports and stored reviews make many objects, and little garbage."""
+"""Allocations between garbage collections. Imports and stored reviews make little garbage."""
 
 
 class Signalled(KeyboardInterrupt):
@@ -36,14 +37,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         code = SIGNALLED + signal.SIGINT  # stands if a second signal cuts the unwinding short
         with suppress(KeyboardInterrupt), _signals_unwind():
             code = _run(sys.argv[1:])
-        _leave(code)
+        _exit_now(code)
     return _run(argv)
 
 
 def _run(argv: Sequence[str]) -> int:
     try:
-        args = parse(argv)
-        return int(args.run(args) or 0)
+        return run_command(argv)
     except SystemExit as done:  # argparse's way out of --help and --version
         return int(done.code or 0)
     except RennetError as error:
@@ -61,14 +61,13 @@ def _run(argv: Sequence[str]) -> int:
     except Exception as error:
         if os.environ.get("RENNET_DEBUG"):
             raise
-        cause = f"{type(error).__name__}: {error}".partition("\n")[0]
-        say(f"rennet: a fault in Rennet itself ({cause}). RENNET_DEBUG=1 shows where.")
+        say(f"rennet: {api.record_crash(error)}")
         return IncompleteError.exit_code
 
 
 @contextmanager
 def _signals_unwind() -> Iterator[None]:
-    """A signal that the caller had ignored, as `nohup` does, stays ignored."""
+    """Makes SIGTERM and SIGHUP raise `Signalled`, unless the caller ignores them, like `nohup`."""
 
     def unwind(number: int, _: FrameType | None) -> NoReturn:
         raise Signalled(number)
@@ -85,9 +84,9 @@ def _signals_unwind() -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
 
 
-def _leave(code: int) -> NoReturn:
-    """Python's own exit would wait for a thread that is importing, then free every object."""
-    atexit._run_exitfuncs()
+def _exit_now(code: int) -> NoReturn:
+    """Ends the process. Python's own exit would wait for every thread, then free every object."""
+    atexit._run_exitfuncs()  # no public call runs these without that wait
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, ValueError, AttributeError):
             stream.flush()

@@ -121,8 +121,8 @@ def say_which(review: Review) -> None:
 
 def opening_from(args: Namespace) -> Opening:
     """The target's review, not yet captured."""
+    from rennet_tui.engine.api import parse_target, read_patch
     from rennet_tui.engine.opening import Opening
-    from rennet_tui.engine.targets import parse_target, read_patch
 
     settings = settings_from(args)
     target = parse_target(

@@ -21,19 +21,27 @@ def write(text: str) -> None:
 
 
 def write_json(value: object) -> None:
-    """All ASCII, so that it is the same in any encoding and holds no control character."""
+    """Prints JSON as ASCII, which is the same in any encoding and holds no control character."""
     import json
 
     write_trusted(json.dumps(value, indent=2))
 
 
 def write_fields(**fields: object) -> None:
-    """The JSON of any command that does not print a review."""
+    """Prints these fields as one JSON object, after the schema's version."""
     write_json({"schema_version": SCHEMA_VERSION, **fields})
 
 
+def write_result(form: str, text: str, **fields: object) -> None:
+    """Prints the fields for `--format json`, and otherwise the text."""
+    if form == "json":
+        write_fields(**fields)
+    else:
+        write(text)
+
+
 def write_trusted(text: str) -> None:
-    """Prints text whose outside parts are already safe."""
+    """Prints text as it is. Whatever it quotes must already be escaped."""
     try:
         _put(sys.stdout, text)
         _put(sys.stdout, "\n")  # under `python -u` a short write is silent, and only the next fails
@@ -48,7 +56,7 @@ def write_trusted(text: str) -> None:
 def say(text: str) -> None:
     """A line on standard error, in place of the status line if there is one."""
     with suppress(OSError):
-        _put(sys.stderr, f"{CLEAR_LINE * is_terminal(sys.stderr)}{visible(text)}\n")
+        _put(sys.stderr, f"{CLEAR_LINE if is_terminal(sys.stderr) else ''}{visible(text)}\n")
 
 
 def show_status(line: str) -> None:

@@ -9,11 +9,11 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from rennet_tui.cli.output import is_terminal, say, show_status
-from rennet_tui.engine.background import Background
-from rennet_tui.engine.session import Session
+from rennet_tui.engine.api import Background, Session
 from rennet_tui.review.boards import LENSES
 from rennet_tui.review.generations import BoardSettled
 from rennet_tui.review.model import Event
+from rennet_tui.review.run_text import reset_time
 from rennet_tui.review.runs import RunAdvanced, resumes_at
 from rennet_tui.review.state import ActivityChanged, Review
 from rennet_tui.review.text import counted, one_line
@@ -25,7 +25,7 @@ QUIET_SECONDS = 15
 """In a log, the longest that work runs with no line on how it is going."""
 
 
-def drive(session: Session, work: Coroutine[Any, Any, T]) -> T:
+def run_with_progress(session: Session, work: Coroutine[Any, Any, T]) -> T:
     """Gives the work's result. Ctrl-C cancels it, and lets it store how it ended."""
     background, terminal = Background(), is_terminal(sys.stderr)
     unsubscribe = session.subscribe(lambda review, event: _announce(review, event, terminal))
@@ -52,17 +52,13 @@ def status_line(review: Review) -> str:
     """Such as `drafting · 2 of 5 boards · ~12.3K tokens · ~$0.04 · flagged: reading a.py`."""
     parts: list[str] = [review.phase]
     if (at := resumes_at(review.run)) is not None:
-        parts = [f"waiting for the usage limit to reset at {clock_time(at)}"]
+        parts = [f"waiting: the usage limit {reset_time(at)}"]
     elif review.phase == "drafting":
         done = sum(not board.due for board in review.latest.boards.values())
         parts.append(f"{done} of {len(LENSES)} boards")
     parts.append(review.usage().label)
     parts.extend(f"{job}: {text}" for job, text in review.activity.items())
     return one_line(" · ".join(filter(None, parts)))
-
-
-def clock_time(at: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(at))
 
 
 async def _closing(session: Session, work: Coroutine[Any, Any, T]) -> T:

@@ -37,7 +37,7 @@ class Ran(NamedTuple):
 def rennet(capsys):
     def run(*words):
         ran = Ran(main([str(word) for word in words]), *capsys.readouterr())
-        assert "a fault in Rennet itself" not in ran.err
+        assert "fault in Rennet itself" not in ran.err
         return ran
 
     return run

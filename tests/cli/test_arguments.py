@@ -7,9 +7,7 @@ from typing import get_args
 
 import pytest
 
-from rennet_tui.cli.machine import SHELLS
-from rennet_tui.cli.parser import build
-from rennet_tui.cli.usage import BY
+from rennet_tui.cli.arguments import COMMANDS, SHELLS, USAGE_GROUPINGS
 from rennet_tui.review.ledger import Grouping
 
 HEAVY = {"pydantic", "textual", "anthropic", "genai_prices", "pygments", "git", "asyncio"}
@@ -28,7 +26,7 @@ def test_help_loads_no_library_and_show_only_pydantic(changed, rennet):
     assert loaded_by("show") == {"pydantic"}
 
 
-@pytest.mark.parametrize("command", build()[1].choices)
+@pytest.mark.parametrize("command", COMMANDS)
 def test_each_command_has_its_own_help(rennet, command):
     ran = rennet(command, "--help")
 
@@ -42,7 +40,7 @@ def test_the_version_is_the_packages(rennet):
 
 
 def test_usage_offers_every_grouping():
-    assert get_args(Grouping) == BY
+    assert get_args(Grouping) == USAGE_GROUPINGS
 
 
 @pytest.mark.parametrize(

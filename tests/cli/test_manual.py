@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from rennet_tui.cli.parser import build
+from rennet_tui.cli.arguments import COMMANDS
 from rennet_tui.review.settings import Settings
 from tests.replies import bug, labels_in, seats
 
@@ -49,7 +49,7 @@ def test_a_pages_commands_run_in_order(page, rennet, repo, server, request, tmp_
     )
     rennet("review")
     for words in commands(page):
-        if not words or words[0] not in build()[1].choices:
+        if not words or words[0] not in COMMANDS:
             words = ["review", *words]  # what opens the screen takes the same arguments
         if ">" in words:
             with Path(words[-1]).open("w") as file, redirect_stdout(file):

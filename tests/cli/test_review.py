@@ -93,7 +93,7 @@ def test_a_failed_seat_exits_3_unless_a_finding_fails_the_review(flawed, server,
         "failed",
         "ready",
     )
-    assert ran.complaint == f"rennet: {boards['design']['reason']}"
+    assert ran.complaint == f"rennet: Design: {boards['design']['reason']}"
     assert rennet("review", "--fail-on", "high").code == 1
     assert rennet("show").code == 0
 

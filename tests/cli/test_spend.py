@@ -2,7 +2,7 @@
 
 import time
 
-from rennet_tui.cli.usage import BY
+from rennet_tui.cli.arguments import USAGE_GROUPINGS
 from tests.replies import job_of, packet_of
 from tests.servers.messages import task_of
 
@@ -36,7 +36,7 @@ def test_every_breakdown_adds_up_to_what_was_served(flawed, server, rennet):
     usage = rennet("usage", *JSON).json
 
     assert usage["total"]["total_tokens"] == server.tokens_served
-    for by in BY:
+    for by in USAGE_GROUPINGS:
         assert sum(row["total_tokens"] for row in usage[f"by_{by}"]) == server.tokens_served
     assert len(usage["by_review"]) == 2 and 0 < usage["total"]["cache_hit_rate"] < 1
     one = rennet("usage", "--review", first["review_id"], "--by", "seat", *JSON).json

@@ -14,13 +14,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from rennet_tui.changes.limits import read_patch
+    from rennet_tui.changes.targets import parse_target
     from rennet_tui.engine.api.asks import (
         add_ask,
+        add_ask_from,
         anchor_at,
         ask_text_from,
         changeable_ask,
         edit_ask,
         find_element,
+        parse_place,
         restage_asks,
         stage_reply,
         withdraw_asks,
@@ -32,7 +36,7 @@ if TYPE_CHECKING:
         set_worker_command,
     )
     from rennet_tui.engine.api.editor import edit_text, run_editor
-    from rennet_tui.engine.api.pulls import refresh_pull, watch_pull
+    from rennet_tui.engine.api.pulls import read_pull, refresh_pull, watch_pull
     from rennet_tui.engine.api.reading import (
         dismiss_finding,
         mark_viewed,
@@ -51,7 +55,7 @@ if TYPE_CHECKING:
     from rennet_tui.engine.evidence import add_log, run_check
     from rennet_tui.engine.opening import Opening
     from rennet_tui.engine.pulls.news import read_news
-    from rennet_tui.engine.pulls.posting import Posted, Write, keep_edits, post
+    from rennet_tui.engine.pulls.posting import Posted, keep_edits, post
     from rennet_tui.engine.pulls.posting import prepare as prepare_post
     from rennet_tui.engine.pulls.posting import writes as post_requests
     from rennet_tui.engine.pulls.proposing import Proposal, open_pull
@@ -72,7 +76,7 @@ if TYPE_CHECKING:
         setting_place,
     )
     from rennet_tui.engine.stored import delete_reviews, open_stored, stored_reviews, stored_turns
-    from rennet_tui.engine.targets import parse_target, path_from_root, read_patch
+    from rennet_tui.forge.protocol import Write
 else:
 
     def __getattr__(name: str) -> object:

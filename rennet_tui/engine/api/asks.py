@@ -1,6 +1,9 @@
 """Stages, edits and withdraws asks, and replies to a pull request's threads."""
 
+import os
+import re
 from collections.abc import Iterable
+from pathlib import Path
 
 from rennet_tui.engine.session import Session
 from rennet_tui.review.anchors import Anchor, line_anchor
@@ -11,6 +14,19 @@ from rennet_tui.review.errors import RennetError
 from rennet_tui.review.pulls import Reply, ReplyChanged
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import counted
+
+PLACE = re.compile(r"(?P<path>.*?)(?::(?P<line>[0-9]{1,9})(?:-(?P<end>[0-9]{1,9}))?)?", re.DOTALL)
+
+
+def parse_place(session: Session, typed: str, *, old: bool = False) -> Anchor:
+    """The place that `PATH[:LINE[-LINE]]` names. A deleted file's lines are its old ones."""
+    parts = PLACE.fullmatch(typed)
+    assert parts
+    path = _path_from_root(session, os.fsencode(parts["path"]).decode("utf-8", "backslashreplace"))
+    line, end = (int(number) if number else None for number in parts.group("line", "end"))
+    file = session.review.latest.change.by_path.get(path)
+    is_deleted = file is not None and file.status == "deleted"
+    return anchor_at(session, path, line, end, "old" if old or is_deleted else "new")
 
 
 def anchor_at(
@@ -47,6 +63,17 @@ def add_ask(session: Session, text: str, anchor: Anchor, finding: str | None = N
     session.keep_cited([anchor])
     review = session.emit(AskAdded(text=text, anchor=anchor, finding=finding))
     return next(reversed(review.asks.values()))
+
+
+def add_ask_from(
+    session: Session, element_id: str, text: str | None = None, anchor: Anchor | None = None
+) -> Ask:
+    """Stages an ask from a finding or another element, which gives the text or place left out."""
+    element = find_element(session.review, element_id)
+    if anchor is None and not element.citations:
+        raise RennetError(f"{element.id} cites no code. Give a place and a text as well.")
+    text = ask_text_from(element) if text is None else text
+    return add_ask(session, text, anchor or element.citations[0], element.id)
 
 
 def ask_text_from(element: Element) -> str:
@@ -99,3 +126,19 @@ def find_element(review: Review, element_id: str) -> Element:
     if element := elements.get(element_id) or elements.get(element_id.upper()):
         return element
     raise RennetError(f"This review has no finding {element_id}. `rennet show` lists them.")
+
+
+def _path_from_root(session: Session, typed: str) -> str:
+    """A path from the working directory if the reviewed code has it, or else from the root."""
+    absolute = Path(os.path.normpath(Path.cwd() / typed))
+    here = absolute.parent.resolve() / absolute.name
+    root = Path(session.review.root).resolve()
+    from_root = Path(os.path.normpath(typed)).as_posix()
+    if not here.is_relative_to(root):
+        return from_root
+    nearby = here.relative_to(root).as_posix()
+
+    def is_known(path: str) -> bool:
+        return path in session.review.latest.change.by_path or bool(session.tree().lines(path))
+
+    return from_root if not is_known(nearby) and is_known(from_root) else nearby

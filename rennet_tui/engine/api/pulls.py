@@ -4,7 +4,10 @@ import asyncio
 
 from rennet_tui.engine.pulls.diagnosis import diagnose
 from rennet_tui.engine.pulls.news import read_news
+from rennet_tui.engine.pulls.resolving import NO_PULL
 from rennet_tui.engine.session import Session
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.pulls import Pull
 
 RUNNING_POLL_SECONDS = 30.0
 """Between two readings of the forge while a check is running."""
@@ -13,9 +16,17 @@ REVIEW_POLL_SECONDS = 0.25
 """Between two looks at the review itself, for a new head or finished drafts."""
 
 
+async def read_pull(session: Session) -> Pull:
+    """Reads the pull request's head, threads and checks again. It calls no model."""
+    if session.review.pull is None:
+        raise RennetError(NO_PULL)
+    await read_news(session, look_for_push=True)
+    return session.review.pull
+
+
 async def refresh_pull(session: Session) -> None:
     """Reads the pull request again, then has a model explain the checks that newly failed."""
-    await read_news(session, look_for_push=True)
+    await read_pull(session)
     await diagnose(session)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rennet_tui.changes.repository import Repository
 from rennet_tui.engine.claims import claim_for
 from rennet_tui.engine.pulls.news import read_head, read_threads
-from rennet_tui.engine.pulls.resolving import forge_for, known_pull, pull_events
+from rennet_tui.engine.pulls.resolving import NO_PULL, forge_for, known_pull, pull_events
 from rennet_tui.engine.rounds.following import checkout_of
 from rennet_tui.engine.session import Session
 from rennet_tui.forge.branches import pull_of
@@ -33,8 +33,6 @@ from rennet_tui.review.pulls import (
     Stance,
 )
 from rennet_tui.review.text import counted, one_line
-
-__all__ = ["Posted", "Write", "keep_edits", "post", "prepare", "writes"]
 
 PATIENCE_SECONDS = 150
 """Longer than another process's post can take to time out."""
@@ -63,7 +61,7 @@ def prepare(
     """What a post would hold now. It reads the forge, and writes nothing to it."""
     kind = session.review.target.kind
     if kind == "patch" or not (session.review.branch or kind == "pull"):
-        raise RennetError("This review has no pull request. Review one with `rennet --pr N`.")
+        raise RennetError(NO_PULL)
     repository = checkout_of(session)
     now = _pull_now(session, repository)
     forge = forge_for(repository.root, now)

@@ -22,6 +22,7 @@ from rennet_tui.review.pulls import Pull, PullFound, PullRequest
 from rennet_tui.review.state import Review, TargetFollowed
 
 KEY = "pull:"
+NO_PULL = "This review has no pull request. Review one with `rennet --pr N`."
 
 
 class ResolvedPull:

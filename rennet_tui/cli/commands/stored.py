@@ -1,51 +1,23 @@
 """`list` and `delete` work on all stored reviews."""
 
-from __future__ import annotations
-
 import time
-from argparse import ArgumentTypeError, Namespace
+from argparse import Namespace
 from datetime import datetime
-from typing import TYPE_CHECKING
 
-from rennet_tui.cli import options
+from rennet_tui.cli.formats.tables import table
 from rennet_tui.cli.output import write, write_fields
-from rennet_tui.cli.tables import table
+from rennet_tui.engine import api
 from rennet_tui.review.errors import RennetError
+from rennet_tui.review.settings import Settings
+from rennet_tui.review.summary import Summary
 from rennet_tui.review.text import counted, one_line, visible
-
-if TYPE_CHECKING:
-    from rennet_tui.review.summary import Summary
 
 DAY_SECONDS = 86_400
 HEADINGS = ("id", "last used", "verdict", "generation", "files", "asks", "change", "checkout")
 
 
-def declare(commands: options.Commands) -> None:
-    options.add_command(commands, "list", list_reviews, "list the stored reviews, newest first")
-    parser = options.add_command(
-        commands,
-        "delete",
-        delete,
-        "delete stored reviews, with their asks and usage",
-        examples=("rennet delete 3fa9c210", "rennet delete --older-than 30"),
-    )
-    parser.add_argument("reviews", metavar="ID", nargs="*")
-    parser.add_argument(
-        "--older-than", metavar="DAYS", type=days, help="those not worked on for this long"
-    )
-    parser.add_argument("--all", action="store_true", help="every one")
-
-
-def days(typed: str) -> float:
-    if not (number := float(typed)) >= 0:
-        raise ArgumentTypeError(f"{typed} is not a number of days")
-    return number
-
-
 def list_reviews(args: Namespace) -> None:
-    from rennet_tui.engine.stored import stored_reviews
-
-    summaries = stored_reviews()
+    summaries = api.stored_reviews()
     if args.format == "json":
         write_fields(reviews=[_summary_json(summary) for summary in summaries])
     elif summaries:
@@ -55,12 +27,9 @@ def list_reviews(args: Namespace) -> None:
 
 
 def delete(args: Namespace) -> None:
-    from rennet_tui.engine.stored import delete_reviews, stored_reviews
-    from rennet_tui.review.settings import Settings
-
     if bool(args.reviews) + (args.older_than is not None) + args.all != 1:
         raise RennetError("Say which reviews: their ids, --older-than DAYS or --all. Give one.")
-    used_at = {summary.id: summary.at for summary in stored_reviews()}
+    used_at = {summary.id: summary.at for summary in api.stored_reviews()}
     chosen = list(dict.fromkeys(key.lower() for key in args.reviews))
     if unknown := [key for key in chosen if key not in used_at]:
         raise RennetError(
@@ -70,7 +39,7 @@ def delete(args: Namespace) -> None:
     if not args.reviews:
         before = float("inf") if args.all else time.time() - args.older_than * DAY_SECONDS
         chosen = [key for key, at in used_at.items() if at < before]
-    kept = [str(file) for file in delete_reviews(chosen, Settings())]
+    kept = [str(file) for file in api.delete_reviews(chosen, Settings())]
     if args.format == "json":
         write_fields(deleted=chosen, kept=[visible(file) for file in kept])
     else:

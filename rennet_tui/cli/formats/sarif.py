@@ -3,11 +3,12 @@
 import re
 from urllib.parse import quote
 
-from rennet_tui.cli.as_json import Json
+from rennet_tui.cli.formats.json import Json
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.boards import Element
 from rennet_tui.review.change import Change
 from rennet_tui.review.document import unassessed
+from rennet_tui.review.element_text import plain_finding
 from rennet_tui.review.generations import Generation
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import visible
@@ -44,7 +45,7 @@ def review_sarif(review: Review, generation: Generation) -> Json:
 
 
 def _invocation(generation: Generation) -> Json:
-    """Without this, a run that read nothing would look the same as one that found nothing."""
+    """Says whether Flagged finished, so that a run that read nothing does not look clean."""
     is_owed = generation.coverage.unread or generation.change.told
     if not (reason := is_owed and unassessed(generation, "flagged")):
         return {"executionSuccessful": True}
@@ -53,18 +54,11 @@ def _invocation(generation: Generation) -> Json:
 
 
 def _result(finding: Element, change: Change) -> Json:
-    lines = [
-        f"{finding.id}: {finding.title}",
-        finding.text,
-        *(f"{number}. {step}" for number, step in enumerate(finding.steps, 1)),
-        finding.fix and f"Fix: {finding.fix}",
-        finding.test and f"Test: {finding.test}",
-    ]
     places = [_location(cite, change) for cite in finding.citations]
     return {
         "ruleId": RULES[finding.origin][0],
         "level": LEVELS[finding.severity],
-        "message": _message("\n".join(filter(None, lines))),
+        "message": _message(plain_finding(finding)),
         "locations": places[:1],
         "relatedLocations": [{"id": n} | place for n, place in enumerate(places[1:], 1)],
         "properties": {

@@ -2,16 +2,26 @@
 
 import shutil
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from rennet_tui.cli.round_text import round_lines
 from rennet_tui.review.asks import Ask
 from rennet_tui.review.boards import Element, Lens, shown_order
 from rennet_tui.review.document import unassessed
 from rennet_tui.review.document_parts import places, set_aside
+from rennet_tui.review.element_text import element_details, element_tags
 from rennet_tui.review.generations import Generation
+from rennet_tui.review.pulls import CAUSES
+from rennet_tui.review.round_words import (
+    ignored_lines,
+    receipt_line,
+    restoration_lists,
+    row_title,
+    tally,
+)
+from rennet_tui.review.rounds import Restoration
 from rennet_tui.review.state import Review
-from rennet_tui.review.text import counted, one_line
+from rennet_tui.review.text import counted, first_few, one_line
+from rennet_tui.review.threads import raised_findings, thread_text
 from rennet_tui.review.verdict import Verdict, verdict_of
 
 READING_ORDER: tuple[Lens, ...] = ("design", "sequence", "decisions", "noise", "flagged")
@@ -19,21 +29,20 @@ READING_ORDER: tuple[Lens, ...] = ("design", "sequence", "decisions", "noise", "
 PLAIN_KINDS = ("step", "decision", "bug", "noise", "intent")
 """Kinds that their board's name already says."""
 WIDEST = 100
+PLACES_SHOWN = 12
 INDENT = " " * 7
 
 
 def review_text(review: Review, generation: Generation) -> str:
-    from rennet_tui.cli.pull_output import pull_lines
-
     dismissed = review.reading.dismissed
     blocks = [
         _heading(review, generation),
         *(_board(generation, lens, dismissed) for lens in READING_ORDER),
-        _beside(review, generation.number),
+        _evidence_and_opinions(review, generation.number),
         pull_lines(review),
         _asks(review),
         round_lines(review, generation),
-        _footing(review, generation),
+        _footer(review, generation),
     ]
     return "\n\n".join(filter(None, ("\n".join(block) for block in blocks)))
 
@@ -47,7 +56,53 @@ def ask_lines(ask: Ask) -> Iterator[str]:
     yield f"  {ask.id:<4} {ask.state} · {places([ask.anchor], one_line)}{source}"
     if ask.anchor.code:
         yield f"{INDENT}> {one_line(ask.anchor.code)}"
-    yield from wrapped(ask.text)
+    yield from _indented(ask.text)
+
+
+def pull_lines(review: Review) -> Iterator[str]:
+    if (pull := review.pull) is None:
+        return
+    yield one_line(f"Pull request #{pull.number}  ({pull.state}, {pull.checks_label})")
+    for trouble in pull.trouble_lines:
+        yield from _indented(trouble)
+    for check in pull.checks or ():
+        if check.state == "failed":
+            yield f"  ✗    {one_line(check.name)}"
+            if found := pull.diagnoses.get(check.id):
+                yield from _indented(f"{found.title}\n{found.text}", f"{CAUSES[found.cause]}: ")
+                yield from _indented(places(found.citations, one_line))
+    raised = raised_findings(review)
+    for thread in pull.threads:
+        makes = ", ".join(key for key, made in raised.items() if made.id == thread.id)
+        also = f" · already makes {makes}" if makes else ""
+        yield f"  {thread.id} {places([thread.anchor], one_line)}{also}"
+        yield from _indented(thread_text(thread, pull))
+
+
+def round_lines(review: Review, generation: Generation) -> Iterator[str]:
+    """The receipt and report of the round that led to this generation, or of a later open one."""
+    is_latest = generation.number == review.latest.number
+    rounds = [one for one in review.rounds if is_latest or one.generation < generation.number]
+    if not rounds:
+        return
+    one = rounds[-1]
+    yield f"Round {one.number}  ({tally(one)})"
+    yield f"  {receipt_line(review, one)}"
+    if one.receipt:
+        notes = (one.receipt.detail, _listed(one.receipt.paths), *ignored_lines(one.receipt))
+        yield from (INDENT + one_line(note) for note in notes if note)
+    for row in () if one.undone else one.report or ():
+        yield f"  {row.ask or '+':<4} [{row.outcome}] {row_title(one, row)}"
+        notes = (row.reason, _listed(cite.place for cite in row.citations))
+        yield from (INDENT + one_line(note) for note in notes if note)
+
+
+def restoration_lines(done: Restoration) -> Iterator[str]:
+    """Every file that an undo or redo set aside or left alone."""
+    for heading, paths in restoration_lists(done).items():
+        yield f"{heading}:"
+        yield from (f"  {one_line(path)}" for path in paths)
+    yield done.label
 
 
 def _heading(review: Review, generation: Generation) -> Iterator[str]:
@@ -67,51 +122,44 @@ def _board(generation: Generation, lens: Lens, dismissed: dict[str, str]) -> Ite
     board = generation.boards[lens]
     status = f"{board.status.replace('_', ' ')}: {one_line(board.reason)}"
     if board.status == "ready":
-        status = board.reason or unassessed(generation, lens) or "none found" * (not board.elements)
+        empty = "" if board.elements else "none found"
+        status = board.reason or unassessed(generation, lens) or empty
     yield f"{lens.title()}  ({status})" if status else lens.title()
     for element in shown_order(lens, board):
         aside = set_aside(element, dismissed)
-        yield from _folded(element, *aside) if aside else _element(element)
+        yield from (
+            _set_aside(element, *aside) if aside else _element(element, generation.number > 1)
+        )
     for title in board.left_out:
-        yield from wrapped(f"left out, since it failed lint: {title}")
+        yield from _indented(f"left out, since it failed lint: {title}")
 
 
-def _element(element: Element) -> Iterator[str]:
-    marks = [
-        "" if element.kind in PLAIN_KINDS else element.kind,
-        element.severity,
-        element.blocks and "blocks",
-        element.ruling and element.ruling.outcome,
-        element.inferred and "inferred",
-        element.in_base and "in the base too",
-        element.age != "new" and element.age,
-        element.stale and "not rechecked",
-    ]
-    mark = " · ".join(mark for mark in marks if isinstance(mark, str) and mark)
-    yield from _titled(element, f"[{mark}] " if mark else "")
+def _element(element: Element, show_age: bool) -> Iterator[str]:
+    kind = [] if element.kind in PLAIN_KINDS else [element.kind]
+    tags = " · ".join([*kind, *element_tags(element, show_age=show_age).values()])
+    yield from _titled(element, f"[{tags}] " if tags else "")
     if element.citations:
         yield INDENT + places(element.citations, one_line)
-    yield from wrapped(element.text)
+    yield from _indented(element.text)
     for number, step in enumerate(element.steps, 1):
-        yield from wrapped(step, f"{number}. ")
-    fix = "Recommended" if element.kind == "open" else "Fix"
-    parts = {"Affects": element.affects, fix: element.fix, "Test": element.test}
-    for name, text in {"Instead": "; ".join(element.alternatives), **parts}.items():
-        yield from wrapped(text, f"{name}: ")
+        yield from _indented(step, f"{number}. ")
+    yield from _indented("; ".join(element.alternatives), "Instead: ")
+    for label, text in element_details(element).items():
+        yield from _indented(text, f"{label}: ")
 
 
-def _folded(element: Element, outcome: str, reason: str) -> Iterator[str]:
+def _set_aside(element: Element, outcome: str, reason: str) -> Iterator[str]:
     yield from _titled(element, f"[{outcome}] ")
-    yield from wrapped(reason)
+    yield from _indented(reason)
 
 
 def _titled(element: Element, mark: str) -> Iterator[str]:
-    first, *rest = wrapped(one_line(mark + element.title)) or [""]
+    first, *rest = _indented(one_line(mark + element.title)) or [""]
     yield f"  {element.id:<4} {first.lstrip()}"
     yield from rest
 
 
-def _beside(review: Review, number: int) -> Iterator[str]:
+def _evidence_and_opinions(review: Review, number: int) -> Iterator[str]:
     for item in review.evidence:
         if item.generation == number and item.kind == "executed":
             yield f"Executed: {one_line(item.source)} (exit {item.exit_code})"
@@ -123,7 +171,7 @@ def _beside(review: Review, number: int) -> Iterator[str]:
             for match in opinion.matches:
                 seen = [match.first, match.second and match.second.title, match.reason]
                 said = " · ".join(part for part in seen if isinstance(part, str) and part)
-                yield from wrapped(said, f"{match.agreement}: ")
+                yield from _indented(said, f"{match.agreement}: ")
 
 
 def _asks(review: Review) -> list[str]:
@@ -131,7 +179,7 @@ def _asks(review: Review) -> list[str]:
     return ["Asks", *(line for ask in asks for line in ask_lines(ask))] if asks else []
 
 
-def _footing(review: Review, generation: Generation) -> Iterator[str]:
+def _footer(review: Review, generation: Generation) -> Iterator[str]:
     yield generation.coverage.label
     own, whole = review.usage(generation.number), review.usage()
     if own != whole:
@@ -141,8 +189,8 @@ def _footing(review: Review, generation: Generation) -> Iterator[str]:
     yield verdict_line(verdict_of(generation, review.reading.dismissed))
 
 
-def wrapped(text: str, label: str = "") -> list[str]:
-    """Every line is indented, so that quoted text cannot pass for a heading or the verdict."""
+def _indented(text: str, label: str = "") -> list[str]:
+    """Wraps the text, and indents every line so that quoted text cannot pass for the verdict."""
     width = min(max(shutil.get_terminal_size((WIDEST, 0)).columns, 40), WIDEST)
     lines: list[str] = []
     for paragraph in text.splitlines():
@@ -155,3 +203,7 @@ def wrapped(text: str, label: str = "") -> list[str]:
             break_on_hyphens=False,
         )
     return lines
+
+
+def _listed(places: Iterable[str]) -> str:
+    return first_few(list(dict.fromkeys(places)), PLACES_SHOWN)

@@ -1,10 +1,18 @@
-"""Prints a review in the format asked for, and says how its run ended."""
+"""`show` prints a stored review. `review` and `round` print theirs and exit in the same way."""
 
+from argparse import Namespace
+
+from rennet_tui.cli.formats.json import review_json
+from rennet_tui.cli.formats.sarif import review_sarif
+from rennet_tui.cli.formats.text import review_text
+from rennet_tui.cli.inputs import session_from
 from rennet_tui.cli.output import say, write, write_json, write_trusted
 from rennet_tui.review.boards import SEVERITIES, Severity
-from rennet_tui.review.errors import IncompleteError
+from rennet_tui.review.document import review_document
+from rennet_tui.review.errors import IncompleteError, RennetError
 from rennet_tui.review.generations import Generation
-from rennet_tui.review.runs import limited_run
+from rennet_tui.review.run_text import run_shortfall
+from rennet_tui.review.runs import resumes_at
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import counted
 from rennet_tui.review.verdict import failed_checks, open_findings, unfinished
@@ -12,27 +20,29 @@ from rennet_tui.review.verdict import failed_checks, open_findings, unfinished
 FAILED_ON = 1
 
 
+def show(args: Namespace) -> int:
+    stored = session_from(args).review
+    number = stored.latest.number if args.generation is None else args.generation
+    if not 1 <= number <= stored.latest.number:
+        held = counted(stored.latest.number, "generation")
+        raise RennetError(f"There is no generation {number}: review {stored.id} has {held}.")
+    print_review(stored, args.format, stored.generations[number - 1])
+    return fail_on_code(stored, stored.generations[number - 1], args.fail_on)
+
+
 def print_review(review: Review, form: str, generation: Generation | None = None) -> None:
     generation = generation or review.latest
     if form == "json":
-        from rennet_tui.cli.as_json import review_json
-
         write_json(review_json(review, generation))
     elif form == "sarif":
-        from rennet_tui.cli.as_sarif import review_sarif
-
         write_json(review_sarif(review, generation))
     elif form == "markdown":
-        from rennet_tui.review.document import review_document
-
         write_trusted(review_document(review, generation))
     else:
-        from rennet_tui.cli.as_text import review_text
-
         write(review_text(review, generation))
 
 
-def findings_code(
+def fail_on_code(
     review: Review, generation: Generation, fail_on: Severity | None, *, no_model: bool = False
 ) -> int:
     """The exit code for `--fail-on`, with its reason on standard error.
@@ -55,7 +65,7 @@ def findings_code(
 
 
 def run_code(review: Review, failure: IncompleteError | None = None) -> int:
-    """3 if the latest run fell short, or work beside it did. Standard error then says why."""
+    """The exit code for the latest run: 3 if it fell short, or after `failure`. Says why."""
     if shortfall := str(failure) if failure else _shortfall(review):
         say(f"rennet: {shortfall}")
     return IncompleteError.exit_code if shortfall else 0
@@ -63,17 +73,11 @@ def run_code(review: Review, failure: IncompleteError | None = None) -> int:
 
 def _shortfall(review: Review) -> str:
     run = review.run
-    if (limited := limited_run(run)) and limited.limited_until is not None:
-        from rennet_tui.cli.progress import clock_time
-
-        return (
-            f"The usage limit resets at {clock_time(limited.limited_until)}. "
-            "Run `rennet review` again then, or add --wait."
-        )
-    if run and run.stopped and run.outcome != "done":
-        return "The run was stopped. Run `rennet review` again to finish it."
     if run and run.outcome != "done":
-        return run.reason or "The run has not finished."
+        why = run_shortfall(review) or "The run has not finished."
+        if resumes_at(run) is not None:
+            return f"{why} Run `rennet review` again then, or add --wait."
+        return why if review.phase == "failed" else f"{why} Run `rennet review` to finish it."
     if left_out := review.latest.boards["flagged"].left_out:
         return (
             f"Flagged left out {counted(len(left_out), 'element')} that failed lint: "

@@ -1,0 +1,360 @@
+"""Every command with its options and help.
+
+To add a command, list it in `COMMANDS` and write its function in `commands/`. This module imports
+nothing of Rennet's, so that `--help` waits for no library.
+"""
+
+from argparse import ArgumentTypeError
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+
+class Option:
+    """The arguments for one `add_argument` call. Options that share `one_of` exclude each other."""
+
+    def __init__(self, name: str, help: str = "", *, one_of: str = "", **settings: Any) -> None:
+        self.name = name
+        self.one_of = one_of
+        self.settings = {"help": help or None, **settings}
+
+    @property
+    def takes_value(self) -> bool:
+        """Whether this is a flag that always takes the next word."""
+        is_switch = self.settings.get("action") in ("store_true", "store_const")
+        return self.name.startswith("-") and not is_switch and "nargs" not in self.settings
+
+
+class Command(NamedTuple):
+    function: str
+    """`module.function` under `commands/`. It gives the exit code, where None is 0."""
+    summary: str
+    options: Sequence[Option] = ()
+    examples: Sequence[str] = ()
+    subcommands: "dict[str, Command] | None" = None
+
+
+def switch(name: str, help: str, one_of: str = "") -> Option:
+    return Option(name, help, one_of=one_of, action="store_true")
+
+
+def choice(name: str, choices: Sequence[str], help: str, **settings: Any) -> Option:
+    return Option(name, help, choices=choices, type=str.lower, **settings)
+
+
+def days(typed: str) -> float:
+    if not (number := float(typed)) >= 0:
+        raise ArgumentTypeError(f"{typed} is not a number of days")
+    return number
+
+
+DESCRIPTION = "Understand, judge and fix a code change, in the terminal."
+USAGE = "rennet [TARGET] [OPTION...] [-- PATH...]\n       rennet COMMAND ..."
+EPILOG = """\
+examples:
+  rennet                             this branch, with uncommitted work, on screen
+  rennet main..feature -- src        only what changed under src/
+  rennet --pr 7                      a pull request, without checking it out
+  git diff | rennet --patch -        any unified diff
+  rennet review --fail-on high       headless, for a script or CI
+  rennet show --format markdown      the last review, as a document
+  rennet ask add a.py:42 "Cancel it" && rennet round
+
+exit codes:
+  0 done   1 a finding at or above --fail-on   2 a wrong call   3 incomplete
+
+`rennet open --help` lists the targets, and `rennet COMMAND --help` a command's options."""
+TARGETS_HELP = """\
+targets:
+  (none)          this branch against its merge base with the default branch, with
+                  uncommitted and untracked files; on a clean default branch, the last commit
+  A..B, A...B     as `git diff` reads them
+  COMMIT          that commit against its first parent
+  URL             a pull request
+  ... -- PATH...  only those paths"""
+
+SHELLS = ("bash", "zsh", "fish", "tcsh")
+USAGE_GROUPINGS = ("review", "round", "seat", "kind", "model", "day")
+STANCES = {
+    "comment": "neither approve nor block (the default)",
+    "approve": "approve the pull request",
+    "request-changes": "block it until the asks are met",
+}
+
+FORMAT = choice("--format", ("text", "json"), "default: text", default="text")
+REVIEW_FORMAT = choice(
+    "--format", ("text", "json", "markdown", "sarif"), "default: text", default="text"
+)
+REVIEW = Option("--review", "a stored review; default: this branch's latest", metavar="ID")
+FAIL_ON = choice(
+    "--fail-on", ("low", "medium", "high"), "exit 1 for an open finding of this severity or above"
+)
+TARGET = Option("target", "see below", nargs="?", metavar="TARGET")
+TARGET_OPTIONS = (
+    TARGET,
+    Option("--base", "compare with this, not the default branch", metavar="REF"),
+    switch("--staged", "the index against HEAD"),
+    Option("--pr", "a pull request, without checking it out", metavar="N"),
+    Option("--patch", "a unified diff; - is standard input", metavar="FILE"),
+    switch("--fresh", "draft every board again"),
+)
+MODEL_OPTIONS = (
+    Option(
+        "--model",
+        "NAME, anthropic:NAME, claude-code[:NAME], codex[:NAME], local:NAME or none",
+        metavar="SPEC",
+    ),
+    Option("--budget", "start no turn that could pass this spend", metavar="USD"),
+)
+SENDING_OPTIONS = (
+    switch("--edit", "edit the text in $EDITOR first"),
+    switch("--dry-run", "print the request; send nothing"),
+    REVIEW,
+)
+
+ASK_COMMANDS = {
+    "add": Command(
+        "asks.add",
+        "stage an ask on lines, on a file or from a finding",
+        [
+            FORMAT,
+            Option("place", "where it points", nargs="?", metavar="PATH[:LINE[-LINE]]"),
+            Option("text", "what you want; - reads it in", nargs="?", metavar="TEXT"),
+            switch("--old", "lines of the old side, as removed"),
+            Option(
+                "--finding", "the element it comes from, which gives what is left out", metavar="ID"
+            ),
+            REVIEW,
+        ],
+        [
+            'rennet ask add queue/retry.py:42-44 "Cancel this timer in stop()"',
+            'rennet ask add README.md "Describe the new option"',
+            'rennet ask add a.py:7 --old "Why did this check go?"',
+            "rennet ask add --finding B1",
+        ],
+    ),
+    "list": Command("asks.list_asks", "list a review's asks", [FORMAT, REVIEW]),
+    "edit": Command(
+        "asks.edit",
+        "replace an ask's text",
+        [
+            FORMAT,
+            Option("ask", metavar="ID"),
+            Option("text", "- reads it from standard input", metavar="TEXT"),
+            REVIEW,
+        ],
+    ),
+    "withdraw": Command(
+        "asks.withdraw",
+        "keep asks out of rounds and posts",
+        [
+            FORMAT,
+            Option("asks", metavar="ID", nargs="+"),
+            switch("--undo", "stage them again"),
+            REVIEW,
+        ],
+    ),
+}
+
+DEFAULT_COMMAND = "open"
+COMMANDS = {
+    "open": Command(
+        "screen.open_screen",
+        "open a review on the screen; what `rennet` does with no command",
+        [
+            *TARGET_OPTIONS,
+            *MODEL_OPTIONS,
+            Option("--review", "a stored review, in place of a target", metavar="ID"),
+        ],
+        ["rennet", "rennet HEAD~3..HEAD --model none", "rennet --review 3fa9c210"],
+    ),
+    "review": Command(
+        "review.review",
+        "review a target without the screen, and print the result",
+        [
+            REVIEW_FORMAT,
+            *TARGET_OPTIONS,
+            *MODEL_OPTIONS,
+            FAIL_ON,
+            switch("--wait", "sit out a usage limit, then go on"),
+            Option(
+                "--evidence",
+                "a log to keep as the author's claim; may be repeated",
+                metavar="FILE",
+                action="append",
+                default=[],
+            ),
+            switch("--check", "run the settings' check_command and keep its output"),
+            Option(
+                "--second-opinion",
+                "Flagged again from another model; default: the council's `opinion`",
+                metavar="SPEC",
+                nargs="?",
+                const="",
+            ),
+        ],
+        [
+            "rennet review main..feature --format markdown",
+            "rennet review --staged --fail-on medium --budget 0.50",
+            "rennet review --check --evidence bench.log",
+        ],
+    ),
+    "show": Command(
+        "show.show",
+        "print a stored review; calls no model",
+        [
+            REVIEW_FORMAT,
+            REVIEW,
+            Option("--generation", "default: the latest", metavar="N", type=int),
+            FAIL_ON,
+        ],
+        ["rennet show --format sarif", "rennet show --review 3fa9c210 --generation 1"],
+    ),
+    "plan": Command(
+        "plan.plan",
+        "what a review would send, leave out and cost; calls no model",
+        [
+            FORMAT,
+            *TARGET_OPTIONS,
+            *MODEL_OPTIONS,
+            switch("--show-prompts", "print what would be sent"),
+        ],
+        ["rennet plan main..feature", "rennet plan --staged --show-prompts | less"],
+    ),
+    "ask": Command("", "stage, list, edit or withdraw asks", subcommands=ASK_COMMANDS),
+    "dismiss": Command(
+        "asks.dismiss",
+        "set a finding aside, so that it no longer counts",
+        [
+            FORMAT,
+            Option("finding", metavar="ID"),
+            Option("reason", metavar="REASON", nargs="?", default=""),
+            switch("--undo", "count it again"),
+            REVIEW,
+        ],
+        ['rennet dismiss B2 "The caller holds the lock"', "rennet dismiss B2 --undo"],
+    ),
+    "round": Command(
+        "rounds.run",
+        "send the open asks to a worker, then report and redraft what changed",
+        [
+            FORMAT,
+            REVIEW,
+            *MODEL_OPTIONS,
+            choice(
+                "--worker",
+                ("builtin", "claude-code", "codex", "manual"),
+                "default: the settings', or the one that suits the model",
+                one_of="worker",
+            ),
+            Option(
+                "--worker-command",
+                "a shell command; the order is its standard input",
+                metavar="CMD",
+                one_of="worker",
+            ),
+            switch("--dry-run", "print the work order, and stop", one_of="step"),
+            Option(
+                "--order",
+                "send this work order; - is standard input",
+                metavar="FILE",
+                one_of="step",
+            ),
+            switch("--done", "a manual round's edits are made", one_of="step"),
+            switch("--undo", "restore what the last worker changed", one_of="step"),
+            switch("--redo", "take back the last undo", one_of="step"),
+            switch("--force", "with --undo or --redo: set later edits aside too"),
+        ],
+        [
+            "rennet round --worker builtin",
+            "rennet round --worker-command 'my-agent --yes'",
+            "rennet round --dry-run > /tmp/order.md",
+            "rennet round --order /tmp/order.md",
+            "rennet round --undo",
+        ],
+    ),
+    "post": Command(
+        "pulls.post",
+        "post the asks as one review on the pull request",
+        [
+            FORMAT,
+            *(
+                Option(
+                    f"--{name}",
+                    help,
+                    one_of="stance",
+                    dest="stance",
+                    action="store_const",
+                    const=name,
+                )
+                for name, help in STANCES.items()
+            ),
+            Option("--body", "a summary to head the review; - reads it in", metavar="TEXT"),
+            switch("--findings", "add the open findings"),
+            switch("--no-inline", "put every comment in the body"),
+            *SENDING_OPTIONS,
+        ],
+        [
+            "rennet post --dry-run",
+            "rennet post --request-changes --edit",
+            'rennet post --approve --body "Two nits, neither blocks."',
+        ],
+    ),
+    "open-pr": Command(
+        "pulls.open_pr",
+        "push this branch and open a pull request, described from the boards",
+        [
+            FORMAT,
+            Option("--title", "in place of the drafted title", metavar="TEXT"),
+            Option("--body", "in place of the drafted description", metavar="TEXT"),
+            Option("--base", "default: the review's, or the forge's", metavar="BRANCH"),
+            switch("--draft", "open it as a draft"),
+            *SENDING_OPTIONS,
+        ],
+        ["rennet open-pr --dry-run", "rennet open-pr --edit --draft"],
+    ),
+    "threads": Command(
+        "pulls.threads", "read the pull request's threads and checks", [FORMAT, REVIEW]
+    ),
+    "reply": Command(
+        "pulls.reply",
+        "stage a reply to a thread, for the next post",
+        [
+            FORMAT,
+            Option("thread", "its number, from `rennet threads`", metavar="THREAD"),
+            Option("text", "an empty one withdraws the staged reply", metavar="TEXT"),
+            REVIEW,
+        ],
+        ['rennet reply 1042 "Fixed in the last push."'],
+    ),
+    "list": Command("stored.list_reviews", "list the stored reviews, newest first", [FORMAT]),
+    "delete": Command(
+        "stored.delete",
+        "delete stored reviews, with their asks and usage",
+        [
+            FORMAT,
+            Option("reviews", metavar="ID", nargs="*"),
+            Option("--older-than", "those not worked on for this long", metavar="DAYS", type=days),
+            switch("--all", "every one"),
+        ],
+        ["rennet delete 3fa9c210", "rennet delete --older-than 30"],
+    ),
+    "usage": Command(
+        "usage.usage",
+        "spend by review, round, seat, turn kind, model and day",
+        [
+            FORMAT,
+            choice("--by", USAGE_GROUPINGS, "only this table; may be repeated", action="append"),
+            Option("--review", "one review; default: all of them", metavar="ID"),
+        ],
+        ["rennet usage --by day", "rennet usage --review 3fa9c210 --format json"],
+    ),
+    "doctor": Command(
+        "doctor.doctor", "say which providers and tools work here, and mend the rest", [FORMAT]
+    ),
+    "completion": Command(
+        "completion.completion",
+        "print a shell's completion script",
+        [Option("shell", ", ".join(SHELLS), choices=SHELLS, metavar="SHELL")],
+        ['eval "$(rennet completion bash)"', "rennet completion zsh > ~/.zfunc/_rennet"],
+    ),
+}

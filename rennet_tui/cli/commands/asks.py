@@ -1,0 +1,65 @@
+"""`ask` stages, lists, edits and withdraws asks, and `dismiss` sets a finding aside."""
+
+from argparse import Namespace
+
+from rennet_tui.cli.formats.json import ask_json
+from rennet_tui.cli.formats.text import ask_lines, verdict_line
+from rennet_tui.cli.inputs import session_from, typed_text
+from rennet_tui.cli.output import write_result
+from rennet_tui.engine import api
+from rennet_tui.review.asks import Ask
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.state import Review
+from rennet_tui.review.text import one_line
+from rennet_tui.review.verdict import verdict_of
+
+
+def add(args: Namespace) -> None:
+    place, text = args.place, args.text
+    if text is None:  # with --finding, a single word is the text
+        place, text = None, place
+    if place is None and not args.finding:
+        raise RennetError('An ask needs a place and a text: rennet ask add PATH:LINE "TEXT"')
+    session = session_from(args)
+    anchor = None if place is None else api.parse_place(session, place, old=args.old)
+    if args.finding:
+        ask = api.add_ask_from(session, args.finding, text and typed_text(text), anchor)
+    else:
+        assert anchor is not None
+        ask = api.add_ask(session, typed_text(text), anchor)
+    _print_asks(args, session.review, [ask])
+
+
+def list_asks(args: Namespace) -> None:
+    review = session_from(args).review
+    _print_asks(args, review, list(review.asks.values()))
+
+
+def edit(args: Namespace) -> None:
+    session = session_from(args)
+    _print_asks(args, session.review, [api.edit_ask(session, args.ask, typed_text(args.text))])
+
+
+def withdraw(args: Namespace) -> None:
+    session = session_from(args)
+    change = api.restage_asks if args.undo else api.withdraw_asks
+    _print_asks(args, session.review, change(session, args.asks))
+
+
+def dismiss(args: Namespace) -> None:
+    session = session_from(args)
+    if args.undo:
+        finding = api.restore_finding(session, args.finding)
+    else:
+        finding = api.dismiss_finding(session, args.finding, typed_text(args.reason))
+    review = session.review
+    verdict = verdict_of(review.latest, review.reading.dismissed)
+    done = "Restored" if args.undo else "Dismissed"
+    text = f"{done} {finding.id}: {one_line(finding.title)}\n{verdict_line(verdict)}"
+    fields = {"finding": finding.id, "dismissed": not args.undo, "verdict": verdict.name}
+    write_result(args.format, text, review_id=review.id, **fields)
+
+
+def _print_asks(args: Namespace, review: Review, asks: list[Ask]) -> None:
+    text = "\n".join(line for ask in asks for line in ask_lines(ask)) or "No asks."
+    write_result(args.format, text, review_id=review.id, asks=[ask_json(ask) for ask in asks])

@@ -1,0 +1,62 @@
+"""Turns a command's arguments into the settings, review, target or text that they name."""
+
+from __future__ import annotations
+
+import os
+import sys
+from argparse import Namespace
+
+from rennet_tui.cli.output import is_terminal, say
+from rennet_tui.engine import api
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.settings import Settings
+from rennet_tui.review.state import Review
+from rennet_tui.review.text import counted, one_line
+
+SETTING_OPTIONS = ("model", "budget", "worker", "worker_command")
+"""Options that stand in for the setting of the same name."""
+
+
+def settings_from(args: Namespace) -> Settings:
+    settings = api.load_settings(**{name: getattr(args, name, None) for name in SETTING_OPTIONS})
+    if "budget" in args:
+        api.check_spending(settings)
+    return settings
+
+
+def session_from(args: Namespace) -> api.Session:
+    """The review that `--review` names, or this branch's latest. Standard error says which."""
+    session = api.open_stored(args.review and one_line(args.review), settings_from(args))
+    say_which(session.review)
+    return session
+
+
+def opening_from(args: Namespace) -> api.Opening:
+    """The target's review, not yet captured."""
+    settings = settings_from(args)
+    target = api.parse_target(
+        args.target,
+        base=args.base,
+        staged=args.staged,
+        pr=args.pr,
+        patch=args.patch,
+        paths=args.paths,
+    )
+    if args.patch == "-" and (sys.stdin is None or is_terminal(sys.stdin)):
+        raise RennetError("--patch - reads a diff from a pipe: git diff | rennet --patch -")
+    patch = api.read_patch(args.patch) if args.patch is not None else None
+    return api.Opening(target, settings, patch=patch, fresh=args.fresh)
+
+
+def say_which(review: Review) -> None:
+    change = review.latest.change
+    about = filter(None, [one_line(change.title), counted(len(change.files), "file")])
+    say(f"Review {review.id}: {', '.join(about)}")
+    if change.narrowed_by and not change.files:
+        say("The paths and `exclude` leave out every changed file. Check their spelling.")
+
+
+def typed_text(typed: str) -> str:
+    """A text argument, where `-` stands for standard input."""
+    raw = sys.stdin.buffer.read().rstrip() if typed == "-" else os.fsencode(typed)
+    return raw.decode("utf-8-sig", "replace").replace("\r\n", "\n")
