@@ -6,6 +6,7 @@ from rennet_tui.engine.opening import Opening
 from rennet_tui.engine.resuming import resume
 from rennet_tui.review.change import Target
 from rennet_tui.review.settings import Settings
+from rennet_tui.review.verdict import verdict_of
 from tests.replies import job_of
 
 QUEUE = {
@@ -52,6 +53,10 @@ def reviewed(target=None, fresh=False, **settings):
     session = opened(target, fresh, **settings)
     complete(session, resume(session))
     return session
+
+
+def verdict(session):
+    return verdict_of(session.review.latest, session.review.reading.dismissed).name
 
 
 def board(session, lens):

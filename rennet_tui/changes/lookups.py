@@ -3,6 +3,7 @@
 No result holds a line number, so code that has only shifted counts as unchanged.
 """
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from difflib import SequenceMatcher
 from functools import cache
@@ -168,14 +169,7 @@ class Lookups:
         lines, was = self._lines(lookup.subject, lookup.side), self.text(lookup)
         if places := _places(lines, was):
             return lookup.but(lines=(places[0], places[0] + len(was) - 1))
-        numbers = list(lines)
-        matcher = SequenceMatcher(None, was, list(lines.values()))
-        longest = matcher.find_longest_match()
-        if not longest.size:
-            return lookup
-        # The margin takes in lines that were added inside the passage.
-        start, margin = numbers[longest.b] - longest.a, len(was) // 4 + 1
-        return lookup.but(lines=(max(start - margin, 1), start + len(was) - 1 + margin))
+        return lookup.but(lines=_likeliest_place(lines, was) or lookup.lines)
 
     def _find_uses(self, names: Iterable[str]) -> None:
         """One search serves all the names."""
@@ -202,9 +196,27 @@ def _between(lines: dict[int, str], first: int, last: int) -> list[str]:
 
 
 def _places(lines: dict[int, str], passage: list[str]) -> list[int]:
-    """The line numbers at which the passage begins."""
-    starts = (number for number, text in lines.items() if passage and text == passage[0])
-    return [n for n in starts if _between(lines, n, n + len(passage) - 1) == passage]
+    """The first two line numbers at which the passage begins."""
+    text, wanted = ("\n" + "\n".join(rows) + "\n" for rows in (lines.values(), passage))
+    first = text.find(wanted) if passage else -1
+    offsets = [first, text.find(wanted, first + 1)] if first >= 0 else []
+    numbers = list(lines)
+    return [numbers[text.count("\n", 0, offset)] for offset in offsets if offset >= 0]
+
+
+def _likeliest_place(lines: dict[int, str], passage: list[str]) -> tuple[int, int] | None:
+    """Where an edited passage begins and ends. Each of its lines votes for where it begins."""
+    offsets = {text: offset for offset, text in enumerate(passage) if text.strip()}
+    votes = Counter(number - offsets[text] for number, text in lines.items() if text in offsets)
+    if not votes:
+        return None
+    start = max(votes.most_common(1)[0][0] - len(passage) // 2, 1)
+    around = _between(lines, start, start + 2 * len(passage))
+    matcher = SequenceMatcher(None, passage, around, autojunk=False)
+    *same, _ = matcher.get_matching_blocks()
+    if not same:
+        return None
+    return max(start + same[0].b - same[0].a, 1), start + same[-1].b + len(passage) - same[-1].a - 1
 
 
 def _digest(text: str) -> str:

@@ -46,7 +46,7 @@ class Ruling(Frozen, frozen=True):
     outcome: Outcome
     reason: str = ""
     basis: Basis | None = None
-    """What it rests on besides the finding's own code. None if it confirms, and in older stores."""
+    """What it rests on besides the finding's own code. None in older stores."""
 
 
 class Element(Frozen, frozen=True):
@@ -114,7 +114,7 @@ class Element(Frozen, frozen=True):
         severities = [severity for severity in (self.severity, twin.severity) if severity]
         return self.but(
             citations=tuple(dict.fromkeys([*self.live_citations, *twin.live_citations])),
-            fingerprints=self.fingerprints and self.fingerprints.union(twin.fingerprints or ()),
+            fingerprints=(self.fingerprints or frozenset()).union(twin.fingerprints or ()),
             severity=max(severities, key=SEVERITIES.index, default=None),
             blocks=self.blocks or twin.blocks,
         )
@@ -139,7 +139,7 @@ class Board(Frozen, frozen=True):
     passes: tuple[Basis, ...] = ()
     """What each of Flagged's readings of the covered hunks rests on."""
     changed: tuple[str, ...] = ()
-    """How that code has changed, as lines of a diff, until the seat has been told."""
+    """How that code has changed, a diff for each lookup, until the seat has been told."""
     left_out: tuple[str, ...] = ()
     """The titles of elements that failed lint after their repair."""
     no_model: bool = False

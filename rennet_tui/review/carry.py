@@ -1,6 +1,7 @@
 """A new generation's first boards: what rules found, and what the last generation hands on."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from rennet_tui.review.anchors import Anchor
@@ -23,7 +24,7 @@ class Lapses(NamedTuple):
     repeated: Mapping[Lookup, Lookup] = {}
     """Each recorded lookup, as it comes out on the new change."""
     changed: tuple[str, ...] = ()
-    """The differences that no hunk shows, as lines for the seat."""
+    """The differences that no hunk shows, written for the seat."""
     reread: frozenset[str] = frozenset()
     """Unchanged hunks that may depend on what changed."""
 
@@ -32,6 +33,11 @@ class Lapses(NamedTuple):
         if basis is None or not basis.hunks <= same:
             return True
         return any(self.repeated[lookup].seen != lookup.seen for lookup in basis.lookups)
+
+    def renewed(self, basis: Basis, hunks: frozenset[str]) -> Basis:
+        """For a conclusion that a seat will look at again, on the code as it is now."""
+        lookups = tuple(self.repeated[lookup] for lookup in basis.lookups)
+        return Basis(hunks=hunks, lookups=lookups)
 
 
 def first_boards(
@@ -53,24 +59,37 @@ def first_boards(
     edited = same != change.by_hunk.keys() | last.change.by_hunk.keys()
     vanished = any(hunk not in change.by_hunk for hunk in last.change.told)
 
-    def carry_finding(finding: Element) -> Element | None:
+    @cache
+    def updated(key: str) -> Element:
+        finding = last.elements[key]
         citations = tuple(relocate(cite) for cite in finding.citations)
-        carried = fingerprint(finding.but(citations=citations, age="carried"))
-        moved = carried.fingerprints != finding.fingerprints
+        return fingerprint(finding.but(citations=citations, age="carried"))
+
+    def has_moved(key: str) -> bool:
+        """Whether the code that a finding is about has changed."""
+        finding = last.elements.get(key)
+        return finding is None or updated(key).fingerprints != finding.fingerprints
+
+    def carry_finding(finding: Element) -> Element | None:
+        carried, ruling = updated(finding.id), finding.ruling
+        moved = any(has_moved(key) for key in (finding.id, finding.duplicate_of) if key)
         dismissal = review.reading.dismissals.get(finding.id)
         is_dismissed = dismissal is not None and dismissal.covers(carried)
         if fresh and not is_dismissed:
             return None
-        if finding.ruling and finding.is_folded:
+        if ruling and finding.is_folded:
             if not carried.live_citations:
                 return None  # if its code comes back, that is read as new
-            if not moved and not lapses.breaks(finding.ruling.basis, same):
+            if not moved and not lapses.breaks(ruling.basis, same):
                 return carried
             # Flagged says whether a fix still holds. Other rulings go back to the verifier.
             carried = carried.but(ruling=None)
-            if finding.ruling.outcome != "fixed":
+            if ruling.outcome != "fixed":
                 return carried.but(age="reworked", stale=not finding.hunks <= same)
             moved = True
+        elif ruling and ruling.basis and lapses.breaks(ruling.basis, same):
+            basis = lapses.renewed(ruling.basis, frozenset())
+            carried, moved = carried.but(ruling=ruling.but(basis=basis)), True
         stale = finding.stale or moved or edited or bool(lapses.changed)
         return carried.but(stale=stale and not is_dismissed)
 
@@ -136,11 +155,7 @@ def first_boards(
 
 def _passes(old: Board, covered: frozenset[str], lapses: Lapses) -> tuple[Basis, ...]:
     """The readings whose hunks are still there. What they rest on is brought up to date."""
-    passes = (
-        Basis(hunks=hunks, lookups=tuple(lapses.repeated[lookup] for lookup in basis.lookups))
-        for basis in old.passes
-        if (hunks := basis.hunks & covered)
-    )
+    passes = (lapses.renewed(one, hunks) for one in old.passes if (hunks := one.hunks & covered))
     return tuple(dict.fromkeys(passes))
 
 

@@ -40,7 +40,7 @@ def lens_task(
     known = bound(titles, limit=KNOWN_BYTES, noun="items")
     recheck = describe(stale, citations)
     unplaced = bound([one_line(t) for t in board.left_out], limit=KNOWN_BYTES, noun="items").text
-    changed = bound(board.changed, limit=CHANGED_BYTES, noun="lines", remedy="read the files").text
+    changed = bound(board.changed, limit=CHANGED_BYTES, noun="edits", remedy="use the tools").text
     flagged = "-flagged" if lens == "flagged" else ""
     parts = [
         lens_prompt(lens),

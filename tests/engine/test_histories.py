@@ -17,9 +17,9 @@ import pytest
 from rennet_tui.changes.checkpoints.set_aside import set_aside_root
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.reading import FindingDismissed
-from rennet_tui.review.verdict import open_findings, verdict_of
+from rennet_tui.review.verdict import open_findings
 from tests.replies import bug, item, packet_of, seats
-from tests.reviews import ONLY_FLAGGED, reviewed
+from tests.reviews import ONLY_FLAGGED, reviewed, verdict
 from tests.rounds import ask, undo, work
 from tests.servers.messages import call, results_of, task_of
 
@@ -208,10 +208,6 @@ class History:
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("RENNET_HOME", str(copy))
             return reviewed(fresh=True, council=ONLY_FLAGGED)
-
-
-def verdict(session):
-    return verdict_of(session.review.latest, session.review.reading.dismissed).name
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", "2"))))

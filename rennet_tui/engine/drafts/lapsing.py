@@ -7,21 +7,27 @@ from difflib import unified_diff
 from typing import NamedTuple
 
 from rennet_tui.changes.lookups import Lookups
+from rennet_tui.changes.narrowing import Narrowing
 from rennet_tui.changes.source import defined_name, is_code, is_test
 from rennet_tui.changes.symbols import enclosing_name, is_distinctive
 from rennet_tui.changes.tree import Tree
 from rennet_tui.engine.session import Session
 from rennet_tui.review.basis import Lookup
 from rennet_tui.review.boards import Element
-from rennet_tui.review.bounds import bound_line, size
+from rennet_tui.review.bounds import bound, bound_line, size
 from rennet_tui.review.carry import CONTEXT_LINES, Lapses, same_hunks
 from rennet_tui.review.change import Change, Hunk
+from rennet_tui.review.text import one_line
+from rennet_tui.seats.tasks import CHANGED_BYTES
 
 REREAD_BYTES = 6_000
 """Of unchanged hunks that are shown again. The seat can read the others with its tools."""
 LINE_BYTES = 300
 MOST_FILES = 200
 """That are opened to learn which function a hunk is in."""
+
+Row = tuple[str, str]
+"""A path, and the text of a line in it."""
 
 
 class Names(NamedTuple):
@@ -55,20 +61,19 @@ def lapses(session: Session, tree: Tree, lookups: Lookups) -> Lapses:
     read = board.covered.intersection(tree.change.sent, same)
     edits = [_lost_lines(last.change, tree.change, hunk) for hunk in board.covered - same]
     in_diff = _rows(last.change, same) | _rows(tree.change, same)
+    made = dict.fromkeys(one for basis in standing for one in basis.lookups)
+    lapsed = [one for one in made if repeated[one].seen != one.seen]
+    may_send = Narrowing((), session.settings.exclude).keeps
     changed: list[str] = []
-    resting: set[str] = set()
-    for was in dict.fromkeys(one for basis in standing for one in basis.lookups):
-        if repeated[was].seen == was.seen:
-            continue
-        before, after = lookups.text(was), lookups.text(repeated[was])
-        diff = list(unified_diff(before, after, n=CONTEXT_LINES, lineterm=""))[2:]
-        rows = ["…" if row.startswith("@@") else row for row in diff][1:]
-        edits.append(_names_in(was, [*before, *after]))
-        resting.update(*(basis.hunks & read for basis in standing if was in basis.lookups))
-        edited = {_code_of(was, row[1:]).strip() for row in rows if row[0] in "+-"}
-        if not edited <= in_diff:  # otherwise the seat sees it in the hunks
-            changed += [_heading(was), *(bound_line(row, limit=LINE_BYTES) for row in rows)]
+    for was in lapsed:
+        before, after = (_located(one, lookups.text(one)) for one in (was, repeated[was]))
+        before = [(path, text) for path, text in before if may_send(path)]  # `exclude` may be new
+        edits.append(_names_in(was, [text for _, text in before + after]))
+        edited = {(path, text.strip()) for path, text in set(before) ^ set(after) if text.strip()}
+        if not edited or not edited <= in_diff:  # otherwise the seat sees it in the hunks
+            changed.append(_difference(was, before, after, CHANGED_BYTES // len(lapsed)))
 
+    resting = {hunk for b in standing if set(lapsed) & set(b.lookups) for hunk in b.hunks & read}
     reread = _related(tree, read, edits)
     if not resting & reread and _size(tree.change, resting) <= REREAD_BYTES:
         reread |= resting  # no name says which of them it bears on
@@ -86,24 +91,36 @@ def refingerprinted(session: Session, lookups: Lookups, finding: Element) -> Ele
     return now
 
 
-def _heading(lookup: Lookup) -> str:
-    place = f" under {lookup.under}" if lookup.under else ""
-    side = " in the base" if lookup.side == "old" else ""
-    what = "" if lookup.kind in ("file", "passage") else f"{lookup.kind}: "
-    return bound_line(
-        f"=== {what}{' '.join(lookup.subject.split())}{place}{side}", limit=LINE_BYTES
+def _located(lookup: Lookup, rows: Sequence[str]) -> list[Row]:
+    if lookup.kind in ("file", "passage"):
+        return [(lookup.subject, row) for row in rows]
+    return [(path, text) for path, _, text in (row.partition(": ") for row in rows)]
+
+
+def _difference(lookup: Lookup, before: Sequence[Row], after: Sequence[Row], limit: int) -> str:
+    """A heading, then a diff of the two results."""
+    is_file = lookup.kind in ("file", "passage")
+    old, new = (
+        [text if is_file else f"{path}: {text}" for path, text in r] for r in (before, after)
     )
+    diff = list(unified_diff(old, new, n=CONTEXT_LINES, lineterm=""))[3:]
+    heading = [
+        "===" if is_file else f"=== {lookup.kind}:",
+        lookup.subject,
+        lookup.under and f"under {lookup.under}",
+        "in the base" if lookup.side == "old" else "",
+    ]
+    rows = [
+        one_line(" ".join(filter(None, heading))),
+        *("…" if r.startswith("@@") else r for r in diff),
+    ]
+    rows = [bound_line(row, limit=LINE_BYTES) for row in rows]
+    return bound(rows, limit=max(limit, 2 * LINE_BYTES), noun="lines").text
 
 
-def _code_of(lookup: Lookup, row: str) -> str:
-    """A row of a result, without the path that a search puts before it."""
-    return row if lookup.kind in ("file", "passage") else row.partition(": ")[2]
-
-
-def _names_in(lookup: Lookup, rows: Sequence[str]) -> Names:
+def _names_in(lookup: Lookup, code: Sequence[str]) -> Names:
     if lookup.kind == "callers":
         return Names(words=frozenset([lookup.subject]))
-    code = [_code_of(lookup, row) for row in rows]
     words = _words(code)
     is_data = lookup.kind in ("file", "passage") and not is_code(lookup.subject)
     return Names(words if is_data else frozenset(filter(None, map(defined_name, code))), words)
@@ -158,10 +175,11 @@ def _names_of(hunk: Hunk, file_lines: Mapping[int, str]) -> Names:
     return Names(frozenset(filter(None, names)), _words([line.text for line in changed]))
 
 
-def _rows(change: Change, same: Collection[str]) -> set[str]:
-    """The changed lines of the hunks that are new or gone, which a packet shows."""
-    hunks = (change.by_hunk[key][1] for key in change.sent if key not in same)
-    return {""} | {line.text.strip() for hunk in hunks for line in hunk.lines() if line.sign != " "}
+def _rows(change: Change, same: Collection[str]) -> set[Row]:
+    """The lines of the hunks that are new or gone, which a packet tells of."""
+    pairs = (change.by_hunk[key] for key in change.sent if key not in same)
+    lines = ((file.path, line) for file, hunk in pairs for line in hunk.lines())
+    return {(path, line.text.strip()) for path, line in lines if line.sign != " "}
 
 
 def _words(lines: Sequence[str]) -> frozenset[str]:

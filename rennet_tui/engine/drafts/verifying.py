@@ -43,10 +43,8 @@ async def verify(session: Session, briefing: Briefing, findings: Sequence[Elemen
         made: list[Lookup] = []
         items = await briefing.ask(seat, packet, task, lookups=made)
         rulings = [item for item in items if isinstance(item, Item) and item.id in asked]
-        basis = Basis()
-        if any(item.kind != "confirmed" for item in rulings):
-            with lookups_on(session, briefing.tree) as lookups:
-                basis = await asyncio.to_thread(lookups.basis, packet.hunks, made)
+        with lookups_on(session, briefing.tree) as lookups:
+            basis = await asyncio.to_thread(lookups.basis, packet.hunks, made)
         session.emit(_ruled(session.review, rulings, basis))
         findings = findings[listed.kept :]
 
@@ -65,7 +63,11 @@ def _ruled(review: Review, rulings: Sequence[Item], basis: Basis) -> ElementsAcc
     for item in sorted(rulings, key=lambda item: item.kind == "duplicate"):
         finding = now[item.id]
         if item.kind == "confirmed":
-            now[item.id] = finding.but(ruling=Ruling(outcome="confirmed", reason=item.title))
+            # An open finding is rechecked after any edit of a hunk, so those need no record.
+            read = Basis(lookups=basis.lookups)
+            now[item.id] = finding.but(
+                ruling=Ruling(outcome="confirmed", reason=item.title, basis=read)
+            )
         elif item.kind == "refuted":
             ruling = Ruling(outcome="refuted", reason=item.title, basis=basis)
             now[item.id] = finding.but(ruling=ruling)
