@@ -46,6 +46,14 @@ def as_utf8(content: bytes, named: str | None = None) -> Recoded:
     return Recoded(content, None)
 
 
+def encoded_like(original: bytes, text: str, encoding: str) -> bytes:
+    """`text` in the encoding that `original` was decoded from, with the same byte-order mark."""
+    for mark, order in zip(MARKS.get(encoding, ()), ("LE", "BE"), strict=False):
+        if original.startswith(mark):
+            return mark + text.encode(f"{encoding}-{order}")
+    return text.encode(encoding)
+
+
 def is_utf8(content: bytes) -> bool:
     """Whether it is UTF-8 text, as opposed to other text or a binary."""
     try:

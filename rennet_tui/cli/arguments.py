@@ -60,7 +60,7 @@ examples:
   rennet ask add a.py:42 "Cancel it" && rennet round
 
 exit codes:
-  0 done   1 a finding at or above --fail-on   2 a wrong call   3 incomplete
+  0 done   1 --fail-on tripped   2 a wrong call   3 incomplete
 
 `rennet open --help` lists the targets, and `rennet COMMAND --help` a command's options."""
 TARGETS_HELP = """\
@@ -86,7 +86,9 @@ REVIEW_FORMAT = choice(
 )
 REVIEW = Option("--review", "a stored review; default: this branch's latest", metavar="ID")
 FAIL_ON = choice(
-    "--fail-on", ("low", "medium", "high"), "exit 1 for an open finding of this severity or above"
+    "--fail-on",
+    ("low", "medium", "high"),
+    "exit 1 for a finding this severe or a failed check, and 3 if anything is unread",
 )
 TARGET = Option("target", "see below", nargs="?", metavar="TARGET")
 TARGET_OPTIONS = (

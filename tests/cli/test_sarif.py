@@ -55,3 +55,19 @@ def test_paths_are_uris_and_messages_hold_no_link_or_placeholder(repo, server, r
 
     assert place(result["locations"][0]) == ("a%20b/%C3%A9%23%3A1.py", 1)
     assert result["message"]["text"].startswith("B1: \\[see\\](1) {{0}}\n")
+
+
+def test_all_that_code_scanning_requires_is_there_also_for_a_whole_file(repo, server, rennet):
+    repo.change({"a.py": "a = 1\n"}, {"a.py": None, "b.py": "a = 1\n", "c.py": "one = 1\n"})
+    found = [bug("Still imported", "b.py"), bug("Wrong", "c.py:1"), bug("Slow", "c.py:1")]
+    server.reply = seats(flagged=found)
+
+    (run,) = rennet("review", *SARIF).json["runs"]
+
+    for rule in run["tool"]["driver"]["rules"]:
+        for part in ("shortDescription", "fullDescription", "help"):
+            assert 0 < len(rule[part]["text"]) <= 1024
+    results = run["results"]
+    assert [place(r["locations"][0]) for r in results] == [("b.py", 1), ("c.py", 1), ("c.py", 1)]
+    assert results[1]["locations"][0]["physicalLocation"]["region"]["endColumn"] == 8
+    assert len({r["partialFingerprints"]["primaryLocationLineHash"] for r in results}) == 3

@@ -6,8 +6,10 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from rennet_tui.changes.attributes import base_attributes
 from rennet_tui.changes.checkpoints.taking import Disk, Edit, FileState
 from rennet_tui.changes.diffs import FileDiff, file_diffs
+from rennet_tui.changes.encodings import decode_diffs
 from rennet_tui.changes.files import file_change
 from rennet_tui.changes.objects import SYMLINK, object_git
 from rennet_tui.changes.private import PrivatePaths
@@ -38,6 +40,8 @@ def change_of(repository: Repository, edits: Sequence[Edit], old: Mapping[str, b
         before = _tree(repository, {edit.path: edit.before for edit in known})
         after = _tree(repository, {edit.path: edit.after for edit in known})
         diffs = list(file_diffs(repository, before, after))
+        attributes = base_attributes(repository, "HEAD", [diff.path for diff in diffs])
+        decode_diffs(repository, diffs, attributes, after)
     except RennetError:  # past a limit on diffs, which must not cost the round its undo
         diffs = []
     shown = {path for diff in diffs for path in (diff.path, diff.old_path)}

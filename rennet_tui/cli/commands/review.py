@@ -38,4 +38,6 @@ def review(args: Namespace) -> int:
         raise
     print_review(session.review, args.format)
     incomplete = run_code(session.review, failure)
-    return fail_on_code(session.review, session.review.latest, args.fail_on) or incomplete
+    no_model = not session.settings.has_model("flagged")
+    gate = fail_on_code(session.review, session.review.latest, args.fail_on, no_model=no_model)
+    return gate or incomplete

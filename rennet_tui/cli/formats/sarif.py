@@ -1,6 +1,9 @@
 """A review's open findings as a SARIF 2.1.0 log."""
 
 import re
+from collections import Counter
+from hashlib import sha256
+from typing import NamedTuple
 from urllib.parse import quote
 
 from rennet_tui.cli.formats.json import Json
@@ -18,21 +21,52 @@ SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
 LEVELS = {"high": "error", "medium": "warning", "low": "note", None: "warning"}
+
+
+class Rule(NamedTuple):
+    """Code scanning requires all three texts."""
+
+    id: str
+    short: str
+    full: str
+    help: str
+
+
 RULES = {
-    "model": ("traced-bug", "A fault that a model traced through the change"),
-    "rule": ("rule-finding", "A conflict marker or a credential that the change adds"),
+    "model": Rule(
+        "traced-bug",
+        "A fault that a model traced through the change",
+        "A model read the change, and found steps that end in a wrong result.",
+        "Follow the steps in the message through the code. If they hold, apply the fix and add "
+        "the test that it names. If not, dismiss the alert.",
+    ),
+    "rule": Rule(
+        "rule-finding",
+        "A conflict marker or a credential that the change adds",
+        "A rule that needs no model found an unfinished merge or a credential in the added lines.",
+        "Finish the merge. Or take the credential out of the history, and revoke it.",
+    ),
 }
 
 
 def review_sarif(review: Review, generation: Generation) -> Json:
     dismissed = review.reading.dismissed
     verdict = verdict_of(generation, dismissed)
-    rules = [{"id": key, "shortDescription": {"text": text}} for key, text in RULES.values()]
+    rules = [
+        {
+            "id": rule.id,
+            "shortDescription": {"text": rule.short},
+            "fullDescription": {"text": rule.full},
+            "help": {"text": rule.help},
+        }
+        for rule in RULES.values()
+    ]
+    seen: Counter[str] = Counter()
     findings = open_findings(generation, dismissed)
     run = {
         "tool": {"driver": {"name": "Rennet", "rules": rules}},
         "invocations": [_invocation(generation)],
-        "results": [_result(finding, generation.change) for finding in findings],
+        "results": [_result(finding, generation.change, seen) for finding in findings],
         "properties": {
             "review_id": review.id,
             "generation": generation.number,
@@ -53,14 +87,20 @@ def _invocation(generation: Generation) -> Json:
     return {"executionSuccessful": False, "toolExecutionNotifications": [note]}
 
 
-def _result(finding: Element, change: Change) -> Json:
-    places = [_location(cite, change) for cite in finding.citations]
+def _result(finding: Element, change: Change, seen: Counter[str]) -> Json:
+    """`seen` counts the fingerprints so far, which tells two findings on one line apart."""
+    cited = finding.citations or (Anchor(path=change.files[0].path if change.files else "."),)
+    places = [_location(cite, change) for cite in cited]
+    # With no line number in it, an alert stays the same one when its code shifts.
+    line = sha256(ascii((cited[0].path, cited[0].code or cited[0].hunk)).encode()).hexdigest()[:16]
+    seen[line] += 1
     return {
-        "ruleId": RULES[finding.origin][0],
+        "ruleId": RULES[finding.origin].id,
         "level": LEVELS[finding.severity],
         "message": _message(plain_finding(finding)),
         "locations": places[:1],
         "relatedLocations": [{"id": n} | place for n, place in enumerate(places[1:], 1)],
+        "partialFingerprints": {"primaryLocationLineHash": f"{line}:{seen[line]}"},
         "properties": {
             "id": finding.id,
             "severity": finding.severity,
@@ -71,16 +111,26 @@ def _result(finding: Element, change: Change) -> Json:
 
 
 def _location(anchor: Anchor, change: Change) -> Json:
+    """Code scanning requires a region, so a whole file is placed at its first line."""
+    first = _line_in_head(anchor, change) or 1
+    last = (anchor.side == "new" and anchor.end_line) or first
+    region = {"startLine": first, "startColumn": 1, "endLine": last}
+    if hunk := change.hunk_at(anchor.path, "new", last):
+        text = next(line.text for line in hunk.lines() if line.new == last)
+        region["endColumn"] = len(text.removesuffix("\r")) + 1
+    file = {"uri": quote(anchor.path), "uriBaseId": "%SRCROOT%"}
+    return {"physicalLocation": {"artifactLocation": file, "region": region}}
+
+
+def _line_in_head(anchor: Anchor, change: Change) -> int | None:
     """SARIF's lines are the head's, so a removed line is placed where it used to be."""
-    place: Json = {"artifactLocation": {"uri": quote(anchor.path), "uriBaseId": "%SRCROOT%"}}
-    if anchor.line and anchor.side == "new":
-        place["region"] = {"startLine": anchor.line, "endLine": anchor.end_line or anchor.line}
-    elif anchor.line and anchor.hunk in change.by_hunk:
-        lines = list(change.by_hunk[anchor.hunk][1].lines())
-        at = next((n for n, line in enumerate(lines) if line.old == anchor.line), 0)
-        if nearest := next((line.new for line in lines[at:] + lines[at::-1] if line.new), None):
-            place["region"] = {"startLine": nearest}
-    return {"physicalLocation": place}
+    if anchor.side == "new":
+        return anchor.line
+    if anchor.hunk not in change.by_hunk:
+        return None
+    lines = list(change.by_hunk[anchor.hunk][1].lines())
+    at = next((n for n, line in enumerate(lines) if line.old == anchor.line), 0)
+    return next((line.new for line in lines[at:] + lines[at::-1] if line.new), None)
 
 
 def _message(text: str) -> Json:

@@ -1,6 +1,7 @@
-"""Posts the asks as one review, once, however often it is tried."""
+"""Posts the asks as a review, in parts if it is large, and once however often it is tried."""
 
 from contextlib import suppress
+from time import sleep
 from typing import NamedTuple
 
 from rennet_tui.changes.repository import Repository
@@ -15,6 +16,7 @@ from rennet_tui.forge.protocol import (
     Forge,
     ForgeError,
     PostedReview,
+    RateLimitError,
     RefusedCommitError,
     RefusedPlaceError,
     UnansweredError,
@@ -36,6 +38,10 @@ from rennet_tui.review.text import counted, one_line
 
 PATIENCE_SECONDS = 150
 """Longer than another process's post can take to time out."""
+PAUSE_SECONDS = 1.0
+"""Between the parts of a large post, as GitHub asks of a run of writes."""
+LONGEST_WAIT_SECONDS = 120
+"""For a rate limit that a large post runs into part-way."""
 
 
 class Posted(NamedTuple):
@@ -83,15 +89,17 @@ def prepare(
         notes.insert(0, f"The reviewed code is not all pushed. This goes on {commit[:7]}.")
     if now.state in ("closed", "merged"):
         notes.insert(0, f"Pull request #{now.number} is {now.state}.")
-    return Outgoing(
+    outgoing = Outgoing(
         pull=pull,
         viewer=viewer,
         commit=commit,
         stance=stance,
         remarks=tuple(remarks),
         staged={ask.id: ask.text for ask in review.asks.values() if ask.is_open},
-        notes=tuple(notes),
     )
+    if (parts := len(forge.review_parts(outgoing))) > 1:
+        notes.append(f"This goes as {parts} reviews, and may wait for a rate limit between them.")
+    return outgoing.but(notes=tuple(notes))
 
 
 def keep_edits(session: Session, outgoing: Outgoing) -> None:
@@ -115,8 +123,8 @@ def writes(session: Session, outgoing: Outgoing) -> list[Write]:
     says_why = outgoing.said("summary", "ask", "finding") or pull.landed
     if outgoing.stance == "request-changes" and not says_why:
         raise RennetError("A request for changes must say which. Stage an ask, or write a summary.")
-    review = [forge.review_write(outgoing)] if outgoing.has_review else []
-    return review + [forge.reply_write(pull.number, r.id, r.text) for r in outgoing.said("reply")]
+    reviews = [forge.review_write(part) for part in _parts(forge, outgoing)]
+    return reviews + [forge.reply_write(pull.number, r.id, r.text) for r in outgoing.said("reply")]
 
 
 def post(session: Session, outgoing: Outgoing) -> Posted:
@@ -124,20 +132,42 @@ def post(session: Session, outgoing: Outgoing) -> Posted:
     forge = forge_for(checkout_of(session).root, outgoing.pull)
     requests, replies = writes(session, outgoing), outgoing.said("reply")
     url = outgoing.pull.landed[-1].url if outgoing.is_repeat else None
-    already = outgoing.is_repeat
+    already, parts = outgoing.is_repeat, _parts(forge, outgoing)
     with claim_for(session, "posting", PATIENCE_SECONDS):
         if outgoing.is_repeat:  # its summary is on the forge, and must not join the next post
             keep_edits(session, outgoing.but(remarks=(outgoing.remarks[0].but(text=""),)))
+        posted = 0
         try:
-            if outgoing.has_review:
-                url, already = _post_review(session, forge, outgoing, requests.pop(0))
+            for part in parts:
+                found, was_there = _post_part(session, forge, part, requests.pop(0))
+                already = was_there and (already or not part.parts_before)
+                url, posted = None if part.more_follows else found, posted + 1
             sent = _post_replies(
                 session, forge, outgoing, list(zip(replies, requests, strict=True))
             )
         except ForgeError as error:
             kept = "The review is posted; the replies" if url else "Your asks and replies"
+            if posted and not url:
+                kept = f"{posted} of {len(parts)} reviews are posted. Post again: the other asks"
             raise type(error)(f"{error}\n{kept} are kept, and nothing is posted twice.") from None
     return Posted(url, already, sent)
+
+
+def _parts(forge: Forge, outgoing: Outgoing) -> list[Outgoing]:
+    return forge.review_parts(outgoing) if outgoing.has_review else []
+
+
+def _post_part(session: Session, forge: Forge, part: Outgoing, write: Write) -> tuple[str, bool]:
+    """A rate limit that the earlier parts may have brought on is sat out, once for each part."""
+    if part.parts_before:
+        sleep(PAUSE_SECONDS)
+        try:
+            return _post_review(session, forge, part, write)
+        except RateLimitError as limit:
+            if limit.seconds > LONGEST_WAIT_SECONDS:
+                raise
+            sleep(limit.seconds)
+    return _post_review(session, forge, part, write)
 
 
 def _post_review(
@@ -149,7 +179,7 @@ def _post_review(
     if (known := known_pull(session).posts.get(sent.key)) and known.url is not None:
         return known.url, True
     asks = session.review.asks
-    overtaken = len(known_pull(session).landed) != len(outgoing.pull.landed)
+    overtaken = len(known_pull(session).landed) != outgoing.posts_before
     if overtaken or any(not asks[k].is_open or asks[k].text != t for k, t in sent.asks.items()):
         raise RennetError("The asks have changed or been posted since the preview. Post again.")
     session.emit(PostSent(post=sent))
