@@ -3,8 +3,8 @@
 import hashlib
 from contextlib import suppress
 from functools import cache
+from typing import TYPE_CHECKING
 
-from rennet_tui.changes.capture import Capture, capture
 from rennet_tui.changes.detached import earlier_heads, is_colocated, jj_change_id
 from rennet_tui.changes.endpoints import follows_head
 from rennet_tui.changes.repository import Repository
@@ -15,6 +15,9 @@ from rennet_tui.review.rounds import open_round
 from rennet_tui.review.settings import Settings
 from rennet_tui.review.state import Review
 from rennet_tui.store.log import Store
+
+if TYPE_CHECKING:
+    from rennet_tui.changes.capture import Capture
 
 DETACHED_REVIEWS = 20
 """How many of the latest reviews made on a detached HEAD are compared with a change."""
@@ -29,7 +32,7 @@ class Reviews:
         self._root, self._repository = root, repository
         self._store, self._settings = store, settings
 
-    def id_of(self, target: Target, captured: Capture) -> str:
+    def id_of(self, target: Target, captured: "Capture") -> str:
         """A target's name decides, except where one name stands for many changes."""
         repository, change = self._repository, captured.change
         plain = self._id(captured.key, target)
@@ -62,6 +65,8 @@ class Reviews:
 
         @cache
         def current(target: Target) -> str | None:
+            from rennet_tui.changes.capture import capture  # `show` seldom needs it, and it is slow
+
             with suppress(RennetError):
                 exclude = self._settings.exclude
                 return self.id_of(target, capture(target, self._repository, exclude=exclude))

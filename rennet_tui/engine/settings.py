@@ -126,7 +126,7 @@ def _read(path: Path) -> str:
     except (FileNotFoundError, NotADirectoryError):
         return ""
     except UnicodeDecodeError:
-        raise RennetError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        raise RennetError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from None
     except OSError as error:
         raise RennetError(f"Cannot read {path}: {error.strerror}.") from error
 

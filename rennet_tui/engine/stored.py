@@ -1,13 +1,13 @@
-"""Stored reviews: finding, listing and deleting them."""
+"""Stored reviews: finding and listing them."""
 
 from pathlib import Path
 
 from rennet_tui.changes.repository import Repository
-from rennet_tui.engine.claims import claim, recover
+from rennet_tui.engine.claims import recover
 from rennet_tui.engine.review_ids import Reviews
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import data_folder
-from rennet_tui.review.errors import IncompleteError, RennetError
+from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import Settings
 from rennet_tui.review.summary import Summary
 from rennet_tui.review.usage import Turn
@@ -34,35 +34,6 @@ def stored_reviews() -> list[Summary]:
 def stored_turns() -> list[tuple[str, Turn]]:
     """Every turn of every review, with the review's id."""
     return Store(data_folder()).turns()
-
-
-def delete_reviews(review_ids: list[str], settings: Settings) -> list[Path]:
-    """Deletes all of them, or none if one is running.
-
-    Gives the files that stay, since each may be the only copy of one of the user's.
-    """
-    from rennet_tui.engine.rounds.leftovers import clear_leftovers
-
-    store, kept = Store(data_folder()), []
-    for review_id in review_ids:
-        with claim(Session(review_id, store, settings)):
-            pass
-    try:
-        # One at a time: a lock is an open file, and there may be too many to hold them all.
-        for review_id in review_ids:
-            with claim(session := Session(review_id, store, settings)):
-                kept += clear_leftovers(session)
-                store.delete([review_id])
-    except OSError as error:
-        raise IncompleteError(f"Review {review_id} was not deleted: {error}.") from error
-    finally:
-        is_wiped = store.compact()
-    if not is_wiped:
-        raise IncompleteError(
-            f"The reviews are deleted, but another program is reading {store.path}, so traces "
-            "of them stay in that file. Close the program, and the next delete wipes them."
-        )
-    return kept
 
 
 def _latest_here(store: Store, settings: Settings) -> str:

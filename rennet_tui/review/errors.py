@@ -6,6 +6,11 @@ class RennetError(Exception):
 
     exit_code = 2
 
+    def __init__(self, cause: str, remedy: str = "") -> None:
+        """Give `remedy` apart where `rennet doctor` may show the error, on a line of its own."""
+        super().__init__(f"{cause} {remedy}" if remedy else cause)
+        self.cause, self.remedy = cause, remedy
+
 
 class IncompleteError(RennetError):
     """The call was right, but something outside Rennet kept it from finishing."""

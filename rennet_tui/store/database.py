@@ -75,18 +75,19 @@ def worded(path: Path) -> Iterator[None]:
     except (sqlite3.OperationalError, OSError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise UnwritableError(
-            f"Cannot use the store at {path}: {cause}. "
-            "Free some space, or set RENNET_HOME to a folder that you can write to."
+            f"Cannot use the store at {path}: {cause}.",
+            "Free some space, or set RENNET_HOME to a folder that you can write to.",
         ) from error
     except UnknownEventError as error:
         raise RennetError(
             f"This review was stored by a newer Rennet, with events ({error}) that this one "
-            "cannot read. Upgrade Rennet, or set RENNET_HOME to another folder."
+            "cannot read.",
+            "Upgrade Rennet, or set RENNET_HOME to another folder.",
         ) from error
     except (sqlite3.DatabaseError, ValidationError, ZlibError, DamagedError) as error:
         raise RennetError(
-            f"The store at {path} is damaged, and was left as it is. "
-            "Move it aside, or set RENNET_HOME to another folder."
+            f"The store at {path} is damaged, and was left as it is.",
+            "Move it aside, or set RENNET_HOME to another folder.",
         ) from error
 
 
@@ -95,7 +96,8 @@ def _version(connection: sqlite3.Connection, path: Path) -> int:
     if version > FORMAT_VERSION:
         raise RennetError(
             f"The store at {path} has format {version}, from a newer Rennet; this one reads "
-            f"format {FORMAT_VERSION}. Upgrade Rennet, or set RENNET_HOME to another folder."
+            f"format {FORMAT_VERSION}.",
+            "Upgrade Rennet, or set RENNET_HOME to another folder.",
         )
     return version
 

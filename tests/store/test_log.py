@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from rennet_tui.engine.stored import delete_reviews, open_stored, stored_reviews
+from rennet_tui.engine.api import delete_reviews, open_stored, stored_reviews
 from rennet_tui.review.change import Target
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import Settings

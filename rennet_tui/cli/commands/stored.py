@@ -5,14 +5,13 @@ from argparse import Namespace
 from datetime import datetime
 
 from rennet_tui.cli.formats.tables import table
-from rennet_tui.cli.output import write, write_fields
+from rennet_tui.cli.output import write, write_fields, write_result
 from rennet_tui.engine import api
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import Settings
 from rennet_tui.review.summary import Summary
 from rennet_tui.review.text import counted, one_line, visible
 
-DAY_SECONDS = 86_400
 HEADINGS = ("id", "last used", "verdict", "generation", "files", "asks", "change", "checkout")
 
 
@@ -29,24 +28,13 @@ def list_reviews(args: Namespace) -> None:
 def delete(args: Namespace) -> None:
     if bool(args.reviews) + (args.older_than is not None) + args.all != 1:
         raise RennetError("Say which reviews: their ids, --older-than DAYS or --all. Give one.")
-    used_at = {summary.id: summary.at for summary in api.stored_reviews()}
-    chosen = list(dict.fromkeys(key.lower() for key in args.reviews))
-    if unknown := [key for key in chosen if key not in used_at]:
-        raise RennetError(
-            f"There is no stored review {unknown[0]}, so nothing was deleted. "
-            "`rennet list` shows them all."
-        )
-    if not args.reviews:
-        before = float("inf") if args.all else time.time() - args.older_than * DAY_SECONDS
-        chosen = [key for key, at in used_at.items() if at < before]
+    chosen = api.reviews_to_delete(args.reviews, args.older_than)
     kept = [str(file) for file in api.delete_reviews(chosen, Settings())]
-    if args.format == "json":
-        write_fields(deleted=chosen, kept=[visible(file) for file in kept])
-    else:
-        write(f"Deleted {counted(len(chosen), 'review')}; {len(used_at) - len(chosen):,} left.")
-        if kept:
-            write("Kept these, since each may be the only copy of one of your files:")
-            write("\n".join(f"  {one_line(file)}" for file in kept))
+    lines = [f"Deleted {counted(len(chosen), 'review')}; {len(api.stored_reviews()):,} left."]
+    if kept:
+        lines.append("Kept these, since each may be the only copy of one of your files:")
+        lines += [f"  {one_line(file)}" for file in kept]
+    write_result(args.format, "\n".join(lines), deleted=chosen, kept=list(map(visible, kept)))
 
 
 def _row(summary: Summary) -> list[str]:

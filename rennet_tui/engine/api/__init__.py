@@ -35,6 +35,7 @@ if TYPE_CHECKING:
         set_council_member,
         set_worker_command,
     )
+    from rennet_tui.engine.api.deleting import delete_reviews, reviews_to_delete
     from rennet_tui.engine.api.editor import edit_text, run_editor
     from rennet_tui.engine.api.pulls import read_pull, refresh_pull, watch_pull
     from rennet_tui.engine.api.reading import (
@@ -75,7 +76,7 @@ if TYPE_CHECKING:
         save_setting,
         setting_place,
     )
-    from rennet_tui.engine.stored import delete_reviews, open_stored, stored_reviews, stored_turns
+    from rennet_tui.engine.stored import open_stored, stored_reviews, stored_turns
     from rennet_tui.forge.protocol import Write
 else:
 

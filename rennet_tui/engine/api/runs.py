@@ -5,6 +5,8 @@ import asyncio
 from rennet_tui.engine.api.council import parse_model
 from rennet_tui.engine.drafts.opinions import second_opinion
 from rennet_tui.engine.opening import recapture
+from rennet_tui.engine.pulls.diagnosis import diagnose
+from rennet_tui.engine.pulls.news import read_news
 from rennet_tui.engine.resuming import resume
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import check_spending
@@ -21,9 +23,6 @@ async def draft_review(
     where the empty text means the council's.
     """
     if session.review.pull:
-        from rennet_tui.engine.pulls.diagnosis import diagnose
-        from rennet_tui.engine.pulls.news import read_news
-
         await asyncio.gather(resume(session, wait=wait), read_news(session))
         if session.review.phase == "reading":
             await diagnose(session)  # now, while the drafts' prefix is still cached

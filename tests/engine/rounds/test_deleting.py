@@ -4,7 +4,7 @@ import sqlite3
 
 import pytest
 
-from rennet_tui.engine import stored
+from rennet_tui.engine import api, stored
 from rennet_tui.engine.claims import BusyError, claim
 from rennet_tui.engine.rounds.running import run_round
 from rennet_tui.review.errors import IncompleteError
@@ -23,7 +23,7 @@ def session(repo):
 
 
 def delete(session):
-    return stored.delete_reviews([session.review.id], session.settings)
+    return api.delete_reviews([session.review.id], session.settings)
 
 
 def holding(text, *folders):
@@ -97,7 +97,7 @@ def test_a_reader_that_keeps_traces_in_the_store_is_reported(session, home, monk
 
     reader.rollback()
     assert holding("Words of my ask", home)
-    stored.delete_reviews([], session.settings)
+    api.delete_reviews([], session.settings)
     assert not holding("Words of my ask", home)
     reader.close()
 

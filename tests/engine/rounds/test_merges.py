@@ -2,7 +2,7 @@
 
 import pytest
 
-from rennet_tui.engine.stored import delete_reviews
+from rennet_tui.engine.api import delete_reviews
 from rennet_tui.review.errors import RennetError
 from tests.reviews import QUEUE, QUEUE_CHANGE, opened
 from tests.rounds import MEND, ask, on_disk, redo, set_aside, undo, work
