@@ -31,7 +31,7 @@ def unfinished(generation: Generation) -> str:
         return f"Flagged has not read {counted(unread, 'hunk')}"
     if flagged.status not in ("ready", "absent"):
         return f"Flagged is not finished: {flagged.reason}"
-    return ""
+    return generation.change.incomplete
 
 
 def failed_checks(generation: Generation, *, blocking: bool) -> str:
@@ -47,7 +47,7 @@ def verdict_of(generation: Generation, dismissed: Container[str]) -> Verdict:
         return Verdict("FIX_FIRST", f"{', '.join(blocking)} block{'s' * (len(blocking) == 1)}")
     if reason := failed_checks(generation, blocking=True):
         return Verdict("FIX_FIRST", reason)
-    if reason := unfinished(generation) or generation.change.incomplete:
+    if reason := unfinished(generation):
         return Verdict("INCOMPLETE", reason)
     if reason := failed_checks(generation, blocking=False):
         return Verdict("NEEDS_HUMAN", reason)

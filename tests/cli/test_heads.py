@@ -92,9 +92,17 @@ def test_part_of_a_rebase_is_not_ready(changed, server, rennet):
     reviewed = rennet("review", "--format", "json").json
     assert reviewed["verdict"] == "INCOMPLETE"
     assert "1 commit left" in reviewed["verdict_reason"]
+    assert rennet("show", "--fail-on", "high").code == 3
     assert "rebase" in rennet("open-pr").complaint
     changed.git("rebase", "--abort")
     assert rennet("review", "--format", "json").json["verdict"] == "READY"
+
+
+def test_the_base_is_named_with_its_reason(changed, rennet):
+    reviewed = rennet("review", "--model", "none", "--format", "json").json
+    assert (reviewed["base_name"], reviewed["base_reason"]) == ("main", "the local default branch")
+    assert "\nBase: main, the local default branch\n" in rennet("show").out
+    assert "the local default branch" in rennet("show", "--format", "markdown").out
 
 
 def test_once_head_moves_what_is_staged_is_a_new_review(repo, asks):

@@ -31,6 +31,8 @@ def review_json(review: Review, generation: Generation) -> Json:
         "generations": len(review.generations),
         "title": change.title,
         "base": change.base,
+        "base_name": change.base_name or None,
+        "base_reason": change.base_reason or None,
         "head": change.head,
         "uncommitted": change.uncommitted,
         "narrowed": change.narrowed_by > 0,

@@ -111,6 +111,8 @@ def _heading(review: Review, generation: Generation) -> Iterator[str]:
     size = f"{counted(len(change.files), 'file')} +{added:,} −{removed:,}"
     which = f"review {review.id}, generation {generation.number}"
     yield "   ".join(filter(None, [one_line(change.title), size, which]))
+    if change.base_reason:
+        yield one_line(f"Base: {change.base_name}, {change.base_reason}")
     if change.narrowed_by:
         yield f"Narrowed: {counted(change.narrowed_by, 'changed file')} left out"
     for file in change.files:
