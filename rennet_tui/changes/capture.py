@@ -65,7 +65,7 @@ def capture(
             raise RennetError(
                 f"Could not capture the change: {error}. Check that TMPDIR has room."
             ) from error
-    return Capture(change, Tree(change, repository, lambda blob: None), key, partial)
+    return Capture(change, Tree(change, repository, lambda blob: None, exclude), key, partial)
 
 
 def _from_patch(target: Target, patch: bytes, exclude: Sequence[str]) -> Change:

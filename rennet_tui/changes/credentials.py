@@ -1,54 +1,43 @@
-"""Recognises credentials, by a file's name or by their shape, and masks them."""
+"""Recognises credentials, by a file's name or by their content, and masks them."""
 
 import re
-from functools import cache, partial
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
 from typing import NamedTuple
 
+from rennet_tui.changes.passwords import Syntax, find_passwords, is_literal, syntax_of
+from rennet_tui.changes.scanner import find_leaks
+
 PRIVATE_KEY, VALUE, EXAMPLE, WEB_TOKEN = "private key", "value", "example", "web token"
+GUESS = "secret"
+"""The kind of a value that has no known shape, and is taken for a secret by its surroundings."""
 
-
-class Shape(NamedTuple):
-    name: str
-    starts: tuple[str, ...]
-    rest: str
-
-
-SHAPES = (
-    Shape("Anthropic key", ("sk-ant-",), r"[\w-]{20,}"),
-    Shape("OpenAI key", ("sk-proj-", "sk-svcacct-", "sk-admin-", "sk-or-v1-"), r"[\w-]{20,}"),
-    Shape("OpenAI key", ("sk-",), r"[A-Za-z0-9]{32,}"),
-    Shape("GitHub token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"[A-Za-z0-9]{30,}"),
-    Shape("GitHub token", ("github_pat_",), r"\w{40,}"),
-    Shape("GitLab token", ("glpat-",), r"[\w-]{20,}"),
-    Shape("AWS key", ("AKIA", "ASIA"), r"[A-Z0-9]{16}\b"),
-    Shape("Google key", ("AIza",), r"[\w-]{35}"),
-    Shape("Google key", ("GOCSPX-",), r"[\w-]{28}"),
-    Shape("Slack token", ("xoxb-", "xoxp-", "xoxa-", "xoxs-", "xapp-"), r"\d[\w-]{18,}"),
-    Shape("Slack webhook", ("hooks.slack.com/services/",), r"T\w{6,12}/B\w{6,12}/\w{20,}"),
-    Shape("Stripe key", ("sk_live_", "rk_live_", "whsec_"), r"[A-Za-z0-9]{20,}"),
-    Shape("npm token", ("npm_",), r"[A-Za-z0-9]{36,}"),
-    Shape("PyPI token", ("pypi-AgE",), r"[\w-]{50,}"),
-    Shape("Hugging Face token", ("hf_",), r"[A-Za-z]{34}\b"),
-    Shape("SendGrid key", ("SG.",), r"[\w-]{22}\.[\w-]{43}"),
-    Shape("age key", ("AGE-SECRET-KEY-1",), r"[A-Z0-9]{50,}"),
-    Shape(WEB_TOKEN, ("eyJ",), r"[\w-]{10,500}+\.eyJ[\w-]{10,8000}+\.[\w-]{20,}"),
+TOKEN_CHARACTERS = 20
+"""A shorter value gets no fingerprint."""
+TOKEN_NAMES = {
+    "anthropic": "Anthropic key",
+    "aws": "AWS key",
+    "gcp": "Google key",
+    "github": "GitHub token",
+    "gitlab": "GitLab token",
+    "huggingface": "Hugging Face token",
+    "jwt": WEB_TOKEN,
+    "npm": "npm token",
+    "openai": "OpenAI key",
+    "pypi": "PyPI token",
+    "stripe": "Stripe key",
+}
+"""By the first word of a rule's id. Other rules are named by their whole id."""
+_MISSED_TOKENS = (
+    ("anthropic", r"sk-ant-[\w-]{20,}"),
+    ("openai", r"sk-(?<!(?<![\\%])[A-Za-z]sk-)(?:(?:proj|svcacct|admin)-[\w-]{20,}|[^\W_]{32,})"),
+    ("aws", r"A[KS]IA(?<![A-Z]{5})[A-Z0-9]{16}\b"),
+    ("aws", r"ecret_?[aA]ccess_?[kK]ey\W{1,8}([A-Za-z0-9/+]{40})(?![\w/+])"),
+    ("aws", r"ECRET_ACCESS_KEY\W{1,8}([A-Za-z0-9/+]{40})(?![\w/+])"),
+    ("github", r"github_pat_\w{40,}"),
+    ("npm", r":_authToken ?= ?\"?([\w+/=.-]{16,})"),
 )
-ASSIGNED = (
-    Shape(
-        "AWS key",
-        ("ecret_access_key", "ECRET_ACCESS_KEY", "ecretAccessKey"),
-        r"(\W{1,8})[A-Za-z0-9/+]{40}(?![\w/+])",
-    ),
-    Shape("npm token", (":_authToken", ":_password", ":_auth"), r"( ?= ?\"?)[\w+/=.-]{16,}"),
-)
-"""Secrets with no shape of their own, known by the name that they are assigned to."""
-
-SIGNS = "|".join(
-    ["PRIVATE KEY", "PuTTY-User-Key"]
-    + [start for shape in ASSIGNED for start in shape.starts]
-    + [start + "[-A-Za-z0-9_]{7}" for shape in SHAPES for start in shape.starts]
-).replace(".", r"\.")
-"""A pattern, for any regex engine, that matches in all text which `mask` would change."""
+"""The rule set knows only some forms of these keys, and an AWS key only beside its other half."""
 
 _NAMED = (
     r"(?:^|/)(?:\.env(?:[._-][^/]*)?|[^/]*\.env|\.envrc|\.dev\.vars|[._]netrc|\.pgpass|\.pypirc"
@@ -64,11 +53,23 @@ _BODY_NEXT = r"(?:[-\s]|\\[nr])++[A-Za-z0-9+/]{16,}+=*+(?:\r?\n|\\[nr]| ?-|\Z)"
 _BODY_REACH, _KEY_REACH = 300, 16_000
 """Characters from a key's header to its body, and to its end."""
 MARK_START = "‹masked "
-MARK = re.compile(MARK_START + "([A-Za-z ]{1,20})›")
+MARK = re.compile(MARK_START + "([A-Za-z0-9 ]{1,60})( #[0-9a-f]{8})?›")
+"""Its groups are the kind, and the fingerprint that only tokens and keys have."""
 
 
-def marker(kind: str) -> str:
-    return f"{MARK_START}{kind}›"
+class Secret(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+def marker(kind: str, value: str = "") -> str:
+    """With `value`, it ends in a fingerprint, which tells one token or key from another.
+
+    A password never gets one: whoever saw it could test guesses against it.
+    """
+    fingerprint = f" #{sha256(value.encode(errors='replace')).hexdigest()[:8]}" if value else ""
+    return f"{MARK_START}{kind}{fingerprint}›"
 
 
 def holds_credentials(path: str) -> bool:
@@ -83,59 +84,90 @@ def is_template(path: str) -> bool:
 
 def holds_private_key(text: str) -> bool:
     """A key's header with a body beside it, masked or not. Code that names the header has none."""
-    return marker(PRIVATE_KEY) in text or bool(_key_spans(text))
+    return MARK_START + PRIVATE_KEY in text or bool(_key_spans(text))
 
 
-def mask(text: str) -> str:
-    """The text with tokens and private keys replaced by markers, on the same lines."""
+def mask(text: str, path: str = "") -> str:
+    """The text with its secrets replaced by markers, on the same lines.
+
+    `path` names the file that the text is from, which tells code from settings. Tokens in a file
+    also get their fingerprints.
+    """
     if spans := _key_spans(text):
         parts, done = [], 0
         for start, end in spans:
             parts += [text[done:start], _mask_key_body(text[start:end])]
             done = end
         text = "".join([*parts, text[done:]])
-    for sign, kind, pattern in _patterns():
-        if sign in text:
-            text = re.sub(pattern, partial(_masked_token, kind), text)
-    return text
+    secrets = _secrets(text, syntax_of(path)) if text.strip() else ()
+    return _replaced(text, secrets, fingerprints=bool(path))
 
 
-def mask_key_fragments(text: str) -> str:
+def mask_key_fragments(text: str, path: str = "") -> str:
     """`mask` for part of a file that holds a key, where the key's header may be out of sight."""
-    return re.sub(r"[A-Za-z0-9+/=]{40,}", marker(PRIVATE_KEY), mask(text))
+    return re.sub(r"[A-Za-z0-9+/=]{40,}", _key_marker, mask(text, path))
 
 
 def mask_values(text: str) -> str:
-    """For a credentials file: only blank lines and the names that are assigned to stay."""
+    """For a credentials file: only blank lines and the names that are assigned to stay.
+
+    A value that holds a token gets that token's marker.
+    """
 
     def masked(line: str) -> str:
         name = re.match(
             r"(?:export )?(?:[A-Z][A-Z0-9_]{0,60}|[a-z][a-z_]{0,40}) ?=(?=[^=\s]| \S)", line
         )
-        return line.strip() and (mask(name[0]) if name else "") + marker(VALUE)
+        tokens = (mark[0] for mark in MARK.finditer(line) if mark[2])
+        return line.strip() and (name[0] if name else "") + next(tokens, marker(VALUE))
 
-    return "\n".join(map(masked, text.split("\n")))
-
-
-@cache
-def _patterns() -> list[tuple[str, str, str]]:
-    """Each shape by each of its starts. A pattern's one group is the part that stays."""
-    patterns = []
-    for shape in SHAPES:
-        for start in shape.starts:
-            # The start of a word, or after an escaped newline. The literal comes first for speed.
-            literal = re.escape(start)
-            edge = rf"(?:(?<![A-Za-z0-9]{literal})|(?<=\\[nt]{literal})|(?<=%[23]\w{literal}))"
-            patterns.append((start, shape.name, f"(?a){literal}{edge}(){shape.rest}"))
-    return patterns + [
-        (start, shape.name, f"(?a)(?<={start}){shape.rest}")
-        for shape in ASSIGNED
-        for start in shape.starts
-    ]
+    return "\n".join(map(masked, mask(text, ".env").split("\n")))
 
 
-def _masked_token(kind: str, found: re.Match[str]) -> str:
-    return found[1] + marker(EXAMPLE if re.search("(?i)example|x{8}|your[_-]", found[0]) else kind)
+def secret_values(text: str) -> set[str]:
+    """The tokens and passwords in some lines of a settings file."""
+    return {text[start:end] for start, end, _ in _secrets(text, "settings")}
+
+
+def _secrets(text: str, syntax: Syntax) -> Iterator[Secret]:
+    for service, pattern in _MISSED_TOKENS:
+        for found in re.finditer(pattern, text, re.ASCII):
+            yield Secret(*found.span(found.lastindex or 0), TOKEN_NAMES[service])
+    for start, end, rule, has_shape in find_leaks(text):
+        if has_shape:
+            words = re.findall("[a-z][a-z0-9]*", rule)
+            yield Secret(start, end, TOKEN_NAMES.get(words[0], " ".join(words)))
+        elif is_literal(text, (start, end), syntax):
+            yield Secret(start, end, GUESS)
+    for start, end in find_passwords(text, syntax):
+        yield Secret(start, end, GUESS)
+
+
+def _replaced(text: str, secrets: Iterable[Secret], fingerprints: bool) -> str:
+    """Secrets that overlap become one, which is a token if either is."""
+    merged: list[Secret] = []
+    for secret in sorted(secrets):
+        if re.search("‹masked|›", text[secret.start : secret.end]):
+            continue
+        if merged and secret.start < (last := merged[-1]).end:
+            kind = secret.kind if last.kind == GUESS else last.kind
+            merged[-1] = Secret(last.start, max(last.end, secret.end), kind)
+        else:
+            merged.append(secret)
+    parts, done = [], 0
+    for start, end, kind in merged:
+        value = text[start:end]
+        if kind != GUESS and re.search("(?i)example|x{8}|your[_-]|^[sr]k_test_", value):
+            kind = EXAMPLE
+        is_random = kind not in (GUESS, EXAMPLE) and len(value) >= TOKEN_CHARACTERS
+        mark = marker(kind, value if fingerprints and is_random else "")
+        parts += [text[done:start], mark, "\n" * value.count("\n")]
+        done = end
+    return "".join([*parts, text[done:]])
+
+
+def _key_marker(line: re.Match[str]) -> str:
+    return marker(PRIVATE_KEY, line[0] if len(line[0]) >= 40 else "")
 
 
 def _key_spans(text: str) -> list[tuple[int, int]]:
@@ -169,4 +201,4 @@ def _looks_random(run: str) -> bool:
 def _mask_key_body(text: str) -> str:
     """Long runs of base64, and the short last line after one."""
     last = r"(?:(?<![^\s\"'])|(?<=\\n))[A-Za-z0-9+/]++=*+(?=(?:\\[nr]|\W){0,20}+\Z)"
-    return re.sub(rf"(?<!\\)[A-Za-z0-9+/=]{{16,}}|{last}", marker(PRIVATE_KEY), text)
+    return re.sub(rf"(?<!\\)[A-Za-z0-9+/=]{{16,}}|{last}", _key_marker, text)

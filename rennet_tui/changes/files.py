@@ -1,14 +1,13 @@
 """Makes a FileChange of a file's diff: its note, its noise rule, and its masked hunks."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
-from rennet_tui.changes import credentials
-from rennet_tui.changes.diffs import FileDiff, Run
+from rennet_tui.changes.diffs import FileDiff
 from rennet_tui.changes.encodings import NOT_UTF8, as_utf8, is_utf8
-from rennet_tui.changes.hunks import HEADING_CHARACTERS, hunk_id, hunks_of
+from rennet_tui.changes.hunks import hunk_id, hunks_of
+from rennet_tui.changes.masking import masked_runs
 from rennet_tui.changes.noise import BINARY, can_run, is_binary, noise_rule
 from rennet_tui.changes.objects import SUBMODULE, SYMLINK
-from rennet_tui.changes.repository import decoded
 from rennet_tui.review.change import FileChange, Hunk, Side
 
 KINDS = {SYMLINK: "symlink", SUBMODULE: "submodule"}
@@ -28,7 +27,7 @@ def file_change(
         diff.binary, diff.runs = True, []
     if ordinary and diff.runs and old and not diff.note and not is_utf8(old):
         diff.note = NOT_UTF8  # in lines that the diff does not show
-    runs, secret = _masked(diff, old)
+    runs, secret = masked_runs(diff, old)
     happened = (diff.old_path, diff.status, diff.old_mode, diff.new_mode)
     content = () if same_content else (diff.old_blob, diff.new_blob)
     return FileChange(
@@ -61,10 +60,6 @@ def hunk_lines(file: FileChange, side: Side) -> dict[int, str]:
     return {number: line.text for line in lines if (number := getattr(line, side)) is not None}
 
 
-def is_named_for_credentials(file: FileChange | FileDiff) -> bool:
-    return any(credentials.holds_credentials(path) for path in (file.path, file.old_path) if path)
-
-
 def _note(diff: FileDiff) -> str:
     modes = [mode for mode in (diff.old_mode, diff.new_mode) if mode]
     kinds = list(dict.fromkeys(KINDS.get(mode, "file") for mode in modes))
@@ -88,34 +83,3 @@ def _line_ends(diff: FileDiff) -> list[str]:
     if len(old) == len(new) == 1 and old != new:
         return ["line ends CRLF → LF" if True in old else "line ends LF → CRLF"]
     return []
-
-
-def _masked(diff: FileDiff, old: bytes | None) -> tuple[list[Run], bool]:
-    """The runs with credentials masked, and whether the whole file is withheld."""
-    if is_named_for_credentials(diff):
-        return [_by_line(run, credentials.mask_values) for run in diff.runs], True
-    whole = "\n".join(f"{run.heading}\n{run.text}" for run in diff.runs)
-    had_key = old and b"PRIVATE KEY" in old and credentials.holds_private_key(decoded(old))
-    unlabelled = diff.path.lower().endswith(".pem") and old is None and "-----" not in whole
-    if diff.runs and (had_key or unlabelled or credentials.holds_private_key(whole)):
-        return [_by_line(run, credentials.mask_key_fragments) for run in diff.runs], True
-    runs = [run._replace(heading=_whole_words(run.heading)) for run in diff.runs]
-    if credentials.mask(whole) == whole:
-        return runs, False
-    return [_by_line(run, credentials.mask, credentials.mask(run.heading)) for run in runs], False
-
-
-def _by_line(run: Run, mask: Callable[[str], str], heading: str = "") -> Run:
-    """Masks the lines without their signs, which would pass for part of a key."""
-    rows = run.text.split("\n")
-    masked = mask("\n".join(row[1:] for row in rows)).split("\n")
-    pairs = zip(rows, masked, strict=True)
-    text = "\n".join(row if row[0] == "\\" else row[0] + line for row, line in pairs)
-    return run._replace(heading=heading, text=text)
-
-
-def _whole_words(heading: str) -> str:
-    """Git cuts a long heading short, which could leave too little of a token to recognise."""
-    if len(heading.encode()) < HEADING_CHARACTERS - 3:
-        return heading
-    return heading.rpartition(" ")[0]

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from rennet_tui.changes import credentials, noise
-from rennet_tui.changes.files import hunk_lines, is_named_for_credentials, kind_of
+from rennet_tui.changes.files import hunk_lines, kind_of
+from rennet_tui.changes.masking import is_named_for_credentials
 from rennet_tui.changes.order import reading_order
 from rennet_tui.changes.source import is_code, is_prose, is_test
 from rennet_tui.changes.surfaces import sensitive_surfaces
@@ -100,28 +101,32 @@ def _is_conflict_sample(file: FileChange, marks: list[int]) -> bool:
 def _tokens(change: Change, file: FileChange) -> Iterator[Element]:
     kinds: dict[str, list[int]] = {}
     for number, text in _added(file, credentials.MARK_START).items():
-        for kind in dict.fromkeys(credentials.MARK.findall(text)):
+        for kind in dict.fromkeys(mark[1] for mark in credentials.MARK.finditer(text)):
             kinds.setdefault(kind, []).append(number)
     for kind, numbers in kinds.items():
-        if kind not in {shape.name for shape in credentials.SHAPES}:
+        is_guess = kind == credentials.GUESS
+        if kind in (credentials.EXAMPLE, credentials.VALUE) or (is_guess and is_test(file.path)):
             continue
+        name = "Possible password" if is_guess else kind[0].upper() + kind[1:]
         found = rule_element(
             "note",
-            f"{kind[0].upper()}{kind[1:]} added in {file.path}",
+            f"{name} added in {file.path}",
             "It is masked here, and no model sees it.",
             _cite_lines(change, file, numbers),
         )
-        if is_test(file.path) or kind == credentials.WEB_TOKEN:
+        may_be_sample = is_test(file.path) or credentials.is_template(file.path)
+        if is_guess or kind == credentials.WEB_TOKEN:
             yield found
-        elif credentials.is_template(file.path) or file.noise == noise.VENDORED:
+        elif may_be_sample or file.noise == noise.VENDORED:
             yield found.but(kind="sensitive", text=f"{found.text} Check that it is not a real one.")
         else:
             yield _leak(found, f"The {kind} is committed in plain text")
 
 
 def _credentials_file(change: Change, file: FileChange) -> Iterator[Element]:
-    key = credentials.marker(credentials.PRIVATE_KEY)
-    adds = adds_key = any(key in text for text in _added(file, key).values())
+    added = "\n".join(_added(file, credentials.MARK_START).values())
+    kinds = {mark[1] for mark in credentials.MARK.finditer(added)}
+    adds = adds_key = credentials.PRIVATE_KEY in kinds
     if is_named_for_credentials(file) and kind_of(file, "new") != "symlink":
         adds = file.additions > 0 or kind_of(file, "new") == noise.BINARY
     found = rule_element(
@@ -133,7 +138,8 @@ def _credentials_file(change: Change, file: FileChange) -> Iterator[Element]:
     if file.status == "deleted":
         yield found.but(kind="note", text="The file is deleted, but history still holds it.")
     elif is_test(file.path):
-        yield found if is_code(file.path) else found.but(kind="note", text="Test data, not sent.")
+        is_harmless = kinds <= {credentials.VALUE} and not is_code(file.path)
+        yield found.but(kind="note", text="Test data, not sent.") if is_harmless else found
     elif adds and not _SHARED_SETTINGS.search(file.path):
         yield _leak(found, "The file is committed with its secrets")
     else:

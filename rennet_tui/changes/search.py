@@ -9,13 +9,14 @@ import weakref
 from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import AbstractContextManager
 from functools import cache
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from rennet_tui.changes import credentials
 from rennet_tui.changes.narrowing import matches
 from rennet_tui.changes.objects import object_stream
+from rennet_tui.changes.passwords import SIGNS
 from rennet_tui.changes.repository import GitError, Repository, decoded, git_stream
 from rennet_tui.changes.scratch import scratch_folder
 
@@ -77,12 +78,21 @@ def search_commit(
 
     under = [f":(top){query.place}"] if query.place else []
     words = (*GREP, *query.words, commit, "--", *under)
-    return _results(object_stream(repository, *words, ok=(0, 1), seconds=SECONDS), path_of)
+    found = _results(object_stream(repository, *words, ok=(0, 1), seconds=SECONDS), path_of)
+    return list(_without_secrets(found))
+
+
+def _without_secrets(found: list[Found]) -> Iterator[Found]:
+    """Leaves out lines that masking alters: even a masked one would confirm a guess at a secret."""
+    for path, group in groupby(found, key=lambda each: each.path):
+        lines = list(group)
+        masked = credentials.mask("\n".join(each.text for each in lines), path).split("\n")
+        yield from (each for each, text in zip(lines, masked, strict=True) if each.text == text)
 
 
 def files_to_mask(repository: Repository, commit: str) -> set[str]:
-    """Every file of the commit that masking might alter."""
-    words = (*GREP, "-l", _best_syntax(), "-e", credentials.SIGNS, commit)
+    """The files of the commit that masking is likely to alter."""
+    words = (*GREP, "-l", "-i", _best_syntax(), "-e", SIGNS, commit)
     # In the C locale, bytes that are not UTF-8 cannot hide a match.
     with object_stream(repository, *words, env={"LC_ALL": "C"}, ok=(0, 1)) as output:
         return {name[len(commit) + 1 :] for name in decoded(output.read()).split("\0")[:-1]}
@@ -140,7 +150,7 @@ def _results(
             name, _, rest = decoded(row).removesuffix("\n").partition("\0")
             line, _, text = rest.partition("\0")
             if line.isdigit() and (path := path_of(name)):
-                yield Found(path, int(line), text[:TEXT_CHARACTERS])
+                yield Found(path, int(line), text)
 
     with stream as output:
         return list(islice(each(output), RESULTS))

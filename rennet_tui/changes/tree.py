@@ -8,12 +8,16 @@ from threading import Lock
 from rennet_tui.changes import credentials
 from rennet_tui.changes.attributes import base_attributes
 from rennet_tui.changes.encodings import as_utf8, has_nul, is_utf8
-from rennet_tui.changes.files import KINDS, hunk_lines, is_named_for_credentials, kind_of
+from rennet_tui.changes.files import KINDS, hunk_lines, kind_of
 from rennet_tui.changes.limits import FILE_BYTES
+from rennet_tui.changes.masking import is_named_for_credentials
+from rennet_tui.changes.narrowing import Narrowing
 from rennet_tui.changes.objects import BINARY_PROBE, Entry, list_tree, read_blobs, readable_tree
 from rennet_tui.changes.partial import is_partial, missing_objects
+from rennet_tui.changes.private import PrivatePaths
 from rennet_tui.changes.repository import GitError, Repository, decoded
 from rennet_tui.changes.search import (
+    TEXT_CHARACTERS,
     Copies,
     Found,
     Query,
@@ -36,8 +40,14 @@ class Tree:
     """Both sides of the whole tree. All text that leaves it is masked."""
 
     def __init__(
-        self, change: Change, repository: Repository | None, kept: Callable[[str], bytes | None]
+        self,
+        change: Change,
+        repository: Repository | None,
+        kept: Callable[[str], bytes | None],
+        exclude: Sequence[str] = (),
     ) -> None:
+        """Files that match an `exclude` glob can be neither read by a model nor searched."""
+        self.exclude = exclude
         self.change = change
         self.repository = repository
         self._kept = kept
@@ -53,7 +63,7 @@ class Tree:
             return {}
         text = self._text(path, side)
         if text is None:
-            return hunk_lines(file, side) if file else {}
+            return self._masked_hunks(file, side) if file else {}
         return {} if not file and _is_binary(text) else _numbered(text)
 
     def read(self, path: str, side: Side = "new") -> dict[int, str]:
@@ -61,6 +71,8 @@ class Tree:
         path = posixpath.normpath(path)
         if path.startswith("/") or path.split("/")[0] == "..":
             raise TreeError(f"{path} is outside the tree")
+        if self.is_hidden(path):
+            raise TreeError(f"{path} is excluded from this review")
         file = self._changed(path, side)
         if credentials.holds_credentials(path) or (file and file.withheld == "credentials"):
             raise TreeError(f"{path} holds credentials, and is never sent")
@@ -82,6 +94,10 @@ class Tree:
             raise TreeError(f"{path} holds credentials, and is never sent")
         return _numbered(text) if text and not _is_binary(text) else self.lines(path, side)
 
+    def is_hidden(self, path: str) -> bool:
+        """Whether `exclude` names the file, or git ignored it until a worker exposed it."""
+        return not self._narrowing.keeps(path) or path in self._private
+
     def paths(self, side: Side = "new") -> list[str]:
         files = self.change.files
         unchanged = (self._listing(side) or {}).keys() - self._touched
@@ -93,8 +109,8 @@ class Tree:
     ) -> list[Found]:
         """Lines of the new side. With `fixed`, each line of the pattern is one text to look for.
 
-        Files that masking alters are searched as masked copies only, so that no result depends on
-        what was masked.
+        No result depends on what was masked: files that are likely to hold a secret are searched
+        as masked copies, and in the others a line with one is never found.
         """
         query = Query(pattern, under, word, fixed)
         try:
@@ -105,7 +121,9 @@ class Tree:
                 found += search_commit(self.repository, commit, query, skipped)
         except GitError as error:
             raise TreeError(f"The search failed: {error}") from error
-        return sorted(found)
+        hidden = set(filter(self.is_hidden, {each.path for each in found}))
+        shown = (each for each in found if each.path not in hidden)
+        return sorted(each._replace(text=each.text[:TEXT_CHARACTERS]) for each in shown)
 
     @property
     def unsearched(self) -> int:
@@ -145,6 +163,14 @@ class Tree:
         if text is None or _is_binary(text):
             return None
         return self._kept_name(path, "new"), text.encode()
+
+    @cached_property
+    def _narrowing(self) -> Narrowing:
+        return Narrowing((), self.exclude)
+
+    @cached_property
+    def _private(self) -> PrivatePaths:
+        return PrivatePaths(self.repository)
 
     @cached_property
     def _touched(self) -> dict[str, FileChange]:
@@ -264,8 +290,14 @@ class Tree:
         if is_named_for_credentials(file) if file else credentials.holds_credentials(path):
             return credentials.mask_values(decoded(content))
         if file and file.withheld == "credentials":
-            return credentials.mask_key_fragments(decoded(content))
-        return credentials.mask(decoded(content))
+            return credentials.mask_key_fragments(decoded(content), path)
+        return credentials.mask(decoded(content), path)
+
+    def _masked_hunks(self, file: FileChange, side: Side) -> dict[int, str]:
+        """An older Rennet may have stored them, and it masked less."""
+        lines = hunk_lines(file, side)
+        masked = credentials.mask("\n".join(lines.values()), file.path).split("\n")
+        return dict(zip(lines, masked, strict=False))
 
     @cached_property
     def _searchable(self) -> tuple[str | None, set[str], Copies]:
@@ -285,7 +317,7 @@ class Tree:
             if not credentials.holds_private_key(text):
                 copies.add(path, text)
         for path in wanted & change.by_path.keys():
-            copies.add_lines(path, hunk_lines(change.by_path[path], "new"))
+            copies.add_lines(path, self._masked_hunks(change.by_path[path], "new"))
         return commit, copied | hidden, copies
 
 

@@ -1,16 +1,15 @@
 """Evidence beside the boards: the user's own check command, and logs that the author hands in."""
 
 from collections import deque
-from collections.abc import Iterable
 from pathlib import Path
 
 from rennet_tui.changes.credentials import mask
 from rennet_tui.engine.capturing import is_checked_out
+from rennet_tui.engine.command_output import CommandOutput
 from rennet_tui.engine.runs import stoppable
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import settings_path
 from rennet_tui.engine.shell import run_shell
-from rennet_tui.forge.logs import uncoloured
 from rennet_tui.review.bounds import bound_line, last_lines
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.evidence import Evidence, EvidenceAdded
@@ -31,16 +30,16 @@ async def run_check(session: Session) -> None:
             "The checkout does not hold the reviewed code, so a check would say nothing of it. "
             "Check that code out, or review the working tree."
         )
-    generation, lines = session.review.latest.number, deque[str](maxlen=LAST_LINES)
-    session.emit(ActivityChanged(job="check", text=command))
+    generation, output = session.review.latest.number, CommandOutput(session.repository, LAST_LINES)
+    session.emit(ActivityChanged(job="check", text=mask(command)))
     try:
         with stoppable(session):
-            status = await run_shell(command, Path(session.review.root), "", lines.append)
+            status = await run_shell(command, Path(session.review.root), "", output.add)
             ran = Evidence(
                 generation=generation,
                 kind="executed",
-                source=command,
-                output=_end_of(lines),
+                source=mask(command),
+                output=_end_of(output),
                 exit_code=status,
             )
             session.emit(EvidenceAdded(evidence=ran))
@@ -50,21 +49,22 @@ async def run_check(session: Session) -> None:
 
 def add_log(session: Session, path: Path) -> None:
     """Keeps the end of a log, as the author's claim."""
+    output = CommandOutput(session.repository, LAST_LINES)
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as log:
-            lines = deque(log, maxlen=LAST_LINES)
+            for line in deque(log, maxlen=LAST_LINES):
+                output.add(line)
     except OSError as error:
         raise RennetError(f"Cannot read the evidence {path}: {error.strerror}.") from error
     generation = session.review.latest.number
     claimed = Evidence(
-        generation=generation, kind="claimed", source=path.name, output=_end_of(lines)
+        generation=generation, kind="claimed", source=path.name, output=_end_of(output)
     )
     if claimed not in session.review.evidence:
         session.emit(EvidenceAdded(evidence=claimed))
 
 
-def _end_of(lines: Iterable[str]) -> str:
+def _end_of(output: CommandOutput) -> str:
     """A run's outcome is at its end, so that is what the bound keeps."""
-    masked = mask("\n".join(uncoloured(line).rstrip() for line in lines)).split("\n")
-    rows = [bound_line(row, limit=LINE_BYTES) for row in masked]
+    rows = [bound_line(row, limit=LINE_BYTES) for row in output.final_lines()]
     return last_lines(rows, limit=OUTPUT_BYTES, noun="lines")

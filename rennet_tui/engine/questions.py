@@ -2,7 +2,6 @@
 
 import secrets
 
-from rennet_tui.changes.credentials import mask
 from rennet_tui.changes.tree import TreeError
 from rennet_tui.engine.jobs import consult
 from rennet_tui.engine.runs import stoppable
@@ -79,5 +78,5 @@ def _task(session: Session, question: Question) -> str:
         place=one_line(anchor.place) + (" in the base" if anchor.side == "old" else ""),
         code=bound(code, limit=CODE_BYTES, noun="lines", remedy="read the file").text,
         earlier=bound(earlier, limit=EARLIER_BYTES, noun="earlier questions").text,
-        question=bound_text(mask(question.text), limit=QUESTION_BYTES),
+        question=bound_text(question.text, limit=QUESTION_BYTES),
     )

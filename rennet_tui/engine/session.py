@@ -100,7 +100,7 @@ class Session:
 
         generation = generation or self.review.latest
         if generation.number not in self.trees:
-            tree = Tree(generation.change, self.repository, self.store.blob)
+            tree = Tree(generation.change, self.repository, self.store.blob, self.settings.exclude)
             self.trees[generation.number] = tree
         return self.trees[generation.number]
 

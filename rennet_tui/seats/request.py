@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rennet_tui.review.errors import IncompleteError
+from rennet_tui.seats.masking import mask_prompt
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,11 @@ class Request:
     """After this many turns of tool calls, the seat is told to answer with what it has."""
     shares_packet: bool = True
     """Whether another seat will read this packet, which makes it worth a cache write."""
+
+    def __post_init__(self) -> None:
+        """No model is asked but through a request, so none sees a secret that got this far."""
+        for name in ("system", "packet", "task"):
+            object.__setattr__(self, name, mask_prompt(getattr(self, name)))
 
 
 def compact(value: Any) -> str:

@@ -13,6 +13,7 @@ from rennet_tui.review.settings import Effort, Job, ModelSpec, ProviderName, Set
 from rennet_tui.review.state import ActivityChanged
 from rennet_tui.review.usage import TurnKind
 from rennet_tui.seats.collector import Collector
+from rennet_tui.seats.masking import mask_prompt
 from rennet_tui.seats.prices import check_budget
 from rennet_tui.seats.request import LimitError, NoModelError, Request
 from rennet_tui.seats.sitting import Provider, Sitting, UnknownModelError, prefixes
@@ -164,4 +165,4 @@ class Seat:
                 on_activity(text)
 
             sitting.say = say
-            return await self._provider.work(order, folder, sitting)
+            return await self._provider.work(mask_prompt(order), folder, sitting)

@@ -13,6 +13,7 @@ from rennet_tui.review.basis import Lookup
 from rennet_tui.review.bounds import bound, bound_line, bound_text
 from rennet_tui.review.change import Side
 from rennet_tui.review.errors import RennetError
+from rennet_tui.seats.masking import mask_prompt
 from rennet_tui.seats.packet import INTENT_PATH, intent_text
 from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.request import Tool
@@ -36,7 +37,7 @@ def tree_tools(tree: Tree, note: Callable[[Lookup], object] = lambda lookup: Non
         whole = Lookup(kind="file", subject=path, side=side)
         try:
             if path == INTENT_PATH:
-                lines = dict(enumerate(intent_text(tree.change).split("\n"), 1))
+                lines = dict(enumerate(mask_prompt(intent_text(tree.change)).split("\n"), 1))
             else:
                 lines = tree.read(path, side)
         except RennetError:

@@ -119,7 +119,7 @@ def test_no_secret_leaves_a_capture(repo, monkeypatch):
     assert [file.path for file in change.files if file.withheld] == [".env", "deploy"]
     assert rows(change.by_path[".env"])[1] == "+PASSWORD=" + credentials.marker("value")
     for name in ("mask", "mask_values", "mask_key_fragments"):
-        monkeypatch.setattr(credentials, name, str)
+        monkeypatch.setattr(credentials, name, lambda text, path="": text)
     assert len(leaks()) == 4
 
 

@@ -45,11 +45,15 @@ def test_conflicts_and_credentials_block(path, text, title, line):
         ("a.md", "Title\n=======\n", [], True),
         ("a.md", f"```\n{CONFLICT}```\n", ["note"], True),
         ("a.md", "AK" + "IAIOSFODNN7EXAMPLE\n", [], True),
-        ("tests/test_a.py", f"t = '{TOKEN}'\n", ["note"], True),
-        ("tests/fixtures/a.pem", KEY, ["note"], False),
+        ("tests/test_a.py", f"t = '{TOKEN}'\n", ["sensitive"], True),
+        ("tests/fixtures/a.pem", KEY, ["sensitive"], False),
+        ("tests/fixtures/.env", "A=1\n", ["note"], False),
+        ("tests/fixtures/.env", f"A={TOKEN}\n", ["sensitive"], False),
+        ("a.yml", "password: Zr41-made-up\n", ["note"], True),
+        ("tests/a.yml", "password: Zr41-made-up\n", [], True),
         ("tests/test_a.py", f"k = '''{KEY}'''\n", ["sensitive"], False),
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_look_alikes_do_not_block(path, text, kinds, sent):
     change = adding(path, text=text)

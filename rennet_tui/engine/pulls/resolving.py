@@ -109,4 +109,5 @@ def _named(diff: Capture, request: PullRequest, stated: Sequence[Statement]) -> 
         head_name=f"#{request.number} {request.head_name}",
         intent=(*stated, *diff.change.intent),
     )
-    return diff._replace(change=change, tree=Tree(change, diff.tree.repository, lambda blob: None))
+    tree = Tree(change, diff.tree.repository, lambda blob: None, diff.tree.exclude)
+    return diff._replace(change=change, tree=tree)

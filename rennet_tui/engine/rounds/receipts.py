@@ -22,6 +22,7 @@ from rennet_tui.changes.checkpoints.taking import (
     own_folder,
     take_checkpoint,
 )
+from rennet_tui.changes.encodings import as_utf8
 from rennet_tui.changes.objects import read_blobs
 from rennet_tui.changes.private import add_to_list, list_file
 from rennet_tui.changes.repository import Repository, decoded
@@ -161,10 +162,11 @@ def _keep_contents(
     session: Session, edits: Sequence[Edit], old: dict[str, bytes], copies: Path
 ) -> list[str]:
     """Stores them, but leaves those that hold a credential in `copies`, and gives their ids."""
-    named = {e.before.blob for e in edits if e.before and credentials.holds_credentials(e.name)}
+    names = [(edit.before.blob, edit.name) for edit in edits if edit.before]
+    secret = {blob for blob, name in names if blob in old and _holds_secret(name, old[blob])}
     private = []
     for blob, content in old.items():
-        if blob in named or credentials.mask(text := decoded(content)) != text:
+        if blob in secret:
             private.append(blob)
             if not (copies / blob).exists():
                 copies.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -172,6 +174,11 @@ def _keep_contents(
     plain = ((_raw_key(blob), content) for blob, content in old.items() if blob not in private)
     session.store.keep(session.review.id, plain)
     return private
+
+
+def _holds_secret(path: str, content: bytes) -> bool:
+    text = decoded(as_utf8(content, None).content)
+    return credentials.holds_credentials(path) or credentials.mask(text, path) != text
 
 
 def _ignored_rows(found: IgnoredEdits) -> Iterator[IgnoredEdit]:

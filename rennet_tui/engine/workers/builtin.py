@@ -1,7 +1,6 @@
 """The built-in worker: a model whose only way into the checkout is these tools."""
 
 import asyncio
-from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,9 +9,10 @@ from typing import Any
 from rennet_tui.changes.capture import capture
 from rennet_tui.changes.repository import Repository
 from rennet_tui.changes.tree import Tree
+from rennet_tui.engine.command_output import CommandOutput
 from rennet_tui.engine.shell import run_shell
 from rennet_tui.engine.workers.editing import Editor
-from rennet_tui.engine.workers.transcript import LINE_CHARACTERS, Masker
+from rennet_tui.engine.workers.transcript import LINE_CHARACTERS
 from rennet_tui.review.bounds import bound_text, last_lines
 from rennet_tui.review.change import Target
 from rennet_tui.review.errors import RennetError
@@ -46,7 +46,7 @@ class Bench:
 
     def __init__(self, repository: Repository, settings: Settings, spare: Path) -> None:
         self._repository, self._settings = repository, settings
-        self._editor = Editor(repository, spare)
+        self._editor = Editor(repository, spare, settings.exclude)
         self._tree: Tree | None = self._capture()
         self._in_order = asyncio.Lock()
 
@@ -92,17 +92,17 @@ class Bench:
         return await next(t for t in tree_tools(self._tree) if t.name == name).call(arguments)
 
     async def _check(self, say: Callable[[str], None]) -> str:
-        last: deque[str] = deque(maxlen=CHECK_LINES)
-        mask = Masker()
+        output = CommandOutput(self._repository, CHECK_LINES)
 
         def hear(line: str) -> None:
             say(line)
-            last.append(mask(line)[:LINE_CHARACTERS])
+            output.add(line)
 
         status = await run_shell(
             self._settings.check_command or "", self._repository.root, "", hear
         )
-        return f"exit {status}\n{last_lines(list(last), limit=CHECK_BYTES)}"
+        lines = [line[:LINE_CHARACTERS] for line in output.final_lines()]
+        return f"exit {status}\n{last_lines(lines, limit=CHECK_BYTES)}"
 
     def _capture(self) -> Tree:
         target = Target(kind="worktree", base=self._repository.commit_id("HEAD"))

@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,6 +13,8 @@ from rennet_tui.changes.checkpoints.listing import ignored_paths, is_under, matc
 from rennet_tui.changes.checkpoints.set_aside import replace_file
 from rennet_tui.changes.checkpoints.taking import IGNORE_FILE
 from rennet_tui.changes.limits import FILE_BYTES
+from rennet_tui.changes.narrowing import Narrowing
+from rennet_tui.changes.private import PrivatePaths
 from rennet_tui.changes.repository import Repository
 from rennet_tui.review.errors import RennetError
 
@@ -24,14 +26,15 @@ _UNSEEN = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 class Editor:
     """A refusal is a RennetError, whose words go back to the model."""
 
-    def __init__(self, repository: Repository, spare: Path) -> None:
+    def __init__(self, repository: Repository, spare: Path, exclude: Sequence[str] = ()) -> None:
+        self._narrowing = Narrowing((), exclude)
         self._repository = repository
         self._closed = (repository.git_dir, repository.objects.parent, spare.resolve())
         self._ignored = set(ignored_paths(repository))
 
     def edit(self, path: str, old: str, new: str) -> str:
         with self._changing(path) as place:
-            text = replaced(_text_of(place, path), old, new)
+            text = replaced(_text_of(place, path), old, new, path)
             replace_file(place, text.encode("utf-8", "surrogateescape"), place.stat().st_mode)
         return "Edited."
 
@@ -46,7 +49,7 @@ class Editor:
 
     def delete(self, path: str) -> str:
         with self._changing(path) as place:
-            if credentials.mask(text := _text_of(place, path)) != text:
+            if credentials.mask(text := _text_of(place, path), path) != text:
                 raise RennetError(f"{path} holds a credential, and cannot be deleted")
             place.unlink()
         return "Deleted."
@@ -77,6 +80,8 @@ class Editor:
             raise RennetError(f"{path} belongs to git or to Rennet")
         if credentials.holds_credentials("/".join(parts)):
             raise RennetError(f"{path} holds credentials")
+        if not self._narrowing.keeps(path) or path in PrivatePaths(self._repository):
+            raise RennetError(f"{path} is excluded from this review")
         if os.path.realpath(place) != str(place) or place.is_symlink():
             raise RennetError(f"{path} is reached through a symlink")
         if any((folder / ".git").exists() for folder in place.parents[: path.count("/")]):
@@ -86,9 +91,9 @@ class Editor:
         return place
 
 
-def replaced(text: str, old: str, new: str) -> str:
+def replaced(text: str, old: str, new: str, path: str = "") -> str:
     """Matches the text as the model saw it: masked, with no CR. Other lines keep their bytes."""
-    lines, masked = text.split("\n"), credentials.mask(text)
+    lines, masked = text.split("\n"), credentials.mask(text, path)
     seen = [line.removesuffix("\r") for line in masked.split("\n")]
     whole, old, new = "\n".join(seen), old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
     if (count := whole.count(old)) != 1:
@@ -103,7 +108,7 @@ def replaced(text: str, old: str, new: str) -> str:
     edited = "\n".join(result).removesuffix(end if tail or written else "\r")
     hidden = len(credentials.MARK.findall(masked))
     if credentials.MARK.search("\n".join([*seen[head : len(seen) - tail], *written])) or (
-        len(credentials.MARK.findall(credentials.mask(edited))) < hidden
+        len(credentials.MARK.findall(credentials.mask(edited, path))) < hidden
     ):
         raise RennetError("a line with a masked credential cannot be changed")
     return edited

@@ -1,0 +1,111 @@
+"""Finds secrets in text with the rule set of Betterleaks.
+
+The library is given text alone: no path or configuration, and it is never asked to validate a key.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from importlib.util import find_spec
+from typing import NamedTuple
+
+LONG_VALUE = 16
+"""A value of this length is a secret wherever else it stands in the text."""
+_WORD = re.compile(r"[\w.~/+=-]{16,}", re.ASCII)
+_REST_OF_TOKEN = re.compile(r"[\w-]{1,200}", re.ASCII)
+"""A token may be longer than its rule expects."""
+_ESCAPE = re.compile(r"\\[nrt]|%[23][0-9A-Fa-f]")
+_ALLOW_COMMENT = "leaks:allow"
+_NOT_BY_SHAPE = ("generic-", "curl-")
+"""Rules that judge by the words around a value, which may be a weak password or none at all."""
+
+
+class Leak(NamedTuple):
+    start: int
+    end: int
+    rule: str
+    has_shape: bool
+    """The value is a known service's token on its own, whatever stands around it."""
+
+
+class _Match(NamedTuple):
+    rule: str
+    value: str
+    context: str
+    """All that the rule matched, the value included."""
+    line: int
+
+
+def find_leaks(text: str) -> Iterator[Leak]:
+    # Many rules want a quote or a space after a token, so each long word is also scanned alone.
+    words = dict.fromkeys(_WORD.findall(_ESCAPE.sub(" ", text)))
+    alone = [part for word in words for part in re.split("[=/]", word) if _may_be_token(part)]
+    lines = None
+    for match in dict.fromkeys(_scan(text, "\n".join(alone))):
+        if match.rule == "private-key":  # `credentials` finds those, even with an edge missing
+            continue
+        if match.value in text:
+            has_shape = _has_shape(match.value)
+            for start in _places(text, match):
+                end = start + len(match.value)
+                rest = _REST_OF_TOKEN.match(text, end) if has_shape else None
+                yield Leak(start, rest.end() if rest else end, match.rule, has_shape)
+            continue
+        lines = lines or text.split("\n")  # the value was encoded, as in base64
+        for word in _WORD.findall("".join(lines[match.line - 1 : match.line])):
+            if match.value in (other.value for other in _scan(word, word)):
+                yield from (Leak(at, at + len(word), match.rule, False) for at in _all(text, word))
+
+
+def _may_be_token(word: str) -> bool:
+    return len(word) >= LONG_VALUE and bool(re.search("[0-9]|[A-Z]{2}[a-z]|[A-Za-z]{30}", word))
+
+
+@lru_cache(maxsize=1024)
+def _has_shape(value: str) -> bool:
+    matches = _scan(value, value) if len(value) >= LONG_VALUE else []
+    return any(not match.rule.startswith(_NOT_BY_SHAPE) for match in matches)
+
+
+def _places(text: str, match: _Match) -> Iterator[int]:
+    """A short password may also be a word of the code, so it counts only where it was found."""
+    if len(match.value) >= LONG_VALUE or match.value not in match.context:
+        return _all(text, match.value)
+    in_url = match.context.find(f":{match.value}@") + 1
+    offset = in_url or match.context.rindex(match.value)
+    return (at + offset for at in _all(text, match.context))
+
+
+def _all(text: str, part: str) -> Iterator[int]:
+    at = text.find(part) if part else -1
+    while at >= 0:
+        yield at
+        at = text.find(part, at + len(part))
+
+
+def _scan(text: str, words: str) -> list[_Match]:
+    if _has_fast_binding():
+        import betterleaks
+
+        found = betterleaks.scan_string(_scannable(f"{text}\n\0\n{words}"))
+        return [_Match(f.rule_id, f.secret, f.match.full, f.location.start_line) for f in found]
+    if not words:
+        return []
+    import pybetterleaks
+
+    # This binding, for Pythons that the other has no build for, is too slow for the whole text.
+    result = pybetterleaks.scan_text(
+        _scannable(words), validation=False, redact=False, raise_on_error=True
+    )
+    return [_Match(f.rule_id, f.secret, f.match, 0) for f in result.findings]
+
+
+@lru_cache(maxsize=1)
+def _has_fast_binding() -> bool:
+    return find_spec("betterleaks") is not None
+
+
+def _scannable(text: str) -> str:
+    """A NUL would end the scan, and a comment in the change must not switch it off for a line."""
+    text = text.replace("\0", ";").replace(_ALLOW_COMMENT, "leaks allow")
+    return text.encode("utf-8", "replace").decode()
