@@ -67,7 +67,7 @@ def _summary(planned: Plan) -> Iterator[str]:
         lines.append(f"Narrowed: {counted(planned.narrowed_by, 'changed file')} left out")
     if planned.carried_hunks:
         lines.append(f"Already read, and not sent again: {counted(planned.carried_hunks, 'hunk')}")
-    yield "\n".join(lines)
+    yield "\n".join([*lines, *map(one_line, planned.warnings)])
     if planned.left_out:
         yield table([("not sent", "rule"), *((one.path, one.rule) for one in planned.left_out)])
     if not planned.seats:

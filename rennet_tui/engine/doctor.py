@@ -42,9 +42,11 @@ def installed_models() -> list[str]:
     """What `--model` could name here without an API key."""
     specs: list[str] = [agent.provider for agent in AGENTS if agent.installed]
     try:
-        return [*specs, *(f"local:{name}" for name in _local_server(_settings()[0]).models)]
+        server = _local_server(_settings()[0])
     except NoModelError:
         return specs
+    cloud = server.cloud_models()
+    return [*specs, *(f"local:{name}" for name in server.models if name not in cloud)]
 
 
 def _failed(subject: str, error: RennetError, remedy: str = "") -> Examined:
@@ -99,6 +101,10 @@ def _anthropic(settings: Settings) -> Examined:
 
 def _agent(agent: Agent) -> Examined:
     if agent.usable:
+        try:
+            agent.check_version()
+        except NoModelError as error:
+            return _failed(agent.provider, error)
         program = agent.program or "the extra's own program"
         return Examined(agent.provider, True, f"{one_line(program)} (sign-in not tried)")
     detail = (
@@ -123,7 +129,9 @@ def _local(settings: Settings) -> Examined:
     where = address_of(server.url)
     if not server.models:
         return Examined("local", False, f"{where} has no model", "Run: ollama pull NAME")
-    return Examined("local", True, one_line(f"{where} serves {', '.join(server.models)}"))
+    cloud = server.cloud_models()
+    names = [f"{name} (cloud, not local)" if name in cloud else name for name in server.models]
+    return Examined("local", True, one_line(f"{where} serves {', '.join(names)}"))
 
 
 def _settings() -> tuple[Settings, Examined]:

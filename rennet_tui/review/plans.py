@@ -41,3 +41,5 @@ class Plan(Frozen, frozen=True):
     total: Usage
     lost_cache: Spend | None = None
     """What the council's different models or efforts add: prefixes written rather than read."""
+    warnings: tuple[str, ...] = ()
+    """Such as that a `local:` model runs in Ollama's cloud."""

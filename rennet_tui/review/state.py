@@ -1,5 +1,7 @@
 """A review, and the pure fold that builds it from events."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from rennet_tui.review.asks import Ask, fold_asks
@@ -13,6 +15,8 @@ from rennet_tui.review.rounds import Round, fold_rounds
 from rennet_tui.review.runs import Phase, Run, RunEnded, RunStarted, fold_run, phase_of
 from rennet_tui.review.usage import Turn, Usage, UsageUpdated, total
 
+ActivityKind = Literal["status", "tool", "warning"]
+"""Thinking or writing; a tool call; or what the user should notice, such as a wait to retry."""
 CHECK_EVENTS = (EvidenceAdded, ChecksRead, ChecksDiagnosed, GenerationStarted)
 """Those that can change which checks have failed on the latest generation."""
 
@@ -36,6 +40,8 @@ class Review(Frozen, frozen=True):
     turns: dict[str, Turn] = Field(default_factory=dict)
     activity: dict[str, str] = Field(default_factory=dict)
     """What each busy job is doing, such as `reading a.py`."""
+    warned: frozenset[str] = frozenset()
+    """The jobs whose activity is a warning."""
     evidence: tuple[Evidence, ...] = ()
     opinions: tuple[Opinion, ...] = ()
 
@@ -70,6 +76,7 @@ class ActivityChanged(Event, frozen=True):
     job: str
     text: str
     """Empty once the job is idle."""
+    kind: ActivityKind = "status"
 
     @property
     def slot(self) -> str:
@@ -123,7 +130,11 @@ def _fold_parts(review: Review, event: Event) -> Review:
             return review.but(turns={**review.turns, event.turn.id: event.turn})
         case ActivityChanged():
             busy = {**review.activity, event.job: event.text}
-            return review.but(activity={job: text for job, text in busy.items() if text})
+            activity = {job: text for job, text in busy.items() if text}
+            warned = review.warned - {event.job}
+            if event.kind == "warning" and event.text:
+                warned |= {event.job}
+            return review.but(activity=activity, warned=warned)
         case ReviewOpened():
             return review.but(root=event.root, branch=event.branch, target=event.target)
         case TargetFollowed():
@@ -133,7 +144,7 @@ def _fold_parts(review: Review, event: Event) -> Review:
         case OpinionGiven():
             return review.but(opinions=(*review.opinions, event.opinion))
         case RunStarted() | RunEnded():
-            return review.but(run=fold_run(review.run, event), activity={})
+            return review.but(run=fold_run(review.run, event), activity={}, warned=frozenset())
     generations = fold_generations(review.generations, event)
     return review.but(
         generations=generations,

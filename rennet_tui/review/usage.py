@@ -8,8 +8,8 @@ from pydantic import Field, NonNegativeInt
 
 from rennet_tui.review.model import Event, Frozen
 
-BYTES_PER_TOKEN = 4
-"""For estimates only. Totals always come from the provider."""
+BYTES_PER_TOKEN = 2.5
+"""For estimates, until a model has reported its own counts. Totals come from the provider."""
 
 Dollars = Annotated[Decimal, Field(ge=0)]
 TurnKind = Literal["draft", "tool", "repair"]
@@ -68,6 +68,10 @@ class Turn(Frozen, frozen=True):
     """What the provider has reported so far: a floor until the turn is `reported`."""
     estimate: Spend | None = None
     """The best guess while it runs."""
+    asked_of: str = ""
+    """The model as the settings name it. `model` is the one that the response names."""
+    sent_bytes: int = 0
+    """The size of a first turn's request, from which the size of a token is learned. Else 0."""
 
 
 class UsageUpdated(Event, frozen=True):

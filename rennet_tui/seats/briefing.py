@@ -2,20 +2,21 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Awaitable, Callable, Collection, Hashable
 from dataclasses import replace
 
 from rennet_tui.changes.tree import Tree
 from rennet_tui.review.basis import Lookup
-from rennet_tui.review.bounds import bound_text
+from rennet_tui.review.bounds import bound, bound_text
 from rennet_tui.review.settings import Job, Settings
+from rennet_tui.review.text import one_line
 from rennet_tui.review.usage import TurnKind
 from rennet_tui.seats.citations import Citations
 from rennet_tui.seats.labels import Labels
 from rennet_tui.seats.packet import Packet, diff_packet
 from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.reply import Item, Misshapen, output_schema, parse_reply
-from rennet_tui.seats.request import Request
+from rennet_tui.seats.request import CutOffError, Request, SeatError
 from rennet_tui.seats.resolver import Seat
 from rennet_tui.seats.scout import conventions_section
 from rennet_tui.seats.shards import room_in
@@ -25,6 +26,9 @@ GUIDANCE_BYTES = 4_000
 SMALL_PACKET_BYTES = 32_768
 TOOL_TURNS: dict[Job, int] = {"flagged": 10, "opinion": 10, "verifier": 6, "question": 6}
 FEW_TOOL_TURNS = 3
+MOST_PARTS = 3
+"""An answer that ends early is continued, up to this many parts in all."""
+GIVEN_BYTES = 8_000
 
 
 class Briefing:
@@ -83,14 +87,43 @@ class Briefing:
         kind: TurnKind = "draft",
         on_text: Callable[[str], None] | None = None,
         lookups: list[Lookup] | None = None,
+        on_unfinished: Callable[[list[Item | Misshapen]], Awaitable[object]] | None = None,
     ) -> list[Item | Misshapen]:
-        """One seat's answer. Seats on a cold shared packet wait until the first has cached it.
+        """One seat's whole answer.
 
-        `lookups` gains each look that the seat takes at the code.
+        `lookups` gains each look that the seat takes at the code. Where an answer stays
+        unfinished, `on_unfinished` is given the items that did come, before the error is raised.
         """
         request = self.request(seat.job, packet, task)
         if request.tools and lookups is not None:
             request = replace(request, tools=tree_tools(self.tree, lookups.append))
+        items: list[Item | Misshapen] = []
+        try:
+            for _ in range(MOST_PARTS):
+                text = await self._run(seat, packet, request, kind, on_text)
+                reply = parse_reply(text, earlier={item.id for item in items})
+                items += reply.items
+                if not reply.is_short:
+                    return items
+                titles = [one_line(f"{item.id} {item.title}") for item in items]
+                given = bound(titles, limit=GIVEN_BYTES, noun="items").text or "(none)"
+                request = replace(request, task=f"{task}\n\n{prompt('rest', elements=given)}")
+                kind = "repair"
+            raise CutOffError("The answer kept ending before its last item. Try another --model.")
+        except SeatError:
+            if items and on_unfinished:
+                await on_unfinished(items)
+            raise
+
+    async def _run(
+        self,
+        seat: Seat,
+        packet: Packet,
+        request: Request,
+        kind: TurnKind,
+        on_text: Callable[[str], None] | None,
+    ) -> str:
+        """Seats on a cold shared packet wait until the first has cached it."""
         lock = self._first_in[seat.cache_key, packet] if request.shares_packet else asyncio.Lock()
         await lock.acquire()
         held = True
@@ -104,7 +137,6 @@ class Briefing:
         try:
             if seat.is_warm(request):
                 let_next_in()
-            text = await seat.run(request, kind=kind, on_begin=let_next_in, on_text=on_text)
+            return await seat.run(request, kind=kind, on_begin=let_next_in, on_text=on_text)
         finally:
             let_next_in()
-        return parse_reply(text)

@@ -1,9 +1,9 @@
-"""The one collector: it admits each turn within the budget, and reports what the turn spends."""
+"""The one collector: it reports what each turn spends, and charges that to the budget."""
 
 import asyncio
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from decimal import Decimal
 from typing import Self
@@ -11,54 +11,33 @@ from typing import Self
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.model import Event
 from rennet_tui.review.settings import ModelSpec
-from rennet_tui.review.usage import (
-    BYTES_PER_TOKEN,
-    Tokens,
-    Turn,
-    TurnKind,
-    UsageUpdated,
-    short_dollars,
-)
-from rennet_tui.seats.estimates import with_answer
-from rennet_tui.seats.prices import price
-from rennet_tui.seats.request import BudgetError
+from rennet_tui.review.usage import Spend, Tokens, Turn, TurnKind, UsageUpdated
+from rennet_tui.seats.budget import Budget
+from rennet_tui.seats.estimates import TokenSizes
+from rennet_tui.seats.prices import dollars, price
 
 PULSE_SECONDS = 0.1
 """The least time between two updates from one stream."""
+LARGE_PREFIX = 5_000
+"""Tokens. Every model caches a prefix as long as this."""
 
 
 class Collector:
     def __init__(
-        self, emit: Callable[[Event], object], place: Callable[[], tuple[int, int]], spent: Decimal
+        self,
+        emit: Callable[[Event], object],
+        place: Callable[[], tuple[int, int]],
+        earlier: Iterable[Turn],
     ) -> None:
         self.emit = emit
         self.place = place
-        self.spent = spent
-        self._running: set[OpenTurn] = set()
-        self._waiting: set[asyncio.Event] = set()
+        self.budget = Budget()
+        self.token_sizes = TokenSizes(earlier)
 
-    async def admit(
-        self, spec: ModelSpec, expected: Callable[[], Tokens], budget: Decimal | None
-    ) -> None:
-        """Returns once a turn with this input fits the budget. Open it before the next await."""
-        while budget is not None:
-            own = price(spec, with_answer(expected())).usd or Decimal()
-            if self.spent + own > budget:
-                raise BudgetError(
-                    f"The budget of ${budget} would be passed: {short_dollars(self.spent)} is "
-                    f"spent and this turn needs {short_dollars(own, '~')}. "
-                    "Run again with a larger --budget."
-                )
-            if self.spent + own + sum(turn.reserved() for turn in self._running) <= budget:
-                return
-            changed = asyncio.Event()
-            self._waiting.add(changed)
-            try:
-                await changed.wait()
-            finally:
-                self._waiting.discard(changed)
-
-    def open(self, job: str, kind: TurnKind, spec: ModelSpec, expected: Tokens) -> "OpenTurn":
+    def open(
+        self, job: str, kind: TurnKind, spec: ModelSpec, expected: Tokens, sent_bytes: int = 0
+    ) -> "OpenTurn":
+        """`expected` holds the turn's estimated input and its allowance for output."""
         generation, round_ = self.place()
         turn = Turn(
             id=secrets.token_hex(8),
@@ -68,20 +47,12 @@ class Collector:
             generation=generation,
             round=round_,
             at=time.time(),
+            asked_of=str(spec),
+            sent_bytes=sent_bytes,
         )
         opened = OpenTurn(self, turn, spec, expected)
         opened.publish()
-        self._running.add(opened)
         return opened
-
-    def close(self, turn: "OpenTurn", usd: Decimal | None) -> None:
-        self._running.discard(turn)
-        self.spent += usd or 0
-        self.reconsider()
-
-    def reconsider(self) -> None:
-        for changed in self._waiting:
-            changed.set()
 
 
 class OpenTurn:
@@ -90,10 +61,13 @@ class OpenTurn:
     def __init__(self, collector: Collector, turn: Turn, spec: ModelSpec, expected: Tokens) -> None:
         self._collector = collector
         self._turn = turn
+        self._spec = spec
         self.expected = expected
         self._streamed = 0
         self._timer: asyncio.TimerHandle | None = None
         self.priced_as = spec
+        self.output_limit: int | None = None
+        """The most tokens that it may write. None where a coding agent decides that."""
         self.tokens = Tokens()
         """What the provider has reported so far."""
         self.final = False
@@ -109,22 +83,25 @@ class OpenTurn:
     def name_model(self, shown: ModelSpec, priced_as: ModelSpec | None = None) -> None:
         """The model that the response names, which need not be the one that was asked for."""
         self._turn = self._turn.but(model=str(shown))
-        self.priced_as = priced_as or shown
+        named = priced_as or shown
+        # A gateway may answer under a name of its own, which has no price.
+        self.priced_as = self._spec if price(named, Tokens()).usd is None else named
+
+    def reserve(self, usd: Decimal) -> None:
+        self._collector.budget.reserve(self._turn.id, usd)
 
     def report(self, tokens: Tokens, *, final: bool = False) -> None:
+        if tokens.sent and not self.tokens.sent:
+            self._take_input(tokens)
         self.tokens, self.final = tokens, final
         if tokens.sent:
-            self.expected = tokens
-        self._collector.reconsider()
+            self.expected = tokens.but(output=self.expected.output)
         self.grow(0)
 
     def grow(self, streamed_bytes: int) -> None:
         self._streamed += streamed_bytes
         if self._timer is None and self._turn.state == "running":
             self._timer = asyncio.get_running_loop().call_later(PULSE_SECONDS, self._pulse)
-
-    def reserved(self) -> Decimal:
-        return price(self.priced_as, with_answer(self._guess())).usd or Decimal()
 
     def end(self) -> None:
         if self._turn.state != "running":
@@ -133,9 +110,13 @@ class OpenTurn:
             self._timer.cancel()
         state = "rejected" if self.rejected else "reported" if self.final else "unreported"
         self._turn = self._turn.but(state=state)
-        # A turn that never gave its count is not free: the budget takes the best guess.
-        billed = self.tokens if self.final else self._guess()
-        self._collector.close(self, None if self.rejected else price(self.priced_as, billed).usd)
+        billed = self.tokens
+        if not self.final:
+            # A turn that never gave its count is not free, and may have thought unseen.
+            output = max(self.expected.output, self._guess().output)
+            billed = self.expected.but(output=min(output, self.output_limit or output))
+        usd = Decimal() if self.rejected else dollars(self.priced_as, billed)
+        self._collector.budget.charge(self._turn.id, usd)
         self.publish()
 
     def publish(self) -> None:
@@ -146,8 +127,20 @@ class OpenTurn:
         )
         self._collector.emit(UsageUpdated(turn=turn))
 
+    def _take_input(self, tokens: Tokens) -> None:
+        """The provider's count of the input corrects later estimates, and what is set aside."""
+        self._collector.token_sizes.learn(self._turn.but(spend=Spend(tokens=tokens)))
+        hoped = self.expected
+        lost_prefix = hoped.cache_read - 2 * tokens.cache_read > LARGE_PREFIX
+        kept_nothing = tokens.input == tokens.sent and hoped.cache_creation > LARGE_PREFIX
+        if lost_prefix or kept_nothing:
+            self._collector.budget.misses_cache.add(self._spec)
+        most = tokens.but(output=self.output_limit or hoped.output)
+        self.reserve(dollars(self.priced_as, most))
+
     def _guess(self) -> Tokens:
-        return self.expected.but(output=max(self.tokens.output, self._streamed // BYTES_PER_TOKEN))
+        streamed = int(self._streamed / self._collector.token_sizes.of(self._spec))
+        return self.expected.but(output=max(self.tokens.output, streamed))
 
     def _pulse(self) -> None:
         self._timer = None

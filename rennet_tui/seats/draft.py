@@ -45,7 +45,7 @@ async def draft_board(
         await accept([result for result in results if isinstance(result, Element)])
         return [result for result in results if isinstance(result, Failing)]
 
-    items = await briefing.ask(seat, packet, task.text, lookups=lookups)
+    items = await briefing.ask(seat, packet, task.text, lookups=lookups, on_unfinished=sift)
     order = [item.id for item in items]
     failing = await sift(items)
     error = None

@@ -1,45 +1,71 @@
 """What a turn is expected to cost. The budget, the live total and the plan all count this way."""
 
+from collections import Counter
+from collections.abc import Iterable
+
 from rennet_tui.review.bounds import size
-from rennet_tui.review.settings import ModelSpec
-from rennet_tui.review.usage import BYTES_PER_TOKEN, Spend, Tokens
-from rennet_tui.seats.prices import price
+from rennet_tui.review.settings import Effort, ModelSpec
+from rennet_tui.review.usage import BYTES_PER_TOKEN, Tokens, Turn
 from rennet_tui.seats.request import Request, head_of
 
 SMALLEST_CACHED = 512
 """Tokens. The API caches no shorter prefix."""
+THINKING: dict[Effort | None, int] = {
+    "low": 500, "medium": 1_000, None: 1_500, "high": 1_500, "xhigh": 4_000, "max": 8_000,
+}  # fmt: skip
+"""The tokens allowed for one turn's thinking, which is billed as output."""
 
 
-def first_input(request: Request, *, warm: bool = False, warm_head: bool = False) -> Tokens:
-    """A first turn's input as it will be billed.
+class TokenSizes:
+    """How many bytes make a token for each model, going by the usage that it has reported."""
+
+    def __init__(self, turns: Iterable[Turn] = ()) -> None:
+        self._bytes: Counter[str] = Counter()
+        self._tokens: Counter[str] = Counter()
+        for turn in turns:
+            self.learn(turn)
+
+    def learn(self, turn: Turn) -> None:
+        if turn.sent_bytes and turn.spend.tokens.sent:
+            self._bytes[turn.asked_of] += turn.sent_bytes
+            self._tokens[turn.asked_of] += turn.spend.tokens.sent
+
+    def of(self, spec: ModelSpec) -> float:
+        tokens = self._tokens[str(spec)]
+        return self._bytes[str(spec)] / tokens if tokens else BYTES_PER_TOKEN
+
+
+def request_size(request: Request) -> int:
+    return size(head_of(request)) + size(request.packet) + size(request.task)
+
+
+def first_input(
+    request: Request, token_size: float, *, warm: bool = False, warm_head: bool = False
+) -> Tokens:
+    """A first turn's input as it will be billed, at `token_size` bytes a token.
 
     `warm` says that the cache holds the whole shared prefix, and `warm_head` only what comes
     before the packet, as it does for a second shard.
     """
-    head = size(head_of(request)) // BYTES_PER_TOKEN
-    packet = size(request.packet) // BYTES_PER_TOKEN
+    head, packet, task = (
+        round(size(text) / token_size) for text in (head_of(request), request.packet, request.task)
+    )
     cached = _cacheable(head + packet if request.shares_packet else head)
     read = cached if warm else _cacheable(head) if warm_head else 0
-    sent = head + packet + size(request.task) // BYTES_PER_TOKEN
-    return Tokens(input=sent - cached, cache_read=read, cache_creation=cached - read)
+    return Tokens(
+        input=head + packet + task - cached, cache_read=read, cache_creation=cached - read
+    )
 
 
-def next_input(last: Tokens, results: str) -> Tokens:
-    """The input of the turn that follows `last` with these tool results."""
-    fresh = last.input + last.output + size(results) // BYTES_PER_TOKEN
+def next_input(last: Tokens, result_tokens: int = 0) -> Tokens:
+    """The input of the turn that follows `last` and the results of its tool calls."""
+    fresh = last.input + last.output + result_tokens
     return Tokens(cache_read=last.cache_read + last.cache_creation, cache_creation=fresh)
 
 
-def with_answer(tokens: Tokens) -> Tokens:
-    """Adds an allowance for thinking and the answer, which grow slowly with the input."""
-    return tokens.but(output=max(tokens.output, min(1_500 + tokens.sent // 50, 8_000)))
-
-
-def estimate(
-    spec: ModelSpec, request: Request, *, warm: bool = False, warm_head: bool = False
-) -> Spend:
-    """The first turn of this request, answer included."""
-    return price(spec, with_answer(first_input(request, warm=warm, warm_head=warm_head)))
+def output_allowance(tokens: Tokens, effort: Effort | None) -> int:
+    """The tokens expected for thinking and for an answer, which grows slowly with the input."""
+    return THINKING[effort] + min(500 + tokens.sent // 50, 8_000)
 
 
 def _cacheable(tokens: int) -> int:

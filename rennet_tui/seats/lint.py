@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.boards import KINDS, Element, Lens
 from rennet_tui.seats.citations import CitationError, Citations
-from rennet_tui.seats.reply import Item, Misshapen
+from rennet_tui.seats.reply import TEXT_HOLDS, Item, Misshapen
 
 NEEDS = {"bug": ("steps", "severity", "fix"), "open": ("fix",)}
 MAY_CITE_NOTHING = ("value", "unmet", "mismatch", "open", "test")
@@ -32,7 +32,9 @@ def lint(
         kinds = ", ".join(kind for kind in KINDS[lens] if kind != "intent")
         pointers.append(f"kind must be one of: {kinds}")
     needed = ("title", *NEEDS.get(item.kind, ()))
-    pointers += [f"{name} is required" for name in needed if not getattr(element, name)]
+    for name in needed:
+        if not getattr(element, name):
+            pointers.append(f"{'text' if TEXT_HOLDS.get(item.kind) == name else name} is required")
     keeps_its_places = item.id in earlier and lens != "flagged"
     if not item.cites and item.kind not in MAY_CITE_NOTHING and not keeps_its_places:
         pointers.append("cites is required")

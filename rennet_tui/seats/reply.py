@@ -1,7 +1,11 @@
 """The one output schema that every seat answers in, and reading a reply in it."""
 
+import json
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import cache
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from pydantic import ValidationError
 from pydantic_core import from_json
@@ -16,6 +20,15 @@ Kind = Literal[
     "confirmed", "refuted", "duplicate", "fixed", "gone",
     "addressed", "untouched", "beyond", "answer", "caused", "environment", "unclear",
 ]  # fmt: skip
+
+SHAPES: dict[Kind, tuple[str, ...]] = {
+    "bug": ("steps", "affects", "fix", "test", "severity", "blocks", "in_base"),
+    "decision": ("text", "alternatives", "inferred"),
+}
+"""What these kinds have besides `kind`, `title`, `cites` and `id`. All others have only `text`."""
+TEXT_HOLDS = {"open": "fix", "duplicate": "refs"}
+"""Rare kinds write their one other field as `text`, which spares every request a shape for each."""
+FENCE = re.compile(r"```(?:json)?\s*(?=\{)", re.IGNORECASE)
 
 
 class Item(Frozen, frozen=True):
@@ -47,42 +60,55 @@ class Misshapen(NamedTuple):
     problem: str
 
 
+class Reply(NamedTuple):
+    items: list[Item | Misshapen]
+    """In order, each with an id of its own."""
+    is_short: bool
+    """It holds fewer items than its `count` announced."""
+
+
 @cache
 def output_schema() -> dict[str, Any]:
-    """Generated from `Item`, without the titles, defaults and nulls that would only cost tokens."""
-    full = Item.model_json_schema()
+    """An item has one of three shapes, so that every field is required and few are empty.
+
+    Models skip optional fields, and may end a list at an item whose last field is long text.
+    So no field is optional and `id` comes last. `count` shows a list that still ended early.
+    """
     fields = {}
-    for name, field in full["properties"].items():
+    for name, field in Item.model_json_schema()["properties"].items():
         plain = field.get("anyOf", [field])[0]
         fields[name] = {key: plain[key] for key in ("type", "enum", "items") if key in plain}
-    item = _object(fields, full["required"])
-    return _object({"items": {"type": "array", "items": item}}, ["items"])
+    fields["text"] = {"type": ["string", "null"]}
+    plain_kinds = [kind for kind in get_args(Kind) if kind not in SHAPES]
+    groups = [(plain_kinds, ("text",)), *(([kind], names) for kind, names in SHAPES.items())]
+    shapes = [
+        _object(
+            kind={"type": "string", "enum": kinds},
+            **{name: fields[name] for name in ("title", "cites", *names, "id")},
+        )
+        for kinds, names in groups
+    ]
+    return _object(
+        count={"type": ["integer", "null"]}, items={"type": "array", "items": {"anyOf": shapes}}
+    )
 
 
-def parse_reply(text: str) -> list[Item | Misshapen]:
-    """The items in order, each with an id of its own."""
-    try:
-        reply = from_json(text.encode("utf-8", "replace"))
-    except ValueError:
-        reply = None
-    written = reply.get("items") if isinstance(reply, dict) else None
-    if not isinstance(written, list) or not all(isinstance(item, dict) for item in written):
-        raise SeatError("The model's answer was garbage: not JSON in the output format.")
+def parse_reply(text: str, earlier: Collection[str] = ()) -> Reply:
+    """Lenient, as some servers enforce no schema. No item is given one of the `earlier` ids."""
+    match list(_answers_in(text)):
+        case [{"items": list(written), **rest}] if all(isinstance(w, dict) for w in written):
+            announced = rest.get("count")
+        case _:
+            raise SeatError("The model's answer was garbage: not JSON in the output format.")
     items: list[Item | Misshapen] = []
-    taken: set[str] = set()
+    taken = set(earlier)
     for number, fields in enumerate(written, 1):
         key = str(fields.get("id") or number).strip()
         while key in taken:
             key = f"{key}.{number}"
         taken.add(key)
-        fields = {name: value for name, value in fields.items() if value is not None} | {"id": key}
-        try:
-            items.append(Item.model_validate(fields))
-        except ValidationError as error:
-            first = error.errors()[0]
-            problem = f"{first['loc'][0]}: {first['msg']}"
-            items.append(Misshapen(key, str(fields.get("title", "")), fields, problem))
-    return items
+        items.append(_item(fields, key))
+    return Reply(items, is_short=isinstance(announced, int) and announced > len(items))
 
 
 def as_written(item: Item | Misshapen) -> str:
@@ -101,10 +127,40 @@ def prose_so_far(text: str) -> str:
     return "\n".join(part for part in parts if part and isinstance(part, str))
 
 
-def _object(fields: dict[str, Any], required: list[str]) -> dict[str, Any]:
+def _answers_in(text: str) -> Iterator[object]:
+    """The text as JSON, or else each object with `items` that opens a Markdown code fence."""
+    try:
+        yield from_json(text.encode("utf-8", "replace"))
+    except ValueError:
+        end = 0
+        while fence := FENCE.search(text, end):
+            end = fence.end()
+            with suppress(ValueError, RecursionError):
+                found, end = json.JSONDecoder().raw_decode(text, end)
+                if "items" in found:
+                    yield from_json(text[fence.end() : end].encode("utf-8", "replace"))
+
+
+def _item(written: dict[str, Any], key: str) -> Item | Misshapen:
+    fields = {name: value for name, value in written.items() if value is not None} | {"id": key}
+    for name in ("kind", "severity"):  # models up to Claude 5.5 may change an enum's letter case
+        if isinstance(fields.get(name), str):
+            fields[name] = fields[name].lower()
+    held = TEXT_HOLDS.get(str(fields.get("kind")))
+    if held and not fields.get(held) and isinstance(text := fields.get("text"), str):
+        fields |= {"text": "", held: re.findall(r"\w+", text) if held == "refs" else text}
+    try:
+        return Item.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        problem = f"{first['loc'][0]}: {first['msg']}"
+        return Misshapen(key, str(fields.get("title", "")), fields, problem)
+
+
+def _object(**fields: Any) -> dict[str, Any]:
     return {
         "type": "object",
         "properties": fields,
-        "required": required,
+        "required": list(fields),
         "additionalProperties": False,
     }

@@ -3,20 +3,27 @@
 import importlib
 import time
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
 
 from rennet_tui.review.model import Event
 from rennet_tui.review.settings import Effort, Job, ModelSpec, ProviderName, Settings
-from rennet_tui.review.state import ActivityChanged
-from rennet_tui.review.usage import TurnKind
+from rennet_tui.review.state import ActivityChanged, ActivityKind
+from rennet_tui.review.usage import Turn, TurnKind
 from rennet_tui.seats.collector import Collector
 from rennet_tui.seats.masking import mask_prompt
 from rennet_tui.seats.prices import check_budget
 from rennet_tui.seats.request import LimitError, NoModelError, Request
-from rennet_tui.seats.sitting import Provider, Sitting, UnknownModelError, prefixes
+from rennet_tui.seats.sitting import (
+    VERDICT_JOBS,
+    ModelFacts,
+    Provider,
+    Sitting,
+    UnknownModelError,
+    prefixes,
+)
 
 PROVIDERS = {
     "anthropic": ("api", "Api"),
@@ -45,10 +52,13 @@ class Seats:
         settings: Settings,
         emit: Callable[[Event], object],
         place: Callable[[], tuple[int, int]],
-        spent: Decimal = Decimal(),
+        earlier: Iterable[Turn] = (),
     ) -> None:
+        """`earlier` holds the review's turns so far, whose usage corrects the estimates."""
         self.settings = settings
-        self._collector = Collector(emit, place, spent)
+        """They may be replaced. What is spent, cached and connected then stays."""
+        self._collector = Collector(emit, place, earlier)
+        self.token_sizes = self._collector.token_sizes
         self._providers: dict[ProviderName, Provider] = {}
         self._turned_away: dict[ProviderName | ModelSpec, LimitError | NoModelError] = {}
         self.warm_until: dict[Hashable, float] = {}
@@ -58,11 +68,11 @@ class Seats:
     @property
     def spent(self) -> Decimal:
         """Dollars that count against the budget so far."""
-        return self._collector.spent
+        return self._collector.budget.spent
 
     @spent.setter
     def spent(self, usd: Decimal) -> None:
-        self._collector.spent = usd
+        self._collector.budget.spent = usd
 
     def seat(self, job: Job, spec: ModelSpec | None = None) -> "Seat":
         """The seat for this job, on the council's model unless `spec` names another."""
@@ -84,7 +94,9 @@ class Seats:
     @contextmanager
     def sitting(self, seat: "Seat") -> Iterator[Sitting]:
         job, spec = seat.job, seat.spec
+        budget = self._collector.budget
         self._busy[job] += 1
+        budget.verdict_seats += job in VERDICT_JOBS
         try:
             yield Sitting(
                 job=job,
@@ -94,7 +106,7 @@ class Seats:
                 collector=self._collector,
                 warm_until=self.warm_until,
                 check_provider=lambda: self._check(job, spec),
-                say=lambda text: self._say(job, text),
+                on_activity=lambda text, kind: self._say(job, text, kind),
             )
         except (LimitError, NoModelError) as error:
             scope = spec if isinstance(error, UnknownModelError) else spec.provider
@@ -102,8 +114,10 @@ class Seats:
             raise
         finally:
             self._busy[job] -= 1
+            budget.verdict_seats -= job in VERDICT_JOBS
+            budget.wake()
             if not self._busy[job]:
-                self._say(job, "")
+                self._say(job, "", "status")
 
     def _check(self, job: Job, spec: ModelSpec) -> None:
         error = self._turned_away.get(spec.provider) or self._turned_away.get(spec)
@@ -111,10 +125,10 @@ class Seats:
         if error and not over and job not in ASKED_FOR:
             raise error
 
-    def _say(self, job: Job, text: str) -> None:
+    def _say(self, job: Job, text: str, kind: ActivityKind) -> None:
         if self._said.get(job, "") != text:
             self._said[job] = text
-            self._collector.emit(ActivityChanged(job=job, text=text))
+            self._collector.emit(ActivityChanged(job=job, text=text, kind=kind))
 
 
 class Seat:
@@ -140,7 +154,10 @@ class Seat:
 
     async def window(self) -> int:
         """The tokens that one request may hold."""
-        return self._seats.settings.window or await self._provider.window(self.spec.name)
+        return self._seats.settings.window or (await self.describe()).window
+
+    async def describe(self) -> ModelFacts:
+        return await self._provider.describe(self.spec.name)
 
     async def run(
         self,
@@ -156,13 +173,17 @@ class Seat:
             return await self._provider.run(request, sitting)
 
     async def work(self, order: str, folder: Path, on_activity: Callable[[str], None]) -> str:
-        """Has a coding agent carry out a work order in `folder`, and gives its last words."""
+        """Has a coding agent carry out a work order in `folder`, and gives its last words.
+
+        `on_activity` is told of each tool call and retry.
+        """
         with self._seats.sitting(self) as sitting:
-            show = sitting.say
+            show = sitting.on_activity
 
-            def say(text: str) -> None:
-                show(text)
-                on_activity(text)
+            def relay(text: str, kind: ActivityKind) -> None:
+                show(text, kind)
+                if kind != "status":
+                    on_activity(text)
 
-            sitting.say = say
+            sitting.on_activity = relay
             return await self._provider.work(mask_prompt(order), folder, sitting)

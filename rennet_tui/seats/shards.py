@@ -6,11 +6,10 @@ from posixpath import dirname
 
 from rennet_tui.review.bounds import size
 from rennet_tui.review.change import Change
+from rennet_tui.review.usage import BYTES_PER_TOKEN
 from rennet_tui.seats.labels import Labels
 from rennet_tui.seats.packet import file_header, hunk_text
 
-DENSE_BYTES_PER_TOKEN = 3
-"""Code is denser than prose. If it is denser still, the provider refuses and the shard splits."""
 WINDOW_SHARE = 0.7
 """The rest of the window is for instructions, tool results and the answer."""
 MOST_BYTES = 1_000_000
@@ -18,8 +17,11 @@ MOST_BYTES = 1_000_000
 
 
 def room_in(window: int) -> int:
-    """The bytes of diff that go in one packet, for a window of this many tokens."""
-    return min(int(window * WINDOW_SHARE * DENSE_BYTES_PER_TOKEN), MOST_BYTES)
+    """The bytes of diff that go in one packet, for a window of this many tokens.
+
+    If they make more tokens than expected, the provider refuses and the shard is split again.
+    """
+    return min(int(window * WINDOW_SHARE * BYTES_PER_TOKEN), MOST_BYTES)
 
 
 def packed_size(change: Change, labels: Labels, hunks: Sequence[str]) -> int:

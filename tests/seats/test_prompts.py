@@ -14,7 +14,7 @@ from tests.servers.messages import blocks_of
 
 MARKER = "{{investigate-before-you-draft}}"
 
-FIXED_BYTES = {"design": 4390, "sequence": 4280, "decisions": 4280, "flagged": 5210, "noise": 4020}
+FIXED_BYTES = {"design": 4860, "sequence": 4730, "decisions": 4730, "flagged": 5670, "noise": 4500}
 """The largest measured, plus 10%. Raise one only with the reason in the commit message."""
 FILE_BYTES = 14
 HUNK_BYTES = 12
@@ -72,5 +72,5 @@ def test_each_lens_is_within_its_prompt_budget(repo, server):
 @pytest.mark.parametrize(("layer", "tripped"), [("system", list(LENSES)), ("design", ["design"])])
 def test_an_inflated_layer_trips_the_budget(repo, server, folder, layer, tripped):
     with (folder / f"{layer}.md").open("a") as file:
-        file.write("Take great care. " * 40)
+        file.write("Take great care. " * 50)
     assert over_budget(repo, server) == tripped

@@ -18,7 +18,7 @@ written = st.lists(st.dictionaries(st.sampled_from(list(Item.model_fields)), val
 
 @given(written)
 def test_no_item_is_lost_or_shares_an_id_whatever_its_fields_hold(items):
-    parsed = parse_reply(json.dumps({"items": items}))
+    parsed = parse_reply(json.dumps({"items": items})).items
     assert len({item.id for item in parsed}) == len(items)
     assert all(json.loads(as_written(item))["id"] == item.id for item in parsed)
 
@@ -30,7 +30,7 @@ def test_any_text_cut_anywhere_is_items_or_garbage(text, data):
     cut = text[: data.draw(st.integers(0, len(text)))]
     assert isinstance(prose_so_far(cut), str)
     with suppress(SeatError):
-        assert len(parse_reply(cut)) == len(json.loads(cut)["items"])
+        assert len(parse_reply(cut).items) == len(json.loads(cut)["items"])
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ import time
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-BYTES_PER_TOKEN = 4
+BYTES_PER_TOKEN = 2.5
+"""What the current Claude tokenizer comes to."""
 SMALLEST_ENTRY = 512 * BYTES_PER_TOKEN
 LOOK_BACK = 20
 """Blocks before a breakpoint at which an entry is still found."""

@@ -7,6 +7,7 @@ from tests.servers.messages import MessagesServer
 from tests.servers.schemas import least
 
 MODEL = "tiny"
+CLOUD_WINDOW = 202_752
 
 
 def answer_schema(request, tool):
@@ -30,9 +31,12 @@ class LocalServer(MessagesServer):
         self.program = program
         self.loaded = False
         self.calls_tools = True
+        self.cloud_models = {}
+        """What Ollama says of where each of its cloud models runs. It loads none of them."""
 
     def get(self, exchange):
-        pages = {"/v1/models": {"object": "list", "data": [{"id": MODEL}]}}
+        served = {MODEL: {}, **self.cloud_models}
+        pages = {"/v1/models": {"object": "list", "data": [{"id": name} for name in served]}}
         if self.program == "llama.cpp":
             pages["/props"] = {
                 "default_generation_settings": {"n_ctx": self.window},
@@ -41,16 +45,19 @@ class LocalServer(MessagesServer):
         else:
             model = {"name": f"{MODEL}:latest", "context_length": self.window}
             pages["/api/ps"] = {"models": [model] if self.loaded else []}
+            pages["/api/tags"] = {"models": [{"name": n, **more} for n, more in served.items()]}
         page = pages.get(exchange.path.partition("?")[0])
         exchange.send_json(200 if page else 404, page or {})
 
     def post(self, exchange, request):
         if self.program == "ollama" and exchange.path == "/api/generate":
-            self.loaded = True
+            self.loaded |= request["model"] not in self.cloud_models
             return exchange.send_json(200, {"done_reason": "load"})
         if self.program == "ollama" and exchange.path == "/api/show":
             abilities = ["completion", "tools"] if self.calls_tools else ["completion"]
-            return exchange.send_json(200, {"capabilities": abilities})
+            trained = {"general.architecture": "glm", "glm.context_length": CLOUD_WINDOW}
+            shown = {"capabilities": abilities, "model_info": trained}
+            return exchange.send_json(200, shown | self.cloud_models.get(request["model"], {}))
         if exchange.path == "/v1/chat/completions":
             return self._chat(exchange, request)
         return super().post(exchange, request)

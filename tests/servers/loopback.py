@@ -5,7 +5,7 @@ import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.servers.billing import Cache, compact
+from tests.servers.billing import BYTES_PER_TOKEN, Cache, compact
 
 KEY = "loopback-dummy-key"
 
@@ -71,7 +71,7 @@ class Listener(ThreadingHTTPServer):
 
 
 class Loopback:
-    """Set `reply`, `fault`, `latency`, `window` and `ttl` at any time.
+    """Set `reply`, `fault`, `latency`, `window`, `ttl` and `bytes_per_token` at any time.
 
     `reply(request)` gives content blocks. `fault(number, request)` gives a fault's name or None,
     for requests numbered from 1.
@@ -84,6 +84,7 @@ class Loopback:
         """Seconds before a response begins, and so before its cache entry can be read."""
         self.window = window
         self.ttl = ttl
+        self.bytes_per_token = BYTES_PER_TOKEN
         self.cache = Cache()
         self.requests, self.headers, self.bills, self.usages, self.refused = [], [], [], [], []
         self.turned_back = []
@@ -123,6 +124,9 @@ class Loopback:
     @property
     def billed_bytes(self):
         return round(sum(bill.billed for bill in self.bills))
+
+    def tokens_in(self, byte_count):
+        return int(byte_count / self.bytes_per_token)
 
     def record(self, exchange, request):
         """Gives the request's number and its fault."""

@@ -4,12 +4,15 @@ Faults: those in `HTTP_FAULTS`; `cut` (an early clean end), `drop` (a broken con
 `error_event` and `stall` in the stream; and the answers in `BAD_ANSWERS`.
 """
 
+import json
 import re
 import time
+from contextlib import suppress
+from urllib.parse import unquote
 
-from tests.servers.billing import BYTES_PER_TOKEN, Block, compact, size
+from tests.servers.billing import Block, compact, size
 from tests.servers.loopback import KEY, Loopback, call, text
-from tests.servers.schemas import least, schema_objections
+from tests.servers.schemas import as_later_models_write, least, schema_objections
 
 __all__ = ["KEY", "MessagesServer", "call", "empty_reply", "results_of", "task_of", "text"]
 
@@ -24,11 +27,15 @@ HTTP_FAULTS = {
     "limit": (429, "rate_limit_error", {"retry-after": LIMIT_SECONDS}),
     "plan_limit": (429, "rate_limit_error", PLAN_USED_UP),
     "short_limit": (429, "rate_limit_error", {"retry-after": 0}),
+    "minute_limit": (429, "rate_limit_error", {"retry-after": 45}),
+    "spend_cap": (429, "rate_limit_error", {}),
     "overloaded": (529, "overloaded_error", {}),
     "server_error": (500, "api_error", {}),
     "unauthorized": (401, "authentication_error", {}),
     "unknown_model": (404, "not_found_error", {}),
 }
+ERROR_CODES = {"spend_cap": "enforced_spend_limit_reached"}
+EFFORTS = ("low", "medium", "high", "xhigh", "max")
 BAD_ANSWERS = {
     "refusal": ("I cannot help with that.", "refusal"),
     "max_tokens": ('{"elements":[{"title":"Half a', "max_tokens"),
@@ -94,7 +101,13 @@ def always_thinks(request):
     return "-5-6" in request["model"]
 
 
-def objections(request, blocks, window):
+def efforts_of(model):
+    if "haiku-4" in model:
+        return ()
+    return tuple(level for level in EFFORTS if level != "xhigh" or "-4-6" not in model)
+
+
+def objections(request, blocks, tokens, window):
     strict = [tool["input_schema"] for tool in request.get("tools", ()) if tool.get("strict")]
     yield from schema_objections([schema for schema in [schema_of(request), *strict] if schema])
     if re.search(r"(opus|sonnet)-5-[56]|fable-5-[12]", request["model"]):
@@ -104,6 +117,8 @@ def objections(request, blocks, window):
             yield "the last message cannot be the assistant's"
     if always_thinks(request) and (request.get("thinking") or {}).get("type") == "disabled":
         yield "thinking cannot be disabled on this model"
+    if request.get("output_config", {}).get("effort") not in (None, *efforts_of(request["model"])):
+        yield "this model does not support that effort"
     if not request.get("max_tokens") and (request.get("stream") or schema_of(request)):
         yield "max_tokens must be at least 1"
     if sum(bool(block.mark) for block in blocks) > 4:
@@ -114,7 +129,7 @@ def objections(request, blocks, window):
     calls = {block["id"] for block in sent if block["type"] == "tool_use"}
     if calls != {block["tool_use_id"] for block in sent if block["type"] == "tool_result"}:
         yield "every tool_use needs its tool_result"
-    if (tokens := sum(size(block.text) for block in blocks) // BYTES_PER_TOKEN) > window:
+    if tokens > window:
         yield f"prompt is too long: {tokens} tokens > {window} maximum"
 
 
@@ -141,13 +156,28 @@ def events_of(message):
     yield {"type": "message_stop"}
 
 
-def error(kind, message):
-    return {"type": "error", "error": {"type": kind, "message": message}}
+def error(kind, message, code=None):
+    details = {"details": {"error_code": code}} if code else {}
+    return {"type": "error", "error": {"type": kind, "message": message, **details}}
+
+
+def as_enforced(block, request):
+    """A scripted answer, as a model after Claude 5.5 may write it under the request's schema."""
+    if block["type"] == "text" and schema_of(request) and always_thinks(request):
+        with suppress(ValueError):
+            answer = json.loads(block["text"])
+            if (written := as_later_models_write(answer, schema_of(request))) != answer:
+                return text(written)
+    return block
 
 
 class MessagesServer(Loopback):
     def __init__(self, reply=empty_reply, **options):
         super().__init__(reply, **options)
+        self.thinking_tokens = 0
+        """What each response thinks, unseen. It is billed, and counts toward `max_tokens`."""
+        self.counts_tokens = True
+        """Whether it has the endpoint that counts a request's tokens, as many gateways have not."""
 
     @property
     def environment(self):
@@ -168,20 +198,29 @@ class MessagesServer(Loopback):
     def get(self, exchange):
         if named := re.match(r"/v1/models/([^/?]+)", exchange.path):
             limits = {"max_input_tokens": self.window, "max_tokens": 128_000}
-            return exchange.send_json(200, {"type": "model", "id": named[1], **limits})
+            name = unquote(named[1])
+            levels = {level: {"supported": level in efforts_of(name)} for level in EFFORTS}
+            limits["capabilities"] = {"effort": {"supported": bool(efforts_of(name)), **levels}}
+            return exchange.send_json(200, {"type": "model", "id": name, **limits})
         return exchange.send_json(404, error("not_found_error", "no such path"))
 
     def post(self, exchange, request):
-        if exchange.path.partition("?")[0] != "/v1/messages":
+        path = exchange.path.partition("?")[0]
+        counting = self.counts_tokens and path == "/v1/messages/count_tokens"
+        if path != "/v1/messages" and not counting:
             return exchange.send_json(404, error("not_found_error", "no such path"))
-        number, fault = self.record(exchange, request)
         blocks = blocks_of(request)
-        if objection := next(objections(request, blocks, self.window), None):
+        tokens = self.tokens_in(sum(size(block.text) for block in blocks))
+        if counting:
+            return exchange.send_json(200, {"input_tokens": tokens})
+        number, fault = self.record(exchange, request)
+        if objection := next(objections(request, blocks, tokens, self.window), None):
             self.refused.append(objection)
             return exchange.send_json(400, error("invalid_request_error", objection))
         if fault in HTTP_FAULTS:
             status, kind, headers = HTTP_FAULTS[fault]
-            return exchange.send_json(status, error(kind, f"scripted {fault}"), headers)
+            body = error(kind, f"scripted {fault}", ERROR_CODES.get(fault))
+            return exchange.send_json(status, body, headers)
         message = self._answer(number, request, blocks, fault)
         if not request.get("stream"):
             return exchange.send_json(200, message)
@@ -203,14 +242,18 @@ class MessagesServer(Loopback):
             {"id": f"toolu_{number}_{at}"} | block if block["type"] == "tool_use" else block
             for at, block in enumerate([text(answer)] if answer else self.reply(request))
         ]
+        content = [as_enforced(block, request) for block in content]
         calls = any(block["type"] == "tool_use" for block in content)
         if always_thinks(request):
             content.insert(0, {"type": "thinking", "thinking": "", "signature": f"signed-{number}"})
+        output = self.thinking_tokens + self.tokens_in(size(compact(content)))
+        if output > request["max_tokens"]:
+            output, content, stop = request["max_tokens"], content[:1], "max_tokens"
         usage = {
-            "input_tokens": bill.uncached // BYTES_PER_TOKEN,
-            "cache_creation_input_tokens": bill.written // BYTES_PER_TOKEN,
-            "cache_read_input_tokens": bill.read // BYTES_PER_TOKEN,
-            "output_tokens": size(compact(content)) // BYTES_PER_TOKEN,
+            "input_tokens": self.tokens_in(bill.uncached),
+            "cache_creation_input_tokens": self.tokens_in(bill.written),
+            "cache_read_input_tokens": self.tokens_in(bill.read),
+            "output_tokens": output,
         }
         self.bills.append(bill)
         self.usages.append(usage)

@@ -7,7 +7,7 @@ any prefix of whole items that an earlier request with the same `prompt_cache_ke
 import time
 from dataclasses import replace
 
-from tests.servers.billing import BYTES_PER_TOKEN, READ_RATE, Block, compact, size
+from tests.servers.billing import READ_RATE, Block, compact, size
 from tests.servers.loopback import KEY, Loopback, text
 from tests.servers.messages import BAD_ANSWERS, LIMIT_SECONDS, PIECE
 from tests.servers.schemas import least, strict_objections
@@ -135,17 +135,17 @@ class ResponsesServer(Loopback):
         arrived = time.monotonic()
         bill = self.cache.bill(blocks_of(request))
         fresh = bill.uncached + bill.written
-        sent = (fresh + bill.read) // BYTES_PER_TOKEN
+        sent = self.tokens_in(fresh + bill.read)
         if sent > self.window:
             self.refused.append("context_length_exceeded")
             return self.stream(exchange, request, [failure("context_length_exceeded")], 1, None, {})
         self.closing.wait(self.latency)
         self.cache.keep(bill, arrived, self.ttl)
         content = [text(BAD_ANSWERS[fault][0])] if fault in BAD_ANSWERS else self.reply(request)
-        output = size(compact(content)) // BYTES_PER_TOKEN
+        output = self.tokens_in(size(compact(content)))
         usage = {
             "input_tokens": sent,
-            "input_tokens_details": {"cached_tokens": bill.read // BYTES_PER_TOKEN},
+            "input_tokens_details": {"cached_tokens": self.tokens_in(bill.read)},
             "output_tokens": output,
             "total_tokens": sent + output,
         }

@@ -6,6 +6,7 @@ UNSUPPORTED = (
 )
 MOST_OPTIONAL = 24
 MOST_UNIONS = 16
+LONG_TEXT = 40
 
 
 def _walk(node):
@@ -44,6 +45,38 @@ def strict_objections(schema):
     for node in _walk(schema):
         if set(node.get("properties", ())) != set(node.get("required", ())):
             yield "every field must be required"
+
+
+def as_later_models_write(value, node):
+    """The worst that the structured outputs guide warns of, for models after Claude 5.5.
+
+    Optional fields are skipped, and a list ends at its first item if that ends in long text.
+    What the schema does not describe is left as scripted.
+    """
+    if isinstance(value, dict):
+        node = _shape_of(value, node)
+        fields = node.get("properties", {})
+        return {
+            name: as_later_models_write(part, fields.get(name, {}))
+            for name, part in value.items()
+            if name in node.get("required", ()) or name not in fields
+        }
+    if not isinstance(value, list):
+        return value
+    if value and isinstance(first := value[0], dict):
+        fields = _shape_of(first, node.get("items", {})).get("properties", ())
+        last = next((first[name] for name in reversed(list(fields)) if name in first), None)
+        value = value[:1] if isinstance(last, str) and len(last) > LONG_TEXT else value
+    return [as_later_models_write(part, node.get("items", {})) for part in value]
+
+
+def _shape_of(value, node):
+    options = node.get("anyOf", ())
+    return next((one for one in options if value.get("kind") in _kinds_of(one)), node)
+
+
+def _kinds_of(shape):
+    return shape.get("properties", {}).get("kind", {}).get("enum", ())
 
 
 def least(node, definitions=None):

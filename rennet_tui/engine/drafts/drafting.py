@@ -97,7 +97,7 @@ class _Drafting:
         self._schedule = Schedule(self._briefing, session.review.generations, rooms)
         shards = await asyncio.to_thread(self._schedule.shards)
         estimate = await asyncio.to_thread(
-            forecast, session.settings, self._briefing, self._schedule, shards
+            forecast, session.seats, self._briefing, self._schedule, shards
         )
         session.emit(RunAdvanced(run=self._run, work="drafting", estimate=estimate))
         self._shards_left.update(lens for shard in shards for lens in shard.stale)

@@ -1,6 +1,7 @@
 """What drafting would send and cost, worked out with no model call and nothing stored."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 
@@ -9,18 +10,19 @@ from rennet_tui.engine.drafts.briefings import scouted
 from rennet_tui.engine.drafts.schedule import Schedule, Shard
 from rennet_tui.engine.opening import Opening
 from rennet_tui.review.boards import LENSES, Lens
-from rennet_tui.review.bounds import size
 from rennet_tui.review.plans import LeftOut, Plan, PlannedSeat
 from rennet_tui.review.settings import Job, Settings
 from rennet_tui.review.state import fold
-from rennet_tui.review.usage import BYTES_PER_TOKEN, Spend, Tokens, Turn, Usage, total
+from rennet_tui.review.usage import Spend, Tokens, Turn, Usage, total
 from rennet_tui.seats.briefing import Briefing
-from rennet_tui.seats.estimates import estimate
+from rennet_tui.seats.estimates import TokenSizes, first_input, output_allowance, request_size
 from rennet_tui.seats.packet import Packet, diff_packet
+from rennet_tui.seats.prices import price
 from rennet_tui.seats.request import Request, SeatError, head_of
 from rennet_tui.seats.resolver import Seats
 from rennet_tui.seats.scout import scout_request
 from rennet_tui.seats.shards import MOST_BYTES, room_in
+from rennet_tui.seats.sitting import not_local
 from rennet_tui.seats.tasks import noise_task
 
 WRITE_PRICE, READ_PRICE = 1.25, 0.05
@@ -53,6 +55,7 @@ async def plan(opening: Opening) -> Plan:
     rooms = dict.fromkeys(due, room_in(settings.window) if settings.window else MOST_BYTES)
     try:
         rooms |= await rooms_of(session.seats, due, {})
+        warnings = await _warnings(session.seats, due)
     finally:
         await session.seats.close()
     sources, conventions = scouted(session, captured.tree)
@@ -62,7 +65,8 @@ async def plan(opening: Opening) -> Plan:
     calls = list(_calls(briefing, schedule, shards, schedule.packet, noise="noise" in due))
     if shards and conventions is None and settings.has_model("scout"):
         calls.insert(0, ("scout", 0, 0, scout_request(sources)))
-    seats = _priced(settings, calls)
+    sizes = TokenSizes(review.turns.values())
+    seats = _priced(settings, sizes, calls)
     return Plan(
         title=change.title,
         files=len(change.files),
@@ -78,19 +82,28 @@ async def plan(opening: Opening) -> Plan:
         ),
         total=_total(seats),
         lost_cache=_lost_cache(settings, calls, seats),
+        warnings=tuple(warnings),
     )
 
 
-def forecast(
-    settings: Settings, briefing: Briefing, schedule: Schedule, shards: Sequence[Shard]
-) -> str:
+def forecast(seats: Seats, briefing: Briefing, schedule: Schedule, shards: Sequence[Shard]) -> str:
     """The plan's total as shown, from the diff alone so that drafting need not wait for it."""
 
     def bare(shard: Shard) -> Packet:
         return diff_packet(briefing.change, briefing.labels, shard.hunks, limit=2 * MOST_BYTES)
 
     calls = list(_calls(briefing, schedule, shards, bare, noise=True))
-    return _total(_priced(settings, calls)).label
+    return _total(_priced(seats.settings, seats.token_sizes, calls)).label
+
+
+async def _warnings(seats: Seats, lenses: Sequence[Lens]) -> list[str]:
+    found = set()
+    for lens in lenses:
+        with suppress(SeatError):
+            seat = seats.seat(lens)
+            if host := (await seat.describe()).remote_host:
+                found.add(not_local(seat.spec, host))
+    return sorted(found)
 
 
 def _calls(
@@ -113,25 +126,28 @@ def _calls(
             yield task.lens, number, len(shard.hunks), request
 
 
-def _priced(settings: Settings, calls: Sequence[Call]) -> list[PlannedSeat]:
+def _priced(settings: Settings, sizes: TokenSizes, calls: Sequence[Call]) -> list[PlannedSeat]:
     cached: set[object] = set()
     seats = []
     for job, shard, hunks, request in calls:
         member, head = settings.member(job), head_of(request)
         keys = (member, head), (member, head, shard)
-        spend = estimate(member[0], request, warm_head=keys[0] in cached, warm=keys[1] in cached)
+        spec, effort = member
+        token_size = sizes.of(spec)
+        tokens = first_input(
+            request, token_size, warm_head=keys[0] in cached, warm=keys[1] in cached
+        )
         cached.update(keys)
-        tokens = spend.tokens
         billed = tokens.input + WRITE_PRICE * tokens.cache_creation + READ_PRICE * tokens.cache_read
         seats.append(
             PlannedSeat(
                 job=job,
                 shard=shard,
-                model=str(member[0]),
+                model=str(spec),
                 hunks=hunks,
-                bytes=size(head) + size(request.packet) + size(request.task),
-                billed_bytes=round(billed * BYTES_PER_TOKEN),
-                spend=spend,
+                bytes=request_size(request),
+                billed_bytes=round(billed * token_size),
+                spend=price(spec, tokens.but(output=output_allowance(tokens, effort))),
                 head=head,
                 packet=request.packet,
                 task=request.task,
@@ -152,10 +168,12 @@ def _lost_cache(
 ) -> Spend | None:
     """The prefixes that a split council writes again, priced at their writers' own models."""
     lost, usd, seen = 0, [], set()
-    for (job, shard, _, request), seat in zip(calls, seats, strict=True):
-        if shard in seen and seat.spend.tokens.cache_creation:
-            lost += seat.spend.tokens.cache_creation
-            shared = estimate(settings.member(job)[0], request, warm=True).usd
+    for (job, shard, _, _), seat in zip(calls, seats, strict=True):
+        tokens = seat.spend.tokens
+        if shard in seen and (written := tokens.cache_creation):
+            lost += written
+            warm = tokens.but(cache_creation=0, cache_read=tokens.cache_read + written)
+            shared = price(settings.member(job)[0], warm).usd
             if seat.spend.usd is not None and shared is not None:
                 usd.append(seat.spend.usd - shared)
         seen.add(shard)

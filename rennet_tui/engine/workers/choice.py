@@ -44,8 +44,7 @@ class AgentWorker:
 
     async def work(self, order: str, folder: Path, say: Say) -> None:
         def doing(text: str) -> None:
-            if text not in ("thinking", "writing"):
-                say(text.replace(f"{folder}/", ""))
+            say(text.replace(f"{folder}/", ""))
 
         say(await self.seat.work(order, folder, doing))
 

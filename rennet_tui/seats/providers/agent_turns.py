@@ -1,5 +1,6 @@
 """Counts the turns of a coding agent, which runs its own loop, and bounds a seat's tool calls."""
 
+from functools import partial
 from typing import Any, Self
 
 from rennet_tui.review.usage import Tokens
@@ -27,7 +28,8 @@ class AgentTurns:
         self._last = Tokens()
 
     async def __aenter__(self) -> Self:
-        self.open = await self.sitting.first_turn(self.request)
+        expected = partial(self.sitting.first_input, self.request)
+        self.open = await self.sitting.admit(expected, first=self.request)
         self._first_input = self.open.expected
         return self
 
@@ -41,7 +43,7 @@ class AgentTurns:
 
     def current(self) -> OpenTurn:
         if self.open is None and self._answered:
-            self.open = self.sitting.open("tool", next_input(self._last, ""))
+            self.open = self.sitting.open("tool", next_input(self._last))
             if not self.worker:
                 closing_note(self.request, self._answered)  # raises past the last tool turn
         self.open = self.open or self.sitting.open(self.sitting.kind, self._first_input)

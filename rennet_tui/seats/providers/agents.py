@@ -1,7 +1,9 @@
 """The coding agents that can run a seat or a round: what is installed, and how each can fail."""
 
 import os
+import re
 import shutil
+import subprocess
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,6 +16,7 @@ from rennet_tui.seats.sitting import UnknownModelError
 NOWHERE = Path(Path.home().anchor)
 """Where a seat's program runs: no project's settings or guidance lie in or above the root."""
 SECRET_ENDINGS = ("_KEY", "_TOKEN")
+VERSION_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,9 @@ class Agent:
     needs_extra: bool
     """Whether the user's own program is not enough."""
     sign_in: str
+    oldest: str
+    """The first version that works as a seat."""
+    update: str
 
     @property
     def program(self) -> str | None:
@@ -47,6 +53,28 @@ class Agent:
     def install_remedy(self) -> str:
         return f"In Rennet's clone, run: pip install '.[{self.provider}]'"
 
+    def check_version(self) -> None:
+        """Refuses the user's own program if it is too old. It runs the program, so it is slow."""
+        if not self.program:
+            return
+        try:
+            said = subprocess.run(
+                [self.program, "--version"],
+                input="",
+                capture_output=True,
+                errors="replace",
+                cwd=NOWHERE,
+                timeout=VERSION_SECONDS,
+            ).stdout
+        except (OSError, subprocess.TimeoutExpired):
+            return  # starting it for a seat will say what is wrong
+        found = re.search(r"\d+\.\d+\.\d+", said)
+        if found and _numbers(found[0]) < _numbers(self.oldest):
+            raise NoModelError(
+                f"{self.title} {found[0]} is too old: Rennet needs {self.oldest} or later. "
+                f"{self.update}"
+            )
+
     def missing_extra(self) -> NoModelError:
         return NoModelError(f"{self.title} needs Rennet's extra for it. {self.install_remedy}")
 
@@ -65,12 +93,20 @@ class Agent:
         return SeatError(f"The response stalled: {self.title} sent nothing for {seconds:g} s.")
 
     def failed(self, said: str) -> SeatError:
+        return SeatError(f"{self.title} failed: {self.quote(said)}.")
+
+    def quote(self, said: str) -> str:
+        """The program's own words, without any key that it was given."""
         secrets = [
             value
             for name, value in os.environ.items()
             if name.endswith(SECRET_ENDINGS) and len(value) > 8
         ]
-        return SeatError(f"{self.title} failed: {quoted(said, *secrets)}.")
+        return quoted(said, *secrets)
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")]
 
 
 CLAUDE_CODE = Agent(
@@ -80,6 +116,8 @@ CLAUDE_CODE = Agent(
     module="claude_agent_sdk",
     needs_extra=True,
     sign_in="Run: claude auth login",
+    oldest="2.1.248",  # before it, `@/path` in a diff attaches that file
+    update="Run: claude update",
 )
 CODEX = Agent(
     provider="codex",
@@ -88,5 +126,7 @@ CODEX = Agent(
     module="codex_cli_bin",
     needs_extra=False,
     sign_in="Run: codex login",
+    oldest="0.160.0",  # before it, seats share no cache
+    update="Update it, or take it off PATH to use the extra's.",
 )
 AGENTS = (CLAUDE_CODE, CODEX)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.providers.messages import open_stream
-from rennet_tui.seats.providers.stream import Json
+from rennet_tui.seats.providers.stream import Json, UnreadableError
 from rennet_tui.seats.request import Request, compact
 
 if TYPE_CHECKING:
@@ -33,12 +33,16 @@ async def chat_events(client: "AsyncAnthropic", body: Json) -> AsyncGenerator[Js
     async with await open_stream(client, "/v1/chat/completions", body) as stream:
         yield {"type": "message_start", "message": {}}
         async for event in stream.raw_events(stream.response):
-            chunk = event.json() if event.data.startswith("{") else {}
+            match event.json() if event.data.startswith("{") else {}:
+                case {"choices": [{"delta": dict(delta)} as choice]} as chunk:
+                    ending = choice.get("finish_reason") or ending
+                    piece = {"text": delta.get("content")}
+                    yield {"type": "content_block_delta", "index": 0, "delta": piece}
+                case {"choices": [_, *_]}:
+                    raise UnreadableError
+                case chunk:
+                    pass
             usage = chunk.get("usage") or usage
-            for choice in chunk.get("choices") or ():
-                ending = choice.get("finish_reason") or ending
-                piece = {"text": choice["delta"].get("content")}
-                yield {"type": "content_block_delta", "index": 0, "delta": piece}
     if ending:
         reason = "max_tokens" if ending == "length" else "end_turn"
         yield {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": _counts(usage)}
@@ -49,7 +53,7 @@ def _counts(usage: Json | None) -> Json:
         return {}
     cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
     return {
-        "input_tokens": usage["prompt_tokens"] - cached,
+        "input_tokens": (usage.get("prompt_tokens") or 0) - cached,
         "cache_read_input_tokens": cached,
-        "output_tokens": usage["completion_tokens"],
+        "output_tokens": usage.get("completion_tokens"),
     }

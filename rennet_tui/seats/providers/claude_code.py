@@ -10,13 +10,14 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from rennet_tui.review.settings import Settings
+from rennet_tui.seats.environment import worker_variables
 from rennet_tui.seats.providers.agent_turns import AgentTurns, as_request
 from rennet_tui.seats.providers.agents import CLAUDE_CODE, NOWHERE
 from rennet_tui.seats.providers.api import SAFE_WINDOW
 from rennet_tui.seats.providers.loading import import_sdk, in_background, result_of
 from rennet_tui.seats.request import Request
 from rennet_tui.seats.retries import BACKOFF
-from rennet_tui.seats.sitting import Sitting
+from rennet_tui.seats.sitting import ModelFacts, Sitting
 
 if TYPE_CHECKING:
     from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient
@@ -37,10 +38,10 @@ class ClaudeCode:
     def __init__(self, settings: Settings) -> None:
         if not CLAUDE_CODE.usable:
             raise CLAUDE_CODE.missing_extra()
-        self._sdk = in_background(partial(import_sdk, CLAUDE_CODE.module))
+        self._sdk = in_background(_load)
 
-    async def window(self, model: str) -> int:
-        return SAFE_WINDOW
+    async def describe(self, model: str) -> ModelFacts:
+        return ModelFacts(SAFE_WINDOW)
 
     async def run(self, request: Request, sitting: Sitting) -> str:
         await result_of(self._sdk)
@@ -56,12 +57,17 @@ class ClaudeCode:
         options = _options(sitting, folder)
         options.system_prompt = {"type": "preset", "preset": "claude_code"}
         if budget := sitting.settings.budget:
-            options.max_budget_usd = float(budget - sitting.collector.spent)
+            options.max_budget_usd = float(budget - sitting.collector.budget.spent)
         async with AgentTurns(sitting, as_request(order), worker=True) as turns:
             return await _converse(options, turns)
 
     async def close(self) -> None:
         """Each seat's program has ended with it."""
+
+
+def _load() -> None:
+    CLAUDE_CODE.check_version()
+    import_sdk(CLAUDE_CODE.module)
 
 
 def _options(sitting: Sitting, folder: Path) -> "ClaudeAgentOptions":
@@ -85,7 +91,8 @@ def _options(sitting: Sitting, folder: Path) -> "ClaudeAgentOptions":
         include_partial_messages=True,
         max_buffer_size=LONGEST_MESSAGE,
         extra_args={"no-session-persistence": None},
-        env={name: value for name, value in defaults.items() if name not in os.environ},
+        env={name: value for name, value in defaults.items() if name not in os.environ}
+        | dict(worker_variables.get()),
     )
 
 

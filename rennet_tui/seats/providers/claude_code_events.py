@@ -1,6 +1,5 @@
 """Reads what Claude Code says into turns, activity, and an answer or a named failure."""
 
-import math
 import time
 from typing import Any
 
@@ -24,7 +23,7 @@ from rennet_tui.seats.providers.agents import CLAUDE_CODE
 from rennet_tui.seats.providers.faults import TOO_LONG
 from rennet_tui.seats.providers.stream import Json, Response, check_ending
 from rennet_tui.seats.request import BudgetError, SeatError, compact
-from rennet_tui.seats.retries import PATIENCE, limit_error
+from rennet_tui.seats.retries import MINUTE_LIMIT, limit_error
 
 ANSWER_TOOL = "StructuredOutput"
 TOTAL_FIELDS = {
@@ -124,10 +123,10 @@ class Listener:
         # The first retry of a rejected token is how Claude Code refreshes it.
         if status == 401 and notice.get("attempt", 1) > 1:
             raise CLAUDE_CODE.signed_out()
-        if status == 429 and wait > PATIENCE:
+        if status == 429 and wait > MINUTE_LIMIT:
             raise limit_error(CLAUDE_CODE.title, time.time() + wait)
         reason = str(notice.get("error") or "no answer").replace("_", " ")
-        self._sitting.say(f"retrying in {math.ceil(wait)} s: {reason}")
+        self._sitting.say_retry(reason, wait)
 
     def _count_unseen(self, result: ResultMessage) -> None:
         """Subagents, and requests that were not streamed, show only in the closing totals."""
@@ -146,7 +145,7 @@ class Listener:
     def _failure(self, result: ResultMessage) -> SeatError:
         said = result.result or " ".join(result.errors or ()) or result.subtype
         if self._error == "rate_limit" or result.api_error_status == 429:
-            return limit_error(CLAUDE_CODE.title, self._resets_at)
+            return limit_error(CLAUDE_CODE.title, self._resets_at, CLAUDE_CODE.quote(said))
         if self._error == "authentication_failed" or result.api_error_status == 401:
             return CLAUDE_CODE.signed_out()
         if result.api_error_status == 404:

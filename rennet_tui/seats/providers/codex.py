@@ -14,10 +14,11 @@ from rennet_tui.seats.providers.agents import CODEX, NOWHERE
 from rennet_tui.seats.providers.api import SAFE_WINDOW
 from rennet_tui.seats.providers.codex_events import Listener
 from rennet_tui.seats.providers.codex_server import AppServer, RefusedError, app_server
+from rennet_tui.seats.providers.loading import in_background, result_of
 from rennet_tui.seats.providers.stream import Json
 from rennet_tui.seats.request import Request, head_of
 from rennet_tui.seats.retries import retrying
-from rennet_tui.seats.sitting import Sitting
+from rennet_tui.seats.sitting import ModelFacts, Sitting
 
 BOUNDED = {"features.unbounded_connection_retries": False}
 UNUSED_FEATURES = (
@@ -45,16 +46,19 @@ class Codex:
     def __init__(self, settings: Settings) -> None:
         if not CODEX.usable:
             raise CODEX.missing_extra()
+        self._version_checked = in_background(CODEX.check_version)
         self._parents: dict[Hashable, tuple[str, bytes]] = {}
         self._starting = asyncio.Lock()
 
-    async def window(self, model: str) -> int:
-        return SAFE_WINDOW
+    async def describe(self, model: str) -> ModelFacts:
+        return ModelFacts(SAFE_WINDOW)
 
     async def run(self, request: Request, sitting: Sitting) -> str:
-        return await retrying(partial(self._seat, request, sitting), sitting.say)
+        await result_of(self._version_checked)
+        return await retrying(partial(self._seat, request, sitting), sitting.say_retry)
 
     async def work(self, order: str, folder: Path, sitting: Sitting) -> str:
+        await result_of(self._version_checked)
         async with (
             AgentTurns(sitting, as_request(order), worker=True) as turns,
             app_server(BOUNDED, turns.silence) as server,
@@ -85,8 +89,7 @@ class Codex:
                 started = await self._thread(server, request, sitting)
             if request.packet:
                 await _add(server, started["thread"]["id"], "user", request.packet)
-            schema = request.schema and _strict(request.schema)
-            return await _turn(server, turns, started, environments=[], outputSchema=schema)
+            return await _turn(server, turns, started, environments=[], outputSchema=request.schema)
 
     async def _thread(self, server: AppServer, request: Request, sitting: Sitting) -> Json:
         """An ephemeral fork of one parent: only forks share a key to the provider's cache."""
@@ -148,18 +151,6 @@ async def _turn(server: AppServer, turns: AgentTurns, started: Json, **options: 
         **options,
     )
     return await Listener(server, turns, started).answer()
-
-
-def _strict(schema: Json) -> Json:
-    """The Responses API requires every field, so an optional one becomes one that may be null."""
-    if "items" in schema:
-        return schema | {"items": _strict(schema["items"])}
-    if "properties" not in schema:
-        return schema
-    fields = {name: _strict(field) for name, field in schema["properties"].items()}
-    for name in fields.keys() - set(schema.get("required", ())):
-        fields[name] = {"anyOf": [fields[name], {"type": "null"}]}
-    return schema | {"properties": fields, "required": list(fields)}
 
 
 def _permissions(config: Json) -> Json:

@@ -10,7 +10,7 @@ from rennet_tui.seats.providers.agent_turns import AgentTurns
 from rennet_tui.seats.providers.agents import CODEX
 from rennet_tui.seats.providers.codex_server import AppServer
 from rennet_tui.seats.providers.stream import Json, check_ending
-from rennet_tui.seats.retries import PassingError, limit_error
+from rennet_tui.seats.retries import RetryableError, limit_error
 
 ENDINGS = {"max_output_tokens": "max_tokens", "content_filter": "refusal"}
 """Why a response is incomplete, and the Messages API's word for the same."""
@@ -51,27 +51,30 @@ class Listener:
         self._goes_on = False
         """Whether the current response called a tool, so that another follows."""
         self._resets_at: float | None = None
-        self._calls: set[asyncio.Task[None]] = set()
 
     async def answer(self) -> str:
         self._name(self._turns.current())
         try:
-            while True:
-                message = await self._server.hear()
-                method, params = message.get("method", ""), message.get("params") or {}
-                if "id" in message:
-                    self._calls.add(asyncio.create_task(self._reply(message["id"], method, params)))
-                elif method == "thread/tokenUsage/updated":
-                    self._count(params["threadId"], params["tokenUsage"]["total"])
-                elif params.get("threadId", self._thread) != self._thread:
-                    continue
-                elif method == "turn/completed":
-                    return self._finish(params["turn"])
-                else:
-                    self._take(method, params)
-        finally:
-            for call in self._calls:
-                call.cancel()
+            # Codex waits for each of its requests, so a reply that fails must end the turn.
+            async with asyncio.TaskGroup() as replies:
+                return await self._listen(replies)
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+
+    async def _listen(self, replies: asyncio.TaskGroup) -> str:
+        while True:
+            message = await self._server.hear()
+            method, params = message.get("method", ""), message.get("params") or {}
+            if "id" in message:
+                replies.create_task(self._reply(message["id"], method, params))
+            elif method == "thread/tokenUsage/updated":
+                self._count(params["threadId"], params["tokenUsage"]["total"])
+            elif params.get("threadId", self._thread) != self._thread:
+                continue
+            elif method == "turn/completed":
+                return self._finish(params["turn"])
+            else:
+                self._take(method, params)
 
     async def _reply(self, number: int, method: str, params: Json) -> None:
         if method == "item/tool/call":
@@ -103,7 +106,7 @@ class Listener:
             case "error", {"willRetry": True, "error": error}:
                 self._turns.end(rejected=_status(error) is not None)
                 self._name(self._turns.current())
-                self._sitting.say("retrying: no answer")
+                self._sitting.say_retry("no answer")
 
     def _start(self, item: Json) -> None:
         turn = self._name(self._turns.begin())
@@ -153,10 +156,10 @@ class Listener:
             case 413:
                 return CODEX.too_long()
             case 429:
-                return limit_error(CODEX.title, self._resets_at)
-            # Codex has already retried the other passing faults. A worker is never started twice.
+                return limit_error(CODEX.title, self._resets_at, CODEX.quote(said))
+            # Codex has already retried the other temporary faults. A worker is never started twice.
             case 529 if not self._turns.worker:
-                return PassingError("overloaded", CODEX.failed(said))
+                return RetryableError("overloaded", CODEX.failed(said))
         return CODEX.failed(said)
 
 

@@ -17,6 +17,7 @@ from itertools import count
 from tempfile import TemporaryFile
 from typing import IO, Any
 
+from rennet_tui.seats.environment import worker_variables
 from rennet_tui.seats.providers.agents import CODEX, NOWHERE
 from rennet_tui.seats.providers.stream import Json
 from rennet_tui.seats.request import SeatError, compact
@@ -85,7 +86,7 @@ async def app_server(
                 stdout=PIPE,
                 stderr=log,
                 cwd=NOWHERE,
-                env={**os.environ, "NO_COLOR": "1"},
+                env={**os.environ, "NO_COLOR": "1", **worker_variables.get()},
                 limit=LONGEST_MESSAGE,
                 start_new_session=True,
             )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from rennet_tui.review.text import one_line
 from rennet_tui.seats.request import NoModelError, SeatError, TooLongError
-from rennet_tui.seats.retries import PassingError, limit_error, stall_error
+from rennet_tui.seats.retries import RetryableError, limit_error, stall_error
 from rennet_tui.seats.sitting import UnknownModelError
 
 if TYPE_CHECKING:
@@ -16,6 +16,11 @@ if TYPE_CHECKING:
 
 TOO_LONG = re.compile(r"prompt is too long|exceeds? .*context (size|window|limit|length)", re.I)
 QUOTED_WIDTH = 300
+SPEND_CAPS = (
+    "enforced_spend_limit_reached",
+    "contract_spend_limit_reached",
+    "linked_organization_spend_limit_reached",
+)
 STATUS_OF_EVENT = {
     "invalid_request_error": 400,
     "authentication_error": 401,
@@ -53,10 +58,10 @@ def quoted(text: str, *secrets: str) -> str:
 
 def broken(
     reason: str, endpoint: Endpoint, *, detail: str = "", wait: float | None = None
-) -> PassingError:
+) -> RetryableError:
     why = f"{reason} ({detail})" if detail else reason
     last = SeatError(f"No answer from {endpoint.address}: {why}. Try again later.")
-    return PassingError(reason, last, wait=wait)
+    return RetryableError(reason, last, wait=wait)
 
 
 def never_billed(error: "AnthropicError") -> bool:
@@ -74,7 +79,7 @@ def fault_of(error: "AnthropicError", endpoint: Endpoint, model: str) -> Excepti
         return _refusal(error, endpoint, model)
     if _unreachable(error):
         down = NoModelError(f"Nothing answers at {endpoint.address}. {endpoint.down_remedy}")
-        return PassingError("no connection", down, retries=2)
+        return RetryableError("no connection", down, retries=2)
     if isinstance(error, anthropic.APITimeoutError):
         return stall_error(endpoint.address, endpoint.stall_seconds)
     if isinstance(error, anthropic.APIError):
@@ -95,6 +100,8 @@ def _refusal(error: "APIStatusError", endpoint: Endpoint, model: str) -> Excepti
         status = STATUS_OF_EVENT.get(error.type or "", 500)
     said = quoted(error.api_message or error.message, endpoint.secret)
     wait = _seconds(error.response.headers.get("retry-after"))
+    if error.error_code in SPEND_CAPS:
+        return NoModelError(f"The account's spend limit was reached: {said}.")
     if status == 413 or TOO_LONG.search(said):
         return TooLongError(f"The prompt is too long for {model}: {said}.")
     if status == 401:
@@ -104,8 +111,8 @@ def _refusal(error: "APIStatusError", endpoint: Endpoint, model: str) -> Excepti
     if status == 404:
         return UnknownModelError(f"{address} has no model '{model}'. Choose another with --model.")
     if status == 429:
-        limit = limit_error(model, None if wait is None else time.time() + wait)
-        return PassingError("rate limited", limit, wait=wait)
+        limit = limit_error(model, None if wait is None else time.time() + wait, said)
+        return RetryableError("rate limited", limit, wait=wait)
     if status in (503, 529):
         return broken("overloaded", endpoint, wait=wait)
     if status >= 500 or status in (408, 409):

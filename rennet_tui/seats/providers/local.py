@@ -22,7 +22,7 @@ from rennet_tui.seats.providers.messages import Conversation, first_body
 from rennet_tui.seats.providers.stream import Json
 from rennet_tui.seats.request import Request
 from rennet_tui.seats.retries import NO_PINGS_FACTOR
-from rennet_tui.seats.sitting import Sitting, not_an_agent
+from rennet_tui.seats.sitting import ModelFacts, Sitting, not_an_agent
 
 if TYPE_CHECKING:
     import httpx2
@@ -45,13 +45,16 @@ class Local:
         # Seats that run together share one window in llama.cpp, and miss each other's cache.
         self._one_at_a_time = asyncio.Lock()
 
-    async def window(self, model: str) -> int:
-        return (await self._model(model)).window or self._settings.window or SMALLEST_WINDOW
+    async def describe(self, model: str) -> ModelFacts:
+        found = await self._model(model)
+        window = found.window or self._settings.window or SMALLEST_WINDOW
+        return ModelFacts(window, found.remote_host)
 
     async def run(self, request: Request, sitting: Sitting) -> str:
         server, client = await self._server()
         name, model = sitting.spec.name, await self._model(sitting.spec.name)
-        window = await self.window(name)
+        window = (await self.describe(name)).window
+        sitting.remote_host = model.remote_host
         most = min(window // 4, SAFE_OUTPUT)
         endpoint = Endpoint(
             url=server.url,

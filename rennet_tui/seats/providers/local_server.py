@@ -1,12 +1,9 @@
 """Finds a llama.cpp or Ollama server, and asks it what it serves and how much that holds."""
 
-import json
+import re
 from dataclasses import dataclass
-from http.client import HTTPException
 from typing import Any
-from urllib.error import HTTPError
 from urllib.parse import quote
-from urllib.request import ProxyHandler, Request, build_opener
 
 from rennet_tui.seats.providers.faults import address_of
 from rennet_tui.seats.request import NoModelError
@@ -16,6 +13,9 @@ USUAL_URLS = {"llama-server": "http://127.0.0.1:8080", "ollama": "http://127.0.0
 START_REMEDY = "Start llama-server or ollama, or set local_url."
 ASK_SECONDS = 2.0
 LOAD_SECONDS = 300.0
+CLOUD_TAG = re.compile(r":(.*-)?cloud$", re.IGNORECASE)
+"""Ollama passes a model with such a tag on to its cloud, whether or not it was pulled."""
+CLOUD_HOST = "https://ollama.com"
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,8 @@ class LocalModel:
     window: int | None
     """What the server gave the model, often far less than it was trained for. None if untold."""
     calls_tools: bool
+    remote_host: str = ""
+    """Where Ollama sends the requests for one of its cloud models."""
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,24 @@ class LocalServer:
             case {"default_generation_settings": {"n_ctx": int(tokens)}} if tokens > 0:
                 abilities = properties.get("chat_template_caps") or {}
                 return LocalModel(tokens, abilities.get("supports_tools", True))
+        shown = _ask(self.url, "/api/show", {"model": name}, seconds=LOAD_SECONDS)
+        calls_tools = "tools" in (shown.get("capabilities") or ["tools"])
+        if host := _remote_host(name, shown):
+            # A cloud model is never loaded here, and always has its full window.
+            facts = shown.get("model_info") or {}
+            window = facts.get(f"{facts.get('general.architecture')}.context_length")
+            return LocalModel(window, calls_tools, host)
         # Ollama settles a model's window when it loads it, which a call with no prompt does.
         _ask(self.url, "/api/generate", {"model": name}, seconds=LOAD_SECONDS)
         loaded = _ask(self.url, "/api/ps").get("models") or ()
         names = (name.lower(), f"{name.lower()}:latest")
         windows = (each.get("context_length") for each in loaded if each["name"].lower() in names)
-        abilities = _ask(self.url, "/api/show", {"model": name}).get("capabilities", ["tools"])
-        return LocalModel(next(windows, None), "tools" in abilities)
+        return LocalModel(next(windows, None), calls_tools)
+
+    def cloud_models(self) -> set[str]:
+        """The names among `models` that Ollama does not run on this machine."""
+        listed = _ask(self.url, "/api/tags").get("models") or ()
+        return {each["name"] for each in listed if _remote_host(each["name"], each)}
 
 
 def find_server(local_url: str | None) -> LocalServer:
@@ -62,14 +75,16 @@ def _ask(
     url: str, path: str, body: dict[str, str] | None = None, *, seconds: float = ASK_SECONDS
 ) -> dict[str, Any]:
     """The server's answer, or nothing if it has none. No proxy comes between."""
-    data = json.dumps(body).encode() if body else None
+    import httpx2
+
+    method = "POST" if body else "GET"
     try:
-        request = Request(url + path, data, {"content-type": "application/json"})
-        with build_opener(ProxyHandler({})).open(request, timeout=seconds) as response:
-            answer = json.load(response)
-    except HTTPError as refusal:
-        refusal.close()
-        return {}
-    except (OSError, ValueError, HTTPException):
+        response = httpx2.request(method, url + path, json=body, timeout=seconds, trust_env=False)
+        answer = response.raise_for_status().json()
+    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError):
         return {}
     return answer if isinstance(answer, dict) else {}
+
+
+def _remote_host(name: str, details: dict[str, Any]) -> str:
+    return address_of(details.get("remote_host") or (CLOUD_HOST if CLOUD_TAG.search(name) else ""))

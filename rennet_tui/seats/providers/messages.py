@@ -1,9 +1,10 @@
 """A seat on the Messages API: the request's layout, its streamed turns and the tool loop."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Awaitable, Callable
+import json
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING
@@ -12,17 +13,27 @@ from rennet_tui.review.bounds import size
 from rennet_tui.review.usage import Tokens
 from rennet_tui.seats.collector import OpenTurn
 from rennet_tui.seats.estimates import next_input
+from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.providers.faults import Endpoint, broken, fault_of, never_billed
-from rennet_tui.seats.providers.stream import Json, Response, check_ending
-from rennet_tui.seats.request import Request, TooLongError, compact, tool_definitions
-from rennet_tui.seats.retries import retrying, stall_error
-from rennet_tui.seats.shards import DENSE_BYTES_PER_TOKEN
+from rennet_tui.seats.providers.stream import Json, Response, UnreadableError, check_ending
+from rennet_tui.seats.request import (
+    BudgetError,
+    CutOffError,
+    Request,
+    SeatError,
+    TooLongError,
+    compact,
+    tool_definitions,
+)
+from rennet_tui.seats.retries import RetryableError, retrying, stall_error
 from rennet_tui.seats.sitting import Sitting, closing_note
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic, AsyncStream
 
 BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
+OPEN_BYTES_PER_TOKEN = 3
+"""About the least that code comes to on the open models, whose tokens are larger than Claude's."""
 
 
 def first_body(request: Request, model: str, max_tokens: int) -> Json:
@@ -72,29 +83,35 @@ class Conversation:
     """Tokens, for a server that would cut a longer prompt without a word."""
     send: Callable[["AsyncAnthropic", Json], AsyncGenerator[Json, None]] = message_events
 
+    _most_output: int = field(init=False)
+    _least_output: int = field(default=0, init=False)
+    """Set once the budget has cut this turn's answer off, so that the next try has more room."""
+
     async def answer(self) -> str:
         request, sitting = self.request, self.sitting
-        start = partial(sitting.first_turn, request)
+        self._most_output = self.body["max_tokens"]
+        expected: Tokens | None = None
         marked: list[Json] = []
-        length = size(compact(self.body)) // DENSE_BYTES_PER_TOKEN if self.window else 0
+        length = size(compact(self.body)) // OPEN_BYTES_PER_TOKEN if self.window else 0
         for number in count(1):
             self._check_length(length)
-            response, tokens = await retrying(partial(self._turn, start), sitting.say)
-            # A prompt that was cut to fit is reported as one that fills the window.
-            self._check_length(tokens.sent + 1)
-            check_ending(response.stop_reason)
+            self._least_output = 0
+            response, tokens = await retrying(partial(self._turn, expected), sitting.say_retry)
             calls = response.calls()
             if not calls or any(call["name"] == self.answer_tool for call in calls):
                 break
             note = closing_note(request, number)
-            texts = await self._results(calls, note, allowed=number <= request.tool_turns)
+            texts = await self._results(calls, allowed=number <= request.tool_turns)
             results: list[Json] = [
                 {"type": "tool_result", "tool_use_id": call["id"], "content": text}
                 for call, text in zip(calls, texts, strict=True)
             ]
-            # The last mark but one stays, as the cache looks back only twenty blocks from a mark.
-            # No later turn will read what follows the closing note, so it is not written.
-            if not note:
+            if note:
+                # Inside a result, a model may ignore it as an injected instruction. It gets no
+                # cache mark, as no later turn should read it.
+                results.append({"type": "text", "text": note})
+            else:
+                # The last mark but one stays, as the cache looks back only twenty blocks.
                 results[-1] |= BREAKPOINT
                 marked.append(results[-1])
                 if len(marked) > 2:
@@ -103,8 +120,9 @@ class Conversation:
                 {"role": "assistant", "content": response.content()},
                 {"role": "user", "content": results},
             ]
-            start = partial(sitting.tool_turn, next_input(tokens, "".join(texts)))
-            length = tokens.total + size("".join(texts)) // DENSE_BYTES_PER_TOKEN
+            added = size(compact(results))
+            expected = next_input(tokens, round(added / sitting.token_size))
+            length = tokens.total + added // OPEN_BYTES_PER_TOKEN
         return response.text(self.answer_tool)
 
     def _check_length(self, tokens: int) -> None:
@@ -114,42 +132,68 @@ class Conversation:
                 f"window of {self.window:,}. Give the server a larger context."
             )
 
-    async def _results(self, calls: list[Json], note: str, *, allowed: bool) -> list[str]:
+    async def _results(self, calls: list[Json], *, allowed: bool) -> list[str]:
         if not allowed:
-            return [note] * len(calls)
-        *texts, last = await asyncio.gather(
+            return [prompt("tool-not-run")] * len(calls)
+        return await asyncio.gather(
             *(self.sitting.call(self.request, call["name"], call.get("input")) for call in calls)
         )
-        return [*texts, f"{last}\n\n{note}" if note else last]
 
-    async def _turn(self, start: Callable[[], Awaitable[OpenTurn]]) -> tuple[Response, Tokens]:
+    async def _turn(self, expected: Tokens | None) -> tuple[Response, Tokens]:
+        """One try at a turn. `expected` is its input, or None for the seat's first turn."""
+        sitting = self.sitting
+        turn = await sitting.admit(
+            lambda: expected or sitting.first_input(self.request),
+            most_output=self._most_output,
+            least_output=self._least_output,
+            first=None if expected else self.request,
+        )
+        with turn:
+            self.body["max_tokens"] = limit = turn.output_limit or self._most_output
+            response = Response(turn, sitting.say)
+            turn.on_pulse = lambda: sitting.show(response.text(self.answer_tool))
+            await self._stream(turn, response)
+        turn.on_pulse()
+        # A prompt that was cut to fit is reported as one that fills the window.
+        self._check_length(turn.tokens.sent + 1)
+        try:
+            check_ending(response.stop_reason)
+        except SeatError as error:
+            if response.stop_reason == "schema_enforcement_failed":
+                raise RetryableError("answer off the schema", error, retries=2) from None
+            if isinstance(error, CutOffError) and limit < self._most_output:
+                self._least_output = 2 * limit
+                raise RetryableError("answer needs more of the budget", error, wait=0) from None
+            raise
+        return response, turn.tokens
+
+    async def _stream(self, turn: OpenTurn, response: Response) -> None:
         import anthropic
         import httpx2
 
-        sitting = self.sitting
-        with await start() as turn:
-            response = Response(turn, sitting.say)
-            turn.on_pulse = lambda: sitting.show(response.text(self.answer_tool))
-            try:
-                async with aclosing(self.send(self.client, self.body)) as events:
-                    async for event in events:
-                        response.take(event)
-                        if event.get("type") == "message_start":
-                            self._begin(turn, event["message"].get("model"))
-            except anthropic.AnthropicError as error:
-                turn.rejected = never_billed(error)
-                raise fault_of(error, self.endpoint, sitting.spec.name) from None
-            except httpx2.TimeoutException:
-                raise stall_error(self.endpoint.address, self.endpoint.stall_seconds) from None
-            except (httpx2.HTTPError, ValueError, KeyError, TypeError, AttributeError):
-                raise broken("unreadable stream", self.endpoint) from None
-            if response.stop_reason is None:
-                raise broken("stream cut short", self.endpoint)
-        turn.on_pulse()
-        return response, turn.tokens
+        try:
+            async with aclosing(self.send(self.client, self.body)) as events:
+                async for event in events:
+                    response.take(event)
+                    if event["type"] == "message_start":
+                        self._begin(turn, event["message"].get("model"))
+        except anthropic.AnthropicError as error:
+            turn.rejected = never_billed(error)
+            raise fault_of(error, self.endpoint, self.sitting.spec.name) from None
+        except httpx2.TimeoutException:
+            raise stall_error(self.endpoint.address, self.endpoint.stall_seconds) from None
+        except (httpx2.HTTPError, json.JSONDecodeError, UnicodeDecodeError, UnreadableError):
+            raise broken("unreadable stream", self.endpoint) from None
+        if response.stop_reason is None:
+            raise broken("stream cut short", self.endpoint)
 
-    def _begin(self, turn: OpenTurn, model: str | None) -> None:
+    def _begin(self, turn: OpenTurn, model: object) -> None:
+        sitting = self.sitting
         # A local server names the model's file, which says less than the user's own name for it.
-        if model and self.sitting.spec.provider == "anthropic":
-            turn.name_model(self.sitting.spec._replace(name=model))
-        self.sitting.begin(self.request)
+        if model and isinstance(model, str) and sitting.spec.provider != "local":
+            turn.name_model(sitting.spec._replace(name=model))
+        sitting.begin(self.request)
+        # The response opens with the input's real count, which may leave less for the output.
+        if (limit := sitting.settings.budget) and sitting.collector.budget.free(limit) < 0:
+            last = BudgetError("The input cost more than expected. Run with a larger --budget.")
+            raise RetryableError("input above its estimate", last, wait=0)

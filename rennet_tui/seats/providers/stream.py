@@ -1,7 +1,7 @@
 """Builds one response from the Messages API's stream events, counting it as it comes."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from rennet_tui.review.bounds import size
@@ -18,11 +18,18 @@ USAGE_FIELDS = {
     "cache_creation": "cache_creation_input_tokens",
 }
 DELTA_FIELDS = ("text", "thinking", "signature", "partial_json")
+READ_EVENTS = ("message_start", "content_block_start", "content_block_delta", "message_delta")
 
 
-def tokens_of(usage: Mapping[str, Any] | None, before: Tokens) -> Tokens:
+class UnreadableError(Exception):
+    """A stream holds an event that the API's own never would."""
+
+
+def tokens_of(usage: object, before: Tokens) -> Tokens:
     """Counts are cumulative, and one that is missing or null stays as it was."""
-    given = {kind: (usage or {}).get(name) for kind, name in USAGE_FIELDS.items()}
+    if not isinstance(usage, dict):
+        return before
+    given = {kind: usage.get(name) for kind, name in USAGE_FIELDS.items()}
     return before.but(**{kind: n for kind, n in given.items() if isinstance(n, int) and n >= 0})
 
 
@@ -46,33 +53,35 @@ class Response:
         self._blocks: dict[int, Json] = {}
         self.stop_reason: str | None = None
 
-    def take(self, event: Json) -> None:
-        match event.get("type"):
-            case "message_start":
-                self._turn.report(tokens_of(event["message"].get("usage"), Tokens()))
-            case "content_block_start":
-                block = self._blocks[event["index"]] = dict(event["content_block"])
-                if block["type"] == "text":
-                    self._say("writing")
-            case "content_block_delta":
-                block = self._blocks.setdefault(event["index"], {"type": "text"})
+    def take(self, event: object) -> None:
+        match event:
+            case {"type": "message_start", "message": dict(message)}:
+                self._turn.report(tokens_of(message.get("usage"), Tokens()))
+            case {"type": "content_block_start", "index": int(at), "content_block": dict(block)}:
+                self._start(at, block)
+            case {"type": "content_block_delta", "index": int(at), "delta": dict(delta)}:
+                block = self._blocks.setdefault(at, {"type": "text"})
                 for name in DELTA_FIELDS:
-                    if piece := event["delta"].get(name):
+                    if isinstance(piece := delta.get(name), str):
                         block[name] = (block.get(name) or "") + piece
                         self._turn.grow(0 if name == "signature" else size(piece))
-            case "message_delta":
-                self.stop_reason = event["delta"].get("stop_reason")
-                usage = event.get("usage") or {}
-                counted = usage.get("output_tokens") is not None
+            case {"type": "message_delta", "delta": dict(delta), **rest}:
+                self.stop_reason = delta.get("stop_reason")
+                usage = rest.get("usage")
+                counted = isinstance(usage, dict) and usage.get("output_tokens") is not None
                 self._turn.report(tokens_of(usage, self._turn.tokens), final=counted)
+            case {"type": str(kind)} if kind not in READ_EVENTS:
+                pass
+            case _:
+                raise UnreadableError
 
     def text(self, answer_tool: str | None = None) -> str:
-        """The answer so far: the arguments of `answer_tool` if it was called, or else the text."""
+        """The answer so far: the arguments of `answer_tool` if it was called, or the last text."""
         for block in self._blocks.values():
             if block["type"] == "tool_use" and block["name"] == answer_tool:
                 whole = json.dumps(block["input"]) if block.get("input") else ""
                 return str(block.get("partial_json") or whole)
-        return "".join(b.get("text", "") for b in self._blocks.values() if b["type"] == "text")
+        return next((b["text"] for b in reversed(self._blocks.values()) if _has_text(b)), "")
 
     def content(self) -> list[Json]:
         """The blocks as they go back in a tool loop. The API refuses an empty text."""
@@ -83,7 +92,19 @@ class Response:
                     block["input"] = json.loads(arguments)
                 except ValueError:
                     block["input"] = {}
-        return [b for b in blocks if b["type"] != "text" or b.get("text", "").strip()]
+        return [b for b in blocks if b["type"] != "text" or _has_text(b)]
 
     def calls(self) -> list[Json]:
         return [block for block in self.content() if block["type"] == "tool_use"]
+
+    def _start(self, at: int, block: Json) -> None:
+        required = ("type", "id", "name") if block.get("type") == "tool_use" else ("type",)
+        if not all(isinstance(block.get(name), str) for name in required):
+            raise UnreadableError
+        self._blocks[at] = dict(block)
+        if block["type"] == "text":
+            self._say("writing")
+
+
+def _has_text(block: Json) -> bool:
+    return block["type"] == "text" and bool((block.get("text") or "").strip())

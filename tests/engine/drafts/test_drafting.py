@@ -80,7 +80,7 @@ def test_the_schema_is_only_the_output_format_and_no_json_is_indented(change, se
     server.reply = seats(flagged=[bug("Lost", "h9")])
     reviewed()
     assert "repair" in jobs(server)
-    assert server.sent_text().count("additionalProperties") == 2
+    assert server.sent_text().count('"count":{') == 1
     assert '\n  "' not in server.sent_text()
 
 

@@ -23,7 +23,7 @@ def test_a_repair_gets_pointers_failing_elements_and_frozen_ids_only(change, ser
     session = reviewed()
     task = task_of(request_for(server, "repair"))
     assert "b: cite `h2 no such words`: no line of that hunk has those words" in task
-    assert "Broken finding" in task and task.endswith("name them: a")
+    assert "Broken finding" in task and task.endswith("are frozen: a")
     assert "Frozen body" not in task and "Sound finding" not in task
     first, second = board(session, "flagged").elements
     assert (first.refs, second.refs, second.title) == (("B2",), ("B1",), "Mended finding")

@@ -18,7 +18,7 @@ from tests.servers.loopback import call, text
 
 SCHEMA = {
     "type": "object",
-    "properties": {"title": {"type": "string"}, "note": {"type": "string"}},
+    "properties": {"title": {"type": "string"}},
     "required": ["title"],
     "additionalProperties": False,
 }

@@ -35,7 +35,7 @@ def test_a_request_holds_the_schema_once_and_nothing_but_what_was_asked(rig):
     assert rig.server.requests == [
         {
             "model": "claude-sonnet-5-6",
-            "max_tokens": 32_000,
+            "max_tokens": 64_000,
             "stream": True,
             "tools": [
                 {"name": "read", "description": tool.description, "input_schema": tool.parameters}

@@ -82,8 +82,9 @@ def test_a_seat_is_told_to_answer_after_its_tool_turns_and_fails_if_it_will_not(
 
     first, second, third = rig.results_of(rig.server.requests[3])
     assert first == "the text of a.py"
-    assert second.startswith(first) and "Answer now" in second
-    assert third.startswith("No more tool calls")
+    assert second.startswith(first) and first not in third
+    told = ["Answer now" in json.dumps(sent) for sent in rig.server.requests[:3]]
+    assert told == [False, False, True]
 
 
 def test_a_cancelled_turn_is_kept_as_unreported(rig):
