@@ -57,6 +57,26 @@ def test_codex_is_enough_by_itself_but_claude_code_needs_the_extra(programs):
     assert installed_models() == ["claude-code", "codex"]
 
 
+@pytest.mark.parametrize(
+    ("said", "works"), [("codex-cli 0.99.0", False), ("codex-cli 0.160.0", True)]
+)
+def test_an_agent_that_is_too_old_is_named(programs, said, works):
+    install(programs, "codex", f"echo {said}")
+
+    codex = found()["codex"]
+
+    assert (codex.ok, "0.99.0 is too old" in codex.detail) == (works, not works)
+
+
+def test_ollamas_cloud_models_are_marked_and_not_offered_as_local(home):
+    with LocalServer("ollama") as server:
+        server.cloud_models = {"glm:cloud": {"remote_host": "https://ollama.com"}}
+        (home / "config.toml").write_text(f'local_url = "{server.url}"\n')
+
+        assert found()["local"].detail.endswith(f"serves {MODEL}, glm:cloud (cloud, not local)")
+        assert installed_models() == [f"local:{MODEL}"]
+
+
 def test_a_usual_port_is_tried_only_where_its_program_is_installed(programs, monkeypatch):
     with LocalServer() as server:
         for name in local_server.USUAL_URLS:

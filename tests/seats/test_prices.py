@@ -24,6 +24,22 @@ def test_each_kind_has_its_own_price(kind, usd, saved):
     assert (spend.usd, spend.saved_usd) == (Decimal(usd), Decimal(saved))
 
 
-@pytest.mark.parametrize("model", ["an-unknown-model", "local:claude-sonnet-5-6", "codex"])
+@pytest.mark.parametrize(
+    "model", ["an-unknown-model", "team/claude-sonnet-9", "local:claude-sonnet-5-6", "codex"]
+)
 def test_an_unknown_or_unmetered_model_has_no_price_rather_than_a_price_of_nothing(model):
     assert price(parse_model(model), Tokens(input=5)) == Spend(tokens=Tokens(input=5))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "anthropic/claude-sonnet-5.6",
+        "vertex_ai/claude-sonnet-5-6@default",
+        "bedrock/us.anthropic.claude-sonnet-5-6-v1:0",
+        "global.anthropic.claude-sonnet-5-6",
+        "claude-sonnet-5-6[1m]",
+    ],
+)
+def test_a_gateways_name_for_a_known_model_has_that_models_price(name):
+    assert price(parse_model(f"anthropic:{name}"), Tokens(input=100_000)).usd == Decimal("0.2")

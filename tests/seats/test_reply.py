@@ -1,11 +1,12 @@
 import json
 from contextlib import suppress
+from typing import get_args
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rennet_tui.seats.reply import Item, as_written, parse_reply, prose_so_far
+from rennet_tui.seats.reply import Item, Kind, as_written, output_schema, parse_reply, prose_so_far
 from rennet_tui.seats.request import SeatError
 
 values = st.recursive(
@@ -39,3 +40,42 @@ def test_any_text_cut_anywhere_is_items_or_garbage(text, data):
 def test_what_is_not_a_list_of_items_is_never_an_empty_board(text):
     with pytest.raises(SeatError, match="garbage"):
         parse_reply(text)
+
+
+BOARD = json.dumps({"items": [{"id": "1", "kind": "note", "title": "Use ```json {} ``` here"}]})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"```json\n{BOARD}\n```",
+        f"Here it is:\r\n```\r\n{BOARD}\r\n```\r\nDone.",
+        f"```JSON {BOARD}```",
+    ],
+)
+def test_json_in_a_code_fence_is_read(text):
+    assert parse_reply(text) == parse_reply(BOARD)
+
+
+def test_two_fenced_answers_are_not_chosen_between():
+    with pytest.raises(SeatError, match="garbage"):
+        parse_reply(f'```json\n{BOARD}\n```\nand an empty one:\n```json\n{{"items": []}}\n```')
+
+
+def test_letter_case_and_what_a_rare_kind_holds_in_its_text_are_understood():
+    written = [
+        {"kind": "Open", "title": "Keep it?", "text": "Keep it."},
+        {"kind": "duplicate", "title": "The same", "text": "B2"},
+        {"kind": "bug", "title": "It fails", "severity": "High"},
+    ]
+    choice, twin, bug = parse_reply(json.dumps({"items": written})).items
+    assert (choice.fix, choice.text, twin.refs, bug.severity) == ("Keep it.", "", ("B2",), "high")
+
+
+def test_every_kind_has_one_shape_with_no_optional_field_and_a_short_one_last():
+    shapes = output_schema()["properties"]["items"]["items"]["anyOf"]
+    kinds = [kind for shape in shapes for kind in shape["properties"]["kind"]["enum"]]
+    assert sorted(kinds) == sorted(get_args(Kind))
+    for shape in shapes:
+        assert shape["required"] == list(shape["properties"])
+        assert shape["required"][-1] == "id"

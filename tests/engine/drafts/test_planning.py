@@ -35,6 +35,8 @@ def test_the_plan_is_what_is_then_sent(server, window, shards):
     assert sent == {(seat.job, seat.packet, seat.task) for seat in made.seats}
     billed = sum(seat.billed_bytes for seat in made.seats)
     assert billed == pytest.approx(server.billed_bytes, rel=0.02)
+    counted = session.review.usage().tokens.sent
+    assert made.total.tokens.sent == pytest.approx(counted, rel=0.02)
     assert "$" in session.review.run.estimate
     assert planned().seats == ()
 
@@ -43,3 +45,14 @@ def test_a_split_council_shows_the_cache_that_it_loses():
     assert planned().lost_cache is None
     lost = planned(council={"design": {"effort": "low"}}).lost_cache
     assert lost.tokens.cache_creation > 7_000 and lost.usd > 0
+
+
+def test_a_later_plan_goes_by_the_tokens_that_the_model_has_reported(repo, server):
+    server.bytes_per_token = 4
+    before = reviewed().review.usage().tokens.sent
+    repo.commit(modules(40, folders=3))
+
+    made = planned()
+
+    counted = reviewed().review.usage().tokens.sent - before
+    assert made.total.tokens.sent == pytest.approx(counted, rel=0.02)

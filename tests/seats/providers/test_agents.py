@@ -10,8 +10,8 @@ import pytest
 
 from rennet_tui.seats.providers import claude_code, codex
 from rennet_tui.seats.providers.agents import Agent
-from rennet_tui.seats.request import LimitError, SeatError
-from tests.seats.providers.rigs import request, until
+from rennet_tui.seats.request import LimitError, NoModelError, SeatError
+from tests.seats.providers.rigs import reader, request, until
 from tests.servers.loopback import call, text
 from tests.servers.messages import PLAN_RESETS_AT
 
@@ -301,3 +301,27 @@ def test_a_users_program_that_dies_is_reported_in_its_own_words(rig, tmp_path, m
         rig.run()
 
     assert rig.review.usage().turns == 0
+
+
+@both
+def test_a_program_that_is_too_old_is_sent_nothing(rig, tmp_path, monkeypatch):
+    program = tmp_path / "old"
+    program.write_text("#!/bin/sh\necho 0.149.0\n")
+    program.chmod(0o755)
+    monkeypatch.setattr(Agent, "program", str(program))
+
+    with pytest.raises(NoModelError, match=r"0\.149\.0 is too old"):
+        rig.run()
+
+    assert rig.turns == []
+
+
+@only_codex
+def test_a_tool_call_that_fails_ends_the_seat_at_once(rig):
+    async def broken(arguments):
+        raise KeyError("a bug")
+
+    rig.script([rig.read("a.py")])
+
+    with pytest.raises(KeyError, match="a bug"):
+        rig.run(request(tools=[reader(broken)]), stall_seconds=2)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from itertools import pairwise
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -115,6 +116,15 @@ def test_a_running_turn_shows_its_text_an_estimate_and_the_reported_floor(rig):
     assert sum(isinstance(event, UsageUpdated) for event in rig.events) < 10
 
 
+def test_a_turn_keeps_its_price_where_a_gateway_answers_under_a_name_of_its_own(rig, monkeypatch):
+    events_of = messages.events_of
+    monkeypatch.setattr(messages, "events_of", lambda m: events_of(m | {"model": "team-model"}))
+
+    rig.run(model="anthropic/claude-sonnet-5-6", budget=1)
+
+    assert rig.turns[0].model == "team-model" and rig.review.usage().usd > 0
+
+
 def test_a_turn_is_priced_as_the_model_that_the_response_names(rig, monkeypatch):
     rig.run(model="an-alias")
     events_of = messages.events_of
@@ -180,11 +190,93 @@ def test_the_wait_before_a_retry_shows_and_can_be_cancelled(rig, monkeypatch):
     assert rig.review.activity == {}
 
 
-def test_a_failure_to_keep_to_the_schema_is_named(rig):
-    rig.server.fail("schema_enforcement_failed")
+def test_an_answer_that_missed_the_schema_is_asked_for_again_and_at_last_named(rig):
+    rig.server.fail("schema_enforcement_failed", 1)
+    assert json.loads(rig.run()) == {"title": "Nothing."}
+    assert [turn.state for turn in rig.turns] == ["reported", "reported"]
 
+    rig.server.fail("schema_enforcement_failed")
     with pytest.raises(SeatError, match="could not keep to the schema"):
         rig.run()
+    assert len(rig.server.requests) == 2 + 3
+
+
+def test_a_per_minute_limit_is_sat_out_with_a_warning(rig, monkeypatch):
+    slept = []
+
+    async def sleep(seconds):
+        slept.append((seconds, rig.review.warned))
+
+    monkeypatch.setattr(retries, "asyncio", SimpleNamespace(sleep=sleep))
+    rig.server.fail("minute_limit", 1, 2)
+
+    assert rig.run()
+    assert slept == [(45, {"flagged"})] * 2
+    assert rig.review.warned == set()
+
+
+def test_a_spend_cap_shows_its_own_message_and_is_not_waited_for(rig):
+    rig.server.fail("spend_cap")
+
+    with pytest.raises(NoModelError, match="spend limit was reached: scripted spend_cap"):
+        rig.run()
+
+    assert len(rig.server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("model", "sent"),
+    [("claude-opus-5-6", "xhigh"), ("claude-opus-4-6", "high"), ("claude-haiku-4-5", None)],
+)
+def test_a_model_is_sent_only_an_effort_that_it_takes(rig, model, sent):
+    rig.run(model=model, effort="xhigh", window=100_000)
+
+    assert rig.server.requests[0]["output_config"].get("effort") == sent
+
+
+def test_answer_now_is_text_after_the_tool_results(rig):
+    rig.script([rig.read("a.py"), rig.read("b.py")], [rig.answer(title="Done")])
+
+    rig.run(request(tool_turns=1))
+
+    *results, note = rig.server.requests[1]["messages"][-1]["content"]
+    assert [result["content"] for result in results] == ["the text of a.py", "the text of b.py"]
+    assert note["type"] == "text" and "Answer now" in note["text"]
+
+
+def test_the_answer_is_the_last_text_block(rig):
+    rig.script([text("Here is the board."), rig.answer(title="Done")])
+
+    assert json.loads(rig.run()) == {"title": "Done"}
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        {"type": "message_start"},
+        {"type": "content_block_start", "index": 0, "content_block": {"type": "tool_use"}},
+        {"type": "content_block_delta", "delta": {}},
+        {"type": "message_delta", "delta": None},
+    ],
+)
+def test_a_stream_that_is_not_the_apis_is_tried_again(rig, monkeypatch, event):
+    monkeypatch.setattr(messages, "events_of", lambda message: [event])
+
+    with pytest.raises(SeatError, match="unreadable stream"):
+        rig.run()
+
+    assert len(rig.server.requests) == len(retries.BACKOFF) + 1
+
+
+@pytest.mark.parametrize("error", [KeyError, TypeError, ValueError, AttributeError])
+def test_an_error_of_rennets_own_is_not_taken_for_the_servers_and_paid_for_again(rig, error):
+    def on_begin():
+        raise error
+
+    with pytest.raises(error):
+        rig.drive(lambda seats: seats.seat("flagged").run(request(), on_begin=on_begin))
+
+    assert len(rig.server.requests) == 1
 
 
 def test_a_key_that_the_server_echoes_is_not_shown(rig, monkeypatch):

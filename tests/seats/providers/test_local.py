@@ -14,6 +14,7 @@ import pytest
 from rennet_tui.seats.providers import local_server
 from rennet_tui.seats.request import CutOffError, NoModelError, TooLongError
 from tests.seats.providers.rigs import SCHEMA, reader, request
+from tests.servers.local import CLOUD_WINDOW
 from tests.servers.loopback import KEY
 from tests.servers.messages import MessagesServer
 
@@ -27,6 +28,24 @@ def test_the_window_is_what_the_server_gave_the_model(rig, program):
     rig.server.program, rig.server.window = program, 12_345
 
     assert rig.drive(lambda seats: seats.seat("flagged").window()) == 12_345
+
+
+@local
+@pytest.mark.parametrize(
+    ("name", "told"),
+    [("glm:cloud", {}), ("oss:120b-cloud", {}), ("copy", {"remote_host": "https://ollama.com"})],
+)
+def test_an_ollama_cloud_model_has_its_full_window_and_is_called_not_local(rig, name, told):
+    rig.server.program, rig.server.cloud_models = "ollama", {name: told}
+    rig.run()
+    assert "not local" not in str(rig.activity)
+
+    async def steps(seats):
+        await seats.seat("flagged").run(request())
+        return await seats.seat("flagged").window()
+
+    assert rig.drive(steps, model=f"local:{name}") == CLOUD_WINDOW
+    assert f"local:{name} is not local: Ollama sends the code to https://ollama.com" in rig.activity
 
 
 @local
