@@ -71,10 +71,11 @@ class Session:
         return lambda: self._listeners.remove(listener)
 
     def use(self, settings: Settings) -> None:
-        """Seats resolved from now on follow these settings."""
+        """Seats resolved from now on follow these settings. The budget goes on counting."""
         self.settings = settings
         self.briefing = None
-        self.__dict__.pop("seats", None)
+        if "seats" in self.__dict__:
+            self.seats.settings = settings
 
     @cached_property
     def repository(self) -> Repository | None:
@@ -90,9 +91,10 @@ class Session:
     def seats(self) -> Seats:
         from rennet_tui.seats.resolver import Seats
 
-        return Seats(
-            self.settings, self.emit, lambda: (self.review.latest.number, len(self.review.rounds))
-        )
+        def place() -> tuple[int, int]:
+            return self.review.latest.number, len(self.review.rounds)
+
+        return Seats(self.settings, self.emit, place, self.review.turns.values())
 
     def tree(self, generation: Generation | None = None) -> Tree:
         """The captured files of a generation, by default the latest."""
