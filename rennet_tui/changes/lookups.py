@@ -210,7 +210,10 @@ def _likeliest_place(lines: dict[int, str], passage: list[str]) -> tuple[int, in
     votes = Counter(number - offsets[text] for number, text in lines.items() if text in offsets)
     if not votes:
         return None
-    start = max(votes.most_common(1)[0][0] - len(passage) // 2, 1)
+    voted = votes.most_common(1)[0][0]
+    if (lines.get(voted), lines.get(voted + len(passage) - 1)) == (passage[0], passage[-1]):
+        return voted, voted + len(passage) - 1
+    start = max(voted - len(passage) // 2, 1)  # lines were added or removed, or an end was edited
     around = _between(lines, start, start + 2 * len(passage))
     matcher = SequenceMatcher(None, passage, around, autojunk=False)
     *same, _ = matcher.get_matching_blocks()

@@ -1,12 +1,13 @@
 """Starts a review's next generation, on a new capture of its target."""
 
+from collections.abc import Callable
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from rennet_tui.changes.capture import Capture
 from rennet_tui.engine.claims import BusyError, claim
 from rennet_tui.engine.session import Session
-from rennet_tui.review.anchors import relocated
+from rennet_tui.review.anchors import Anchor, relocated
 from rennet_tui.review.carry import Lapses, first_boards, same_hunks
 from rennet_tui.review.change import Change
 from rennet_tui.review.generations import GenerationStarted
@@ -53,12 +54,12 @@ def advance(session: Session, captured: Capture, fresh: bool = False) -> None:
 
 def start_generation(session: Session, captured: Capture, fresh: bool = False) -> None:
     """Starts one unless the latest holds this very change. The caller has the claim."""
+    from rennet_tui.engine.drafts.lapsing import lookups_on
+
     if fresh or not holds(session, captured):
         # Only a first draft of committed work is sure to follow, and to store them as it runs.
         if captured.change.uncommitted or session.review.generations or not captured.change.sent:
             session.keep_files(captured.tree)
-        from rennet_tui.engine.drafts.lapsing import lookups_on
-
         with lookups_on(session, captured.tree) as lookups:
             started = next_generation(session, captured, fresh, lookups)
         cited = [c for b in started.boards.values() for e in b.elements for c in e.citations]
@@ -77,8 +78,7 @@ def next_generation(
 
     lookups = lookups or Lookups(captured.tree, session.store.blob)
     review, change = session.review, captured.change
-    before = review.latest.change if review.generations else Change()
-    relocate = partial(relocated, before=before, after=change, lines=cache(captured.tree.lines))
+    relocate = _relocator(review, captured)
     threads = review.pull.threads if review.pull else ()
     lapsed = lapses(session, captured.tree, lookups) if review.generations else Lapses()
     fingerprint = partial(refingerprinted, session, lookups)
@@ -86,9 +86,21 @@ def next_generation(
     return GenerationStarted(
         change=change,
         boards=first_boards(review, change, by_rule, relocate, fingerprint, lapsed, fresh),
-        moved_asks={key: relocate(ask.anchor) for key, ask in review.asks.items()},
+        moved_asks=moved_asks(review, captured),
         moved_threads={thread.id: relocate(thread.anchor) for thread in threads},
     )
+
+
+def moved_asks(review: Review, captured: Capture) -> dict[str, Anchor]:
+    """Where each ask's code is in this capture."""
+    relocate = _relocator(review, captured)
+    return {key: relocate(ask.anchor) for key, ask in review.asks.items()}
+
+
+def _relocator(review: Review, captured: Capture) -> Callable[[Anchor], Anchor]:
+    before = review.latest.change if review.generations else Change()
+    lines = cache(captured.tree.lines)
+    return partial(relocated, before=before, after=captured.change, lines=lines)
 
 
 def _unviewed(review: Review, change: Change) -> list[HunksViewed]:

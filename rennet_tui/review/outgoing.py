@@ -173,14 +173,13 @@ def remarks_of(review: Review, pull: Pull, findings: bool) -> tuple[list[Remark]
     for finding in open_findings(review.latest, review.reading.dismissed) if findings else ():
         if finding.id in told or not finding.citations:
             continue
+        if finding.stale:
+            notes.append(f"{finding.id} is left out: it has not been rechecked on this code.")
+            continue
+        remarks.append(remark(finding.id, "finding", finding_text(finding), finding.citations[0]))
         if thread := raised_in(finding, pull):
             author = one_line(thread.comments[0].author)
-            notes.append(f"{finding.id} is left out: a thread by {author} already makes it.")
-        elif finding.stale:
-            notes.append(f"{finding.id} is left out: it has not been rechecked on this code.")
-        else:
-            text = finding_text(finding)
-            remarks.append(remark(finding.id, "finding", text, finding.citations[0]))
+            notes.append(f"{finding.id} may repeat a thread by {author}.")
     threads = pull.by_thread
     for key, reply in pull.replies.items():
         if key in threads:

@@ -1,4 +1,4 @@
-"""Review threads: where they stand in the captured code, and which findings they already make."""
+"""Review threads: where they stand in the captured code, and which findings they may make."""
 
 import re
 from typing import NamedTuple
@@ -62,7 +62,10 @@ def anchored(thread: ForgeThread, change: Change, lines: NumberedLines) -> Threa
 
 
 def raised_in(finding: Element, pull: Pull | None) -> Thread | None:
-    """The thread that already makes this finding: on the same lines, in much the same words."""
+    """A thread on the same lines, in much the same words.
+
+    It is a hint for the reviewer. Two faults can share their words, so nothing is dropped for it.
+    """
     if pull is None or finding.kind != "bug":
         return None
     title, whole = _words(finding.title), _words(f"{finding.title} {finding.text} {finding.fix}")
@@ -75,7 +78,7 @@ def raised_in(finding: Element, pull: Pull | None) -> Thread | None:
 
 
 def raised_findings(review: Review) -> dict[str, Thread]:
-    """By the id of each finding of the latest generation that a thread already makes."""
+    """By the id of each finding of the latest generation that a thread may already make."""
     flagged = review.latest.boards["flagged"].elements
     return {one.id: thread for one in flagged if (thread := raised_in(one, review.pull))}
 

@@ -191,7 +191,10 @@ def test_a_finding_is_marked_only_where_a_thread_on_its_lines_says_the_same(renn
     findings = rennet("review", "--pr", "7", "--format", "json").json["boards"]["flagged"]
 
     assert [one.get("thread") for one in findings["elements"]] == [f"#{same['id']}", None]
-    assert "already makes B1" in rennet("show").out
+    assert "may make B1" in rennet("show").out
+    preview = rennet("post", "--findings", "--dry-run")
+    assert "Stop does not cancel the timer" in preview.out
+    assert "B1 may repeat a thread" in preview.out + preview.err
 
 
 def test_threads_that_cannot_be_read_are_said_and_do_not_spoil_the_review(rennet, forge):

@@ -11,6 +11,7 @@ from rennet_tui.review.document_parts import places, set_aside
 from rennet_tui.review.element_text import element_details, element_tags
 from rennet_tui.review.generations import Generation
 from rennet_tui.review.pulls import CAUSES
+from rennet_tui.review.reading import Reading
 from rennet_tui.review.round_words import (
     ignored_lines,
     receipt_line,
@@ -34,10 +35,9 @@ INDENT = " " * 7
 
 
 def review_text(review: Review, generation: Generation) -> str:
-    dismissed = review.reading.dismissed
     blocks = [
         _heading(review, generation),
-        *(_board(generation, lens, dismissed) for lens in READING_ORDER),
+        *(_board(generation, lens, review.reading) for lens in READING_ORDER),
         _evidence_and_opinions(review, generation.number),
         pull_lines(review),
         _asks(review),
@@ -74,7 +74,7 @@ def pull_lines(review: Review) -> Iterator[str]:
     raised = raised_findings(review)
     for thread in pull.threads:
         makes = ", ".join(key for key, made in raised.items() if made.id == thread.id)
-        also = f" · already makes {makes}" if makes else ""
+        also = f" · may make {makes}" if makes else ""
         yield f"  {thread.id} {places([thread.anchor], one_line)}{also}"
         yield from _indented(thread_text(thread, pull))
 
@@ -120,7 +120,7 @@ def _heading(review: Review, generation: Generation) -> Iterator[str]:
             yield f"Not sent to a model: {one_line(file.path)} ({file.withheld})"
 
 
-def _board(generation: Generation, lens: Lens, dismissed: dict[str, str]) -> Iterator[str]:
+def _board(generation: Generation, lens: Lens, reading: Reading) -> Iterator[str]:
     board = generation.boards[lens]
     status = f"{board.status.replace('_', ' ')}: {one_line(board.reason)}"
     if board.status == "ready":
@@ -128,10 +128,12 @@ def _board(generation: Generation, lens: Lens, dismissed: dict[str, str]) -> Ite
         status = board.reason or unassessed(generation, lens) or empty
     yield f"{lens.title()}  ({status})" if status else lens.title()
     for element in shown_order(lens, board):
-        aside = set_aside(element, dismissed)
+        aside = set_aside(element, reading.dismissed)
         yield from (
             _set_aside(element, *aside) if aside else _element(element, generation.number > 1)
         )
+        if not aside and element.id in reading.dismissals:
+            yield from _indented("You dismissed this on other code, so it counts again.")
     for title in board.left_out:
         yield from _indented(f"left out, since it failed lint: {title}")
 

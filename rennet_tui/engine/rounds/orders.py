@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rennet_tui.changes.capture import capture
 from rennet_tui.changes.tree import Tree, TreeError
-from rennet_tui.engine.advancing import next_generation
+from rennet_tui.engine.advancing import moved_asks
 from rennet_tui.engine.rounds.following import reviewed_checkout, working_tree
 from rennet_tui.engine.session import Session
 from rennet_tui.review.anchors import Anchor
@@ -38,7 +38,7 @@ def work_order(session: Session) -> WorkOrder:
     repository = reviewed_checkout(session)
     target = working_tree(session, repository) or review.target
     now = capture(target, repository, exclude=session.settings.exclude)
-    places = next_generation(session, now, fresh=False).moved_asks
+    places = moved_asks(session.review, now)
     asks.sort(key=_reading_order(review.latest))
 
     def section(ask: Ask) -> str:

@@ -18,7 +18,7 @@ from rennet_tui.changes.checkpoints.set_aside import (
 from rennet_tui.changes.checkpoints.taking import Checkpoint, Edit, name_of
 from rennet_tui.changes.private import PrivatePaths, add_to_list, list_file, remove_from_list
 from rennet_tui.changes.repository import Repository
-from rennet_tui.engine.advancing import next_generation, start_generation
+from rennet_tui.engine.advancing import moved_asks, start_generation
 from rennet_tui.engine.background import uninterrupted
 from rennet_tui.engine.capturing import capture_now
 from rennet_tui.engine.rounds.following import checkout_of, is_live
@@ -198,7 +198,7 @@ def _return_to(session: Session, number: int, asks: Sequence[Ask]) -> None:
         return len(generation.change.by_hunk.keys() ^ now.change.by_hunk.keys())
 
     if review.latest.change != earlier.change and redrafted(earlier) <= redrafted(review.latest):
-        places = next_generation(session, then, fresh=False).moved_asks
+        places = moved_asks(review, then)
         places |= {ask.id: ask.anchor for ask in asks}
         session.emit(
             GenerationStarted(change=then.change, boards=earlier.boards, moved_asks=places)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from rennet_tui.cli.main import main
 from rennet_tui.engine.api import dismiss_finding
 from rennet_tui.review.verdict import open_findings
 from tests.engine.drafts.test_lapsing import forget_what_conclusions_rest_on, rebase, review
@@ -37,11 +38,15 @@ def dismissed(repo, server):
     ],
     ids=["another function", "a test", "its function", "a new caller"],
 )
-def test_it_lapses_only_when_its_code_changes(repo, home, dismissed, files, holds, older_store):
+def test_it_lapses_only_when_its_code_changes(
+    repo, home, dismissed, capsys, files, holds, older_store
+):
     if older_store:
         forget_what_conclusions_rest_on(home)
     repo.commit(files)
     assert standing(review()) == ([] if holds else ["B1"])
+    main(["show"])
+    assert ("You dismissed this on other code" in capsys.readouterr().out) != holds
     repo.git("reset", "-q", "--hard", "HEAD~1")
     rebase(repo, {"app.py": "app = 2\n"})
     assert review().review.reading.dismissed == {"B1": "wildcards are wanted"}
