@@ -150,3 +150,18 @@ def test_sigterm_takes_the_worker_along(asked, rennet, tmp_path):
 
     wait_until(lambda: not is_running(child))
     assert_worked_once(asked, rennet("review", "--format", "json").json)
+
+
+def test_undo_lists_what_it_set_aside_redo_brings_it_back_and_delete_names_it(asked, rennet):
+    asked.write({".git/info/exclude": "dev.sqlite\n", "dev.sqlite": "rows"})
+    ran = rennet("round", "--worker-command", "echo mine > notes.md; git clean -qfX")
+    assert "Deleted the ignored file dev.sqlite" in ran.out
+
+    undone = rennet("round", "--undo", "--format", "json")
+
+    folder = undone.json["rounds"][0]["restoration"]["folder"]
+    assert f"Set aside in {folder} (redo brings them back):\n  notes.md\n" in undone.err
+    assert rennet("round", "--redo").code == 0 and asked.git("status", "-s") == "?? notes.md"
+    assert "no undo to take back" in rennet("round", "--redo").complaint
+    rennet("round", "--undo")
+    assert "/round-1-undo-2/notes.md\n" in rennet("delete", "--all").out

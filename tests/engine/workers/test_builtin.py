@@ -8,8 +8,8 @@ from rennet_tui.engine.workers.editing import Editor, replaced
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.round_words import receipt_line
 from tests.replies import seats
-from tests.reviews import QUEUE, QUEUE_CHANGE, complete, reviewed
-from tests.rounds import PRIVATE_KEY, TOKEN, all_addressed, ask, on_disk, states
+from tests.reviews import QUEUE, QUEUE_CHANGE, complete, opened, reviewed
+from tests.rounds import PRIVATE_KEY, TOKEN, all_addressed, ask, on_disk, states, work
 from tests.servers.messages import call, results_of, task_of, text
 
 
@@ -136,3 +136,20 @@ def test_a_masked_line_can_be_quoted_but_never_written_or_probed():
     for old, new in ((masked, "t = ''"), ("t = ", "u = "), ("a = 1", masked), (TOKEN[:9], "")):
         with pytest.raises(RennetError):
             replaced(source, old, new)
+
+
+def test_no_tool_reaches_an_ignored_file_that_an_earlier_worker_exposed(repo, server):
+    repo.change(QUEUE | {".gitignore": "*.local\n"}, QUEUE_CHANGE)
+    repo.write({"a.local": "hidden_1\n", "b.local": "hidden_2\n", "c.py": "shown_3\n"})
+    ask(earlier := opened(model="none"))
+    work(earlier, "rm .gitignore; git add a.local c.py; git commit -qam Add")
+
+    _, results = built_in(
+        server,
+        *(call("read", path=path) for path in ("a.local", "b.local")),
+        *(call("delete", path=path) for path in ("a.local", "b.local")),
+        call("search", pattern=r"(hidden|shown)_[0-9]"),
+    )
+
+    assert "shown_3" in results[-1] and "hidden_" not in server.sent_text()
+    assert len(list(repo.path.glob("*.local"))) == 2
