@@ -69,6 +69,7 @@ async def _closing(session: Session, work: Coroutine[Any, Any, T]) -> T:
 
 
 def _announce(review: Review, event: Event, terminal: bool) -> None:
+    """Prints the estimate. A log has no status line, so it also gets each board and warning."""
     match event:
         case RunAdvanced() if event.estimate:
             say(f"Estimate: {event.estimate}")
@@ -76,7 +77,7 @@ def _announce(review: Review, event: Event, terminal: bool) -> None:
             elements = counted(len(review.latest.boards[event.lens].elements), "element")
             parts = [f"{event.lens}: {event.status}", elements, review.usage().label]
             say(" · ".join(filter(None, parts)))
-        case ActivityChanged() if not terminal and "retry" in event.text:
+        case ActivityChanged() if not terminal and event.kind == "warning":
             say(f"{event.job}: {one_line(event.text)}")
 
 

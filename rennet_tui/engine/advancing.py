@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from functools import cache, partial
-from typing import TYPE_CHECKING
 
 from rennet_tui.changes.capture import Capture
+from rennet_tui.changes.lookups import Lookups
+from rennet_tui.changes.rules import rule_elements
 from rennet_tui.engine.claims import BusyError, claim
+from rennet_tui.engine.drafts.lapsing import lapses, lookups_on, refingerprinted
 from rennet_tui.engine.session import Session
 from rennet_tui.review.anchors import Anchor, relocated
 from rennet_tui.review.carry import Lapses, first_boards, same_hunks
@@ -13,9 +15,6 @@ from rennet_tui.review.change import Change
 from rennet_tui.review.generations import GenerationStarted
 from rennet_tui.review.reading import HunksViewed
 from rennet_tui.review.state import Review
-
-if TYPE_CHECKING:
-    from rennet_tui.changes.lookups import Lookups
 
 CLAIM_PATIENCE_SECONDS = 0.2
 CLAIM_TRIES = 25
@@ -54,8 +53,6 @@ def advance(session: Session, captured: Capture, fresh: bool = False) -> None:
 
 def start_generation(session: Session, captured: Capture, fresh: bool = False) -> None:
     """Starts one unless the latest holds this very change. The caller has the claim."""
-    from rennet_tui.engine.drafts.lapsing import lookups_on
-
     if fresh or not holds(session, captured):
         # Only a first draft of committed work is sure to follow, and to store them as it runs.
         if captured.change.uncommitted or session.review.generations or not captured.change.sent:
@@ -69,13 +66,9 @@ def start_generation(session: Session, captured: Capture, fresh: bool = False) -
 
 
 def next_generation(
-    session: Session, captured: Capture, fresh: bool, lookups: "Lookups | None" = None
+    session: Session, captured: Capture, fresh: bool, lookups: Lookups | None = None
 ) -> GenerationStarted:
     """Stores nothing. To emit the event, pass `lookups` whose results are then stored."""
-    from rennet_tui.changes.lookups import Lookups
-    from rennet_tui.changes.rules import rule_elements
-    from rennet_tui.engine.drafts.lapsing import lapses, refingerprinted
-
     lookups = lookups or Lookups(captured.tree, session.store.blob)
     review, change = session.review, captured.change
     relocate = _relocator(review, captured)

@@ -50,9 +50,8 @@ def installed_models() -> list[str]:
 
 
 def _failed(subject: str, error: RennetError, remedy: str = "") -> Examined:
-    """An error's first sentence is its cause, and the rest its remedy."""
-    cause, _, rest = str(error).partition(". ")
-    return Examined(subject, False, one_line(cause.rstrip(".")), one_line(rest) or remedy)
+    """A failed check. `remedy` is for an error that brings none of its own."""
+    return Examined(subject, False, one_line(error.cause.rstrip(".")), error.remedy or remedy)
 
 
 def _output(*command: str) -> str | None:
@@ -117,7 +116,7 @@ def _local_server(settings: Settings) -> LocalServer:
     """No port is tried unless the settings or an installed program give reason to."""
     chosen = any(settings.member(job)[0].provider == "local" for job in JOBS)
     if not (settings.local_url or chosen or any(map(shutil.which, USUAL_URLS))):
-        raise NoModelError(f"Neither llama-server nor ollama is installed. {START_REMEDY}")
+        raise NoModelError("Neither llama-server nor ollama is installed.", START_REMEDY)
     return find_server(settings.local_url)
 
 

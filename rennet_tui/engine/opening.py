@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from rennet_tui.changes.capture import Capture, capture
 from rennet_tui.changes.endpoints import follows_head
 from rennet_tui.changes.repository import Repository
-from rennet_tui.engine.advancing import advance
 from rennet_tui.engine.capturing import capture_now, followed_target, is_on_own_branch
 from rennet_tui.engine.claims import recover
 from rennet_tui.engine.review_ids import Reviews
@@ -103,7 +102,7 @@ class Opening:
         return session
 
     def advance(self, session: Session, captured: Capture) -> None:
-        advance(session, captured, self.fresh)
+        _advance(session, captured, self.fresh)
         session.emit(*self._pull.news(session.review, captured) if self._pull else ())
 
     def unless_followed(self, session: Session, captured: Capture) -> Capture:
@@ -129,7 +128,13 @@ def recapture(session: Session) -> None:
     captured = capture_now(session)
     if _is_other_work(session, captured):
         raise RennetError("HEAD has moved on to another change. Open that as a review of its own.")
-    return advance(session, captured)
+    return _advance(session, captured)
+
+
+def _advance(session: Session, captured: Capture, fresh: bool = False) -> None:
+    from rennet_tui.engine.advancing import advance  # the first frame must not wait for the rules
+
+    advance(session, captured, fresh)
 
 
 def _is_other_work(session: Session, captured: Capture) -> bool:

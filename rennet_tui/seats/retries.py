@@ -5,6 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
+from rennet_tui.review.run_text import reset_time
 from rennet_tui.seats.request import LimitError, SeatError
 
 BACKOFF = (0.5, 1.0, 2.0, 4.0, 7.0)
@@ -40,9 +41,7 @@ def limit_error(who: str, until: float | None, said: str = "") -> LimitError:
         why = f" ({said})" if said else ""
         message = f"The usage limit of {who} was reached{why}. It gave no reset time."
         return LimitError(message, time.time() + UNNAMED_LIMIT)
-    far = until - time.time() > 12 * 3600
-    when = time.strftime("%d %b %H:%M" if far else "%H:%M", time.localtime(until))
-    return LimitError(f"The usage limit of {who} was reached. It resets at {when}.", until)
+    return LimitError(f"The usage limit of {who} was reached. It {reset_time(until)}.", until)
 
 
 def stall_error(who: str, seconds: float) -> RetryableError:

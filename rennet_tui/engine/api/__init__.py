@@ -86,6 +86,9 @@ else:
         module, original_name = _sources()[name]
         return getattr(import_module(module), original_name)
 
+    def __dir__() -> list[str]:
+        return list(_sources())
+
 
 @cache
 def _sources() -> dict[str, tuple[str, str]]:

@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from rennet_tui.engine.session import Session
+from rennet_tui.engine.shell import run_shell
+from rennet_tui.engine.workers.builtin import BuiltinWorker
 from rennet_tui.review.errors import IncompleteError, RennetError
 from rennet_tui.review.rounds import WorkerKind
 from rennet_tui.review.settings import ModelSpec, Settings
-
-if TYPE_CHECKING:
-    from rennet_tui.seats.resolver import Seat
+from rennet_tui.seats.providers.agents import AGENTS
+from rennet_tui.seats.resolver import Seat
 
 Say = Callable[[str], None]
 
@@ -28,8 +29,6 @@ class CommandWorker:
     command: str
 
     async def work(self, order: str, folder: Path, say: Say) -> None:
-        from rennet_tui.engine.shell import run_shell
-
         if (status := await run_shell(self.command, folder, order, say)) > 0:
             raise IncompleteError(f"the command exited with status {status}")
         if status:
@@ -40,7 +39,7 @@ class CommandWorker:
 class AgentWorker:
     """Claude Code or Codex, with the user's own settings and permissions."""
 
-    seat: "Seat"
+    seat: Seat
 
     async def work(self, order: str, folder: Path, say: Say) -> None:
         def doing(text: str) -> None:
@@ -60,8 +59,6 @@ def default_worker(settings: Settings) -> WorkerKind:
 
 def offered_workers(settings: Settings) -> list[WorkerKind]:
     """Those that could run here, the default first."""
-    from rennet_tui.seats.providers.agents import AGENTS
-
     offered: dict[WorkerKind, object] = {
         "builtin": settings.has_model("worker"),
         "command": settings.worker_command,
@@ -87,7 +84,5 @@ def make_worker(session: Session, kind: WorkerKind) -> Worker | None:
         return AgentWorker(session.seats.seat("worker", spec))
     if spec.provider == "none":
         raise RennetError("The built-in worker needs a model. Choose one, or another worker.")
-    from rennet_tui.engine.workers.builtin import BuiltinWorker
-
     seat = session.seats.seat("worker", spec)
     return BuiltinWorker(seat, settings, spare=session.store.folder)

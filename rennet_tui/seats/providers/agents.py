@@ -71,8 +71,8 @@ class Agent:
         found = re.search(r"\d+\.\d+\.\d+", said)
         if found and _numbers(found[0]) < _numbers(self.oldest):
             raise NoModelError(
-                f"{self.title} {found[0]} is too old: Rennet needs {self.oldest} or later. "
-                f"{self.update}"
+                f"{self.title} {found[0]} is too old: Rennet needs {self.oldest} or later.",
+                self.update,
             )
 
     def missing_extra(self) -> NoModelError:

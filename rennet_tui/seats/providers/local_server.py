@@ -68,7 +68,7 @@ def find_server(local_url: str | None) -> LocalServer:
         if listing.get("object") == "list":
             return LocalServer(url, tuple(model["id"] for model in listing.get("data") or ()))
     places = " or ".join(map(address_of, urls))
-    raise NoModelError(f"No model server is ready at {places}. {START_REMEDY}")
+    raise NoModelError(f"No model server is ready at {places}.", START_REMEDY)
 
 
 def _ask(
