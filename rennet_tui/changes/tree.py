@@ -232,7 +232,7 @@ class Tree:
     def _content(self, path: str, side: Side) -> bytes | None:
         if file := self._changed(path, side):
             blob = file.old_blob if side == "old" else file.new_blob
-        elif path in self._touched:
+        elif path in self._touched or path in self._private:
             return None
         elif (kept := self._kept(self._kept_name(path, side))) is not None:
             return kept

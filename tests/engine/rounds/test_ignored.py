@@ -142,3 +142,11 @@ def test_a_path_is_ordinary_again_once_undo_has_taken_the_copy_away(session, cha
 
     assert "copy.py" in session.review.latest.change.by_path and "public_1" in stored(session)
     assert "private_" not in stored(opened(Target(kind="staged"), model="none"))
+
+
+def test_one_that_is_now_in_the_base_is_not_stored_when_it_is_cited(session, changed):
+    work(session, "git add -f local.py; git commit -qm Add")
+    changed.commit({"later.py": "later = 1\n"})
+    tree = opened(Target(kind="commit", spec="HEAD"), model="none").tree()
+
+    assert tree.blob("queue/stop.py") and tree.blob("local.py") is None

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from rennet_tui.engine.rounds.running import run_round
+from rennet_tui.engine.workers.presence import _orphans
 from rennet_tui.review.round_words import receipt_line
 from tests.reviews import QUEUE, QUEUE_CHANGE, complete, opened
 from tests.rounds import ask, undo
@@ -22,10 +23,13 @@ def test_a_coding_agent_works_a_round_with_its_activity_and_tokens_shown(agent, 
         rig.script([edits[agent]], [text("I mended it.")])
         session = opened(model="none")
         ask(session)
+        marked = []  # the processes that would be named as orphans after a crash
+        session.subscribe(lambda *_: marked.extend(_orphans(repo.path / ".git/rennet/worker")))
         complete(session, run_round(session, agent))
 
     (one,) = session.review.rounds
     assert (one.receipt.outcome, one.receipt.paths) == ("changed", ("mended.py",))
+    assert marked
     assert "Cancel the timer" in json.dumps(rig.server.requests[0])
     assert any("mended.py" in line for line in one.output) and one.output[-1] == "I mended it."
     assert "worker: " in receipt_line(session.review, one)
