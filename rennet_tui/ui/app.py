@@ -1,21 +1,34 @@
-"""The Textual app. It only wires: the screen, the theme, the keys and the way out."""
+"""The Textual app, which wires the parts together and routes each key."""
 
+import asyncio
+from contextlib import suppress
 from typing import ClassVar
 
 from textual import events
 from textual.app import App
 from textual.binding import Binding, BindingType
+from textual.screen import Screen
+from textual.widget import Widget
 
-from rennet_tui.engine.background import Background
-from rennet_tui.engine.opening import Opening
-from rennet_tui.engine.session import Session
+from rennet_tui.engine.api import Opening, Session
+from rennet_tui.ui.controller import ReviewController
+from rennet_tui.ui.keys import ACTIONS, WORK_WHILE_OPENING
 from rennet_tui.ui.review_screen import ReviewScreen
-from rennet_tui.ui.routing import Router
 from rennet_tui.ui.themes import THEMES
+
+PATIENCE_SECONDS = 1
+"""The longest that a key waits for the review to open, or for the messages of the key before."""
+CLOSING_POLL_SECONDS = 0.005
+MOST_CLOSING_POLLS = 100
 
 
 class RennetApp(App[Exception]):
-    """It ends with the error that it could not go on after, or with None."""
+    """Its result is the error that ended it, or None.
+
+    Textual would deliver a key before the one before has had its effect: the first letters of an
+    ask would run as commands, and the key after Enter would go into the editor that is closing.
+    So the app runs bindings itself, one at a time, and holds keys while a dialog closes.
+    """
 
     TITLE = "rennet"
     ENABLE_COMMAND_PALETTE = False
@@ -31,30 +44,87 @@ class RennetApp(App[Exception]):
         for theme in THEMES.values():
             self.register_theme(theme)
         self.theme = THEMES[source.settings.theme].name
-        self.background = Background()
-        self.reviewing = ReviewScreen(source, self.background)
-        self.desk = self.reviewing.desk
-        self.router = Router(self.reviewing, super().on_event)
+        self.ui = ReviewController(self, source)
+        self.held_keys: list[events.Key] | None = None
+        """Keys typed while a dialog is closing. None at any other time."""
 
     def get_default_screen(self) -> ReviewScreen:
-        return self.reviewing
+        return ReviewScreen(self.ui)
 
     def on_mount(self) -> None:
-        if self.desk.keys.keymap:
-            self.set_keymap(self.desk.keys.keymap)
+        if self.ui.keys.overrides:
+            self.set_keymap(self.ui.keys.overrides)
 
     def on_unmount(self) -> None:
-        self.background.close()
-        self.desk.close()
+        self.ui.close()
 
     def _handle_exception(self, error: Exception) -> None:
-        """Textual would print a traceback with every local, and those may hold a key."""
+        """Replaces Textual's traceback, which prints every local variable, API keys included."""
         super()._handle_exception(error)
         self._exit_renderables.clear()
         self.exit(self._exception)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:
-            await self.router.route(event)
+            await self._route(event)
         else:
             await super().on_event(event)
+
+    async def _route(self, event: events.Key) -> None:
+        await self.ui.screens_mounted()
+        if self.held_keys is not None:
+            return self.held_keys.append(event)
+        screen, focused, key = self.screen, self.focused, event.key
+        takes_text = getattr(screen, "TAKES_TEXT", False)
+        handled = False
+        if screen.is_modal and (key == "escape" or (takes_text and key == "enter")):
+            self.held_keys = []
+            await self._release_keys(screen, MOST_CLOSING_POLLS)
+        elif takes_text and not event.is_printable:
+            await _messages_handled(focused or screen)  # so that Backspace follows its letters
+            handled = await self._press_in_dialog(key)
+        elif not takes_text:
+            self.ui.say("")
+            handled = await (self._press_in_dialog if screen.is_modal else self._press)(key)
+        return await (_messages_handled(focused or screen) if handled else super().on_event(event))
+
+    async def _press(self, key: str) -> bool:
+        """Runs a key on the review screen. False if nothing is bound to it."""
+        ui, name = self.ui, self.ui.keys.name_for(key)
+        if name not in ACTIONS and (active := self.active_bindings.get(key)):
+            done = await self.run_action(active.binding.action, active.node)
+            if not done and key in ui.keys.keys["open"] and ui.panes.subject:
+                ui.panes.open_element(ui.panes.subject)  # Enter on a note in the diff
+            return True
+        if name in ACTIONS and name not in WORK_WHILE_OPENING and not ui.opened.is_set():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(ui.opened.wait(), PATIENCE_SECONDS)
+        if name:
+            ui.perform(name)
+        return name is not None
+
+    async def _press_in_dialog(self, key: str) -> bool:
+        if active := self.active_bindings.get(key):
+            with self.ui.showing_errors():
+                await self.run_action(active.binding.action, active.node)
+            if isinstance(active.node, Screen):
+                self.ui.redraw()
+        return active is not None
+
+    async def _release_keys(self, closing: Screen[object], polls: int) -> None:
+        """Routes the held keys once the screen has closed, or has shown that it will not."""
+        if self.screen is closing and polls:
+            self.set_timer(CLOSING_POLL_SECONDS, lambda: self._release_keys(closing, polls - 1))
+            return
+        held, self.held_keys = self.held_keys or [], None
+        for event in held:
+            await self._route(event)
+
+
+async def _messages_handled(widget: Widget) -> None:
+    """Waits while the messages that a key caused bubble from this widget up to its screen."""
+    for node in widget.ancestors_with_self:
+        handled = asyncio.Event()
+        if isinstance(node, Widget) and node.message_queue_size and node.call_later(handled.set):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(handled.wait(), PATIENCE_SECONDS)

@@ -5,8 +5,7 @@ import gc
 import signal
 import sys
 
-from rennet_tui.engine.opening import Opening
-from rennet_tui.engine.session import Session
+from rennet_tui.engine.api import Opening, Session
 from rennet_tui.ui.app import RennetApp
 
 SWITCH_SECONDS = 0.001

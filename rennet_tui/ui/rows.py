@@ -1,4 +1,8 @@
-"""What lists and pages are made of. Outside text becomes Content here, and is never markup."""
+"""The rows and items that lists are made of, and the styles of their text.
+
+Text from a repository, a model or a forge goes through `line` or `prose`, so that no markup or
+escape sequence in it takes effect.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -36,7 +40,7 @@ class Item(NamedTuple):
     key: str | None
     """None for a heading or a remark, which the cursor passes over."""
     draw: Callable[[bool], Sequence[Row]]
-    """Is told whether the cursor is on it."""
+    """Gives its rows. The argument says whether the cursor is on the item."""
     anchors: Sequence[Anchor] = ()
     """The code that moving onto it shows."""
 
@@ -70,7 +74,7 @@ def indented(rows: Iterable[Row], by: Content = INDENT) -> list[Row]:
 
 
 def fixed(*rows: Row, key: str | None = None, anchors: Sequence[Anchor] = ()) -> Item:
-    """An item that looks the same under the cursor."""
+    """An item whose rows stay the same whether or not the cursor is on it."""
     return Item(key, lambda _: rows, anchors)
 
 
@@ -83,7 +87,7 @@ def remark(text: str, style: str = MUTED, glyph: str = "") -> Item:
 
 
 def bar(share: float, width: int, style: str = "$text-primary") -> Content:
-    """Filled and empty cells differ in shape, so it reads without colour."""
+    """A progress bar. Filled and empty cells differ in shape, so it reads without colour."""
     filled = min(width, max(int(share > 0), int(share * width)))
     return Content.assemble(("━" * filled, style), ("┄" * (width - filled), MUTED))
 

@@ -1,46 +1,78 @@
-"""Runs engine work away from the UI thread, and brings its result back."""
+"""Runs engine work away from the UI thread, and brings its result or its error back."""
 
-from collections.abc import Awaitable, Callable, Coroutine
+import threading
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
-from rennet_tui.engine.background import Background
+from rennet_tui.engine import api
 from rennet_tui.review.errors import RennetError
 
 T = TypeVar("T")
 
 
-class Work:
-    """What is running for one open review. `deliver` runs a function on the UI thread."""
+class Jobs:
+    """The background work of the open review. `on_ui_thread` schedules a function there."""
 
-    def __init__(self, background: Background, deliver: Callable[[Callable[[], object]], object]):
-        self._background = background
-        self._deliver = deliver
+    def __init__(self, on_ui_thread: Callable[[Callable[[], object]], object]) -> None:
+        self._background = api.Background()
+        self._on_ui_thread = on_ui_thread
         self._running: set[Future[Any]] = set()
 
-    def start(self, work: Coroutine[Any, Any, T], then: Callable[[T], object]) -> Future[T]:
-        """The work's exception is raised on the UI thread, in place of calling `then`."""
+    def start(
+        self,
+        work: Callable[[], Awaitable[T]],
+        then: Callable[[T], object],
+        failed: Callable[[RennetError], object],
+    ) -> None:
+        """Runs `work` on the worker thread, then one of the callbacks on the UI thread."""
+
+        async def outcome() -> T | RennetError:
+            try:
+                return await work()
+            except Exception as error:
+                return showable(error)
 
         def finish() -> None:
-            if future in self._running:
+            if future in self._running and not future.cancelled():
+                result = future.result()
                 self._running.remove(future)
-                if not future.cancelled():
-                    then(future.result())
+                failed(result) if isinstance(result, RennetError) else then(result)
 
-        future = self._background.start(work)
+        future = self._background.start(outcome())
         self._running.add(future)
-        future.add_done_callback(lambda _: self._deliver(finish))
-        return future
+        future.add_done_callback(lambda _: self._on_ui_thread(finish))
 
     def cancel(self) -> None:
+        """Cancels every job. Their callbacks are never called."""
         running, self._running = self._running, set()
         for future in running:
             future.cancel()
 
+    def close(self) -> None:
+        """Also waits for work that must not stop halfway, such as an undo."""
+        self._running = set()
+        self._background.close()
 
-async def caught(work: Callable[[], Awaitable[T]]) -> T | RennetError:
-    """A refusal comes back as a value, for a screen that waits and has to act on it."""
-    try:
-        return await work()
-    except RennetError as error:
-        return error
+
+class Autosave:
+    """Holds the latest unsaved edit of a text, so that typing never waits for the store."""
+
+    def __init__(self) -> None:
+        self._unsaved: list[Callable[[], object]] = []
+        self._saving = threading.Lock()
+
+    def put(self, save: Callable[[], object]) -> None:
+        """Replaces any save that has not begun."""
+        self._unsaved[:] = [save]
+
+    def flush(self) -> None:
+        """Returns once the latest edit is stored. Any thread may call it."""
+        with self._saving:
+            if self._unsaved:
+                self._unsaved.pop()()
+
+
+def showable(error: Exception) -> RennetError:
+    """The error as a line for the user. An unexpected one is logged, and the line says where."""
+    return error if isinstance(error, RennetError) else api.record_crash(error)

@@ -28,15 +28,15 @@ def synchronous(test):
 
 class Reviewer:
     def __init__(self, pilot):
-        self.pilot, self.app, self.desk = pilot, pilot.app, pilot.app.desk
+        self.pilot, self.app, self.ui = pilot, pilot.app, pilot.app.ui
 
     @property
     def review(self):
-        return self.desk.review
+        return self.ui.review
 
     @property
     def place(self):
-        selection = self.desk.screen.panes.diff.selection
+        selection = self.ui.panes.diff.selection
         return selection.path, selection.line
 
     @property
@@ -67,13 +67,14 @@ class Reviewer:
         await self.until(lambda: text not in self.screen)
 
     async def settled(self):
+        """The run has ended, and the redraw that its last event asked for has been made."""
         await self.until(self._is_idle)
-        self.desk.screen.update()
+        await self.until(lambda: not self.ui.redraw_due)
         await self._handled()
 
     async def coloured(self):
         """The diff colours its code, and finds moved blocks, after it has been drawn."""
-        await self.until(lambda: not self.desk.screen._update_due)
+        await self.until(lambda: not self.ui.redraw_due)
         await self.pilot.pause()
         for screen in self.app.screen_stack:
             for diff in screen.query(DiffView):
@@ -96,7 +97,7 @@ class Reviewer:
 
     async def _handled(self):
         await self.pilot.pause(0)
-        await self.until(lambda: self.app.router.held is None)
+        await self.until(lambda: self.app.held_keys is None)
 
     def _send(self, key):
         name = {" ": "space", ",": "comma"}.get(key, key)

@@ -44,7 +44,7 @@ async def test_a_line_lists_the_elements_that_cite_it(scene):
         await user.type("new state")
         await user.press("enter")
         await user.sees("─ Decisions")
-        assert user.desk.subject == "C1"
+        assert user.ui.panes.subject == "C1"
 
 
 @synchronous
@@ -68,7 +68,7 @@ async def test_space_on_a_step_marks_all_of_it_and_undo_takes_that_back(scene):
     async with reviewing() as user:
         await user.press("2", "G", "space")
         await user.sees("viewed 3/7")
-        assert user.desk.subject == "S1"
+        assert user.ui.panes.subject == "S1"
         await user.press("ctrl+z")
         await user.sees("viewed 0/7")
 
@@ -86,13 +86,13 @@ async def test_one_key_lists_what_no_element_explains(scene):
 async def test_search_goes_through_the_diff_into_the_boards_and_round_again(scene):
     async with reviewing() as user:
         await user.search("Retry-After")
-        assert (user.place, user.desk.screen.panes.in_diff) == (("jobs/limits.py", 13), True)
+        assert (user.place, user.ui.panes.in_diff) == (("jobs/limits.py", 13), True)
         await user.press("n", "n")  # the first is the finding's note in the diff
-        assert (user.desk.subject, user.desk.screen.panes.in_diff) == ("B2", False)
+        assert (user.ui.panes.subject, user.ui.panes.in_diff) == ("B2", False)
         await user.press("n")
-        assert user.desk.subject == "T1"
+        assert user.ui.panes.subject == "T1"
         await user.press("n")
-        assert (user.place, user.desk.screen.panes.in_diff) == (("jobs/limits.py", 13), True)
+        assert (user.place, user.ui.panes.in_diff) == (("jobs/limits.py", 13), True)
         await user.search("nowhere at all")
         await user.sees("Not found: nowhere at all")
 
@@ -133,7 +133,9 @@ async def test_a_second_opinion_marks_each_finding(scene):
             Match(agreement="conflict", first="B2", reason="Dates never occur"),
             Match(agreement="second only", second=own),
         )
-        user.desk.emit(OpinionGiven(opinion=Opinion(generation=1, model="codex", matches=matches)))
+        user.ui.session.emit(
+            OpinionGiven(opinion=Opinion(generation=1, model="codex", matches=matches))
+        )
         await user.press("4", "j")
         await user.sees("both agree", "Dates never occur", "CODEX", "Only the other saw this")
 
@@ -145,7 +147,7 @@ async def test_an_element_taller_than_the_pane_can_be_read_to_its_end(scene, ser
     async with reviewing(size=NARROW) as user:
         await user.press("1")
         await user.sees("Point 0.")
-        while user.desk.subject == "V1":
+        while user.ui.panes.subject == "V1":
             last = user.screen
             await user.press("j")
         assert "Point 39." in last

@@ -39,7 +39,7 @@ async def test_asks_and_marks_made_on_one_commit_belong_to_the_whole_range(unsea
         assert user.place == ("jobs/limits.py", 12)
         await user.type("cAlso 503")
         await user.press("enter", "j")
-        assert user.desk.subject == "A1"
+        assert user.ui.panes.subject == "A1"
         await user.press("L")
         await user.sees("Commit 2 of 3")
         assert "Also 503" not in user.screen
@@ -86,8 +86,8 @@ async def test_copying_takes_the_lines_the_place_or_the_element(scene):
 @synchronous
 async def test_a_stored_review_opens_by_its_id(scene):
     async with reviewing() as user:
-        session = user.desk.session
+        session = user.ui.session
     async with RennetApp(session).run_test(size=WIDE) as pilot:
         user = Reviewer(pilot)
         await user.sees("Flagged 2", "FIX_FIRST")
-        assert user.desk.session is session
+        assert user.ui.session is session

@@ -3,7 +3,7 @@
 from textual.app import App
 
 from rennet_tui.ui.rows import Row, fixed, prose
-from rennet_tui.ui.widgets.items import ItemList
+from rennet_tui.ui.widgets.item_list import ItemList
 from tests.ui.reviewer import synchronous
 
 

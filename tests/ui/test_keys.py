@@ -2,35 +2,49 @@
 
 import random
 from collections import Counter
+from importlib import import_module
+from inspect import signature
 from pathlib import Path
 
 import pytest
+from textual.actions import parse
 
 from rennet_tui.engine.settings import load_settings
 from rennet_tui.review.change import Target
 from rennet_tui.review.errors import RennetError
-from rennet_tui.ui.features import FEATURES
-from rennet_tui.ui.keys import Keys
-from rennet_tui.ui.widgets.panes import widget_bindings
+from rennet_tui.ui.keys import (
+    ACTION_GROUPS,
+    ACTIONS,
+    BINDINGS,
+    PANE_KEYS,
+    WORK_WHILE_OPENING,
+    Keymap,
+)
 from tests.ui.reviewer import NARROW, app_for, reviewing, synchronous
-
-ACTIONS = [action for feature in FEATURES for action in feature.actions]
 
 
 def test_no_action_shares_a_name_or_a_key_and_none_needs_ctrl_s_or_a_bracket():
-    keys = Keys(ACTIONS, widget_bindings(), {})
-    names = [*(action.id for action in ACTIONS), *keys.bindings]
+    keys = Keymap({})
+    names = [*(binding.id for group in ACTION_GROUPS.values() for binding in group), *PANE_KEYS]
     assert len(set(names)) == len(names)
     used = Counter(label for name in names for label in keys.labels(name))
-    assert [a.id for a in ACTIONS if any(used[label] > 1 for label in keys.labels(a.id))] == []
+    assert [n for n in ACTIONS if any(used[label] > 1 for label in keys.labels(n))] == []
     assert "ctrl+s" not in used
     assert [n for n in names if keys.labels(n) and set(keys.labels(n)) <= set("[]{}")] == []
 
 
+def test_every_action_names_a_function_that_takes_its_arguments():
+    for binding in ACTIONS.values():
+        module, function, arguments = parse(binding.action)
+        handler = getattr(import_module(f"rennet_tui.ui.{module}"), function)
+        signature(handler).bind("the controller", *arguments)
+    assert ACTIONS.keys() >= WORK_WHILE_OPENING
+
+
 def test_the_manual_lists_every_action_with_its_keys():
-    keys = Keys(ACTIONS, widget_bindings(), {})
+    keys = Keymap({})
     manual = (Path(__file__).parents[2] / "docs" / "reviewing.md").read_text("utf-8")
-    for name in (*keys.actions, *keys.bindings):
+    for name in BINDINGS:
         labels = " ".join(f"`{label}`".replace("|", "\\|") for label in keys.labels(name))
         assert f"| {labels or 'palette only'} | `{name}` |" in manual
 
@@ -41,7 +55,7 @@ async def test_remapped_keys_work_in_every_pane_and_show_in_the_hints(scene, hom
     async with reviewing() as user:
         await user.sees("j ask")
         await user.press("q", "4", "c")
-        assert user.desk.subject == "B2"
+        assert user.ui.panes.subject == "B2"
         await user.press("tab", "k", "c")
         assert user.place == ("jobs/limits.py", 13)
         await user.press("ctrl+e")
@@ -76,7 +90,7 @@ async def test_the_palette_runs_the_diffs_actions_and_the_theme_is_remembered(un
 async def test_a_key_of_the_diff_works_from_a_board(scene):
     async with reviewing() as user:
         await user.press("4", "J")
-        assert (user.place[0], user.desk.screen.panes.in_diff) == ("jobs/runner.py", True)
+        assert (user.place[0], user.ui.panes.in_diff) == ("jobs/runner.py", True)
 
 
 @pytest.mark.parametrize("empty", [False, True], ids=["a change", "an empty change"])

@@ -36,7 +36,7 @@ async def test_a_round_by_keyboard_from_the_order_to_the_report_and_back(asked, 
 
         await user.press("escape")
         await user.sees("SECOND = 'b'")
-        assert user.desk.generation.number == 2
+        assert user.ui.state.generation.number == 2
         await user.press("d")
         await user.sees("Only the 1 hunk changed since round 1")
         await user.sees_no("SECOND = 'b'")
@@ -92,7 +92,7 @@ async def test_a_round_on_another_branch_says_so(asked):
         asked.git("switch", "-q", "main")
         await user.press("r")
         await user.sees("A round edits this checkout, which is on main")
-        assert user.app.screen is user.desk.screen and user.review.rounds == ()
+        assert not user.ui.state.dialog_open and user.review.rounds == ()
 
 
 @synchronous
@@ -112,7 +112,7 @@ async def test_an_edited_order_outlasts_the_app_and_a_refusal_until_its_round_st
         await user.press("enter")
         await user.sees("A round edits this checkout")
         asked.git("switch", "-q", "-")
-        ask(user.desk.session, "One more")
+        ask(user.ui.session, "One more")
         await user.press("r")
         await user.sees("Be brief.", "The review has changed since you edited this work order")
         await user.press("enter")
@@ -144,7 +144,7 @@ async def test_stepping_back_from_the_narrowed_diff_keeps_the_place(scene):
         test = scene.path / "tests/test_retry.py"
         test.write_text(test.read_text() + "# more\n")
         await user.press("m")
-        await user.until(lambda: user.desk.generation.number == 2)
+        await user.until(lambda: user.ui.state.generation.number == 2)
         await user.press("d")
         await user.sees("Only the 1 hunk")
         await user.press("<")

@@ -6,15 +6,15 @@ from rennet_tui.engine.opening import Opening
 from rennet_tui.engine.settings import load_settings
 from rennet_tui.review.change import Target
 from rennet_tui.seats import retries
-from rennet_tui.ui import attending
+from rennet_tui.ui import watchers
 from tests.replies import job_of
 from tests.ui.reviewer import reviewing, synchronous
 
 
 @pytest.fixture
 def quick_polls(monkeypatch):
-    monkeypatch.setattr(attending, "LEAST_POLL_SECONDS", 0.05)
-    monkeypatch.setattr(attending, "POLL_COST_RATIO", 1)
+    monkeypatch.setattr(watchers, "LEAST_POLL_SECONDS", 0.05)
+    monkeypatch.setattr(watchers, "POLL_COST_RATIO", 1)
 
 
 @synchronous
@@ -137,7 +137,7 @@ async def test_the_check_runs_from_the_palette_and_its_output_is_kept(unseated):
         await user.press("O")
         await user.sees("│ 3 tests broke")
         await user.press("q", "D", "G")
-        await user.sees("Executed by Rennet", "VERDICT: INCOMPLETE")
+        await user.sees("Executed by Rennet", "VERDICT: FIX_FIRST")
 
 
 @synchronous
@@ -153,7 +153,7 @@ async def test_a_second_opinion_is_asked_for_from_the_palette(scene, server):
 
 @synchronous
 async def test_boards_that_wait_for_the_first_run_are_not_called_not_run(scene, monkeypatch):
-    monkeypatch.setattr(attending, "attend", lambda desk: None)
+    monkeypatch.setattr(watchers, "WATCHERS", [])
     async with reviewing(wait=False) as user:
         await user.sees(" unread", "Flagged …", "opening")
         assert "Not run" not in user.screen

@@ -38,14 +38,14 @@ ROUND_VIEWS = {"report": [], "ledger": ["escape", "l"], "undo": ["U"]}
 
 def pin(user):
     """Fixes what depends on the prompts' size, the date and the temporary folder."""
-    session = user.desk.session
+    session = user.ui.session
     for turn in user.review.turns.values():
         scale = len(turn.job)
         tokens = Tokens(input=40 * scale, output=60 * scale, cache_read=1200)
         spend = Spend(tokens=tokens, usd=Decimal(scale) / 200, saved_usd=Decimal("0.01"))
         session.emit(UsageUpdated(turn=turn.but(at=NOON, spend=spend, estimate=spend)))
     session.emit(RunAdvanced(run=1, work="drafting", estimate="~12.0K tokens · ~$0.25"))
-    user.desk.screen.update()
+    user.ui.redraw()
 
 
 @pytest.fixture
@@ -106,7 +106,7 @@ def test_view(scene, looks, view):
     async def steps(user):
         await after()(user)
         if view == "document":
-            user.desk.session.review = user.review.but(id="3fa9c210")
+            user.ui.session.review = user.review.but(id="3fa9c210")
         await user.press(*VIEWS[view])
 
     assert looks(MEDIUM, steps)
@@ -148,7 +148,7 @@ def test_a_round(scene, server, looks, view):
         await user.sees("round 1 · reading", "The worker's edits")
         [one] = user.review.rounds
         timed = one.but(receipt=one.receipt.but(seconds=42))
-        user.desk.session.review = user.review.but(rounds=(timed,))
+        user.ui.session.review = user.review.but(rounds=(timed,))
         pin(user)
         await user.press(*ROUND_VIEWS[view])
 

@@ -1,4 +1,4 @@
-"""One element as rows, in the shape of its kind. Under the cursor it shows all that it has."""
+"""Draws one element of a board as rows: a summary, or every detail when under the cursor."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,6 +7,7 @@ from textual.content import Content
 
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.boards import Element
+from rennet_tui.review.element_text import element_details, element_tags
 from rennet_tui.review.evidence import Match
 from rennet_tui.review.pulls import Thread
 from rennet_tui.ui.rows import BAD, GAP, GOOD, KEY, MUTED, WARN, Row, dotted, indented, line, prose
@@ -21,7 +22,8 @@ KIND_MARKS = {
     "sensitive": ("!", WARN),
     "decision": ("◇", KEY),
 }
-REQUIREMENT_WORDS = {"met": "met", "partial": "partly met", "unmet": "not met"}
+SHORTFALL_WORDS = {"partial": "partly met", "unmet": "not met"}
+TAG_STYLES = {"blocks": f"bold {BAD}", "inferred": f"italic {WARN}", "stale": WARN}
 AGREEMENTS = {
     "both": ("both agree", GOOD),
     "first only": ("only the first model saw it", WARN),
@@ -32,43 +34,45 @@ PLACES_SHOWN = 4
 PREVIEW_LINES = 2
 
 
-class Standing(NamedTuple):
+class ElementStatus(NamedTuple):
     """What the review knows of an element besides its own words."""
 
     number: str = ""
-    """A step's place in the order, padded."""
+    """A Sequence step's number, padded to align with the others."""
     viewed: bool = False
     aged: bool = False
     """There is an earlier generation, so new, reworked and carried mean something."""
     dismissal: str | None = None
+    dismissal_lapsed: bool = False
+    """It was dismissed, but the code that the dismissal rested on has changed since."""
     asks: Sequence[str] = ()
     match: Match | None = None
     thread: Thread | None = None
-    """A thread on the pull request that already makes this finding."""
+    """A thread on the pull request that seems to make the same point."""
     citation: int = 0
-    """The one that the diff shows."""
+    """The index of the citation that the diff shows."""
 
 
-def element_rows(element: Element, standing: Standing, selected: bool) -> list[Row]:
-    mark, tags = _mark(element, standing), _tags(element, standing)
+def element_rows(element: Element, status: ElementStatus, selected: bool) -> list[Row]:
+    mark, tags = _mark(element, status), _tags(element, status)
     indent = Content(" " * mark.cell_length)
-    set_aside = element.is_folded or standing.dismissal is not None
-    quiet = set_aside or standing.viewed or element.kind == "noise"
+    set_aside = element.is_folded or status.dismissal is not None
+    quiet = set_aside or status.viewed or element.kind == "noise"
     title = prose(element.title, "bold" if selected else MUTED if quiet else "")
     rows = [Row(title, mark), *([Row(tags, indent)] if tags else [])]
     if element.kind == "bug":
         rows = [Row(line(f"{element.id} ", "bold") + tags, mark), Row(title, indent)]
-    if reason := standing.dismissal or (element.ruling and set_aside and element.ruling.reason):
+    if reason := status.dismissal or (element.ruling and set_aside and element.ruling.reason):
         rows.append(Row(prose(reason, MUTED), indent, None if selected else PREVIEW_LINES))
     if selected:
-        rows += indented(_details(element, standing), indent)
+        rows += indented(_details(element, status), indent)
     elif element.text and not quiet and element.kind != "bug":
         rows.append(Row(prose(" ".join(element.text.split()), MUTED), indent, PREVIEW_LINES))
     return [*rows, GAP]
 
 
 def place_rows(anchors: Sequence[Anchor], current: int = 0) -> list[Row]:
-    """A few of them, round the current one."""
+    """A row for each of the few anchors nearest to the one at index `current`."""
     start = max(0, min(current - 1, len(anchors) - PLACES_SHOWN))
     rows = []
     for index, anchor in enumerate(anchors[start : start + PLACES_SHOWN], start):
@@ -82,11 +86,11 @@ def place_rows(anchors: Sequence[Anchor], current: int = 0) -> list[Row]:
     return rows
 
 
-def _mark(element: Element, standing: Standing) -> Content:
-    if standing.number:
-        done = "✓".rjust(len(standing.number))
-        return line(f"{done} ", GOOD) if standing.viewed else line(f"{standing.number} ", KEY)
-    if element.is_folded or standing.dismissal is not None:
+def _mark(element: Element, status: ElementStatus) -> Content:
+    if status.number:
+        done = "✓".rjust(len(status.number))
+        return line(f"{done} ", GOOD) if status.viewed else line(f"{status.number} ", KEY)
+    if element.is_folded or status.dismissal is not None:
         return line("– ", MUTED)
     marks = SEVERITY_MARKS if element.kind == "bug" else KIND_MARKS
     glyph, style = marks.get(
@@ -95,49 +99,30 @@ def _mark(element: Element, standing: Standing) -> Content:
     return line(f"{glyph} ", style)
 
 
-def _tags(element: Element, standing: Standing) -> Content:
-    is_bug, ruling = element.kind == "bug", element.ruling
-    if standing.dismissal is not None or (ruling and element.is_folded):
+def _tags(element: Element, status: ElementStatus) -> Content:
+    ruling = element.ruling
+    if status.dismissal is not None or (ruling and element.is_folded):
         return line(ruling.outcome if ruling and element.is_folded else "dismissed", MUTED)
+    styles = {**TAG_STYLES, "severity": SEVERITY_MARKS[element.severity or "low"][1]}
+    tags = element_tags(element, show_age=status.aged).items()
+    shortfall = SHORTFALL_WORDS.get(element.kind)
     return dotted(
-        line(element.severity, SEVERITY_MARKS[element.severity][1])
-        if is_bug and element.severity
-        else None,
-        line("blocks", f"bold {BAD}") if element.blocks else None,
-        line(REQUIREMENT_WORDS[element.kind], KIND_MARKS[element.kind][1])
-        if element.kind in ("partial", "unmet")
-        else None,
-        line("inferred", f"italic {WARN}") if element.inferred else None,
-        ruling.outcome if ruling else None,
-        element.age
-        if standing.aged and (is_bug or (element.origin == "model" and element.age != "carried"))
-        else None,
-        "by rule" if is_bug and element.origin == "rule" else None,
-        line("not rechecked", WARN) if element.stale else None,
-        f"already raised by {standing.thread.comments[0].author}" if standing.thread else None,
-        line(*AGREEMENTS[standing.match.agreement]) if standing.match else None,
-        line(f"asked in {', '.join(standing.asks)}", "$text-primary") if standing.asks else None,
+        line(shortfall, KIND_MARKS[element.kind][1]) if shortfall else None,
+        *(line(tag, styles.get(field, MUTED)) for field, tag in tags),
+        line("dismissal lapsed", WARN) if status.dismissal_lapsed else None,
+        f"may be raised by {status.thread.comments[0].author}" if status.thread else None,
+        line(*AGREEMENTS[status.match.agreement]) if status.match else None,
+        line(f"asked in {', '.join(status.asks)}", "$text-primary") if status.asks else None,
     )
 
 
-def _details(element: Element, standing: Standing) -> list[Row]:
+def _details(element: Element, status: ElementStatus) -> list[Row]:
     rows = [Row(prose(element.text))] if element.text else []
     rows += [Row(prose(step), line(f"{n}. ", MUTED)) for n, step in enumerate(element.steps, 1)]
     rows += [Row(prose(other), line("or ", WARN)) for other in element.alternatives]
-    confirmed = element.ruling.reason if element.ruling and not element.is_folded else ""
-    labelled = {
-        "Affects": element.affects,
-        "Base": "had it too; this change exposes it" if element.in_base else "",
-        "Advice" if element.kind == "open" else "Fix": element.fix,
-        "Test": element.test,
-        "Checked": confirmed,
-        "Opinion": standing.match.reason if standing.match else "",
-        "See": ", ".join(element.refs),
-    }
-    width = max((len(label) for label, text in labelled.items() if text), default=0) + 1
-    rows += [
-        Row(prose(text), line(label.ljust(width), MUTED))
-        for label, text in labelled.items()
-        if text
-    ]
-    return rows + place_rows(element.citations, standing.citation)
+    details = element_details(element)
+    if status.match and status.match.reason:
+        details["Opinion"] = status.match.reason
+    width = max(map(len, details), default=0) + 1
+    rows += [Row(prose(text), line(label.ljust(width), MUTED)) for label, text in details.items()]
+    return rows + place_rows(element.citations, status.citation)

@@ -1,6 +1,6 @@
 """Lays out one file as blocks: its header, hunks, folds and revealed context."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,8 +8,7 @@ from rennet_tui.review.change import FileChange, Hunk, Line, Side
 from rennet_tui.review.text import counted, one_line
 from rennet_tui.ui.diff.passages import Passage, is_crlf
 from rennet_tui.ui.diff.rows import Note, Row, RowKind, Shape, code_rows, note_rows
-
-LineSource = Callable[[str, Side], dict[int, str]]
+from rennet_tui.ui.state import LineSource
 
 CONTEXT_BLOCK = 200
 """Unchanged lines are laid out and coloured this many at a time."""
@@ -18,6 +17,7 @@ WHOLE_FILE = range(1, 2**31)
 WITHHELD = {
     "credentials": "holds credentials: not shown, and never sent to a model",
     "too large": "too large: not read",
+    "ignored": "git ignored it until a round: not read",
 }
 
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from textual import events
 from textual.actions import SkipAction
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.message import Message
 from textual.reactive import var
 from textual.scrollbar import ScrollDown, ScrollUp
@@ -19,48 +19,18 @@ from rennet_tui.ui.diff.canvas import DiffCanvas
 from rennet_tui.ui.diff.cells import columns
 from rennet_tui.ui.diff.rows import Note, Place, Shape
 from rennet_tui.ui.diff.search import Query
-from rennet_tui.ui.diff.sections import LineSource
 from rennet_tui.ui.diff.sheet import Position
+from rennet_tui.ui.keys import DIFF_KEYS, MOVEMENT_KEYS
+from rennet_tui.ui.state import LineSource
 
 __all__ = ["DiffView", "Note", "Place"]
 
 SIDEWAYS_CELLS = 16
 WHEEL_ROWS = 3
-KEYS = (
-    ("down", "j,down", "move(1)", "Down"),
-    ("up", "k,up", "move(-1)", "Up"),
-    ("half-page-down", "ctrl+d", "page(0.5)", "Half a page down"),
-    ("half-page-up", "ctrl+u", "page(-0.5)", "Half a page up"),
-    ("page-down", "pagedown,ctrl+f", "page(1)", "Page down"),
-    ("page-up", "pageup,ctrl+b", "page(-1)", "Page up"),
-    ("top", "g,home", "top", "Top"),
-    ("bottom", "G,end", "bottom", "Bottom"),
-    ("next-file", "J", "file(1)", "Next file"),
-    ("previous-file", "K", "file(-1)", "Previous file"),
-    ("next-hunk", "right_square_bracket,full_stop", "hunk(1)", "Next hunk"),
-    ("previous-hunk", "left_square_bracket,comma", "hunk(-1)", "Previous hunk"),
-    ("scroll-right", "right", "sideways(1)", "Scroll right"),
-    ("scroll-left", "left", "sideways(-1)", "Scroll left"),
-    ("line-start", "0", "line_start", "Scroll to the start of the line"),
-    ("line-end", "dollar_sign", "line_end", "Scroll to the end of the line"),
-    ("select", "v", "select", "Select lines"),
-    ("unselect", "escape", "unselect", "Drop the selection"),
-    ("split", "S,vertical_line", "split", "Side by side or unified"),
-    ("other-side", "h", "other_side", "Old or new half, side by side"),
-    ("wrap", "w", "wrap", "Wrap long lines"),
-    ("more-context", "plus,equals_sign", "more_context", "More context"),
-    ("less-context", "minus", "less_context", "Hide the added context"),
-    ("whole-file", "W", "whole_file", "Whole file"),
-    ("unfold", "enter", "unfold", "Unfold"),
-    ("fold", "z", "fold", "Fold or unfold the hunk or file"),
-)
 
 
 class DiffView(DiffCanvas, inherit_bindings=False):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(keys, action, description, show=False, id=f"diff.{name}")
-        for name, keys, action, description in KEYS
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [*MOVEMENT_KEYS, *DIFF_KEYS]
 
     split = var(False, init=False)
     wrap = var(False, init=False)
@@ -207,13 +177,12 @@ class DiffView(DiffCanvas, inherit_bindings=False):
         self._reader.page(int(pages * max(2, self._reader.height - 2)))
         self._redraw()
 
-    def action_top(self) -> None:
-        self._reader.jump(Position(self._reader.cursor.file if self.selecting else 0))
-        self._redraw()
-
-    def action_bottom(self) -> None:
-        reader, sheet = self._reader, self._sheet
-        reader.jump(sheet.end_of(reader.cursor.file) if self.selecting else sheet.end)
+    def action_end(self, step: int) -> None:
+        """Goes to the top or the bottom of the diff, or of the file while selecting."""
+        file = self._reader.cursor.file
+        if not self.selecting:
+            file = 0 if step < 0 else len(self._sheet.files) - 1
+        self._reader.jump(Position(file) if step < 0 else self._sheet.end_of(file))
         self._redraw()
 
     def action_file(self, step: int) -> None:

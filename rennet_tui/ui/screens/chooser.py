@@ -1,7 +1,8 @@
-"""A list to choose from, which narrows as the user types."""
+"""The one filtered list: files, commands, reviews and any other choice, narrowed by typing."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar, Generic, TypeVar
 
 from textual.app import ComposeResult
@@ -10,7 +11,7 @@ from textual.widgets import Input
 
 from rennet_tui.ui.rows import Item, Row, remark
 from rennet_tui.ui.screens.dialog import Dialog
-from rennet_tui.ui.widgets.items import ItemList
+from rennet_tui.ui.widgets.item_list import ItemList
 
 T = TypeVar("T")
 
@@ -19,12 +20,55 @@ T = TypeVar("T")
 class Option(Generic[T]):
     value: T
     row: Row | Callable[[T], Row]
-    """A function for a long list, so that only the rows on screen are made."""
+    """For a long list, give a function of `value`, so that only the rows on screen are made."""
     words: str = ""
     """What typing is matched against. By default the row's own text."""
 
-    def draw(self, _selected: bool = False) -> list[Row]:
-        return [self.row if isinstance(self.row, Row) else self.row(self.value)]
+    def draw(self, matched: Sequence[int] = (), _selected: bool = False) -> list[Row]:
+        """If the row's text is what was matched against, the `matched` letters are underlined."""
+        row = self.row if isinstance(self.row, Row) else self.row(self.value)
+        text = row.text
+        for at in matched if text.plain == self.words else ():
+            text = text.stylize("bold underline", at, at + 1)
+        return [row._replace(text=text)]
+
+
+def matched_letters(query: str, text: str) -> list[int] | None:
+    """The indexes in `text` of the query's letters, or None if a word of it is missing.
+
+    Each word is found whole if it can be, or else letter by letter, as late in the text as may be.
+    """
+    text, found = text.lower(), list[int]()
+    for word in query.lower().split():
+        if (start := text.rfind(word)) >= 0:
+            found += range(start, start + len(word))
+            continue
+        at = len(text)
+        for letter in reversed(word):
+            if (at := text.rfind(letter, 0, at)) < 0:
+                return None
+            found.append(at)
+    return sorted(set(found))
+
+
+def ranked(query: str, texts: Sequence[str], paths: bool) -> list[tuple[int, list[int]]]:
+    """The index and matched letters of each text that matches, those with whole words first.
+
+    Ties keep their order, except among `paths`, where a match in the file's own name comes first.
+    """
+    words = query.lower().split()
+
+    def cost(match: tuple[int, list[int]]) -> tuple[int, ...]:
+        text, found = texts[match[0]], match[1]
+        is_whole = all(word in text.lower() for word in words)
+        pieces = 0 if is_whole else sum(at - 1 not in found for at in found)
+        if not (paths and found):
+            return (pieces,)
+        name = text.rfind("/") + 1
+        return pieces, found[-1] < name, name not in found, len(text) - name, len(text)
+
+    matches = ((index, matched_letters(query, text)) for index, text in enumerate(texts))
+    return sorted(((index, found) for index, found in matches if found is not None), key=cost)
 
 
 class Chooser(Dialog[T]):
@@ -39,26 +83,25 @@ class Chooser(Dialog[T]):
         Binding("pagedown", "page(1)"),
         Binding("pageup", "page(-1)"),
     ]
-    closing_keys = ("escape", "enter")
 
-    def __init__(self, title: str, options: Sequence[Option[T]]) -> None:
-        super().__init__()
-        self._heading, self._options = title, list(options)
+    def __init__(self, title: str, options: Sequence[Option[T]], paths: bool = False) -> None:
+        super().__init__(title)
+        self._options, self._paths = list(options), paths
         self._input = Input(placeholder="type to narrow")
         self._input.cursor_blink = False
-        self._list = ItemList(chosen=self._choose)
+        self._list = ItemList()
         self._list.can_focus = False
 
     def compose(self) -> ComposeResult:
         hints = [("↑↓", "move"), ("enter", "choose"), ("esc", "close")]
-        yield self.frame(self._heading, hints, self._input, self._list)
+        yield self.frame(hints, self._input, self._list)
 
     def on_mount(self) -> None:
         self.set_focus(self._input)
         self._narrow("")
 
     def add(self, options: Sequence[Option[T]]) -> None:
-        """For options that take a while to find."""
+        """Appends options that were found after the list opened."""
         self._options += options
         if self.is_mounted and self.is_attached:
             self._narrow(None)
@@ -67,7 +110,11 @@ class Chooser(Dialog[T]):
         self._narrow("")
 
     def on_input_submitted(self) -> None:
-        self._list.action_choose()
+        if self._list.current:
+            self._choose(self._list.current)
+
+    def on_item_list_opened(self, event: ItemList.Opened) -> None:
+        self._choose(event.item)
 
     def action_move(self, step: int) -> None:
         self._list.action_move(step)
@@ -76,13 +123,13 @@ class Chooser(Dialog[T]):
         self._list.action_page(step)
 
     def _narrow(self, start_at: str | None) -> None:
-        typed, items = self._input.value.lower().split(), []
-        for number, option in enumerate(self._options):
-            if typed and not option.words:
-                row = option.draw()[0]
+        typed, options = self._input.value.strip(), self._options
+        for option in options if typed else ():
+            if not option.words:
+                [row] = option.draw()
                 option.words = f"{row.lead.plain} {row.text.plain}"
-            if not typed or all(word in option.words.lower() for word in typed):
-                items.append(Item(str(number), option.draw))
+        matches = ranked(typed, [option.words for option in options], self._paths)
+        items = [Item(str(index), partial(options[index].draw, found)) for index, found in matches]
         self._list.styles.height = min(max(len(items), 1) + 1, self.app.size.height * 3 // 5)
         self._list.show(items or [remark("Nothing matches." if typed else "Looking…")], start_at)
 

@@ -1,18 +1,25 @@
 """The council: each job's model and effort. A change is saved to the settings at once."""
 
-from typing import get_args
+from typing import ClassVar, get_args
 
-from rennet_tui.engine.settings import save_setting
-from rennet_tui.review.errors import RennetError
-from rennet_tui.review.settings import DEFAULT_MODEL, JOBS, Effort, Job, Member, parse_model
-from rennet_tui.ui.rows import GAP, MUTED, Item, Row, fixed, line, remark
-from rennet_tui.ui.screens.dialog import Offered
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.widgets import DataTable, Static
+
+from rennet_tui.engine import api
+from rennet_tui.review.settings import DEFAULT_MODEL, JOBS, Effort, Job, Member
+from rennet_tui.review.text import one_line
+from rennet_tui.ui.actions.models import draft_what_is_missing
+from rennet_tui.ui.controller import ReviewController
+from rennet_tui.ui.keys import MOVEMENT_KEYS, page_key
+from rennet_tui.ui.rows import MUTED, prose
+from rennet_tui.ui.screens.dialog import Prompt
 from rennet_tui.ui.screens.page import Page
-from rennet_tui.ui.screens.prompt import Prompt
 
-EVERY_JOB = "default"
+ROWS: tuple[Job | None, ...] = (None, *JOBS)
+"""None is the default, which every job without a setting of its own follows."""
 EFFORTS: tuple[Effort | None, ...] = (None, *get_args(Effort))
-JOB_WIDTH, MODEL_WIDTH = 14, 32
 ADVICE = (
     "A star marks what is set for that row; the rest follows the default. Seats share a cached "
     "prefix only with the same model and effort: `rennet plan` shows what a split costs. A change "
@@ -20,68 +27,91 @@ ADVICE = (
 )
 
 
-class Council(Page):
-    def __init__(self) -> None:
-        keys = [
-            Offered("open", "model", None),
-            Offered("e", "effort", self._step_effort),
-            Offered("x", "reset", lambda: self._save(Member())),
-        ]
-        super().__init__("Council", self._rows, keys)
+def show(ui: ReviewController) -> None:
+    before = ui.state.settings
 
-    def choose(self, item: Item) -> None:
-        def typed(text: str) -> None:
-            try:
-                model = str(parse_model(text)) if text.strip() else None
-            except ValueError as error:
-                raise RennetError(f"{error}.") from None
-            self._save(self._own(self._job).but(model=model))
+    def closed() -> None:
+        """Boards that were waiting for a model are drafted now."""
+        undrafted = ui.review.phase == "reading" and not ui.review.latest.settled
+        if (ui.state.lacks_model or undrafted) and ui.state.settings != before:
+            draft_what_is_missing(ui)
 
-        forms = "NAME, claude-code[:NAME], codex[:NAME], local:NAME or none"
-        self.desk.open(
-            Prompt(f"Model for {item.key}", self._own(self._job).model or "", forms), typed
-        )
+    ui.open(CouncilPage(ui), cancelled=closed)
 
-    @property
-    def _job(self) -> Job | None:
-        """The one under the cursor. None for the default."""
-        return next(
-            (job for job in JOBS if self.list.current and job == self.list.current.key), None
-        )
 
-    def _own(self, job: Job | None) -> Member:
-        settings = self.desk.settings
-        if job is None:
-            return Member(model=settings.model, effort=settings.effort)
-        return settings.council.get(job, Member())
+class JobTable(DataTable[Text], inherit_bindings=False):
+    BINDINGS: ClassVar[list[BindingType]] = [*MOVEMENT_KEYS]
 
-    def _rows(self) -> list[Item]:
-        settings = self.desk.settings
-        titles = line(f"{'JOB':<{JOB_WIDTH}}{'MODEL':<{MODEL_WIDTH}}EFFORT", f"bold {MUTED}")
-        items = [fixed(Row(titles))]
-        for job in (None, *JOBS):
-            own = self._own(job)
+    def action_move(self, rows: float) -> None:
+        self.move_cursor(row=max(0, min(self.cursor_row + int(rows), self.row_count - 1)))
+
+    def action_page(self, pages: float) -> None:
+        self.action_move(pages * self.size.height)
+
+    def action_end(self, step: int) -> None:
+        self.action_move(step * self.row_count)
+
+
+class CouncilPage(Page[None]):
+    DEFAULT_CSS = """
+    CouncilPage JobTable, CouncilPage JobTable:focus {
+        margin: 0 1; background: $background; background-tint: transparent;
+        & > .datatable--header { background: $background; background-tint: transparent; }
+        & > .datatable--cursor { background: $primary 25%; color: $foreground; text-style: bold; }
+    }
+    CouncilPage Static { padding: 1 2; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        page_key("open", "choose_model", "model"),
+        page_key("e", "next_effort", "effort"),
+        page_key("x", "reset", "reset"),
+    ]
+
+    def __init__(self, ui: ReviewController) -> None:
+        self._table = JobTable(cursor_type="row")
+        super().__init__(ui, "Council", self._table)
+
+    def compose(self) -> ComposeResult:
+        yield from (self.frame([], self._table, Static(prose(ADVICE, MUTED))), self.hints)
+
+    def draw(self) -> None:
+        table, settings, row = self._table, self.ui.state.settings, self._table.cursor_row
+        table.clear(columns=True).add_columns("JOB", "MODEL", "EFFORT")
+        for job in ROWS:
+            own = settings.own_member(job)
             model, effort = (
                 settings.member(job) if job else (own.model or DEFAULT_MODEL, own.effort)
             )
-            models = line(f"{model} *") if own.model else line(str(model), MUTED)
-            efforts = (
-                line(f"{effort} *") if own.effort else line(effort or "the model's own", MUTED)
-            )
-            text = models.truncate(MODEL_WIDTH - 1, ellipsis=True, pad=True) + " " + efforts
-            name = line((job or EVERY_JOB).ljust(JOB_WIDTH), "" if job else "bold")
-            items.append(fixed(Row(text, name, lines=1), key=job or EVERY_JOB))
-        return [*items, fixed(GAP), remark(ADVICE)]
+            cells = _cell(str(model), own.model), _cell(effort or "the model's own", own.effort)
+            table.add_row(Text(job or "default"), *cells)
+        table.move_cursor(row=row)
 
-    def _step_effort(self) -> None:
-        own = self._own(self._job)
-        self._save(own.but(effort=EFFORTS[(EFFORTS.index(own.effort) + 1) % len(EFFORTS)]))
+    def on_data_table_row_selected(self) -> None:
+        self.action_choose_model()
+
+    def action_choose_model(self) -> None:
+        def typed(text: str) -> None:
+            self._save(self._member.but(model=api.parse_model(text) if text.strip() else None))
+
+        title = f"Model for {ROWS[self._table.cursor_row] or 'default'}"
+        forms = "NAME, claude-code[:NAME], codex[:NAME], local:NAME or none"
+        self.ui.open(Prompt(title, self._member.model or "", forms), typed)
+
+    def action_next_effort(self) -> None:
+        following = EFFORTS[(EFFORTS.index(self._member.effort) + 1) % len(EFFORTS)]
+        self._save(self._member.but(effort=following))
+
+    def action_reset(self) -> None:
+        self._save(Member())
+
+    @property
+    def _member(self) -> Member:
+        """What the settings hold for the row under the cursor."""
+        return self.ui.state.settings.own_member(ROWS[self._table.cursor_row])
 
     def _save(self, member: Member) -> None:
-        job, settings = self._job, self.desk.settings
-        for name, value in member:
-            if value != getattr(self._own(job), name):
-                save_setting(["council", job, name] if job else [name], value)
-        changes = {"council": {**settings.council, job: member}} if job else dict(member)
-        self.desk.session.use(settings.but(**changes))
-        self.update()
+        api.set_council_member(self.ui.session, ROWS[self._table.cursor_row], member)
+
+
+def _cell(value: str, own_setting: str | None) -> Text:
+    return Text(f"{one_line(value)} *") if own_setting else Text(one_line(value), "dim")

@@ -1,38 +1,23 @@
-"""The base of every screen that opens over the review."""
+"""The base of every screen that opens over the review, and the simplest one: a one-line prompt."""
 
-from __future__ import annotations
+from typing import ClassVar, TypeVar
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeVar, cast
-
-from textual import events
+from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
-from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widget import Widget
+from textual.widgets import Input
 
+from rennet_tui.review.text import one_line
 from rennet_tui.ui.rows import line
-from rennet_tui.ui.widgets.lines import hint
-
-if TYPE_CHECKING:
-    from rennet_tui.ui.app import RennetApp
-    from rennet_tui.ui.desk import Desk
+from rennet_tui.ui.widgets.lines import hints
 
 T = TypeVar("T")
 
 
-class Offered(NamedTuple):
-    action: str
-    """An action's id, for whichever keys the user gave it, or a single character."""
-    word: str
-    """Empty to leave it out of the hints."""
-    handler: Callable[[], object] | None
-    """None for a hint alone."""
-
-
 class Dialog(ModalScreen[T]):
-    """A titled frame with key hints in its foot. Escape closes it with no result."""
+    """A titled frame that gives a result of type `T`. Escape closes it with no result."""
 
     DEFAULT_CSS = """
     Dialog { align: center middle; background: transparent; }
@@ -43,46 +28,43 @@ class Dialog(ModalScreen[T]):
     Dialog Input { height: 1; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close")]
+    TAKES_TEXT = True
+    """Tells the key router that keys here are typing, which Enter or Escape ends."""
 
-    closing_keys: tuple[str, ...] = ("escape",)
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self.heading = title
 
-    @property
-    def desk(self) -> Desk:
-        return cast("RennetApp", self.app).desk
-
-    def frame(self, title: str, hints: Iterable[tuple[str, str]], *parts: Widget) -> Vertical:
+    def frame(self, keys: list[tuple[str, str]], *parts: Widget) -> Vertical:
+        """A border round `parts`, with the title above, and below it each key with its word."""
         frame = Vertical(*parts)
-        frame.border_title = line(title)
-        frame.border_subtitle = Content("  ").join(hint(key, word) for key, word in hints)
+        frame.border_title, frame.border_subtitle = line(self.heading), hints(*keys)
         return frame
-
-    def offered(self) -> Sequence[Offered]:
-        return ()
-
-    def hinted(self) -> list[tuple[str, str]]:
-        shown = [(self._labels(each), each.word) for each in self.offered() if each.word]
-        return [(labels[0], word) for labels, word in shown if labels]
-
-    async def press(self, event: events.Key) -> bool:
-        """Finishes the key at once, so that the next goes to whatever this one has opened."""
-        if not (offered := self.offered()):
-            return False
-        self.desk.screen.tell("")
-        for each in offered:
-            if each.handler and {event.key, event.character} & set(self._labels(each)):
-                self.desk.attempt(each.handler)
-                return True
-        if active := self.active_bindings.get(event.key):
-            await self.app.run_action(active.binding.action, active.node)
-        return active is not None
-
-    def _labels(self, each: Offered) -> list[str]:
-        return [each.action] if len(each.action) == 1 else self.desk.keys.labels(each.action)
 
     def action_close(self) -> None:
         self.finish(None)
 
     def finish(self, result: T | None) -> None:
-        """A key that was typed ahead may try to close it a second time."""
+        """Closes with a result. It is safe to call twice, as a key typed ahead may do."""
         if self.is_active:
             self.dismiss(result)
+
+
+class Prompt(Dialog[str]):
+    """Asks for one line of text."""
+
+    DEFAULT_CSS = "Prompt { align: center bottom; }"
+
+    def __init__(self, title: str, text: str = "", placeholder: str = "") -> None:
+        super().__init__(title)
+        self._input = Input(one_line(text), one_line(placeholder))
+        self._input.cursor_blink = False
+
+    def compose(self) -> ComposeResult:
+        yield self.frame([("enter", "done"), ("esc", "cancel")], self._input)
+
+    def on_mount(self) -> None:
+        self.set_focus(self._input)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self.finish(event.value)

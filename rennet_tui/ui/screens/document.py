@@ -1,82 +1,45 @@
-"""The review document and the output of checks, as text in which no link takes effect."""
+"""The review document, as Markdown in which no link, image or tag takes effect."""
 
-from collections.abc import Iterator
-from functools import partial
+from typing import ClassVar
 
 from markdown_it import MarkdownIt
-from markdown_it.tree import SyntaxTreeNode
-from textual.content import Content
+from textual.binding import BindingType
+from textual.widgets import Markdown
 
 from rennet_tui.review.document import review_document
 from rennet_tui.review.text import JOINER, visible
-from rennet_tui.ui.commands.outside import copy_text
-from rennet_tui.ui.desk import Desk
-from rennet_tui.ui.rows import (
-    BAD,
-    CODE,
-    GAP,
-    GOOD,
-    KEY,
-    MUTED,
-    Item,
-    Row,
-    fixed,
-    line,
-    remark,
-)
-from rennet_tui.ui.screens.dialog import Offered
-from rennet_tui.ui.screens.page import Page
+from rennet_tui.ui.actions.external import copy_text
+from rennet_tui.ui.controller import ReviewController
+from rennet_tui.ui.keys import page_key
+from rennet_tui.ui.screens.page import Page, Scroller
 
-HEADING_STYLES = {"h1": "bold underline", "h2": KEY}
+DISABLED_RULES = ["link", "image", "autolink", "reference", "html_inline", "html_block", "entity"]
+"""An entity such as `&#27;` could spell an escape sequence."""
 
 
-def document_page(desk: Desk) -> Page:
-    """It is composed once, so that the text does not shift while it is read."""
-    text = review_document(desk.review, desk.generation)
-    blocks = SyntaxTreeNode(MarkdownIt().parse(text)).children
-    items = [item for block in blocks for item in _items(block)]
-    copy = Offered("copy", "copy as Markdown", partial(copy_text, desk, text))
-    return Page("Review document", lambda: items, [copy])
+def show(ui: ReviewController) -> None:
+    ui.open(DocumentPage(ui, review_document(ui.review, ui.state.generation)))
 
 
-def evidence_page(desk: Desk) -> Page:
-    def items() -> list[Item]:
-        listed = []
-        for one in reversed(desk.review.evidence):
-            if one.generation == desk.generation.number:
-                passed = one.exit_code == 0
-                ran = line(
-                    "✓ passed" if passed else f"✗ exit {one.exit_code}", GOOD if passed else BAD
-                )
-                outcome = ran if one.kind == "executed" else line("the author's claim", MUTED)
-                title = Row(line(one.source, "bold") + "  " + outcome)
-                listed += [fixed(title, GAP), _verbatim(one.output)]
-        return listed or [remark("No check has been run on this generation.")]
+class DocumentPage(Page[None]):
+    """The text is composed once, so that it does not shift while it is read."""
 
-    return Page("Checks", items)
+    DEFAULT_CSS = """
+    DocumentPage Markdown { padding: 0; }
+    DocumentPage MarkdownHeader { margin: 0 0 1 0; content-align: left top; }
+    DocumentPage MarkdownFence { margin: 0 0 1 0; }
+    DocumentPage MarkdownFence > Label { width: 1fr; padding: 0 1; text-wrap: wrap; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [page_key("copy", "copy", "copy as Markdown")]
 
+    def __init__(self, ui: ReviewController, text: str) -> None:
+        self._text = text
+        markdown = Markdown(
+            visible(text.replace(JOINER, "")),
+            parser_factory=lambda: MarkdownIt().disable(DISABLED_RULES),
+            open_links=False,
+        )
+        super().__init__(ui, "Review document", Scroller(markdown))
 
-def _items(block: SyntaxTreeNode) -> Iterator[Item]:
-    if block.type == "fence":
-        yield _verbatim(block.content.rstrip("\n"))
-    elif block.type == "heading":
-        yield fixed(Row(_inline(block).stylize_before(HEADING_STYLES.get(block.tag, "bold"))), GAP)
-    elif block.type == "paragraph":
-        yield fixed(Row(_inline(block)), GAP)
-    elif block.type in ("bullet_list", "ordered_list"):
-        for entry in block.children:
-            yield fixed(Row(_inline(entry), line(f"{entry.info}. " if entry.info else "• ", MUTED)))
-        yield fixed(GAP)
-
-
-def _inline(node: SyntaxTreeNode) -> Content:
-    if node.children:
-        inside = Content().join(_inline(child) for child in node.children)
-        return inside.stylize_before("bold") if node.type == "strong" else inside
-    text = " " if node.type == "softbreak" else node.content.replace(JOINER, "")
-    return line(text, CODE if node.type == "code_inline" else "")
-
-
-def _verbatim(text: str) -> Item:
-    rows = visible(text).expandtabs().split("\n")
-    return fixed(*(Row(Content(row), line("│ ", MUTED)) for row in rows), GAP)
+    def action_copy(self) -> None:
+        copy_text(self.ui, self._text)

@@ -1,10 +1,10 @@
 """The multi-line editor for asks, questions, replies and work orders."""
 
 from collections.abc import Callable
-from functools import partial
 
 from textual import events
 from textual.app import ComposeResult
+from textual.message import Message
 from textual.widgets import Static, TextArea
 
 from rennet_tui.review.text import visible
@@ -15,40 +15,38 @@ NEW_LINE_KEYS = ("ctrl+j", "shift+enter", "alt+enter")
 
 
 class Editor(Dialog[str]):
-    """Gives the text on Enter. `typed` hears every change, so that it can be kept."""
+    """Gives the text on Enter. `typed` is called with it after each edit, and must be quick."""
 
     DEFAULT_CSS = """
     Editor { align: center bottom; }
     Editor Static { height: 1; padding: 0 1; }
     Editor TextArea { height: auto; min-height: 4; max-height: 60vh; }
     """
-    closing_keys = ("escape", "enter")
 
     def __init__(
-        self,
-        title: str,
-        text: str = "",
-        typed: Callable[[str], object] | None = None,
-        quote: str = "",
+        self, title: str, text: str, typed: Callable[[str], object], quote: str = ""
     ) -> None:
-        super().__init__()
-        self._heading, self._typed, self._quote = title, typed, quote
-        self._area = _Area(visible(text), highlight_cursor_line=False)
+        """`quote` is a line of code to show above the text."""
+        super().__init__(title)
+        self._typed, self._quote = typed, quote
+        self._area = EditorArea(visible(text), highlight_cursor_line=False)
         self._area.cursor_blink = False
 
     def compose(self) -> ComposeResult:
-        leaving = "keep for later" if self._typed else "cancel"
-        hints = [("enter", "save"), ("ctrl+j", "new line"), ("esc", leaving)]
+        hints = [("enter", "save"), ("ctrl+j", "new line"), ("esc", "keep for later")]
         quote = [Static(line(f"│ {self._quote}", MUTED))] if self._quote else []
-        yield self.frame(self._heading, hints, *quote, self._area)
+        yield self.frame(hints, *quote, self._area)
 
     def on_mount(self) -> None:
         self.set_focus(self._area)
         self._area.move_cursor(self._area.document.end)
 
     def on_text_area_changed(self) -> None:
-        if self._typed and self.is_active:
-            self.desk.attempt(partial(self._typed, self._area.text))
+        if self.is_active:
+            self._typed(self._area.text)
+
+    def on_editor_area_submitted(self) -> None:
+        self.finish(self._area.text)
 
     def action_close(self) -> None:
         if self._area.history.undo_stack:
@@ -56,10 +54,13 @@ class Editor(Dialog[str]):
         super().action_close()
 
 
-class _Area(TextArea):
+class EditorArea(TextArea):
+    class Submitted(Message):
+        """The user pressed Enter."""
+
     def on_key(self, event: events.Key) -> None:
-        if event.key == "enter" and isinstance(self.screen, Editor):
-            self.screen.finish(self.text)
+        if event.key == "enter":
+            self.post_message(self.Submitted())
         elif event.key in NEW_LINE_KEYS:
             self.replace("\n", *self.selection, maintain_selection_offset=False)
         else:

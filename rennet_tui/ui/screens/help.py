@@ -2,20 +2,20 @@
 
 from textual.content import Content
 
-from rennet_tui.ui.boards.states import STATUS_MARKS
-from rennet_tui.ui.desk import Desk
+from rennet_tui.ui.boards.board import STATUS_MARKS
+from rennet_tui.ui.controller import ReviewController
+from rennet_tui.ui.keys import ACTION_GROUPS, BINDINGS, PANE_KEYS
 from rennet_tui.ui.rows import GAP, KEY, MUTED, Row, fixed, heading, line, remark
 from rennet_tui.ui.screens.chooser import Chooser, Option
-from rennet_tui.ui.screens.page import Page
+from rennet_tui.ui.screens.page import ListPage
 
 KEYS_WIDTH = 18
 DESCRIPTION_WIDTH = 52
 NAME_WIDTH = 26
 
 
-def help_page(desk: Desk) -> Page:
-    groups = {feature.title: [a.id for a in feature.actions] for feature in desk.screen.features}
-    groups["Moving, and the diff"] = list(desk.keys.bindings)
+def show_help(ui: ReviewController) -> None:
+    groups = {**ACTION_GROUPS, "Moving, and the diff": list(PANE_KEYS.values())}
     marks = [
         line(f"{glyph} ", style) + status.replace("_", " ")
         for status, (glyph, style) in STATUS_MARKS.items()
@@ -24,27 +24,28 @@ def help_page(desk: Desk) -> Page:
         heading("Tabs"),
         fixed(Row(Content("   ").join([*marks, line("… ", MUTED) + "waiting"])), GAP),
     ]
-    for title, names in groups.items():
-        items += [heading(title), *(fixed(_row(desk, name, True)) for name in names), fixed(GAP)]
+    for title, bindings in groups.items():
+        rows = [_row(ui, str(binding.id), in_help=True) for binding in bindings]
+        items += [heading(title), *map(fixed, rows), fixed(GAP)]
     items.append(remark("To change a key, give the name after it under `[keys]` in config.toml."))
-    return Page("Help", lambda: items)
+    ui.open(ListPage(ui, "Help", lambda: items))
 
 
-def open_palette(desk: Desk) -> None:
-    names = [name for name in (*desk.keys.actions, *desk.keys.bindings) if name != "palette"]
+def show_palette(ui: ReviewController) -> None:
     options = [
-        Option(name, _row(desk, name, False), f"{desk.keys.description(name)} {name}")
-        for name in names
+        Option(name, _row(ui, name, in_help=False), f"{binding.description} {name}")
+        for name, binding in BINDINGS.items()
+        if name != "palette"
     ]
-    screen = desk.screen
-    desk.open(Chooser("Commands", options), lambda name: screen.call_later(screen.perform, name))
+    ui.open(Chooser("Commands", options), ui.perform)
 
 
-def _row(desk: Desk, name: str, named: bool) -> Row:
-    keys = " ".join(desk.keys.labels(name))
-    lead = line(keys, KEY) if keys else line("palette" * named, MUTED)
-    aligned = desk.screen.app.size.width >= KEYS_WIDTH + DESCRIPTION_WIDTH + NAME_WIDTH
-    text = line(desk.keys.description(name).ljust(DESCRIPTION_WIDTH * aligned))
-    return Row(
-        text + line(f"  {name}" * named, MUTED), lead.truncate(KEYS_WIDTH - 1, pad=True) + " "
-    )
+def _row(ui: ReviewController, name: str, in_help: bool) -> Row:
+    """An action's keys and description. The help adds the name that it has in the settings."""
+    keys = " ".join(ui.keys.labels(name))
+    lead = line(keys, KEY) if keys else line("palette" if in_help else "", MUTED)
+    is_wide = ui.app.size.width >= KEYS_WIDTH + DESCRIPTION_WIDTH + NAME_WIDTH
+    text = line(BINDINGS[name].description.ljust(DESCRIPTION_WIDTH if is_wide else 0))
+    if in_help:
+        text += line(f"  {name}", MUTED)
+    return Row(text, lead.truncate(KEYS_WIDTH - 1, pad=True) + " ")

@@ -1,61 +1,161 @@
-"""A full screen of text or items that follows the review as it changes."""
+"""Full-screen pages, which are redrawn as the review changes and have keys of their own."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
+from textual.actions import parse
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, VerticalScroll
+from textual.widget import Widget
 
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.runs import can_stop
+from rennet_tui.ui.controller import ReviewController
+from rennet_tui.ui.keys import MOVEMENT_KEYS
 from rennet_tui.ui.rows import Item
-from rennet_tui.ui.screens.dialog import Dialog, Offered
-from rennet_tui.ui.widgets.items import ItemList
-from rennet_tui.ui.widgets.status import Hints
+from rennet_tui.ui.screens.dialog import Dialog
+from rennet_tui.ui.state import Notice
+from rennet_tui.ui.widgets.header import Header
+from rennet_tui.ui.widgets.item_list import ItemList
+from rennet_tui.ui.widgets.lines import StateLine
+from rennet_tui.ui.widgets.status import Hints, Status
+
+T = TypeVar("T")
 
 
-class Page(Dialog[Item]):
-    """Enter on an item with a key closes the page and gives that item."""
+class Page(Dialog[T]):
+    """A subclass fills its `body` in `draw`, and lists its keys in `BINDINGS` with `page_key`.
+
+    Each key runs an `action_` method, which may raise a RennetError to show a line. Override
+    `check_action` for a key that only applies at times; the hints follow it.
+    """
 
     DEFAULT_CSS = """
     Page { background: $background; }
     Page > Vertical { height: 1fr; padding-top: 1; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [Binding("q", "close")]
-    closing_keys = ("escape", "q")
+    TAKES_TEXT = False
 
-    def __init__(
-        self, title: str, items: Callable[[], Sequence[Item]], keys: Sequence[Offered] = ()
-    ) -> None:
-        super().__init__()
-        self._heading, self._items, self._keys = title, items, keys
-        self._width = 0
-        self.list = ItemList(chosen=self.choose)
+    def __init__(self, ui: ReviewController, title: str, body: Widget) -> None:
+        super().__init__(title)
+        self.ui, self.body, self.hints = ui, body, Hints(ui.state)
+        self._drawn_width = 0
+        self.hint_words: dict[str, str] = {}
+        """By action, a word to show in place of the one in its binding."""
+
+    def draw(self) -> None:
+        """Brings the body up to date with `self.ui.state`."""
 
     def compose(self) -> ComposeResult:
-        yield self.frame(self._heading, [], self.list)
-        yield Hints(
-            self.desk,
-            [
-                *self.hinted(),
-                (f"{self.desk.keys.label('down')}/{self.desk.keys.label('up')}", "move"),
-                ("esc", "close"),
-            ],
-        )
+        yield from (self.frame([], self.body), self.hints)
 
     def on_mount(self) -> None:
-        self.set_focus(self.list)
+        self.set_focus(self.body)
         self.update()
-        self.desk.screen.updated.subscribe(self, lambda _: self.update())
+
+    def on_state_changed(self) -> None:
+        self.update()
 
     def on_resize(self) -> None:
-        if self._width != self.app.size.width:
+        if self._drawn_width != self.app.size.width:
             self.update()
 
+    def on_notice(self, notice: Notice) -> None:
+        self.hints.show_notice(notice)
+
     def update(self) -> None:
-        self._width = self.app.size.width
-        self.desk.attempt(lambda: self.list.show(self._items()))
+        if self.body.is_attached:
+            self._drawn_width = self.app.size.width
+            with self.ui.showing_errors():
+                self.draw()
+            self.hints.keys = [*self._own_hints(), *self.standard_hints()]
+            for state_line in self.query_children(StateLine):
+                state_line.show(self.ui.state)
+
+    def standard_hints(self) -> list[tuple[str, str]]:
+        keys = self.ui.keys
+        return [(f"{keys.label('down')}/{keys.label('up')}", "move"), ("esc", "close")]
+
+    def fail(self, error: RennetError) -> None:
+        """Closes the page, and shows why its work could not be done."""
+        self.finish(None)
+        self.ui.show_error(error)
+
+    def action_perform(self, name: str) -> None:
+        """Runs an action of the review screen."""
+        self.ui.perform(name)
+
+    def _own_hints(self) -> list[tuple[str, str]]:
+        shown = []
+        for binding in Binding.make_bindings(self.BINDINGS):
+            _, action, arguments = parse(binding.action)
+            labels = self.ui.keys.labels(binding.id) if binding.id else [binding.key]
+            if labels and binding.description and self.check_action(action, arguments):
+                shown.append((labels[0], self.hint_words.get(action, binding.description)))
+        return list(dict.fromkeys(shown))
+
+
+class ListPage(Page[Item]):
+    """A page of items. Enter on an item that has a key closes the page and gives that item."""
+
+    def __init__(self, ui: ReviewController, title: str, items: Callable[[], Sequence[Item]]):
+        self.list, self._items = ItemList(), items
+        super().__init__(ui, title, self.list)
+
+    def draw(self) -> None:
+        self.list.show(self._items())
+
+    def on_item_list_opened(self, event: ItemList.Opened) -> None:
+        self.choose(event.item)
 
     def choose(self, item: Item) -> None:
+        """What Enter or a click on an item does."""
         self.finish(item)
 
-    def offered(self) -> Sequence[Offered]:
-        return self._keys
+
+class RoundPage(Page[T]):
+    """The base of a round's two pages: panes side by side, between the header and the status."""
+
+    DEFAULT_CSS = """
+    RoundPage { align: left top; }
+    RoundPage > Horizontal { height: 1fr; }
+    RoundPage > Horizontal > * { width: 1fr; height: 1fr; border: round $border-blurred;
+        border-title-color: $foreground; background: $background; }
+    RoundPage > Horizontal > *:focus { border: round $primary; border-title-style: bold; }
+    """
+    ESCAPE_WORD = "close"
+
+    def __init__(self, ui: ReviewController, *beside_list: Widget) -> None:
+        self.list, self._beside_list = ItemList(), beside_list
+        super().__init__(ui, "", self.list)
+
+    def compose(self) -> ComposeResult:
+        panes = Horizontal(self.list, *self._beside_list)
+        yield from (Header(self.ui.state), panes, Status(self.ui.state), self.hints)
+
+    def on_status_clicked(self, event: Status.Clicked) -> None:
+        self.ui.perform(event.action)
+
+    def standard_hints(self) -> list[tuple[str, str]]:
+        return [("esc", self.ESCAPE_WORD)]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return parameters != ("stop",) or can_stop(self.ui.review.run)
+
+
+class Scroller(VerticalScroll, inherit_bindings=False):
+    """Scrolls any widget with Rennet's movement keys."""
+
+    DEFAULT_CSS = "Scroller { padding: 0 1 0 2; }"
+    BINDINGS: ClassVar[list[BindingType]] = [*MOVEMENT_KEYS]
+
+    def action_move(self, lines: float) -> None:
+        self.scroll_relative(y=lines, animate=False, immediate=True)
+
+    def action_page(self, pages: float) -> None:
+        self.action_move(int(pages * (self.size.height - 1)))
+
+    def action_end(self, step: int) -> None:
+        self.action_move(step * self.virtual_size.height)

@@ -1,49 +1,67 @@
-"""The picker: stored reviews, branches, commits, and whatever features add."""
+"""The picker: opens another stored review, a branch, a commit or a pull request."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
-from rennet_tui.engine.background import aside
-from rennet_tui.engine.browsing import candidates, opening_beside
-from rennet_tui.engine.stored import open_stored, stored_reviews
+from rennet_tui.engine import api
+from rennet_tui.engine.api import Opening, Session
 from rennet_tui.review.change import Target
+from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import counted
-from rennet_tui.ui.desk import Desk
-from rennet_tui.ui.extension import Choice
+from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.rows import MUTED, Row, line
 from rennet_tui.ui.screens.chooser import Chooser, Option
 
 KIND_WIDTH = 13
 
 
-def open_picker(desk: Desk) -> None:
-    """It opens at once, and fills as each source answers."""
+class Choice(NamedTuple):
+    kind: str
+    title: str
+    detail: str
+    load: Callable[[], Session]
+
+
+def show(ui: ReviewController) -> None:
+    """The list opens at once, and fills as each source answers."""
     chooser: Chooser[Choice] = Chooser("Open", [])
-
-    def fill(source: Callable[[Desk], Iterable[Choice]]) -> None:
-        desk.run(aside(lambda: [Option(choice, _row) for choice in source(desk)]), chooser.add)
-
-    desk.open(chooser, lambda choice: choice.choose(desk))
-    for source in (_local_choices, *(feature.choices for feature in desk.screen.features)):
-        fill(source)
+    ui.open(chooser, lambda choice: ui.switch(choice.load))
+    for source in (_local_choices, _pull_requests):
+        ui.run_blocking(source, lambda found: chooser.add([Option(one, _row) for one in found]))
 
 
-def _local_choices(desk: Desk) -> Iterable[Choice]:
-    for stored in stored_reviews():
-        if stored.root == desk.review.root and stored.id != desk.review.id:
-            asks = f" · {counted(stored.open_asks, 'ask')}" * bool(stored.open_asks)
+def _local_choices(session: Session) -> list[Choice]:
+    choices = []
+    for stored in api.stored_reviews():
+        if stored.root == session.review.root and stored.id != session.review.id:
+            asks = f" · {counted(stored.open_asks, 'ask')}" if stored.open_asks else ""
             detail = f"{counted(stored.files, 'file')} · {stored.verdict}{asks} · {stored.id}"
-            yield Choice("review", stored.title, detail, partial(_reopen, stored.id))
-    for found in candidates(desk.session):
-        yield Choice(found.kind, found.name, found.subject, partial(_open, found.target))
+            load = partial(api.open_stored, stored.id, session.settings)
+            choices.append(Choice("review", stored.title, detail, load))
+    for found in api.candidates(session):
+        opening = api.opening_beside(session, found.target)
+        choices.append(Choice(found.kind, found.name, found.subject, opening.session))
+    return choices
 
 
-def _reopen(review_id: str, desk: Desk) -> None:
-    desk.run(aside(lambda: open_stored(review_id, desk.settings)), desk.adopt)
+def _pull_requests(session: Session) -> list[Choice]:
+    try:
+        pulls = api.list_pulls(session)
+    except RennetError as error:
+        return [Choice("pull request", "None could be listed", str(error), partial(_raise, error))]
+    choices, folder = [], Path(session.review.root)
+    for pull in pulls:
+        opening = Opening(Target(kind="pull", spec=pull.url), session.settings, folder=folder)
+        title = f"#{pull.number} {pull.title}"
+        detail = f"{pull.author} · draft" if pull.state == "draft" else pull.author
+        choices.append(Choice("pull request", title, detail, opening.session))
+    return choices
 
 
-def _open(target: Target, desk: Desk) -> None:
-    desk.switch(opening_beside(desk.session, target))
+def _raise(error: RennetError) -> Session:
+    raise error
 
 
 def _row(choice: Choice) -> Row:

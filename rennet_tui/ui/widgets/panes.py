@@ -1,48 +1,47 @@
 """The two panes: a board, the files or the asks beside the diff. When narrow, they take turns."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
 
+from textual.actions import SkipAction, parse
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.content import Content
+from textual.message import Message
 from textual.widget import Widget
 
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.boards import LENSES
 from rennet_tui.ui.boards.asks import ask_items
-from rennet_tui.ui.boards.lenses import FOLD, board_items
-from rennet_tui.ui.boards.notes import noise_reasons
-from rennet_tui.ui.diff.files import FileTree
+from rennet_tui.ui.boards.board import FOLD, board_items
+from rennet_tui.ui.boards.notes import inline_notes, noise_reasons
 from rennet_tui.ui.diff.view import DiffView, Note
-from rennet_tui.ui.identity import Seen
-from rennet_tui.ui.progress import Progress
-from rennet_tui.ui.rows import MUTED, Item, line, remark
-from rennet_tui.ui.widgets.items import ItemList
+from rennet_tui.ui.keys import PANE_KEYS, TABS
+from rennet_tui.ui.memo import ChangeDetector
+from rennet_tui.ui.rows import MUTED, Item, line
+from rennet_tui.ui.state import ViewState
+from rennet_tui.ui.widgets.file_tree import FileTree
+from rennet_tui.ui.widgets.item_list import ItemList
+from rennet_tui.ui.widgets.progress import ReadingProgress
 
-if TYPE_CHECKING:
-    from rennet_tui.ui.desk import Desk
-
-TABS = (*LENSES, "files", "asks")
 NARROW = 110
 """Columns below which the panes take turns."""
 
 
-def widget_bindings() -> dict[str, list[Binding]]:
-    """The widgets' own keys by action. Those with the same name and keys are one action."""
-    named: dict[str, list[Binding]] = {}
-    for binding in (*DiffView.BINDINGS, *ItemList.BINDINGS, *FileTree.BINDINGS):
-        if isinstance(binding, Binding) and binding.id:
-            name = binding.id.rpartition(".")[2]
-            if name in named and named[name][0].key != binding.key:
-                name = binding.id.replace(".", "-")
-            named.setdefault(name, []).append(binding)
-    return named
+class Cursor(NamedTuple):
+    """Where the user is in the panes."""
+
+    tab: str = "sequence"
+    in_diff: bool = True
+    subject: str | None = None
+    """The id of the element, ask, question or thread under the cursor, in either pane."""
 
 
 class Panes(Widget):
+    """Shows the state that it is given, and keeps its two sides in step with each other."""
+
     DEFAULT_CSS = """
     Panes { height: 1fr; layout: horizontal; layers: diff side; }
     Panes > * { height: 1fr; border: round $border-blurred; border-title-color: $foreground;
@@ -53,23 +52,34 @@ class Panes(Widget):
     Panes.narrow > .side { layer: side; width: 100%; max-width: 100%; }
     """
 
-    def __init__(self, desk: Desk) -> None:
+    class Moved(Message):
+        """The tab, the pane with the keys, or what is under the cursor has changed."""
+
+        def can_replace(self, message: Message) -> bool:
+            return isinstance(message, Panes.Moved)
+
+    @dataclass
+    class WholeChangeNeeded(Message):
+        """The diff shows one commit, which lacks the code that the user wants to see."""
+
+        anchor: Anchor
+        cited: Sequence[Anchor] | None
+
+    def __init__(self, state: ViewState) -> None:
         super().__init__()
-        self.desk = desk
-        self.tab = "sequence"
-        self.diff, self.files = DiffView(), FileTree()
-        self.board = ItemList(moved=self.show_code, chosen=self._choose)
+        self.state = state
+        self.tab, self.in_diff = "sequence", True
+        self.diff, self.files, self.board = DiffView(), FileTree(), ItemList()
         self.citations: dict[str, int] = {}
-        """By item, the citation that the diff shows."""
-        self.progress = Progress()
+        """By an item's key, the index of the citation that the diff shows."""
+        self.progress = ReadingProgress()
         self._unfolded = False
-        self._places: dict[str, str] = {}
-        self._seen: defaultdict[str, Seen] = defaultdict(Seen)
+        self._last_key_in_tab: dict[str, str] = {}
+        self._inputs: defaultdict[str, ChangeDetector] = defaultdict(ChangeDetector)
         self._notes: list[Note] = []
-        self.in_diff = True
         self.board.add_class("side")
         self.files.add_class("side")
-        self.diff.split, self.diff.wrap = desk.settings.layout == "split", desk.settings.wrap
+        self.diff.split, self.diff.wrap = state.settings.layout == "split", state.settings.wrap
 
     def compose(self) -> ComposeResult:
         self._arrange()
@@ -84,42 +94,39 @@ class Panes(Widget):
         return not self.in_diff or self.app.size.width >= NARROW
 
     @property
+    def item(self) -> Item | None:
+        """The current item of the open tab, even while the keys are in the diff."""
+        return None if self.tab == "files" else self.board.current
+
+    @property
     def subject(self) -> str | None:
+        """The id of the element, ask, question or thread under the cursor, in either pane."""
         if self.in_diff:
             return None if self.diff.selecting else self.diff.note
-        return self.board.current.key if self.tab != "files" and self.board.current else None
-
-    def items_of(self, tab: str) -> list[Item]:
-        desk = self.desk
-        if tab in LENSES:
-            lens = LENSES[TABS.index(tab)]
-            return board_items(desk.review, desk.generation, lens, self.citations, self._unfolded)
-        listed = [item for feature in desk.screen.features for item in feature.listed(desk)]
-        how = f"No asks yet. Press {desk.keys.label('ask')} on a line, a file or a finding."
-        return [*([] if desk.review.asks else [remark(how)]), *ask_items(desk.review), *listed]
+        return self.item.key if self.item else None
 
     def open_tab(self, tab: str, key: str | None = None, focus: bool = True) -> None:
-        """With the keys in it, unless `focus` is False. Its current item's code is shown."""
-        if self.board.current and self.board.current.key and self.tab != "files":
-            self._places[self.tab] = self.board.current.key
+        """Opens a tab at the item with this key. With `focus`, the keys go there too."""
+        if self.item and self.item.key:
+            self._last_key_in_tab[self.tab] = self.item.key
         self.tab = tab
         if tab != "files":
-            self.board.show(self.items_of(tab), start_at=key or self._places.get(tab, ""))
-            self._seen["board"].changed(*self._board_sources())
+            self.board.show(self._items(), start_at=key or self._last_key_in_tab.get(tab, ""))
+            self._inputs["board"].changed(*self._board_inputs())
         self.in_diff = self.in_diff and not focus
         self._take_focus()
-        self.update()
+        self.show(self.state)
         if tab == "files" and self.diff.selection:
             self.files.follow(self.diff.selection.path)
-        if tab != "files" and self.board.current and focus:
-            self.show_code(self.board.current)
+        if self.item and focus:
+            self.show_code(self.item)
 
     def open_element(self, key: str) -> None:
-        """Opens whichever tab lists it."""
-        boards = self.desk.generation.boards
+        """Opens the tab that lists this element, ask, question or thread, with the cursor on it."""
+        boards = self.state.generation.boards
         tab = next((t for t in LENSES if any(e.id == key for e in boards[t].elements)), "asks")
-        element = self.desk.generation.elements.get(key)
-        if key in self.desk.review.reading.dismissed or (element and element.is_folded):
+        element = self.state.generation.elements.get(key)
+        if key in self.state.review.reading.dismissed or (element and element.is_folded):
             self._unfolded = True
         self.open_tab(tab, key)
 
@@ -127,46 +134,69 @@ class Panes(Widget):
         self.in_diff = wanted
         self._take_focus()
 
-    def reveal(self, anchor: Anchor) -> None:
-        """Goes back to the whole change for a place that the commit on screen lacks."""
-        if (placed := self.desk.placed(anchor)) is None:
-            self.desk.show_commit(None)
-        self.diff.go_to(placed or anchor)
+    def go_to(self, anchor: Anchor) -> None:
+        """Shows this code in the diff, and puts the keys there."""
+        self.reveal(anchor)
+        self.focus_diff()
+
+    def reveal(self, anchor: Anchor, cited: Sequence[Anchor] | None = None) -> None:
+        """Scrolls the diff to this code. If given, `cited` replaces the marks in the gutter."""
+        if (found := self.state.in_diff(anchor)) is None:
+            self.post_message(self.WholeChangeNeeded(anchor, cited))
+            return
+        self.diff.go_to(found)
+        if cited is not None:
+            self.diff.cite(filter(None, map(self.state.in_diff, cited)))
 
     def show_code(self, item: Item) -> None:
-        if item.anchors:
-            self.reveal(item.anchors[self.citations.get(item.key or "", 0) % len(item.anchors)])
-        self.diff.cite(filter(None, map(self.desk.placed, item.anchors)))
-        self._title()
-        self.desk.screen.update_lines()
+        """Scrolls the diff to the item's current citation, and marks all that it cites."""
+        if anchors := item.anchors:
+            self.reveal(anchors[self.citations.get(item.key or "", 0) % len(anchors)], anchors)
+        else:
+            self.diff.cite(())
+        self._moved()
 
-    def update(self) -> None:
-        """Touches only the parts whose sources are no longer the same objects."""
-        desk = self.desk
-        review, generation = desk.review, desk.generation
-        reading, change = review.reading, desk.change
-        if self._seen["generation"].changed(generation.change):
+    def run_key(self, name: str) -> None:
+        """Runs one of `PANE_KEYS` in the pane that has the keys, or else in the diff."""
+        binding = PANE_KEYS[name]
+        widget = self.side if not self.in_diff and binding in self.side.BINDINGS else self.diff
+        _, action, arguments = parse(binding.action)
+        if binding in widget.BINDINGS and widget.check_action(action, arguments):
+            self.focus_diff(widget is self.diff)
+            with suppress(SkipAction):
+                getattr(widget, f"action_{action}")(*arguments)
+
+    def show(self, state: ViewState) -> None:
+        """Redraws only the parts whose inputs have changed."""
+        self.state = state
+        review, generation = state.review, state.generation
+        reading, change = review.reading, state.change
+        if self._inputs["generation"].changed(generation.change):
             self.citations.clear()
-        if self._seen["change"].changed(change, review.id):
-            self.diff.show(change, desk.lines if review.id else None)
+        if self._inputs["change"].changed(change, review.id):
+            self.diff.show(change, state.lines)
+        if self._inputs["narrowing"].changed(state.narrowing):
+            self.diff.only(state.narrowing.hunks if state.narrowing else None)
         parts = (reading.viewed, reading.dismissed, reading.questions, review.asks, review.pull)
-        if self._seen["notes"].changed(change, generation, *parts, review.rounds, desk.is_latest):
-            notes = (note for feature in desk.screen.features for note in feature.notes(desk))
-            self._notes = [n._replace(anchor=at) for n in notes if (at := desk.placed(n.anchor))]
+        if self._inputs["notes"].changed(
+            change, generation, *parts, review.rounds, state.is_latest
+        ):
+            notes = inline_notes(state)
+            self._notes = [n._replace(anchor=at) for n in notes if (at := state.in_diff(n.anchor))]
             states = generation.hunk_states
             self.diff.annotate(self._notes, reading.viewed, states, noise_reasons(generation))
         if self.tab == "files":
-            if self._seen["files"].changed(generation, self._notes):
+            if self._inputs["files"].changed(generation, self._notes):
                 marks = Counter(note.anchor.path for note in self._notes)
                 self.files.show(change, reading.viewed, generation.hunk_states, marks)
-        elif self._seen["board"].changed(*self._board_sources()):
+        elif self._inputs["board"].changed(*self._board_inputs()):
             was = self.subject
-            self.board.show(self.items_of(self.tab))
+            self.board.show(self._items())
             if self.subject != was and self.board.current:
                 self.show_code(self.board.current)
         if review.id:
             self.progress.update(generation, change, reading.viewed)
-        self._title()
+        self._update_titles()
 
     def on_resize(self) -> None:
         self._arrange()
@@ -178,47 +208,64 @@ class Panes(Widget):
     def on_diff_view_moved(self, event: DiffView.Moved) -> None:
         if self.in_diff:
             self.files.follow(event.place.path)
-        self._title()
-        self.desk.screen.update_lines()
-
-    def on_diff_view_refused(self, event: DiffView.Refused) -> None:
-        self.desk.screen.tell(event.reason)
+        self._moved()
 
     def on_file_tree_chosen(self, event: FileTree.Chosen) -> None:
         self.diff.go_to(Anchor(path=event.path))
         if event.opened:
             self.focus_diff()
 
-    def _choose(self, item: Item) -> None:
+    def on_item_list_highlighted(self, event: ItemList.Highlighted) -> None:
+        self.show_code(event.item)
+
+    def on_item_list_opened(self, event: ItemList.Opened) -> None:
+        item = event.item
         if item.key == FOLD:
             self._unfolded = not self._unfolded
-            self.update()
+            self.show(self.state)
         elif item.anchors:
             self.show_code(item)
             self.focus_diff()
 
+    def _moved(self) -> None:
+        self._update_titles()
+        self.post_message(self.Moved())
+
+    def _items(self) -> list[Item]:
+        if self.tab == "asks":
+            return ask_items(self.state)
+        lens, state = LENSES[TABS.index(self.tab)], self.state
+        return board_items(state.review, state.generation, lens, self.citations, self._unfolded)
+
     def _take_focus(self) -> None:
         self._arrange()
         self.screen.set_focus(self.diff if self.in_diff else self.side, scroll_visible=False)
-        self.desk.screen.update_lines()
+        self.post_message(self.Moved())
 
     def _arrange(self) -> None:
         self.set_class(self.app.size.width < NARROW, "narrow")
         for widget in (self.board, self.files):
             widget.display = widget is self.side and self.side_shows
 
-    def _board_sources(self) -> tuple[object, ...]:
-        review, generation = self.desk.review, self.desk.generation
-        own = (review.id, review.run, review.asks, review.pull, self._unfolded, self.desk.is_latest)
+    def _board_inputs(self) -> tuple[object, ...]:
+        review, generation = self.state.review, self.state.generation
+        own = (
+            review.id,
+            review.run,
+            review.asks,
+            review.pull,
+            self._unfolded,
+            self.state.is_latest,
+        )
         if self.tab == "asks":
             return (*own, review.reading.questions)
         marks = (review.reading.viewed, review.reading.dismissed, review.opinions)
         board = generation.boards[LENSES[TABS.index(self.tab)]]
         return (*own, generation.change, board, *marks)
 
-    def _title(self) -> None:
-        review, place = self.desk.review, self.diff.selection
-        doing = review.activity.get(self.tab, "") if self.desk.is_latest else ""
+    def _update_titles(self) -> None:
+        review, place = self.state.review, self.diff.selection
+        doing = review.activity.get(self.tab, "") if self.state.is_latest else ""
         _set_titles(self.side, line(self.tab.title()), line(doing, MUTED))
         _set_titles(
             self.diff,
@@ -228,7 +275,7 @@ class Panes(Widget):
 
 
 def _set_titles(widget: Widget, title: Content, subtitle: Content) -> None:
-    """Setting either repaints the whole widget."""
+    """Sets a border's titles only if they differ, since setting one repaints the whole widget."""
     if widget.border_title != (title.markup or None):
         widget.border_title = title or None
     if widget.border_subtitle != (subtitle.markup or None):

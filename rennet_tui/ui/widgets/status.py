@@ -1,42 +1,45 @@
 """The bottom two lines: coverage, verdict and usage; then key hints, or a message."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 from textual import events
 from textual.content import Content
+from textual.message import Message
 
 from rennet_tui.review.generations import Coverage
 from rennet_tui.review.runs import can_stop
 from rennet_tui.review.text import counted
 from rennet_tui.review.usage import total
 from rennet_tui.review.verdict import verdict_of
-from rennet_tui.ui.identity import Kept
+from rennet_tui.ui.memo import Memo
 from rennet_tui.ui.rows import BAD, GOOD, MUTED, WARN, dotted, line
-from rennet_tui.ui.widgets.lines import Line, hint, spread
-
-if TYPE_CHECKING:
-    from rennet_tui.ui.desk import Desk
+from rennet_tui.ui.state import Notice, ViewState
+from rennet_tui.ui.widgets.lines import StateLine, hint, hints, spread
+from rennet_tui.ui.widgets.panes import Cursor
 
 VERDICT_STYLES = {"FIX_FIRST": BAD, "INCOMPLETE": WARN, "NEEDS_HUMAN": WARN, "READY": GOOD}
 STATE_STYLES = {"explained": "", "noise": MUTED, "unexplained": WARN, "unread": WARN}
 
 
-class Status(Line):
+class Status(StateLine):
     DEFAULT_CSS = "Status { background: $panel; }"
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        self._verdict, self._usage = Kept(verdict_of), Kept(lambda turns: total(turns.values()))
+    @dataclass
+    class Clicked(Message):
+        action: str
+        """The name of the action that explains the part that was clicked."""
+
+    def __init__(self, state: ViewState) -> None:
+        super().__init__(state)
+        self._verdict, self._usage = Memo(verdict_of), Memo(lambda turns: total(turns.values()))
 
     def on_click(self, event: events.Click) -> None:
         action = "usage" if event.x > self.size.width - 24 else "unexplained"
-        self.call_later(self.desk.screen.perform, action)
+        self.post_message(self.Clicked(action))
 
     def draw(self, width: int) -> Content:
-        review, generation = self.desk.review, self.desk.generation
+        review, generation = self.state.review, self.state.generation
         if not review.id:
             return line("Reading the change…", MUTED)
         verdict = self._verdict(generation, review.reading.dismissed)
@@ -60,60 +63,69 @@ def _coverage(coverage: Coverage, states: list[str]) -> Content:
     parts = dotted(
         *(line(f"{n:,} {state}", STATE_STYLES[state]) for state, n in counts.items() if n)
     )
-    return line(counted(coverage.hunks, "hunk") + ": " * bool(parts), MUTED) + parts
+    return line(counted(coverage.hunks, "hunk") + (": " if parts else ""), MUTED) + parts
 
 
-class Hints(Line):
-    def __init__(self, desk: Desk, fixed: Sequence[tuple[str, str]] = ()) -> None:
-        """`fixed` holds the keys and words of a screen that has its own."""
-        super().__init__(desk)
-        self._fixed, self._message = fixed, Content()
+class Hints(StateLine):
+    """The last line: keys with what they do, or a notice until the next key is pressed."""
 
-    def tell(self, text: str, error: bool) -> None:
-        message = line(" ".join(text.split("\n")), BAD if error else "")
-        message = Content.styled("✗ ", BAD) + message if error else message
-        if message != self._message:
-            self._message = message
-            wraps = message.cell_length > self.size.width > 0
+    def __init__(self, state: ViewState) -> None:
+        super().__init__(state)
+        self.keys: Sequence[tuple[str, str]] = ()
+        """Each key as shown, with its word."""
+        self._notice = Content()
+
+    def show_notice(self, notice: Notice) -> None:
+        text = " ".join(notice.text.split("\n"))
+        content = line(f"✗ {text}", BAD) if notice.is_error else line(text)
+        if content != self._notice:
+            self._notice = content
+            wraps = content.cell_length > self.size.width > 0
             self.styles.height, self.styles.text_wrap = ("auto", "wrap") if wraps else (1, "nowrap")
-            self.update()
+            self.show(self.state)
 
     def draw(self, width: int) -> Content:
-        if self._message:
-            return self._message
-        keys, gap = self.desk.keys, Content("  ")
-        if self._fixed:
-            return gap.join(hint(key, word) for key, word in self._fixed)
-        always = gap.join([hint(keys.label("help"), "help"), hint(keys.label("quit"), "quit")])
-        shown = Content()
-        for action, word in self._offers():
-            longer = shown + hint(keys.label(action), word) + gap
+        return self._notice or hints(*self.keys)
+
+
+class ReviewHints(Hints):
+    """The review screen's hints: as many as fit of the keys that suit what is under the cursor."""
+
+    cursor = Cursor()
+
+    def draw(self, width: int) -> Content:
+        if self._notice:
+            return self._notice
+        keys, shown = self.state.keys, Content()
+        always = hints((keys.label("help"), "help"), (keys.label("quit"), "quit"))
+        for action, word in _useful_actions(self.state, self.cursor):
+            longer = shown + hint(keys.label(action), word) + "  "
             if keys.labels(action) and longer.cell_length + always.cell_length <= width:
                 shown = longer
         return shown + always
 
-    def _offers(self) -> list[tuple[str, str]]:
-        """The most useful first, for what is under the cursor."""
-        review, panes = self.desk.review, self.desk.screen.panes
-        subject = self.desk.subject or ""
-        element = self.desk.generation.elements.get(subject)
-        offers = [("stop", "stop")] if can_stop(review.run) else []
-        if subject or (panes.tab == "files" and not panes.in_diff):
-            offers.append(("open", "open"))
-        if subject in review.asks:
-            offers += [("ask", "edit"), ("dismiss", "withdraw")]
-        elif subject in review.reading.questions:
-            offers += [("ask", "make it an ask")]
-        elif review.pull and subject in review.pull.by_thread:
-            offers += [("ask", "reply")]
-        elif element and element.kind == "bug":
-            offers += [("ask", "ask to fix"), ("dismiss", "dismiss")]
-        else:
-            offers += [("viewed", "viewed"), ("ask", "ask"), ("question", "question")]
-        if element and len(element.citations) > 1:
-            offers.append(("next-citation", "next place"))
-        if any(ask.is_open for ask in review.asks.values()):
-            offers.append(("round", "run round"))
-        pane = "boards" if panes.in_diff else "diff"
-        rest = {"pane": pane, "jump": "file", "search": "search", "usage": "usage"}
-        return [*offers, *rest.items(), ("document", "document"), ("palette", "commands")]
+
+def _useful_actions(state: ViewState, cursor: Cursor) -> list[tuple[str, str]]:
+    """Names of actions, each with a word, the most useful first."""
+    review, subject = state.review, cursor.subject or ""
+    element = state.generation.elements.get(subject)
+    offers = [("stop", "stop")] if can_stop(review.run) else []
+    if subject or (cursor.tab == "files" and not cursor.in_diff):
+        offers.append(("open", "open"))
+    if subject in review.asks:
+        offers += [("ask", "edit"), ("dismiss", "withdraw")]
+    elif subject in review.reading.questions:
+        offers += [("ask", "make it an ask")]
+    elif review.pull and subject in review.pull.by_thread:
+        offers += [("ask", "reply")]
+    elif element and element.kind == "bug":
+        offers += [("ask", "ask to fix"), ("dismiss", "dismiss")]
+    else:
+        offers += [("viewed", "viewed"), ("ask", "ask"), ("question", "question")]
+    if element and len(element.citations) > 1:
+        offers.append(("next-citation", "next place"))
+    if any(ask.is_open for ask in review.asks.values()):
+        offers.append(("round", "run round"))
+    pane = "boards" if cursor.in_diff else "diff"
+    rest = {"pane": pane, "jump": "file", "search": "search", "usage": "usage"}
+    return [*offers, *rest.items(), ("document", "document"), ("palette", "commands")]

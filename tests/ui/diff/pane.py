@@ -11,8 +11,8 @@ from rennet_tui.changes.capture import capture
 from rennet_tui.changes.repository import Repository
 from rennet_tui.review.anchors import line_anchor
 from rennet_tui.review.change import Target
-from rennet_tui.ui.diff.files import FileTree
 from rennet_tui.ui.diff.view import DiffView
+from rennet_tui.ui.widgets.file_tree import FileTree
 
 
 def in_loop(test):

@@ -1,4 +1,3 @@
-from rennet_tui.ui.diff.jump import JumpScreen, ranked
 from tests.ui.diff.pane import in_loop, reading
 
 FILES = {"README": "r\n", "src/app/[b].py": "b\n", "src/app/deep/c.py": "c\nc\n", "z.py": "z\n"}
@@ -27,20 +26,3 @@ async def test_the_tree_shows_counts_and_state_and_folds(repo):
         assert pane.chosen == [("src/app/[b].py", False), ("src/app/[b].py", True), ("z.py", False)]
         tree.follow("src/app/deep/c.py")
         assert (tree.path, tree.hunks) == ("src/app/", (b, c))
-
-
-def test_a_file_s_own_name_ranks_first():
-    paths = ["models/sql/utils.py", "my/odd/eels.py", "app/old_models.py", "app/models.py", "x.py"]
-    assert [path for path, _ in ranked("Models", paths)] == [paths[n] for n in (3, 2, 0, 1)]
-    assert [path for path, _ in ranked("util sql", paths)] == [paths[0]]
-    assert [path for path, _ in ranked("", paths)] == paths
-
-
-@in_loop
-async def test_a_few_letters_jump_to_a_file(repo):
-    async with reading(repo, {}, FILES) as pane:
-        chosen = []
-        await pane.push_screen(JumpScreen(FILES), chosen.append)
-        await pane.pilot.press("q", "enter", "backspace", "d", "c", "enter")
-        await pane.pilot.pause()
-        assert chosen == ["src/app/deep/c.py"]

@@ -22,10 +22,10 @@ async def test_the_diff_does_not_wait_for_threads_or_checks_and_they_join_it_lat
     async with reviewing(PULL) as user:
         await user.sees("timers.add(job)", "checks loading")
         released.set()
-        await user.sees("maintainer: This timer is never cancelled [/red]", "already makes B1")
+        await user.sees("maintainer: This timer is never cancelled [/red]", "may make B1")
         await user.sees("checks: 1 failed", "unit tests: caused by this change")
         await user.press("4")
-        await user.sees("already raised by maintainer")
+        await user.sees("may be raised by maintainer")
         await user.press("C")
         await user.sees("Caused by this change: The limit became 0")
         await user.press("enter")

@@ -1,0 +1,181 @@
+"""Writing asks, questions and replies; dismissing findings; and undoing those."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from rennet_tui.engine import api
+from rennet_tui.review.anchors import Anchor
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.reading import Draft
+from rennet_tui.review.text import fenced
+from rennet_tui.ui.boards.asks import GENERATED_TEXTS, draft_title
+from rennet_tui.ui.controller import ReviewController
+from rennet_tui.ui.rows import Row, line
+from rennet_tui.ui.screens.chooser import Chooser, Option
+from rennet_tui.ui.screens.dialog import Prompt
+from rennet_tui.ui.screens.editor import Editor
+
+
+def write_ask(ui: ReviewController) -> None:
+    """Starts a new ask, or by what is under the cursor edits one, replies, or makes one of it."""
+    ui.require_latest()
+    review, subject = ui.review, ui.panes.subject or ""
+    element = review.latest.elements.get(subject)
+    if subject in review.asks:
+        ask = api.changeable_ask(review, subject)
+        _write(ui, Draft(text=ask.text, anchor=ask.anchor, subject=ask.id))
+    elif question := review.reading.questions.get(subject):
+        if question.state == "answering":
+            raise RennetError("The answer is still coming.")
+        answer = f"\n\nThe model's answer: {question.answer}" if question.answer else ""
+        _save_ask(ui, Draft(text=question.text + answer, anchor=ui.in_latest(question.anchor)))
+    elif review.pull and (thread := review.pull.by_thread.get(subject)):
+        staged = review.pull.replies.get(subject)
+        text = staged.text if staged else ""
+        _write(ui, Draft(purpose="reply", text=text, anchor=thread.anchor, subject=subject))
+    elif element and element.citations and element.kind != "step":
+        text = api.ask_text_from(element) if element.kind in ("bug", "test") else ""
+        shown = 0 if ui.panes.in_diff else ui.panes.citations.get(subject, 0)
+        anchor = element.citations[shown % len(element.citations)]
+        _write(ui, Draft(text=text, anchor=anchor, subject=subject))
+    else:
+        _write(ui, Draft(text="", anchor=ui.anchor()))
+
+
+def write_file_ask(ui: ReviewController) -> None:
+    _write(ui, Draft(text="", anchor=Anchor(path=ui.anchor().path)))
+
+
+def write_question(ui: ReviewController) -> None:
+    _write(ui, Draft(purpose="question", text="", anchor=ui.anchor()))
+
+
+def write_suggestion(ui: ReviewController) -> None:
+    anchor = ui.anchor()
+    if anchor.line is None or anchor.side == "old":
+        raise RennetError("A suggestion replaces lines of the new side. Move onto some first.")
+    lines = ui.session.tree().lines(anchor.path)
+    span = range(anchor.line, (anchor.end_line or anchor.line) + 1)
+    code = "\n".join(lines[number].removesuffix("\r") for number in span if number in lines)
+    _write(ui, Draft(text=fenced(code, "suggestion"), anchor=anchor))
+
+
+def continue_draft(ui: ReviewController) -> None:
+    if (kept := ui.review.reading.draft) is None:
+        ui.say("Nothing is half typed.")
+    elif kept.purpose in GENERATED_TEXTS:
+        ui.perform(GENERATED_TEXTS[kept.purpose].action)
+    else:
+        ui.require_latest()
+        ui.panes.go_to(ui.in_latest(kept.anchor))
+        _open_editor(ui, kept)
+
+
+def dismiss(ui: ReviewController) -> None:
+    """Dismisses a finding, or withdraws an ask or a reply. A second press brings it back."""
+    ui.require_latest()
+    session, review, key = ui.session, ui.review, ui.panes.subject or ""
+    element, how = review.latest.elements.get(key), f"{ui.keys.label('undo')} undoes it."
+
+    def dismiss_finding(reason: str) -> None:
+        api.dismiss_finding(session, key, reason)
+        ui.undo_stack.append((f"{key} stands again.", partial(api.restore_finding, session, key)))
+        ui.say(f"Dismissed {key}. {how}")
+
+    if ask := review.asks.get(key):
+        (api.withdraw_asks if ask.is_open else api.restage_asks)(session, [key])
+        take_back = partial(api.restage_asks, session, [key], ask.state)
+        ui.undo_stack.append((f"{key} is {ask.state} again.", take_back))
+        ui.say(f"{'Withdrew' if ask.is_open else 'Staged'} {key}. {how}")
+    elif review.pull and (reply := review.pull.replies.get(key)):
+        api.stage_reply(session, key, "")
+        stage_again = partial(api.stage_reply, session, key, reply.text)
+        ui.undo_stack.append(("The reply is staged again.", stage_again))
+        ui.say(f"Withdrew the reply. {how}")
+    elif key in review.reading.dismissed:
+        api.restore_finding(session, key)
+        dismiss_again = partial(api.dismiss_finding, session, key, review.reading.dismissed[key])
+        ui.undo_stack.append((f"{key} is dismissed again.", dismiss_again))
+        ui.say(f"{key} stands again.")
+    elif element and element.kind == "bug":
+        ui.open(Prompt(f"Dismiss {key}", placeholder="a reason, if you like"), dismiss_finding)
+    else:
+        raise RennetError("Move onto a finding or an ask first.")
+
+
+def undo(ui: ReviewController) -> None:
+    if not ui.undo_stack:
+        return ui.say("Nothing to undo.")
+    words, take_back = ui.undo_stack.pop()
+    take_back()
+    return ui.say(words)
+
+
+def ask_about_draft(
+    ui: ReviewController, kept: Draft, choices: Mapping[str, Callable[[], object]]
+) -> None:
+    """A review holds one unfinished text. Before another begins, the user says what to do."""
+    options = [Option(choice, Row(line(words))) for words, choice in choices.items()]
+    title = f"You have not finished “{' '.join(kept.text.split())[:40]}”"
+    ui.open(Chooser(title, options), lambda choice: choice())
+
+
+def _write(ui: ReviewController, draft: Draft) -> None:
+    """Opens the editor on a new text, without overwriting an unfinished one."""
+    kept = ui.review.reading.draft
+    if kept is None or (draft_title(kept), kept.subject) == (draft_title(draft), draft.subject):
+        return _open_editor(ui, kept or draft)
+    choices = {f"Continue it: {draft_title(kept)}": partial(continue_draft, ui)}
+    if kept.purpose not in GENERATED_TEXTS:
+        moved = draft.but(text=kept.text)
+        choices[f"Move its text here: {draft_title(draft)}"] = partial(_open_editor, ui, moved)
+    choices["Discard it and start afresh"] = partial(_open_editor, ui, draft)
+    return ask_about_draft(ui, kept, choices)
+
+
+def _open_editor(ui: ReviewController, draft: Draft) -> None:
+    """The text is stored as a draft while it is typed, and until saving it has succeeded."""
+    session = ui.session
+
+    def typed(text: str) -> None:
+        ui.autosave(lambda: api.save_draft(session, draft.but(text=text)))
+
+    def save(text: str) -> None:
+        if text.strip():
+            api.save_draft(session, draft.but(text=text))
+            finished = draft.but(text=text.strip(), anchor=ui.in_latest(draft.anchor))
+            SAVERS[draft.purpose](ui, finished)
+        ui.panes.diff.unselect()
+        api.save_draft(session, None)
+
+    if ui.review.reading.draft:
+        api.save_draft(session, draft)
+    ui.open(Editor(draft_title(draft), draft.text, typed, draft.anchor.code or ""), save)
+
+
+def _save_ask(ui: ReviewController, draft: Draft) -> None:
+    session = ui.session
+    if (ask := ui.review.asks.get(draft.subject or "")) is None:
+        ask = api.add_ask(session, draft.text, draft.anchor, draft.subject)
+        ui.undo_stack.append((f"Withdrew {ask.id}.", partial(api.withdraw_asks, session, [ask.id])))
+        ui.say(f"Staged {ask.id} on {ask.anchor.place}.")
+    elif ask.text != draft.text:
+        api.edit_ask(session, ask.id, draft.text)
+        take_back = partial(api.edit_ask, session, ask.id, ask.text)
+        ui.undo_stack.append((f"{ask.id} is as it was.", take_back))
+        ui.say(f"Changed {ask.id}.")
+
+
+def _save_question(ui: ReviewController, draft: Draft) -> None:
+    ui.run(lambda session: api.ask_question(session, draft.text, draft.anchor))
+    ui.panes.diff.make_room()
+    ui.panes.focus_diff()
+
+
+def _save_reply(ui: ReviewController, draft: Draft) -> None:
+    api.stage_reply(ui.session, draft.subject or "", draft.text)
+    ui.say(f"Staged the reply. It goes out with the next post: {ui.keys.label('post')}.")
+
+
+SAVERS = {"ask": _save_ask, "question": _save_question, "reply": _save_reply}
+"""What Enter in the editor does, by the draft's purpose."""

@@ -1,0 +1,126 @@
+"""Moving between tabs, panes, citations, files, commits and generations."""
+
+from __future__ import annotations
+
+from textual.content import Content
+
+from rennet_tui.engine import api
+from rennet_tui.review.anchors import Anchor, hunk_anchor
+from rennet_tui.review.boards import LENSES
+from rennet_tui.review.carry import same_hunks
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.rounds import standing_round
+from rennet_tui.review.text import counted
+from rennet_tui.ui.controller import ReviewController
+from rennet_tui.ui.rows import KEY, MUTED, Row, line, prose
+from rennet_tui.ui.screens.chooser import Chooser, Option
+from rennet_tui.ui.state import Narrowing
+
+
+def open_tab(ui: ReviewController, tab: str) -> None:
+    ui.panes.open_tab(tab)
+
+
+def other_pane(ui: ReviewController) -> None:
+    ui.panes.focus_diff(not ui.panes.in_diff)
+
+
+def step_citation(ui: ReviewController, step: int) -> None:
+    """Shows another citation of the finding under the diff's cursor, or of the board's item."""
+    panes = ui.panes
+    if panes.in_diff and ui.panes.subject in ui.state.generation.elements:
+        panes.open_tab("flagged", ui.panes.subject, focus=False)
+    item = panes.item
+    if item is None or item.key is None or not item.anchors:
+        raise RennetError("Move onto an element that cites code first.")
+    index = (panes.citations.get(item.key, 0) + step) % len(item.anchors)
+    panes.citations[item.key] = index
+    panes.board.show(panes.board.items)
+    panes.show_code(item)
+    ui.say(f"{item.key}: place {index + 1:,} of {len(item.anchors):,}, {item.anchors[index].place}")
+
+
+def list_citing(ui: ReviewController) -> None:
+    place, state = ui.selection(), ui.state
+
+    def covers(cited: Anchor) -> bool:
+        if cited.path != place.path or cited.lost or (cite := state.in_diff(cited)) is None:
+            return False
+        if place.line is None or cite.line is None or (cite.hunk and cite.hunk == place.hunk):
+            return True
+        return cite.side == place.side and cite.line <= place.line <= (cite.end_line or cite.line)
+
+    options = []
+    for lens in LENSES:
+        for element in state.generation.boards[lens].elements:
+            index = next((n for n, cite in enumerate(element.citations) if covers(cite)), None)
+            if index is not None:
+                lead = Content.assemble(
+                    line(f"{lens.title():<10}", MUTED), line(f"{element.id:<4} ", KEY)
+                )
+                options.append(Option((element.id, index), Row(prose(element.title), lead)))
+    if not options:
+        return ui.say("No element cites this code.")
+
+    def show(chosen: tuple[str, int]) -> None:
+        ui.panes.citations[chosen[0]] = chosen[1]
+        ui.panes.open_element(chosen[0])
+
+    where = Anchor(path=place.path, line=place.line).place
+    return ui.open(Chooser(f"Elements that cite {where}", options), show)
+
+
+def jump_to_file(ui: ReviewController) -> None:
+    def row(path: str) -> Row:
+        return Row(line(path), lines=1)
+
+    options = [Option(path, row, path) for path in ui.state.change.by_path]
+    chooser = Chooser(f"Go to file ({len(options):,})", options, paths=True)
+    ui.open(chooser, lambda path: ui.panes.go_to(Anchor(path=path)))
+
+
+def step_commit(ui: ReviewController, step: int) -> None:
+    """Shows the range's next or previous commit. Past either end is the whole change again."""
+    change, shown = ui.state.generation.change, ui.state.commit
+    number = shown.number + step if shown else step
+
+    def show(commit: api.Commit | None) -> None:
+        if ui.state.generation.change is change:
+            ui.update(commit=commit)
+            ui.panes.focus_diff()
+
+    ui.run_blocking(lambda session: api.commit_of(session, change, number), show)
+
+
+def all_commits(ui: ReviewController) -> None:
+    ui.update(commit=None)
+
+
+def step_generation(ui: ReviewController, step: int) -> None:
+    number = ui.state.generation.number + step
+    if 1 <= number <= len(ui.review.generations):
+        ui.show_generation(number)
+    else:
+        ui.say(f"This is the {'latest' if step > 0 else 'first'} generation.")
+
+
+def toggle_since(ui: ReviewController) -> None:
+    """Narrows the diff to the hunks that are new since the last round, or the last generation."""
+    if ui.state.narrowing:
+        return ui.update(narrowing=None)
+    if (shown := ui.state.generation).number == 1:
+        raise RennetError("This is the first generation: there is nothing to compare it with.")
+    one = standing_round(tuple(r for r in ui.review.rounds if r.generation < shown.number))
+    earlier = ui.review.generations[(one.generation if one else shown.number - 1) - 1]
+    when = f"round {one.number} began" if one else f"generation {earlier.number}"
+    now, then = shown.change.by_hunk, earlier.change.by_hunk
+    same = same_hunks(earlier.change, shown.change)
+    new = [hunk for hunk in now if hunk not in same]
+    edited = {now[hunk][0].path for hunk in new}
+    gone = sum(hunk not in now and file.path not in edited for hunk, (file, _) in then.items())
+    left = f" {counted(gone, 'hunk')} left the change." if gone else ""
+    if not new:
+        return ui.say(f"No hunk is new since {when}.{left}")
+    description = f"Only the {counted(len(new), 'hunk')} changed since {when}.{left}"
+    ui.update(commit=None, narrowing=Narrowing(shown.change, new, description))
+    return ui.panes.go_to(hunk_anchor(*now[new[0]]))

@@ -1,0 +1,127 @@
+"""Reading through a change: marking code viewed, listing what is left, and searching."""
+
+from functools import partial
+
+from rennet_tui.engine import api
+from rennet_tui.review.anchors import hunk_anchor
+from rennet_tui.review.boards import LENSES, Element, shown_order
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.text import counted
+from rennet_tui.review.verdict import verdict_of
+from rennet_tui.ui.controller import ReviewController
+from rennet_tui.ui.rows import MUTED, WARN, Row, line
+from rennet_tui.ui.screens.chooser import Chooser, Option
+from rennet_tui.ui.screens.dialog import Prompt
+
+
+def mark_and_go_on(ui: ReviewController) -> None:
+    """Marks what is under the cursor as viewed, and goes to the next unviewed step."""
+    if hunks := [hunk for hunk in _hunks_under_cursor(ui) if hunk not in ui.review.reading.viewed]:
+        api.mark_viewed(ui.session, hunks)
+        unmark = partial(api.mark_viewed, ui.session, hunks, viewed=False)
+        ui.undo_stack.append(("Marked as not viewed.", unmark))
+    panes, viewed = ui.panes, ui.review.reading.viewed
+    steps, step_of = panes.progress.steps, panes.progress.step_of
+    start = min((step_of[hunk] for hunk in _hunks_under_cursor(ui) if hunk in step_of), default=0)
+    # Until an earlier step is done, the cursor is only where the diff happened to open.
+    begun = any(viewed.issuperset(step.hunks) for step in steps[:start])
+    ordered = [*steps[start:], *steps[:start]] if begun else steps
+    for step in ordered:
+        if hunk := next((hunk for hunk in step.hunks if hunk not in viewed), None):
+            if panes.tab == "sequence" and step.element:
+                panes.board.move_to(step.element)
+            elif not panes.in_diff and panes.tab != "files":
+                panes.focus_diff()
+            anchors = [hunk_anchor(*ui.state.change.by_hunk[h]) for h in step.hunks]
+            panes.diff.cite(anchors)
+            panes.diff.go_to(anchors[step.hunks.index(hunk)])
+            place = f" ({step.hunks.index(hunk) + 1} of {counted(len(step.hunks), 'hunk')})"
+            title = step.title + place if len(step.hunks) > 1 else step.title
+            return ui.say(f"Step {steps.index(step) + 1:,}: {title}")
+    if ui.state.commit:
+        return ui.say(f"You have viewed this commit. {ui.keys.label('next-commit')} goes on.")
+    verdict = verdict_of(ui.state.generation, ui.review.reading.dismissed)
+    return ui.say(f"You have viewed all that is not noise. {verdict.name}: {verdict.reason}.")
+
+
+def toggle_viewed(ui: ReviewController) -> None:
+    if not (hunks := _hunks_under_cursor(ui)):
+        raise RennetError("Move onto a hunk, a file or a step first.")
+    api.mark_viewed(ui.session, hunks, viewed=not ui.review.reading.viewed.issuperset(hunks))
+
+
+def list_unexplained(ui: ReviewController) -> None:
+    generation = ui.state.generation
+    by_hunk, states = generation.change.by_hunk, generation.hunk_states
+
+    def row(key: str) -> Row:
+        file, hunk = by_hunk[key]
+        detail = f"  +{hunk.additions} −{hunk.deletions}  {hunk.heading or file.note}"
+        text = line(hunk_anchor(file, hunk).place) + line(detail, MUTED)
+        return Row(text, line(f"{states[key]:<12}", WARN), lines=1)
+
+    options = [
+        Option(key, row, f"{state} {by_hunk[key][0].path}")
+        for wanted in ("unexplained", "unread")
+        for key, state in states.items()
+        if state == wanted
+    ]
+    if not options:
+        return ui.say("Every hunk is explained or noise.")
+    chooser = Chooser("Unexplained and unread hunks", options)
+    return ui.open(chooser, lambda key: ui.panes.go_to(hunk_anchor(*by_hunk[key])))
+
+
+def search(ui: ReviewController) -> None:
+    def start(query: str) -> None:
+        ui.search_text = query or ui.search_text
+        step_match(ui, 1)
+
+    ui.open(Prompt("Search the change and the boards", placeholder=ui.search_text), start)
+
+
+def step_match(ui: ReviewController, step: int) -> None:
+    """Goes to the next match: through the diff, on into the boards and asks, and round again."""
+    if not ui.search_text:
+        raise RennetError(f"Press {ui.keys.label('search')} to say what to look for.")
+    panes, query, backwards = ui.panes, ui.search_text, step < 0
+    if panes.in_diff and panes.diff.find(query, backwards):
+        return
+    listed = _searchable(ui)[::step]
+    keys = [key for key, _ in listed]
+    start = keys.index(panes.subject) + 1 if not panes.in_diff and panes.subject in keys else 0
+    exact = query != query.lower()
+    found = [n for n, (_, text) in enumerate(listed) if query in (text if exact else text.lower())]
+    if later := [n for n in found if n >= start]:
+        panes.open_element(keys[later[0]])
+    elif panes.diff.find(query, backwards, restart=True):
+        panes.focus_diff()
+    elif found:
+        panes.open_element(keys[found[0]])
+    else:
+        raise RennetError(f"Not found: {query}")
+
+
+def _hunks_under_cursor(ui: ReviewController) -> tuple[str, ...]:
+    """The ids of a whole step on the Sequence board, a whole file in the tree, or one hunk."""
+    panes, place = ui.panes, ui.panes.diff.selection
+    if not panes.in_diff and panes.tab == "sequence":
+        element = ui.state.generation.elements.get(ui.panes.subject or "")
+        return tuple(sorted(element.hunks)) if element else ()
+    if not panes.in_diff and panes.tab == "files":
+        return panes.files.hunks
+    return (place.hunk,) if place and place.hunk else ()
+
+
+def _searchable(ui: ReviewController) -> list[tuple[str, str]]:
+    """The id and text of each element, ask and question, in the order of the tabs."""
+    boards, review = ui.state.generation.boards, ui.review
+    return [
+        *((e.id, _words(e)) for lens in LENSES for e in shown_order(lens, boards[lens])),
+        *((ask.id, ask.text) for ask in review.asks.values()),
+        *((q.id, f"{q.text}\n{q.answer}") for q in review.reading.questions.values()),
+    ]
+
+
+def _words(e: Element) -> str:
+    return "\n".join([e.title, e.text, *e.steps, *e.alternatives, e.affects, e.fix, e.test])

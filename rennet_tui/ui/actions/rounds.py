@@ -1,0 +1,106 @@
+"""Running a round, showing the ledger of rounds, and undoing the last."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import ClassVar
+
+from textual.binding import BindingType
+
+from rennet_tui.engine import api
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.model import Event
+from rennet_tui.review.rounds import Restoration, RoundStarted, open_round, standing_round
+from rennet_tui.review.state import Review
+from rennet_tui.ui.boards.rounds import ledger_items, undo_items
+from rennet_tui.ui.controller import ReviewController
+from rennet_tui.ui.keys import page_key
+from rennet_tui.ui.screens.page import ListPage
+from rennet_tui.ui.screens.round_report import RoundReport
+from rennet_tui.ui.screens.work_order import ChosenOrder, WorkOrderPage
+
+
+def run_round(ui: ReviewController) -> None:
+    """Previews a new round's work order, or moves the open round on."""
+    one, run = open_round(ui.review.rounds), ui.review.run
+    if one and run and run.outcome is None:
+        ui.open(RoundReport(ui, one.number))
+    elif one:
+        _run_and_watch(ui, one.number, lambda session: api.continue_round(session))
+    elif not any(ask.is_open for ask in ui.review.asks.values()):
+        raise RennetError(f"No ask is open. Write one with {ui.keys.label('ask')}.")
+    else:
+        ui.show_generation()
+        ui.open(WorkOrderPage(ui), partial(_start, ui))
+
+
+def show_ledger(ui: ReviewController) -> None:
+    """Goes straight to the last round's report if that round is open, or its report is unread."""
+    if not (rounds := ui.review.rounds):
+        raise RennetError(f"No round yet. Write asks, then press {ui.keys.label('round')}.")
+    if rounds[-1].is_open or ui.state.unread_round == len(rounds):
+        return ui.open(RoundReport(ui, len(rounds)))
+    page = ListPage(ui, "Ledger", lambda: ledger_items(ui.review))
+    return ui.open(page, lambda item: ui.open(RoundReport(ui, int(item.key or 0))))
+
+
+def offer_undo(ui: ReviewController) -> None:
+    if (one := standing_round(ui.review.rounds)) is None:
+        raise RennetError("There is no round to undo.")
+    ui.open(UndoPage(ui, f"Undo round {one.number}?", lambda: undo_items(one)))
+
+
+class UndoPage(ListPage):
+    """Lists the files that an undo would change, and does it when its key is pressed again."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [page_key("undo-round", "undo", "undo it")]
+
+    def action_undo(self) -> None:
+        self.finish(None)
+        self.ui.say("Undoing…")
+        self.ui.run(lambda session: api.undo_round(session), partial(_restored, self.ui))
+
+
+def redo(ui: ReviewController) -> None:
+    ui.say("Redoing…")
+    ui.run(lambda session: api.redo_round(session), partial(_restored, ui))
+
+
+def _restored(ui: ReviewController, result: Restoration) -> None:
+    ui.update(unread_round=None, outdated=None)
+    ui.show_generation()
+    ui.say(result.label)
+
+
+def _start(ui: ReviewController, order: ChosenOrder) -> None:
+    """An edited order stays a draft until the round has stored it, so a refusal loses nothing."""
+    edited = order.text.edited
+
+    def on_event(_: Review, event: Event) -> None:
+        if isinstance(event, RoundStarted):
+            ui.later(order.text.drop_edit)
+
+    async def start(session: api.Session) -> None:
+        unsubscribe = session.subscribe(on_event)
+        try:
+            await api.run_round(session, order.worker, edited, order.preview.previewed)
+        finally:
+            unsubscribe()
+
+    _run_and_watch(ui, len(ui.review.rounds) + 1, start)
+
+
+def _run_and_watch(
+    ui: ReviewController, number: int, work: Callable[[api.Session], Awaitable[None]]
+) -> None:
+    """Shows the round's page while `work` runs. It closes again if there is no report to read."""
+    report = RoundReport(ui, number)
+
+    def ended(_: None) -> None:
+        if report.round is None or report.round.awaits_reviewer:
+            report.finish(None)
+
+    ui.update(unread_round=number)
+    ui.open(report)
+    ui.run(work, ended, report.fail)

@@ -1,0 +1,116 @@
+"""Which banners stand above the panes. To add one, write a function and list it in `BANNERS`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from rennet_tui.review.pulls import CAUSES
+from rennet_tui.review.round_words import tally
+from rennet_tui.review.rounds import open_round
+from rennet_tui.review.run_text import run_shortfall
+from rennet_tui.review.runs import can_resume, can_stop, resumes_at
+from rennet_tui.review.text import counted
+from rennet_tui.ui.boards.asks import draft_title
+from rennet_tui.ui.state import ViewState
+
+CHECKS_NAMED = 3
+
+
+class Banner(NamedTuple):
+    text: str
+    tone: Literal["info", "warning", "error"] = "info"
+    offers: Sequence[tuple[str, str]] = ()
+    """Names of actions, each with a word. They are shown with the user's own keys."""
+    wraps: bool = True
+    """False cuts it to one line, for text that changes so often that the panes would jump."""
+
+
+def _generation(state: ViewState) -> Iterator[Banner]:
+    review = state.review
+    if not state.is_latest:
+        text = f"A newer generation exists. This one, {state.generation_number}, is read-only."
+        yield Banner(text, offers=[("next-generation", "next")])
+    elif state.outdated is review.latest.change and not open_round(review.rounds):
+        what = "working tree" if review.target.kind in ("branch", "worktree") else "target"
+        yield Banner(f"The {what} has moved.", offers=[("recapture", "review the difference")])
+
+
+def _commit(state: ViewState) -> Iterator[Banner]:
+    if commit := state.commit:
+        offers = [("previous-commit", "previous"), ("next-commit", "next"), ("all-commits", "all")]
+        text = f"Commit {commit.number:,} of {commit.of:,}: {commit.name} {commit.subject}"
+        yield Banner(text, offers=offers)
+
+
+def _unfinished_text(state: ViewState) -> Iterator[Banner]:
+    if (draft := state.review.reading.draft) and not state.dialog_open:
+        title = draft_title(draft)
+        text = f"Your unfinished {title[0].lower()}{title[1:]} is kept."
+        yield Banner(text, offers=[("draft", "continue")])
+
+
+def _round(state: ViewState) -> Iterator[Banner]:
+    review, one = state.review, open_round(state.review.rounds)
+    if one and one.awaits_reviewer:
+        offers = [("round", "they are made"), ("ledger", "work order"), ("undo-round", "give up")]
+        yield Banner(f"Round {one.number} waits for your edits.", offers=offers)
+    elif one and review.phase == "working":
+        text = f"Round {one.number}: {one.output[-1] if one.output else 'working'}"
+        yield Banner(text, offers=[("round", "watch")], wraps=False)
+    elif review.rounds and not one and state.unread_round == len(review.rounds):
+        last = review.rounds[-1]
+        yield Banner(f"Round {last.number}: {tally(last)}.", offers=[("ledger", "report")])
+    if state.narrowing:
+        yield Banner(state.narrowing.description, offers=[("since", "show all")])
+
+
+def _pull_request(state: ViewState) -> Iterator[Banner]:
+    if (pull := state.review.pull) is None:
+        return
+    failed = [check for check in pull.checks or () if check.state == "failed"]
+    parts = [f"#{pull.number} {pull.state}", pull.checks_label]
+    if pull.threads:
+        parts.append(counted(len(pull.threads), "thread"))
+    for check in failed[:CHECKS_NAMED]:
+        found = pull.diagnoses.get(check.id)
+        parts.append(f"{check.name}: {CAUSES[found.cause].lower() if found else 'failed'}")
+    offers = [("checks", "details"), ("post", "post")]
+    yield Banner("   ".join(parts), "error" if failed else "info", offers)
+    if pull.troubles:
+        yield Banner(pull.trouble_lines[0], "warning")
+
+
+def _run_shortfall(state: ViewState) -> Iterator[Banner]:
+    run, text, found = state.review.run, run_shortfall(state.review), state.installed_models
+    if state.lacks_model and found:
+        text = f"No model: set ANTHROPIC_API_KEY. Found: {', '.join(found)}."
+        yield Banner(text, "warning", [("model", "choose one" if found[1:] else "use it")])
+    elif state.lacks_model:
+        yield Banner(text, "warning")
+    elif text:
+        if state.settings.auto_resume and resumes_at(run) is not None:
+            text += " Rennet resumes then."
+        possible = {"resume": can_resume(run), "stop": can_stop(run)}
+        offers = [(name, name) for name in possible if possible[name]]
+        yield Banner(text, "error" if state.review.phase == "failed" else "warning", offers)
+
+
+def _activity(state: ViewState) -> Iterator[Banner]:
+    activity, stop = state.review.activity, [("stop", "stop")]
+    if retries := [job for job in activity if job in state.review.warned]:
+        jobs = ", ".join(job.title() for job in retries)
+        yield Banner(f"{jobs}: {activity[retries[0]]}", "warning", stop)
+    for job in ("check", "opinion"):
+        if job in activity and job not in retries:
+            yield Banner(f"{job.title()}: {activity[job]}", offers=stop)
+
+
+BANNERS: list[Callable[[ViewState], Iterator[Banner]]] = [
+    _generation,
+    _commit,
+    _unfinished_text,
+    _round,
+    _pull_request,
+    _run_shortfall,
+    _activity,
+]
+"""In the order shown. Each is called on every redraw, so it must be quick."""

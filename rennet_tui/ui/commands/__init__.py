@@ -1,1 +1,0 @@
-"""What the keys do: plain functions of the desk, by subject."""

@@ -1,1 +1,0 @@
-"""Pull requests on screen: threads, checks, and the preview of a post."""

@@ -1,0 +1,42 @@
+"""The steps of the guided read, and the label under the diff that says how much is viewed."""
+
+from textual.content import Content
+
+from rennet_tui.review.boards import LENSES, Board
+from rennet_tui.review.change import Change
+from rennet_tui.review.generations import Generation
+from rennet_tui.review.guide import Step, reading_steps
+from rennet_tui.ui.memo import ChangeDetector
+from rennet_tui.ui.rows import GOOD, MUTED, bar
+
+BAR_WIDTH = 10
+
+
+class ReadingProgress:
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self.step_of: dict[str, int] = {}
+        """Each hunk's index in `steps`."""
+        self._done = 0
+        self._order, self._marks = ChangeDetector(), ChangeDetector()
+
+    def update(self, generation: Generation, change: Change, viewed: frozenset[str]) -> None:
+        """`change` is what the diff shows. If that is a single commit, each file is one step."""
+        boards = generation.boards
+        if self._order.changed(change, boards["sequence"].elements, boards["noise"].elements):
+            if change is not generation.change:
+                generation = generation.but(change=change, boards=dict.fromkeys(LENSES, Board()))
+            self.steps = reading_steps(generation)
+            self.step_of = {hunk: n for n, step in enumerate(self.steps) for hunk in step.hunks}
+        if self._marks.changed(self.steps, viewed):
+            self._done = sum(hunk in self.step_of for hunk in viewed)
+
+    def label(self, hunk: str | None) -> Content:
+        if not (total := len(self.step_of)):
+            return Content()
+        index = self.step_of.get(hunk or "")
+        return Content.assemble(
+            ("" if index is None else f"step {index + 1:,} of {len(self.steps):,} · ", MUTED),
+            (f"viewed {self._done:,}/{total:,} ", GOOD if self._done == total else MUTED),
+            bar(self._done / total, BAR_WIDTH, GOOD),
+        )
