@@ -164,4 +164,5 @@ def test_undo_lists_what_it_set_aside_redo_brings_it_back_and_delete_names_it(as
     assert rennet("round", "--redo").code == 0 and asked.git("status", "-s") == "?? notes.md"
     assert "no undo to take back" in rennet("round", "--redo").complaint
     rennet("round", "--undo")
-    assert "/round-1-undo-2/notes.md\n" in rennet("delete", "--all").out
+    (kept,) = asked.path.glob(".git/rennet/set-aside/*/*/notes.md")
+    assert f"  {kept}\n" in rennet("delete", "--all").out

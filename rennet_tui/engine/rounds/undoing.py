@@ -5,6 +5,7 @@ Redo takes an undo back. Neither calls a model, and neither destroys a file.
 
 from collections.abc import Container, Sequence
 from pathlib import Path
+from zlib import crc32
 
 from rennet_tui.changes.capture import Capture
 from rennet_tui.changes.checkpoints.listing import git_paths
@@ -109,8 +110,9 @@ def _redo(session: Session, force: bool) -> Restoration:
 
 
 def _folder(session: Session, one: Round, action: str, undo: Undo) -> Path:
-    root = set_aside_root(checkout_of(session), session.review.id)
-    return root / f"round-{one.number}-{action}-{undo.number}"
+    """Tagged by the round's time: a deleted review of the same id may have left its folders."""
+    root, tag = set_aside_root(checkout_of(session), session.review.id), crc32(str(one.at).encode())
+    return root / f"round-{one.number}-{action}-{undo.number}-{tag:08x}"
 
 
 def _checkpoint_here(session: Session, one: Round, refusal: str) -> Checkpoint:

@@ -112,3 +112,17 @@ def test_what_was_set_aside_outlives_a_linked_worktree(repo, tmp_path, monkeypat
     repo.git("worktree", "remove", "../linked")
 
     assert [file.read_text() for file in delete(session)] == ["mine\n"]
+
+
+def test_what_a_deleted_review_left_is_not_mixed_up_with_the_next_one_of_its_id(session, repo):
+    work(session, "echo first > notes.md")
+    undo(session)
+    (first,) = delete(session)
+    ask(again := opened(model="none"))
+    work(again, "echo second > notes.md")
+
+    undo(again)
+    redo(again)
+
+    assert again.review.id == session.review.id
+    assert (first.read_text(), (repo.path / "notes.md").read_text()) == ("first\n", "second\n")
