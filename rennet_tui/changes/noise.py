@@ -64,6 +64,7 @@ _PROGRAM_STARTS = (
     b"\xca\xfe\xba\xbe", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xfe\xed\xfa",  # Java, Mach-O
 )  # fmt: skip
 _MEDIA_NAME = re.compile(r"\.(?:png|jpe?g|gif|webp|ico|bmp|pdf|woff2?|[ot]tf|eot|mp[34]|ogg|wav)$")
+_LFS_POINTER = "version https://git-lfs.github.com/spec/"
 EXECUTABLE = "100755"
 
 
@@ -78,9 +79,14 @@ def is_binary(diff: FileDiff, attributes: Mapping[str, str], old: bytes | None) 
 
 def can_run(diff: FileDiff) -> bool:
     """Whether the new side is a binary program or library, by its first bytes, name or mode."""
-    if not diff.binary or diff.status == "deleted":
+    if diff.status == "deleted":
         return False
     path = diff.path.lower()
+    if not diff.binary:
+        # Git shows no binary for a file in LFS, or for one that is only given a program's name.
+        renamed = diff.old_path and not _PROGRAM_NAME.search(diff.old_path.lower())
+        in_lfs = diff.runs and _LFS_POINTER in diff.runs[0].text
+        return bool((in_lfs or (renamed and diff.same_content)) and _PROGRAM_NAME.search(path))
     # Pictures and fonts are often executable for no reason but the disk that they came from.
     by_mode = diff.new_mode == EXECUTABLE and not _MEDIA_NAME.search(path)
     return diff.start.startswith(_PROGRAM_STARTS) or bool(_PROGRAM_NAME.search(path)) or by_mode

@@ -258,6 +258,9 @@ class Tree:
         base, paths = self.change.base, self._listing("old")
         if not (self.repository and base and paths):
             return {}
+        rules = [entry.blob for path, entry in paths.items() if path.endswith(".gitattributes")]
+        if not any(b"encoding" in content for _, content in self._contents(rules)):
+            return {}
         found = base_attributes(self.repository, base, paths)
         return {path: named["encoding"] for path, named in found.items() if "encoding" in named}
 

@@ -90,7 +90,9 @@ class FileChange(Frozen, frozen=True):
 
     @property
     def is_named(self) -> bool:
-        """Its lines are not sent, but Flagged is told that it changed, and can read it."""
+        """Its lines are not sent, but Flagged is told that it changed, moved or went."""
+        if self.withheld == "credentials":
+            return self.status in ("deleted", "renamed")
         return self.noise not in (None, WHITESPACE) and self.withheld is None
 
 

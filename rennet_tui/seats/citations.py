@@ -34,7 +34,7 @@ class Citations:
         if label := _LABEL.fullmatch(cite):
             hunks = self._labels.hunks(int(label[1]), int(label[2] or label[1]))
             anchors = self._whole(list(hunks))
-            words = label[3]
+            words = None if self._change.by_hunk[hunks[0]][0].withheld else label[3]
             return [self._in_hunk(hunks[0], words)] if words and len(hunks) == 1 else anchors
         if place := _LINE.fullmatch(cite):
             return [self._in_file(place[1], int(place[2] or 0), place[3])]

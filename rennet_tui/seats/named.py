@@ -34,6 +34,12 @@ def named_rows(change: Change, labels: Labels, hunks: Iterable[str]) -> list[Nam
     return [_row(labels, group) for group in groups.values()]
 
 
+def described(file: FileChange) -> str:
+    """Such as `a.py → b.py (pure rename)` or `logo.png (deleted, binary)`."""
+    place = " → ".join(filter(None, (file.old_path, file.path)))
+    return one_line(f"{place} ({facts})" if (facts := _facts(file)) else place)
+
+
 def rows_size(rows: Iterable[NamedRow]) -> int:
     return sum(size(row.text) + 1 for row in rows)
 
@@ -54,17 +60,17 @@ def split_rows(rows: Sequence[NamedRow], room: int) -> list[tuple[NamedRow, ...]
 def _row(labels: Labels, files: Sequence[FileChange]) -> NamedRow:
     first = files[0]
     if len(files) == 1:
-        place, facts = " → ".join(filter(None, (first.old_path, first.path))), _facts(first)
+        what = described(first)
     else:
         place = " → ".join(posixpath.join(folder, "**") for folder in _folders(first))
-        facts = f"{len(files)} files, {_facts(first)}"
-    text = one_line(f"{labels.of(first.hunks[0].id)} {place} ({facts})")
+        what = one_line(f"{place} ({len(files)} files, {_facts(first)})")
+    text = f"{labels.of(first.hunks[0].id)} {what}"
     return NamedRow(text, tuple(hunk.id for file in files for hunk in file.hunks))
 
 
 def _facts(file: FileChange) -> str:
     status = file.status if file.status in ("added", "deleted") else ""
-    return ", ".join(filter(None, (status, file.noise)))
+    return ", ".join(filter(None, (status, file.noise or file.withheld)))
 
 
 def _folders(file: FileChange) -> tuple[str, ...]:

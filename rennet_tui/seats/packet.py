@@ -10,7 +10,7 @@ from rennet_tui.review.carry import CONTEXT_LINES
 from rennet_tui.review.change import Change, FileChange, Hunk
 from rennet_tui.review.text import one_line
 from rennet_tui.seats.labels import Labels
-from rennet_tui.seats.named import NamedRow, named_rows
+from rennet_tui.seats.named import NamedRow, described, named_rows
 from rennet_tui.seats.prompts import prompt
 
 INTENT_PATH = ":intent"
@@ -113,9 +113,7 @@ def intent_text(change: Change) -> str:
 
 def _other_files(change: Change, shown: frozenset[str]) -> str:
     rows = [
-        one_line(f"{file.path} ({why})" if (why := file.noise or file.withheld) else file.path)
-        for file in change.files
-        if not any(hunk.id in shown for hunk in file.hunks)
+        described(file) for file in change.files if not any(hunk.id in shown for hunk in file.hunks)
     ]
     return bound(rows, limit=OTHER_FILES_BYTES, noun="files", joiner=", ").text
 

@@ -116,8 +116,10 @@ def test_a_binary_that_can_run_needs_a_human(repo):
         "vendor/a.so.1": b"\0a",
         "wrapper.JAR": b"PK\0",
         "run": b"\0b",
+        "large.dll": "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n",
+        "plugin.so": b"\0moved",
     }
-    repo.change({"old.exe": b"MZ\0\1"}, {"old.exe": None})
+    repo.change({"old.exe": b"MZ\0\1", "data": b"\0moved"}, {"old.exe": None, "data": None})
     repo.write(programs | {"icon.png": b"\0c", "table.dat": b"\0d"})
     for path in ("run", "icon.png"):
         (repo.path / path).chmod(0o755)

@@ -1,5 +1,7 @@
 """A noise rule spares bytes, and never vouches for behaviour."""
 
+import re
+
 import pytest
 
 from tests.replies import bug, job_of, packet_of, seats
@@ -34,6 +36,7 @@ CASES = {
     "UTF-16": ({"a.ini": "on\n".encode("utf-16")}, {"a.ini": "off\n".encode("utf-16")}, "+off"),
     "vendored file deleted": ({"vendor/lib.py": UTIL}, {"vendor/lib.py": None}, "lib.py (deleted"),
     "picture deleted": ({"a.png": b"\0"}, {"a.png": None}, "a.png (deleted, binary)"),
+    "settings deleted": ({".env": "A=1\n"}, {".env": None}, ".env (deleted, credentials)"),
     "lock file": ({"uv.lock": "a\n"}, {"uv.lock": "b\n"}, "uv.lock (lock file)"),
 }
 
@@ -118,5 +121,5 @@ def test_a_list_past_the_window_is_split_and_never_cut(repo, server, rennet, hom
     repo.change(*moved(600, "src/old/module_{}.ts"))
     server.reply = seats()
     assert rennet(*REVIEW).json["verdict"] == "READY"
-    counts = [packet.count(".js → src/old/") for packet in told(server)]
+    counts = [len(re.findall(r"^h\d+ src/old/", packet, re.MULTILINE)) for packet in told(server)]
     assert len(counts) > 1 and sum(counts) == 600

@@ -90,7 +90,8 @@ def forecast(seats: Seats, briefing: Briefing, schedule: Schedule, shards: Seque
     """The plan's total as shown, from the diff alone so that drafting need not wait for it."""
 
     def bare(shard: Shard) -> Packet:
-        return diff_packet(briefing.change, briefing.labels, shard.hunks, limit=2 * MOST_BYTES)
+        hunks = shard.covers("flagged")
+        return diff_packet(briefing.change, briefing.labels, hunks, limit=2 * MOST_BYTES)
 
     calls = list(_calls(briefing, schedule, shards, bare, noise=True))
     return _total(_priced(seats.settings, seats.token_sizes, calls)).label

@@ -5,17 +5,18 @@ import posixpath
 import re
 import stat
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rennet_tui.changes import credentials
 from rennet_tui.changes.checkpoints.listing import ignored_paths, is_under, matching_rules
 from rennet_tui.changes.checkpoints.set_aside import replace_file
 from rennet_tui.changes.checkpoints.taking import IGNORE_FILE
+from rennet_tui.changes.encodings import as_utf8, encoded_like
 from rennet_tui.changes.limits import FILE_BYTES
 from rennet_tui.changes.narrowing import Narrowing
 from rennet_tui.changes.private import PrivatePaths
-from rennet_tui.changes.repository import Repository
+from rennet_tui.changes.repository import Repository, decoded
 from rennet_tui.review.errors import RennetError
 
 _GIT_FOLDER = re.compile(r"(?i)(\.git|git~1)[. ]*(:.*)?")
@@ -34,8 +35,15 @@ class Editor:
 
     def edit(self, path: str, old: str, new: str) -> str:
         with self._changing(path) as place:
-            text = replaced(_text_of(place, path), old, new, path)
-            replace_file(place, text.encode("utf-8", "surrogateescape"), place.stat().st_mode)
+            text, encoding = _text_of(place, path, self._named_encoding(path))
+            edited, was = replaced(text, old, new, path), place.read_bytes()
+            if encoding is None:
+                content = edited.encode("utf-8", "surrogateescape")
+            elif encoded_like(was, text, encoding) == was:
+                content = encoded_like(was, edited, encoding)
+            else:
+                raise RennetError(f"writing {path} as {encoding} would alter its other lines")
+            replace_file(place, content, place.stat().st_mode)
         return "Edited."
 
     def create(self, path: str, text: str) -> str:
@@ -49,10 +57,16 @@ class Editor:
 
     def delete(self, path: str) -> str:
         with self._changing(path) as place:
-            if credentials.mask(text := _text_of(place, path), path) != text:
+            text, _ = _text_of(place, path, self._named_encoding(path))
+            if credentials.mask(text, path) != text:
                 raise RennetError(f"{path} holds a credential, and cannot be deleted")
             place.unlink()
         return "Deleted."
+
+    def _named_encoding(self, path: str) -> str | None:
+        told = self._repository.git("check-attr", "-z", "encoding", "--", path)
+        value = decoded(told).split("\0")[2]
+        return None if value in ("unspecified", "set", "unset") else value
 
     @contextmanager
     def _changing(self, path: str) -> Iterator[Path]:
@@ -119,13 +133,18 @@ def _alike(one: list[str], other: list[str]) -> int:
     return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
-def _text_of(place: Path, path: str) -> str:
+def _text_of(place: Path, path: str, named: str | None) -> tuple[str, str | None]:
+    """The file's text, and its encoding unless that is UTF-8. `named` is git's attribute."""
     about = place.stat()
     if not stat.S_ISREG(about.st_mode) or about.st_size > FILE_BYTES:
         raise RennetError(f"{path} is not an ordinary text file")
-    text = place.read_bytes().decode("utf-8", "surrogateescape")
+    content, encoding = as_utf8(place.read_bytes(), named)
+    text = content.decode("utf-8", "surrogateescape")
     if "\0" in text:
         raise RennetError(f"{path} is binary")
     if credentials.holds_private_key(text):
         raise RennetError(f"{path} holds credentials")
-    return text
+    with suppress(LookupError):  # what is written into plain ASCII follows the attribute too
+        if named and not encoding and content.isascii() and text.encode(named) == content:
+            encoding = named
+    return text, encoding
