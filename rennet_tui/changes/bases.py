@@ -90,16 +90,16 @@ class Branches:
     def given(self, name: str) -> list[Candidate]:
         """For `--base NAME`: that branch and its upstream, or else its copies on the remotes."""
         if LOCAL + name not in self.tips:
-            return [Candidate(ref, "named with --base") for ref in self.called(name)]
-        found = [Candidate(LOCAL + name, "")]
-        if upstream := self._upstreams.get(LOCAL + name):
-            found.append(Candidate(upstream, f"the upstream of {name}, and nearer than it"))
-        return [each for each in found if not each.reason or each.branch != self.current]
+            return [Candidate(ref, f"since there is no local {name}") for ref in self.called(name)]
+        local = Candidate(LOCAL + name, "")
+        upstream = Candidate(self._upstreams.get(local.ref, ""), f"the upstream of {name}")
+        return [local, upstream] if upstream.ref and upstream.branch != self.current else [local]
 
     def called(self, name: str) -> list[str]:
         """The refs of the local branch with this name and of its copies on the remotes."""
         prefixes = (LOCAL, REMOTE, "", *(f"{REMOTE}{remote}/" for remote in self._remotes))
-        return [prefix + name for prefix in prefixes if prefix + name in self.tips]
+        refs = (prefix + name for prefix in prefixes)
+        return [self._points_to.get(ref, ref) for ref in refs if ref in self.tips]
 
     def nearest(self, candidates: list[Candidate], heads: Sequence[str]) -> tuple[Candidate, str]:
         """The candidate that leaves the fewest commits to review, with the fork point."""
@@ -151,8 +151,10 @@ class Branches:
                 began = re.search(rb"\t(commit \(initial\)|(clone)):", log.readline())
                 if began and (not began[2] or not self._remotes or ref in has_left):
                     return ref
-        is_linked = repository.common_dir != repository.git_dir
-        return decoded((repository.common_dir / "HEAD").read_bytes()).split()[-1] * is_linked
+        if repository.common_dir == repository.git_dir:
+            return ""
+        # This is a linked worktree, so take the branch of the first checkout.
+        return decoded((repository.common_dir / "HEAD").read_bytes()).split()[-1]
 
     def _was_pushed_to(self, ref: str) -> bool:
         """Whether the reflogs show a commit of the current branch being pushed to this ref."""

@@ -72,11 +72,14 @@ def _branch(repository: Repository, given: str | None) -> Endpoints:
 
     def last_commit() -> Base:
         parent = first_parent(repository, head)
-        return Base(parent, (parent or "")[:7], "the last commit's parent, since nothing is newer")
+        if parent is None:
+            return Base(None, "")
+        return Base(parent, parent[:7], "the last commit's parent, since nothing is newer")
 
     if given:
-        tip, named = repository.commit_id(given), branches.given(given)
-        if named and tip in (None, branches.tips[named[0].ref]):
+        tip = repository.commit_id(given)
+        # A tag or an id is taken as it is, even where a branch has the same name.
+        if tip == branches.tips.get(LOCAL + given) and (named := branches.given(given)):
             return ends.on(nearest(named)[1])
         tip = tip or _commit(repository, given)
         fork = fork_point(repository, heads, {given: tip}, ends.head_name)

@@ -125,6 +125,8 @@ def test_a_stale_branch_given_as_the_base_gives_way_to_its_upstream(cloned):
     assert chosen(base="main") == (["work.py"], "main", "")
     cloned.git("branch", "-f", "--no-track", "main", "main~1")
     assert chosen(base="main")[:2] == (["work.py"], "origin/main")
+    assert chosen(base="origin/main") == (["work.py"], "origin/main", "")
+    assert chosen(base="HEAD") == ([], "HEAD", "")
     assert chosen(base="main~0")[0] == ["landed.py", "work.py"]
     cloned.git("branch", "-D", "main")
     assert chosen(base="main")[:2] == (["work.py"], "origin/main")
