@@ -226,6 +226,22 @@ def test_a_budget_leaves_the_rest_unread_and_more_finishes_only_that(repo, serve
     assert len(read) == len(set(read)) == coverage.hunks
 
 
+def test_a_change_of_council_keeps_what_is_spent_and_the_providers_to_close(change, server):
+    session, hold = opened(budget=Decimal(5)), server.hold(lambda r: job_of(r) == "noise")
+
+    async def steps():
+        running = asyncio.create_task(resume(session))
+        await until(hold.reached.is_set)
+        seats = session.seats
+        session.use(session.settings.but(effort="low"))
+        hold.release()
+        await running
+        assert session.seats is seats and seats.seat("question").effort == "low"
+
+    complete(session, steps())
+    assert session.seats.spent == session.review.usage().usd > 0
+
+
 def test_two_sessions_on_one_review_draft_once(change, server):
     server.latency = 0.05
     one, other = opened(), opened()
