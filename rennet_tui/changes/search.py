@@ -92,20 +92,18 @@ def _without_secrets(found: list[Found]) -> Iterator[Found]:
 
 def files_to_mask(repository: Repository, commit: str) -> set[str]:
     """The files of the commit that masking is likely to alter."""
-    words = (*GREP, "-l", "-i", _best_syntax(), "-e", SIGNS, commit)
-    # In the C locale, bytes that are not UTF-8 cannot hide a match.
-    with object_stream(repository, *words, env={"LC_ALL": "C"}, ok=(0, 1)) as output:
-        return {name[len(commit) + 1 :] for name in decoded(output.read()).split("\0")[:-1]}
+    return _files_matching(repository, commit, SIGNS, "-i")
 
 
 def files_with_a_mark(repository: Repository, commit: str) -> set[str]:
     """Every file of the commit that may be UTF-16 or UTF-32, which git would take for a binary."""
-    marks = os.fsdecode(b"\xff\xfe"), os.fsdecode(b"\xfe\xff")
-    words = ("grep", "-l", "-z", "--no-textconv", "--no-recurse-submodules", _best_syntax())
-    pattern = f"^({'|'.join(marks)})"
-    with object_stream(
-        repository, *words, "-e", pattern, commit, env={"LC_ALL": "C"}, ok=(0, 1)
-    ) as output:
+    return _files_matching(repository, commit, os.fsdecode(b"^(\xff\xfe|\xfe\xff)"), "--text")
+
+
+def _files_matching(repository: Repository, commit: str, pattern: str, option: str) -> set[str]:
+    words = (*GREP, "-l", option, _best_syntax(), "-e", pattern, commit)
+    # In the C locale, bytes that are not UTF-8 cannot hide a match.
+    with object_stream(repository, *words, env={"LC_ALL": "C"}, ok=(0, 1)) as output:
         return {name[len(commit) + 1 :] for name in decoded(output.read()).split("\0")[:-1]}
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from rennet_tui.engine.pulls import posting
-from tests.servers.forge import MOST_INLINE
+from rennet_tui.forge import github
 
 LINES = range(1, 46)
 POST = ("post", "--request-changes", "--body", "In short.")
@@ -19,7 +19,6 @@ def waits(monkeypatch):
 @pytest.fixture
 def large(rennet, forge, waits):
     """A reviewed pull request with an ask on each of 45 lines."""
-    assert len(LINES) > MOST_INLINE
     forge.open_pull({"long.py": "".join(f"a = {n}\n" for n in LINES)})
     rennet("review", "--pr", "7", "--model", "none")
     for n in LINES:
@@ -49,7 +48,11 @@ def test_it_goes_in_parts_and_sits_out_a_lost_answer_and_a_rate_limit(rennet, la
     assert_posted_once(large)
 
 
-def test_after_a_failure_part_way_only_the_rest_is_sent(rennet, large):
+def test_after_a_failure_part_way_only_the_rest_is_sent(rennet, large, monkeypatch):
+    with monkeypatch.context() as unsplit:
+        unsplit.setattr(github, "INLINE_COMMENTS", len(LINES))
+        assert rennet(*POST).code == 3 and not large.reviews
+
     large.fail("let by", "POST")
     large.fail("outage", "POST")
     failed = rennet(*POST)
