@@ -9,9 +9,9 @@ from rennet_tui.engine.api import Opening, Session
 from rennet_tui.ui.app import RennetApp
 
 SWITCH_SECONDS = 0.001
-"""How long another thread may keep the interpreter from one that is handling a key."""
+"""The longest that a background thread may hold Python's lock while a key is waiting."""
 COLLECTIONS_BETWEEN_FULL = 1000
-"""A full collection over a large review takes longer than a key may."""
+"""Makes full garbage collections rare: over a large review, one would delay a key."""
 
 
 def launch(opening: Opening | Session) -> int:

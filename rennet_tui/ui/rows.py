@@ -1,4 +1,4 @@
-"""The rows and items that lists are made of, and the styles of their text.
+"""The rows and items that lists are made of.
 
 Text from a repository, a model or a forge goes through `line` or `prose`, so that no markup or
 escape sequence in it takes effect.
@@ -12,14 +12,8 @@ from textual.content import Content, Span
 
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.text import one_line, visible
+from rennet_tui.ui.themes import CODE, MUTED
 
-MUTED = "$foreground-muted"
-KEY = "bold $text-primary"
-GOOD = "$text-success"
-WARN = "$text-warning"
-BAD = "$text-error"
-CODE = "$text-accent"
-TONES = {"info": "$text-primary", "warning": WARN, "error": BAD}
 INDENT = Content("  ")
 
 _CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")

@@ -1,6 +1,14 @@
-"""The dark and light colours."""
+"""The dark and light themes, and the styles of text that follow whichever is in use."""
 
 from textual.theme import Theme
+
+MUTED = "$foreground-muted"
+KEY = "bold $text-primary"
+GOOD = "$text-success"
+WARN = "$text-warning"
+BAD = "$text-error"
+CODE = "$text-accent"
+TONES = {"info": "$text-primary", "warning": WARN, "error": BAD}
 
 THEMES = {
     "dark": Theme(

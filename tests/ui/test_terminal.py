@@ -17,6 +17,7 @@ import pytest
 from rennet_tui.engine.settings import load_settings
 from rennet_tui.engine.stored import open_stored
 from rennet_tui.review import text
+from rennet_tui.ui.screens import document
 from tests.replies import bug, item, labels_in, seats
 from tests.ui.reviewer import PATIENCE_SECONDS, reviewing, synchronous
 
@@ -131,3 +132,15 @@ async def test_markup_and_escapes_from_outside_show_as_text(repo, server, monkey
         views.append(user.screen)
     assert any("\x1b" in view for view in views) != guarded
     assert not guarded or all("␛" in view for view in views)
+
+
+@pytest.mark.parametrize("guarded", [True, False])
+@synchronous
+async def test_no_link_image_or_entity_takes_effect_in_the_document(unseated, monkeypatch, guarded):
+    source = "[a](https://example.com) ![b](x.png) <https://example.com> <b>c</b> &#x202E;d"
+    if not guarded:
+        monkeypatch.setattr(document, "DISABLED_RULES", [])
+    async with reviewing() as user:
+        user.ui.open(document.DocumentPage(user.ui, f"{source}\n\nThe end"))
+        await user.sees("The end")
+        assert (source in user.screen) == guarded

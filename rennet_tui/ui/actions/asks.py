@@ -1,6 +1,5 @@
 """Writing asks, questions and replies; dismissing findings; and undoing those."""
 
-from collections.abc import Callable, Mapping
 from functools import partial
 
 from rennet_tui.engine import api
@@ -10,9 +9,8 @@ from rennet_tui.review.reading import Draft
 from rennet_tui.review.text import fenced
 from rennet_tui.ui.boards.asks import GENERATED_TEXTS, draft_title
 from rennet_tui.ui.controller import ReviewController
-from rennet_tui.ui.rows import Row, line
-from rennet_tui.ui.screens.chooser import Chooser, Option
 from rennet_tui.ui.screens.dialog import Prompt
+from rennet_tui.ui.screens.editable_text import ask_about_draft
 from rennet_tui.ui.screens.editor import Editor
 
 
@@ -109,15 +107,6 @@ def undo(ui: ReviewController) -> None:
     words, take_back = ui.undo_stack.pop()
     take_back()
     return ui.say(words)
-
-
-def ask_about_draft(
-    ui: ReviewController, kept: Draft, choices: Mapping[str, Callable[[], object]]
-) -> None:
-    """A review holds one unfinished text. Before another begins, the user says what to do."""
-    options = [Option(choice, Row(line(words))) for words, choice in choices.items()]
-    title = f"You have not finished “{' '.join(kept.text.split())[:40]}”"
-    ui.open(Chooser(title, options), lambda choice: choice())
 
 
 def _write(ui: ReviewController, draft: Draft) -> None:

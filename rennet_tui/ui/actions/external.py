@@ -1,17 +1,13 @@
 """Actions that reach outside the review: $EDITOR, the clipboard, the theme and quitting."""
 
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
 from pathlib import Path
-
-from textual.app import SuspendNotSupported
 
 from rennet_tui.engine import api
 from rennet_tui.review.anchors import follow, line_anchor
 from rennet_tui.review.errors import RennetError
-from rennet_tui.review.text import JOINER, counted, visible
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.rows import text_of
+from rennet_tui.ui.terminal import copy_text, lend_terminal
 from rennet_tui.ui.themes import THEMES
 
 
@@ -29,15 +25,6 @@ def open_in_editor(ui: ReviewController) -> None:
     lend_terminal(ui, lambda: api.run_editor(path, number))
 
 
-def lend_terminal(ui: ReviewController, program: Callable[[], object]) -> None:
-    """Suspends the app while a function runs a program in the terminal."""
-    with ExitStack() as suspended:
-        with suppress(SuspendNotSupported):
-            suspended.enter_context(ui.app.suspend())
-        with ui.showing_errors():  # an error through `suspend` would not take the terminal back
-            program()
-
-
 def copy(ui: ReviewController) -> None:
     item = None if ui.panes.in_diff else ui.panes.item
     copy_text(ui, text_of(item) if item else ui.panes.diff.selected_text)
@@ -47,15 +34,6 @@ def copy_place(ui: ReviewController) -> None:
     if place := ui.panes.diff.selection:
         end = f"-{place.end_line}" if place.end_line and place.end_line != place.line else ""
         copy_text(ui, f"{place.path}:{place.line}{end}" if place.line else place.path)
-
-
-def copy_text(ui: ReviewController, text: str) -> None:
-    """Copies by OSC 52. Control characters become symbols, so a paste cannot act on a terminal."""
-    if not text:
-        raise RennetError("There is nothing here to copy.")
-    plain = text.replace("\r\n", "\n").removesuffix("\r")
-    ui.app.copy_to_clipboard(JOINER.join(map(visible, plain.split(JOINER))))
-    ui.say(f"Copied {counted(text.count(chr(10)) + 1, 'line')}.")
 
 
 def switch_theme(ui: ReviewController) -> None:

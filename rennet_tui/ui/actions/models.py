@@ -3,10 +3,11 @@
 from rennet_tui.engine import api
 from rennet_tui.review.runs import can_resume
 from rennet_tui.ui.controller import ReviewController
-from rennet_tui.ui.rows import BAD, GAP, GOOD, MUTED, Item, Row, fixed, line, remark
+from rennet_tui.ui.rows import GAP, Item, Row, fixed, line, remark
 from rennet_tui.ui.screens.chooser import Chooser, Option
 from rennet_tui.ui.screens.dialog import Prompt
 from rennet_tui.ui.screens.page import ListPage
+from rennet_tui.ui.themes import BAD, GOOD, MUTED
 
 
 def stop(ui: ReviewController) -> None:

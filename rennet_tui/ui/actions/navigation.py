@@ -12,9 +12,10 @@ from rennet_tui.review.errors import RennetError
 from rennet_tui.review.rounds import standing_round
 from rennet_tui.review.text import counted
 from rennet_tui.ui.controller import ReviewController
-from rennet_tui.ui.rows import KEY, MUTED, Row, line, prose
+from rennet_tui.ui.rows import Row, line, prose
 from rennet_tui.ui.screens.chooser import Chooser, Option
 from rennet_tui.ui.state import Narrowing
+from rennet_tui.ui.themes import KEY, MUTED
 
 
 def open_tab(ui: ReviewController, tab: str) -> None:

@@ -9,9 +9,10 @@ from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import counted
 from rennet_tui.review.verdict import verdict_of
 from rennet_tui.ui.controller import ReviewController
-from rennet_tui.ui.rows import MUTED, WARN, Row, line
+from rennet_tui.ui.rows import Row, line
 from rennet_tui.ui.screens.chooser import Chooser, Option
 from rennet_tui.ui.screens.dialog import Prompt
+from rennet_tui.ui.themes import MUTED, WARN
 
 
 def mark_and_go_on(ui: ReviewController) -> None:

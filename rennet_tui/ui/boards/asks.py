@@ -10,13 +10,8 @@ from rennet_tui.review.state import Review
 from rennet_tui.review.threads import raised_findings, thread_text
 from rennet_tui.ui.boards.elements import place_rows
 from rennet_tui.ui.rows import (
-    BAD,
     GAP,
-    GOOD,
     INDENT,
-    KEY,
-    MUTED,
-    WARN,
     Item,
     Row,
     dotted,
@@ -27,6 +22,7 @@ from rennet_tui.ui.rows import (
     remark,
 )
 from rennet_tui.ui.state import ViewState
+from rennet_tui.ui.themes import BAD, GOOD, KEY, MUTED, WARN
 
 ASK_MARKS = {
     "staged": ("●", KEY),

@@ -13,7 +13,8 @@ from rennet_tui.review.generations import Generation
 from rennet_tui.review.state import Review
 from rennet_tui.review.threads import raised_in
 from rennet_tui.ui.boards.elements import ElementStatus, element_rows
-from rennet_tui.ui.rows import BAD, GAP, GOOD, MUTED, WARN, Item, Row, fixed, heading, line, remark
+from rennet_tui.ui.rows import GAP, Item, Row, fixed, heading, line, remark
+from rennet_tui.ui.themes import BAD, GOOD, MUTED, WARN
 
 FOLD = "set-aside"
 """The key of the item that opens and closes the findings that no longer count."""

@@ -10,7 +10,8 @@ from rennet_tui.review.boards import Element
 from rennet_tui.review.element_text import element_details, element_tags
 from rennet_tui.review.evidence import Match
 from rennet_tui.review.pulls import Thread
-from rennet_tui.ui.rows import BAD, GAP, GOOD, KEY, MUTED, WARN, Row, dotted, indented, line, prose
+from rennet_tui.ui.rows import GAP, Row, dotted, indented, line, prose
+from rennet_tui.ui.themes import BAD, GOOD, KEY, MUTED, WARN
 
 SEVERITY_MARKS = {"high": ("▲", BAD), "medium": ("◆", WARN), "low": ("▽", MUTED)}
 KIND_MARKS = {

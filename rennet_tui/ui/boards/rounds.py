@@ -16,13 +16,8 @@ from rennet_tui.review.usage import total
 from rennet_tui.ui.boards.asks import ASK_MARKS
 from rennet_tui.ui.boards.elements import place_rows
 from rennet_tui.ui.rows import (
-    BAD,
     GAP,
-    GOOD,
     INDENT,
-    KEY,
-    MUTED,
-    WARN,
     Item,
     Row,
     dotted,
@@ -33,6 +28,7 @@ from rennet_tui.ui.rows import (
     prose,
     remark,
 )
+from rennet_tui.ui.themes import BAD, GOOD, KEY, MUTED, WARN
 
 MARKS = {**ASK_MARKS, "unjudged": ("?", WARN), "beyond": ("+", WARN)}
 PLACES_SHOWN = 4

@@ -12,19 +12,18 @@ from textual.strip import Strip
 from rennet_tui.review.change import Change, Line, Side
 from rennet_tui.review.generations import HunkState
 from rennet_tui.ui.diff.moves import Moves, find_moves
-from rennet_tui.ui.diff.paint import STATES, Look, Painter, spread
-from rennet_tui.ui.diff.palette import Palette
+from rennet_tui.ui.diff.paint import STATES, Painter, Palette, RowState, spread
 from rennet_tui.ui.diff.passages import Passage
-from rennet_tui.ui.diff.reader import Reader
 from rennet_tui.ui.diff.rows import Row
 from rennet_tui.ui.diff.search import Query
 from rennet_tui.ui.diff.sheet import Position, Sheet
+from rennet_tui.ui.diff.viewport import Viewport
 
 KEPT_STRIPS = 300
 
 
 class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
-    """The reader places the screen. The scrollbar only follows it, by an estimate."""
+    """Paints the viewport's rows. The scrollbar follows the viewport, by an estimated height."""
 
     ALLOW_SELECT = False
     DEFAULT_CSS = """
@@ -38,7 +37,7 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self._sheet = Sheet()
-        self._reader = Reader(self._sheet)
+        self._viewport = Viewport(self._sheet)
         self._viewed: frozenset[str] = frozenset()
         self._states: Mapping[str, HunkState] = {}
         self._cited: dict[tuple[str, Side], list[range]] = {}
@@ -46,8 +45,8 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
         self._query: Query | None = None
         self._left = 0
         self._window: list[tuple[Position, Row]] = []
-        self._looks: list[Look] = []
-        self._strips: dict[Look, Strip] = {}
+        self._looks: list[RowState] = []
+        self._strips: dict[RowState, Strip] = {}
         self._palette: Palette | None = None
         self._painted_with: object = None
         self._moves: Moves = {}
@@ -92,12 +91,12 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
         dragged = self.vertical_scrollbar.grabbed is not None
         if dragged and not self._following and self._sheet.files:
             at_end = new_value >= self.max_scroll_y
-            self._reader.jump(self._sheet.end if at_end else self._sheet.at_depth(new_value), 0)
+            self._viewport.jump(self._sheet.end if at_end else self._sheet.at_depth(new_value), 0)
             self._redraw()
 
     def _redraw(self) -> None:
         sheet, before = self._sheet, self._looks
-        self._window = self._reader.window()
+        self._window = self._viewport.window()
         self._looks = [self._look(at, row) for at, row in self._window]
         painted_with = (sheet.layout.shape, self._left, self._query)
         if painted_with != self._painted_with:
@@ -108,21 +107,21 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
             self.refresh(*(Region(0, y, sheet.layout.shape.width, 1) for y in rows))
         if self.is_mounted and self.size:
             self._follow_with_scrollbar()
-            if self._uncoloured() or self._ahead_of != self._reader.cursor.file:
-                self._ahead_of = self._reader.cursor.file
-                self._begin(self._colour_passages)
+            if self._uncoloured() or self._ahead_of != self._viewport.cursor.file:
+                self._ahead_of = self._viewport.cursor.file
+                self._start_job(self._colour_passages)
             if self._moves_of is not sheet.change and sheet.files:
-                self._begin(self._mark_moves)
+                self._start_job(self._mark_moves)
 
-    def _look(self, at: Position, row: Row) -> Look:
-        reader = self._reader
-        cursor = ("cursor" if self.has_focus else "resting") if at == reader.cursor else ""
-        selected = reader.is_selected(at)
+    def _look(self, at: Position, row: Row) -> RowState:
+        viewport = self._viewport
+        cursor = ("cursor" if self.has_focus else "resting") if at == viewport.cursor else ""
+        selected = viewport.is_selected(at)
         if row.passage is None:
-            return Look(row, cursor, selected, state=self._state(at, row))
-        half = int(len(row.pieces) > 1 and reader.side == "new") if cursor or selected else 0
+            return RowState(row, cursor, selected, state=self._state(at, row))
+        half = int(len(row.pieces) > 1 and viewport.side == "new") if cursor or selected else 0
         lines, moves = row.passage.lines, self._moves.get(row.hunk or "", {})
-        return Look(
+        return RowState(
             row,
             cursor,
             selected,
@@ -155,7 +154,7 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
         )
 
     def _follow_with_scrollbar(self) -> None:
-        sheet, window, height = self._sheet, self._window, self._reader.height
+        sheet, window, height = self._sheet, self._window, self._viewport.height
         at_start = not window or window[0][0] == Position()
         at_end = not window or len(list(islice(sheet.walk(window[-1][0]), 2))) == 1
         rows = height if at_start and at_end else max(sheet.height, height + height // 4)
@@ -173,14 +172,14 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
         return [passage for passage in passages if passage and passage.colours is None]
 
     def _ahead(self) -> list[Passage]:
-        """What the next page and the next file will show, so that they arrive in colour."""
-        sheet, reader = self._sheet, self._reader
-        starts = (self._window[-1][0], Position(reader.cursor.file + 1)) if self._window else ()
-        rows = (row for start in starts for _, row in islice(sheet.walk(start), reader.height))
+        """The uncoloured passages of the next page and the next file, to colour in advance."""
+        sheet, viewport = self._sheet, self._viewport
+        starts = (self._window[-1][0], Position(viewport.cursor.file + 1)) if self._window else ()
+        rows = (row for start in starts for _, row in islice(sheet.walk(start), viewport.height))
         passages = dict.fromkeys(row.passage for row in rows)
         return [passage for passage in passages if passage and passage.colours is None]
 
-    def _begin(self, job: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    def _start_job(self, job: Callable[[], Coroutine[Any, Any, None]]) -> None:
         """Runs a job once the rows are on screen, unless it is already running."""
 
         async def run() -> None:

@@ -12,7 +12,7 @@ from rennet_tui.review.text import visible
 TAB_CELLS = 4
 
 Span = tuple[int, int]
-"""From one character of a line up to another."""
+"""The start and end offsets of part of a line, in characters."""
 
 
 def shown(text: str, tab: str = " ") -> str:

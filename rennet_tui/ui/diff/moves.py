@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from rennet_tui.review.change import Change, FileChange, Hunk, Line
 from rennet_tui.review.text import one_line
-from rennet_tui.ui.diff.pacing import paced
+from rennet_tui.ui.work import paced
 
 LEAST_LINES = 3
 LEAST_CHARACTERS = 50
-"""Less than this, without blank lines and indentation, is alike by chance."""
+"""A smaller block, not counting blank lines and indentation, may match by chance."""
 
 
 class Move(NamedTuple):
@@ -23,7 +23,7 @@ Moves = dict[str, dict[int, Move]]
 
 
 def find_moves(change: Change, wanted: Callable[[], bool] = lambda: True) -> Moves:
-    """Gives up as soon as the result is no longer `wanted`."""
+    """The lines that moved between hunks. It stops early once `wanted` returns False."""
     hunks = [(file, hunk) for file in change.files if file.is_sent for hunk in file.hunks]
     removed: dict[int, int] = {}  # a hunk and a line in one number, which halves the memory
     for at, (_, hunk) in enumerate(takewhile(lambda _: wanted(), paced(hunks))):
@@ -42,7 +42,7 @@ def find_moves(change: Change, wanted: Callable[[], bool] = lambda: True) -> Mov
 
 
 def _windows(hunk: Hunk, sign: str) -> Iterator[tuple[int, int]]:
-    """For each few lines in a row with this sign: their hash, and the index of the first."""
+    """For each `LEAST_LINES` consecutive lines with this sign: a hash, and the first's index."""
     if (hunk.additions if sign == "+" else hunk.deletions) < LEAST_LINES:
         return
     texts: list[str] = []
@@ -65,7 +65,7 @@ def _mark(
     to: tuple[FileChange, Hunk],
     first: int,
 ) -> int:
-    """Marks the whole block round two lines that match. Gives its last index in `to`."""
+    """Extends a match both ways and records it as moved. Gives its last line's index in `to`."""
     olds, news = list(source[1].lines()), list(to[1].lines())
     taken = moves.setdefault(to[1].id, {})
 
@@ -88,7 +88,7 @@ def _mark(
 
 
 def _run(lines: list[Line], start: int, step: int) -> Iterator[int]:
-    """The lines that are not blank, from `start` for as long as the sign holds."""
+    """The indexes of non-blank lines from `start` on, until a line has another sign."""
     index = start
     while 0 <= index < len(lines) and lines[index].sign == lines[start].sign:
         if lines[index].text.strip():

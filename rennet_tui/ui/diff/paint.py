@@ -1,18 +1,23 @@
-"""Turns a row into styled cells."""
+"""Turns a row of the diff into styled cells, in colours mixed from the theme.
+
+An ink is the name of a text colour, and a paper is one or more names of background tints.
+"""
 
 from collections.abc import Iterable
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rich.cells import cell_len
 from rich.segment import Segment
+from rich.style import Style
+from textual.app import App
+from textual.color import Color
 from textual.strip import Strip
 
 from rennet_tui.review.change import FileChange
 from rennet_tui.review.text import counted, one_line
 from rennet_tui.ui.diff.cells import Span, clipped, columns, window
 from rennet_tui.ui.diff.moves import Move
-from rennet_tui.ui.diff.palette import Palette
 from rennet_tui.ui.diff.rows import Row, Shape
 from rennet_tui.ui.diff.search import Query
 
@@ -32,17 +37,91 @@ STATUSES = {
     "renamed": ("R", "cursor"),
 }
 SIGNS = {"+": ("+", "added"), "-": ("-", "removed"), "\\": ("\\", "warning"), " ": (" ", "text")}
+INKS = {
+    "text": "foreground",
+    "added": "text-success",
+    "removed": "text-error",
+    "moved": "text-primary",
+    "cursor": "text-primary",
+    "cited": "text-accent",
+    "warning": "text-warning",
+    "finding": "text-error",
+    "ask": "text-warning",
+    "question": "text-primary",
+    "thread": "text-secondary",
+    "keyword": "text-secondary",
+    "name": "text-primary",
+    "string": "text-success",
+    "constant": "text-warning",
+}
+"""The theme variable behind each colour of text."""
+FADED = {"muted": 0.62, "comment": 0.66, "faint": 0.48, "rule": 0.2}
+"""How much of the foreground is in each grey."""
+PAPERS = {
+    "header": ("foreground", 0.11),
+    "void": ("foreground", 0.025),
+    "note": ("foreground", 0.06),
+    "+": ("success", 0.13),
+    "-": ("error", 0.17),
+    "+word": ("success", 0.24),
+    "-word": ("error", 0.34),
+    "moved": ("primary", 0.13),
+    "cursor": ("foreground", 0.13),
+    "resting": ("foreground", 0.05),
+    "selected": ("primary", 0.24),
+}
+"""Tints of the background. Several may lie on one another."""
 
 
-class Look(NamedTuple):
-    """A row with all that decides its appearance from one moment to the next."""
+class Palette:
+    def __init__(self, app: App[Any], background: Color) -> None:
+        self._variables = app.theme_variables
+        self._background = background
+        self._tints = background.ansi is None and self._colour("foreground").ansi is None
+        self.plain = app.no_color or not self._tints
+        """True on a terminal with too few colours for tints. Bold and underline replace them."""
+        self._styles: dict[tuple[str, str], Style] = {}
+
+    def style(self, ink: str = "text", paper: str = "") -> Style:
+        """`ink` is a colour and perhaps `bold`. `paper` is any number of tints, or `match`."""
+        style = self._styles.get((ink, paper))
+        if style is None:
+            style = self._styles[ink, paper] = self._mix(ink.split(), paper.split())
+        return style
+
+    def _mix(self, ink: list[str], papers: list[str]) -> Style:
+        name, background = ink[0], self._background
+        for paper in papers if self._tints else ():
+            if paper in PAPERS:
+                variable, share = PAPERS[paper]
+                background = background.blend(self._colour(variable), share, 1)
+        colour = self._colour("text-warning" if "match" in papers else INKS.get(name, "foreground"))
+        if name in FADED and self._tints and "match" not in papers:
+            colour = background.blend(colour, FADED[name], 1)
+        word = self.plain and any(paper.endswith("word") for paper in papers)
+        return Style(
+            color=colour.rich_color,
+            bgcolor=background.rich_color,
+            bold="bold" in ink or word or None,
+            dim=(name in FADED and not self._tints) or None,
+            italic=name == "comment" or None,
+            underline=word or None,
+            reverse="match" in papers or None,
+        )
+
+    def _colour(self, variable: str) -> Color:
+        return Color.parse(self._variables[variable])
+
+
+class RowState(NamedTuple):
+    """A row with its cursor, selection and marks. It is the key of the painted rows' cache."""
 
     row: Row
     cursor: str = ""
-    """`cursor`, or `resting` while another pane has the keys."""
+    """"cursor" on the cursor's row, "resting" there while another pane has focus, or empty."""
     selected: bool = False
     half: int = 0
-    """The piece that the cursor or the selection is on."""
+    """Side by side, the half that the cursor or the selection is on: 0 for old, 1 for new."""
     state: str = ""
     cited: tuple[bool, ...] = ()
     moves: tuple[Move | None, ...] = ()
@@ -57,7 +136,7 @@ def counts(additions: int, deletions: int) -> Words:
 def spread(
     palette: Palette, left: Words, right: Words, width: int, paper: str, fill: str = " "
 ) -> Strip:
-    """A row with words at both ends. Those on the left give way."""
+    """A row with text at both ends. The left text is cut if both do not fit."""
     room = width - sum(cell_len(text) for text, _ in right)
     words = []
     for text, ink in left:
@@ -75,7 +154,7 @@ class Painter(NamedTuple):
     """The cells of code scrolled off to the left."""
     query: Query | None
 
-    def paint(self, look: Look, file: FileChange) -> Strip:
+    def paint(self, look: RowState, file: FileChange) -> Strip:
         row, width = look.row, self.shape.width
         if row.kind == "code":
             halves = range(len(row.pieces))
@@ -108,14 +187,14 @@ class Painter(NamedTuple):
             words = [("▸ " if row.kind == "fold" else "  ", "cursor"), (row.text, "muted")]
         return spread(self.palette, [edge, (" " * indent, "text"), *words], state, width, paper)
 
-    def _edge(self, look: Look, half: int = 0) -> tuple[tuple[str, str], str]:
-        """The first cell, and the tint of the row."""
+    def _edge(self, look: RowState, half: int = 0) -> tuple[tuple[str, str], str]:
+        """The cursor or selection mark for a row's first cell, and the row's background tint."""
         if half != look.half or not (look.cursor or look.selected):
             return (" ", "text"), ""
         mark = {"cursor": "▶", "resting": "▷", "": "┃"}[look.cursor]
         return (mark, "cursor"), "selected" if look.selected else look.cursor
 
-    def _header(self, look: Look, file: FileChange) -> Strip:
+    def _header(self, look: RowState, file: FileChange) -> Strip:
         (edge, paper), width = self._edge(look), self.shape.width
         letter, ink = STATUSES[file.status] if file.hunks else ("·", "muted")
         right = [*counts(file.additions, file.deletions), (" ", "text")]
@@ -136,7 +215,7 @@ class Painter(NamedTuple):
         rest = spread(self.palette, left, right, max(0, width - 3 - used), paper)
         return Strip([*status, *self._text(path, (0, len(path)), inks, [], paper, used), *rest])
 
-    def _half(self, look: Look, index: int) -> Iterable[Segment]:
+    def _half(self, look: RowState, index: int) -> Iterable[Segment]:
         row, style = look.row, self.palette.style
         piece, passage, digits = row.pieces[index], row.passage, row.digits
         room, gutter = self.shape.room(digits), self.shape.gutter(digits)

@@ -26,7 +26,7 @@ class Passage:
         self.path = path
         self.lines = lines
         self.colours: Colours | None = None
-        """None until the colouring thread has been here."""
+        """None until a background thread has worked out the syntax colours."""
         self._crlf = crlf
         self._texts: dict[int, str] = {}
 
@@ -42,7 +42,7 @@ class Passage:
         return self._texts[index]
 
     def words(self, index: int) -> list[Span]:
-        """The parts of this line that differ from its other version."""
+        """The spans of an edited line that differ from the line on the other side."""
         other = self._partners.get(index)
         if other is None:
             return []
@@ -50,7 +50,7 @@ class Passage:
         return old if index < other else new
 
     def side_by_side(self) -> Iterator[Pair]:
-        """The indexes of the old and the new line of each row, with versions of a line level."""
+        """For each side-by-side row, its old and new line's indexes. Edited lines pair up."""
         for olds, news in self._runs():
             if olds == news:
                 yield from zip(olds, news, strict=True)

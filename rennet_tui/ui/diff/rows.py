@@ -60,7 +60,7 @@ class Row(NamedTuple):
     """The width of a line number in this file."""
 
     def line(self, side: Side) -> Line | None:
-        """The line on this side, or the only one that the row has."""
+        """The row's line of code on this side, or on the other if this side has none."""
         pieces = self.pieces if side == "old" else self.pieces[::-1]
         piece = next(filter(None, pieces), None)
         return self.passage.lines[piece.at] if self.passage and piece else None
@@ -71,7 +71,7 @@ class Row(NamedTuple):
 
 
 class Shape(NamedTuple):
-    """What decides how lines break into rows."""
+    """The pane's width and view options, which decide how lines break into rows."""
 
     width: int = 80
     split: bool = False
@@ -82,7 +82,7 @@ class Shape(NamedTuple):
         return 4 + (digits if self.split else 2 * digits + 1)
 
     def room(self, digits: int) -> int:
-        """The cells for one side's code."""
+        """How many cells wide the code of one side may be."""
         return max(1, (self.width // 2 if self.split else self.width) - self.gutter(digits))
 
 
@@ -107,14 +107,16 @@ def code_rows(first: Row, shape: Shape) -> Iterator[Row]:
             yield Row(kind, path, hunk, "", passage, pieces, part, *rest)
 
 
-def note_rows(note: Note, hunk: str | None, shape: Shape, digits: int, adrift: bool) -> list[Row]:
-    """`adrift`: the note is not under its line, so it says where it belongs."""
+def note_rows(
+    note: Note, hunk: str | None, shape: Shape, digits: int, is_displaced: bool
+) -> list[Row]:
+    """A note's rows. If it is not drawn under its own line, its title names that line."""
     anchor, title = note.anchor, note.title or note.kind
     if anchor.lost:
         title += " · its code is gone"
     elif anchor.line and anchor.end_line and anchor.end_line != anchor.line:
         title += f" · lines {anchor.line}–{anchor.end_line}"
-    elif anchor.line and adrift:
+    elif anchor.line and is_displaced:
         title += f" · line {anchor.line}"
     room = max(8, shape.width - shape.gutter(digits) - 1)
     texts = [

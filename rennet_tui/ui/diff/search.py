@@ -1,4 +1,4 @@
-"""Finds text in the sheet without laying out what does not hold it."""
+"""Finds text in the diff, without laying out the files and blocks that lack it."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from rennet_tui.review.change import FileChange
 from rennet_tui.ui.diff.cells import Span
 from rennet_tui.ui.diff.rows import Row
 from rennet_tui.ui.diff.sections import Block, Section
-from rennet_tui.ui.diff.sheet import Position, Sheet, onward
+from rennet_tui.ui.diff.sheet import Position, Sheet, indexes_from
 
 
 class Query:
@@ -19,7 +19,7 @@ class Query:
         self._pattern = re.compile(re.escape(text), re.IGNORECASE if self._any_case else 0)
 
     def is_in(self, text: str) -> bool:
-        """Many times quicker over a whole change than the pattern is."""
+        """Whether the text contains the query. Over a whole change it is far quicker than `re`."""
         if not self._any_case:
             return self.text in text
         if self.text.isascii() and not text.isascii():  # bytes are lowered at twice the speed
@@ -32,7 +32,7 @@ class Query:
         return [m.span() for m in self._pattern.finditer(text, max(0, start - reach), end + reach)]
 
     def in_row(self, row: Row) -> Iterator[tuple[int, int]]:
-        """For each piece in which a match begins: its index, and the match's first character."""
+        """For each half of a row in which a match begins: the half's index, and the offset."""
         if row.passage is None:
             text = row.path if row.kind == "file" else row.text if row.note else ""
             if self.is_in(text):
@@ -51,19 +51,19 @@ class Query:
 
 def next_match(sheet: Sheet, query: Query, start: Position | None, step: int) -> Position | None:
     """The first row past `start` with a match, or a fold that hides one."""
-    for file in onward(start and start.file, len(sheet.files), step):
+    for file in indexes_from(start and start.file, len(sheet.files), step):
         if not _may_hold(sheet, sheet.files[file], query):
             continue
         section = sheet.section(file)
         first = start.block if start and start.file == file else None
-        for index in onward(first, len(section.blocks), step):
+        for index in indexes_from(first, len(section.blocks), step):
             block = section.blocks[index]
             if block.kind == "fold" and any(query.is_in(hunk.text) for hunk in block.hunks):
                 return Position(file, index)
             if not _block_may_hold(section, block, query):
                 continue
             rows = section.rows(index)
-            for row in onward(
+            for row in indexes_from(
                 start.row + step if start and index == first else None, len(rows), step
             ):
                 if any(query.in_row(rows[row])):

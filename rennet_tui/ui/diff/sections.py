@@ -31,13 +31,15 @@ class Layout:
     noise: Mapping[str, str] = field(default_factory=dict)
     only: set[str] | None = None
     folded: dict[str, bool] = field(default_factory=dict)
-    """The reader's own choice, by hunk id. It overrides the folding of noise."""
+    """Whether the user folded or unfolded a hunk, by its id. Otherwise only noise is folded."""
     revealed: dict[str, list[range]] = field(default_factory=dict)
     """Unchanged lines that are shown, by path and new number."""
 
 
 @dataclass
 class Block:
+    """A run of rows of one kind. `old` and `new` are the line numbers that it covers."""
+
     kind: RowKind
     old: range = range(0)
     new: range = range(0)
@@ -74,7 +76,7 @@ class Section:
         self._digits = 3
 
     def coloured(self) -> dict[str | range, Passage]:
-        """The hunks' passages, which stay true for as long as the hunks do."""
+        """The passages of hunks, by hunk id. Those of unchanged lines are left out."""
         return {key: passage for key, passage in self._passages.items() if isinstance(key, str)}
 
     def reset(self) -> None:
@@ -92,7 +94,7 @@ class Section:
 
     @cached_property
     def unchanged(self) -> dict[int, str]:
-        """The new side's lines, where there can be any outside the hunks."""
+        """The whole new file by line number. Empty if it has no lines outside its hunks."""
         file, source = self.file, self._layout.lines
         if source is None or file.withheld or file.status in ("added", "deleted"):
             return {}
@@ -151,7 +153,7 @@ class Section:
         return blocks or [Block("remark")]
 
     def _wanted(self) -> list[range]:
-        """The unchanged lines to show: those asked for, and those round a note."""
+        """The unchanged lines to show: those that the user revealed, and those near a note."""
         wanted = list(self._layout.revealed.get(self.file.path, ()))
         for note in self._layout.notes.get(self.file.path, ()):
             side, number = note.anchor.side, note.anchor.end_line or note.anchor.line
@@ -200,7 +202,7 @@ class Section:
             at = len(rows) if line is None else line + 1
             while at < len(rows) and (rows[at].part or rows[at].note):
                 at += 1
-            rows[at:at] = note_rows(note, hunk, shape, digits, adrift=line is None)
+            rows[at:at] = note_rows(note, hunk, shape, digits, is_displaced=line is None)
         return rows
 
     def _passage(self, block: Block) -> Passage:

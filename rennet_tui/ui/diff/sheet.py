@@ -13,15 +13,15 @@ KEPT_SECTIONS = 48
 
 
 class Position(NamedTuple):
-    """A row of the sheet. It holds until the layout changes; a `Spot` outlasts that."""
+    """A row's indexes in the sheet, valid only until the layout changes."""
 
     file: int = 0
     block: int = 0
     row: int = 0
 
 
-class Spot(NamedTuple):
-    """A row by what it shows."""
+class Bookmark(NamedTuple):
+    """Identifies a row by its content, so that it can be found again in a new layout."""
 
     path: str
     kind: RowKind = "file"
@@ -37,14 +37,14 @@ class Sheet:
         self.change = Change()
         self.layout = Layout()
         self.visited: str | None = None
-        """A file outside the change that is shown after it."""
+        """The path of an unchanged file that the user went to. It is shown after the change."""
         self.files: list[FileChange] = []
         self.indexes: dict[str, int] = {}
         self._sections: dict[str, Section] = {}
         self._starts = [0]
 
     def load(self, change: Change) -> None:
-        """Files that are as they were keep their colours."""
+        """Switches to another change. Files that are the same in both keep their colours."""
         self.change, before = change, self._sections
         self._sections = {
             path: Section(section.file, self.layout, section.coloured())
@@ -92,52 +92,56 @@ class Sheet:
 
     def walk(self, start: Position, step: int = 1) -> Iterator[tuple[Position, Row]]:
         """The rows from `start` on, down or up."""
-        for file in onward(start.file, len(self.files), step):
+        for file in indexes_from(start.file, len(self.files), step):
             section, here = self.section(file), file == start.file
             count = len(section.blocks) - (file == len(self.files) - 1)  # no blank at the end
-            for block in onward(start.block if here else None, count, step):
+            for block in indexes_from(start.block if here else None, count, step):
                 rows = section.rows(block)
                 first = start.row if here and block == start.block else None
-                for row in onward(first, len(rows), step):
+                for row in indexes_from(first, len(rows), step):
                     yield Position(file, block, row), rows[row]
 
-    def spot(self, at: Position, side: Side) -> Spot:
+    def bookmark(self, at: Position, side: Side) -> Bookmark:
         row = self.row(at)
         if row.kind == "blank":
-            return self.spot(next(p for p, r in self.walk(at, -1) if r.kind != "blank"), side)
+            return self.bookmark(next(p for p, r in self.walk(at, -1) if r.kind != "blank"), side)
         if row.kind in ("code", "note"):
             for _, above in self.walk(at, -1):
                 line = above.line(side)
                 if line and line.sign != "\\":
                     side = "old" if line.new is None else "new" if line.old is None else side
                     number = above.number(side)
-                    return Spot(row.path, row.kind, side, number, row.hunk, row.note, row.part)
+                    return Bookmark(row.path, row.kind, side, number, row.hunk, row.note, row.part)
                 if above.kind not in ("code", "note"):
                     break
         number = row.hidden.start if row.kind == "gap" else None
-        return Spot(row.path, row.kind, "new", number, row.hunk, row.note, row.part)
+        return Bookmark(row.path, row.kind, "new", number, row.hunk, row.note, row.part)
 
-    def locate(self, spot: Spot) -> Position | None:
-        """The row that shows this, or the nearest in its file."""
-        file = self.indexes.get(spot.path)
+    def locate(self, bookmark: Bookmark) -> Position | None:
+        """The bookmarked row, or else the nearest in its file. None if the file is not shown."""
+        file = self.indexes.get(bookmark.path)
         if file is None:
             return None
         section = self.section(file)
-        for index, block in enumerate(section.blocks if spot.note else ()):
-            if any(note.id == spot.note for note in block.notes):
-                own = [n for n, row in enumerate(section.rows(index)) if row.note == spot.note]
-                return Position(file, index, own[min(spot.part, len(own) - 1)])
-        if spot.line and (found := section.block_at(spot.side, spot.line)):
+        for index, block in enumerate(section.blocks if bookmark.note else ()):
+            if any(note.id == bookmark.note for note in block.notes):
+                own = [n for n, row in enumerate(section.rows(index)) if row.note == bookmark.note]
+                return Position(file, index, own[min(bookmark.part, len(own) - 1)])
+        if bookmark.line and (found := section.block_at(bookmark.side, bookmark.line)):
             rows = section.rows(found)
-            own = [n for n, row in enumerate(rows) if row.number(spot.side) == spot.line] or [0]
-            return Position(file, found, own[min(0 if spot.note else spot.part, len(own) - 1)])
-        if spot.hunk and (found := section.block_of(spot.hunk)):
+            own = [
+                n for n, row in enumerate(rows) if row.number(bookmark.side) == bookmark.line
+            ] or [0]
+            return Position(
+                file, found, own[min(0 if bookmark.note else bookmark.part, len(own) - 1)]
+            )
+        if bookmark.hunk and (found := section.block_of(bookmark.hunk)):
             return Position(file, found)
-        if spot.line:
+        if bookmark.line:
             blocks = enumerate(section.blocks)
-            above = (n for n, b in blocks if 0 < (b.hidden or b.new).start <= spot.line)
+            above = (n for n, b in blocks if 0 < (b.hidden or b.new).start <= bookmark.line)
             return Position(file, max(above, default=0))
-        return Position(file, int(spot.kind == "remark"))
+        return Position(file, int(bookmark.kind == "remark"))
 
     @property
     def height(self) -> int:
@@ -162,8 +166,8 @@ class Sheet:
         return Position(file, block, int(share * len(section.rows(block))))
 
 
-def onward(start: int | None, count: int, step: int) -> range:
-    """Indexes from `start`, or from the near end, to the far end."""
+def indexes_from(start: int | None, count: int, step: int) -> range:
+    """Indexes below `count` from `start` on, up or down by `step`. None starts at that end."""
     if step > 0:
         return range(start or 0, count)
     return range(count - 1 if start is None else start, -1, -1)

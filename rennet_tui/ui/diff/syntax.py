@@ -9,8 +9,8 @@ from pygments.lexers import find_lexer_class
 from pygments.lexers._mapping import LEXERS
 from pygments.token import Token, _TokenType
 
-from rennet_tui.ui.diff.pacing import paced
 from rennet_tui.ui.diff.passages import Colours, Passage
+from rennet_tui.ui.work import paced
 
 LONGEST_LINE = 1000
 """Longer lines stay plain: one pattern's match cannot be interrupted."""
@@ -60,7 +60,7 @@ _CLOSERS = '*/ """\n'  # lets a comment or docstring that runs past the last lin
 
 
 def colour(passage: Passage) -> Colours:
-    """Each side is read as its own program, so that a removed quote does not open a string."""
+    """Lexes the old and new lines apart, so that a removed quote does not open a string."""
     lexer, colours = lexer_for(passage.path.rpartition("/")[2]), Colours()
     if lexer is None:
         return colours
@@ -75,7 +75,7 @@ def colour(passage: Passage) -> Colours:
 
 @lru_cache(512)
 def lexer_for(name: str) -> Lexer | None:
-    """Looks only at pygments' own table: its public look-up scans every installed package."""
+    """The lexer for a file name, from pygments' table. Its own look-up scans every package."""
     plain, patterns = _languages()
     languages = (
         plain.get(name)

@@ -1,4 +1,4 @@
-"""The diff pane: what the app may ask of it, and its keys and mouse."""
+"""The diff widget: its public methods, and its keys and mouse."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ class DiffView(DiffCanvas, inherit_bindings=False):
 
     @dataclass
     class Moved(Message):
-        """The cursor or the selection is on something else."""
+        """The cursor has moved to another line or note, or the selection has changed."""
 
         place: Place
 
@@ -52,8 +52,8 @@ class DiffView(DiffCanvas, inherit_bindings=False):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self._told: tuple[Place, str | None] | None = None
-        self._exhausted: tuple[str, bool, Position] | None = None
+        self._last_posted: tuple[Place, str | None] | None = None
+        self._failed_search: tuple[str, bool, Position] | None = None
         self._pressed: Position | None = None
 
     def show(self, change: Change, lines: LineSource | None) -> None:
@@ -63,7 +63,7 @@ class DiffView(DiffCanvas, inherit_bindings=False):
             return
         if (change.base, change.head) != (sheet.change.base, sheet.change.head):
             self._moves = {}
-        with self._reader.keeping_place():
+        with self._viewport.keeping_place():
             sheet.layout.lines, sheet.layout.only = lines, None
             sheet.load(change)
         self._painted_with = None
@@ -84,8 +84,8 @@ class DiffView(DiffCanvas, inherit_bindings=False):
         stale = {p for p in {*by_path, *layout.notes} if by_path.get(p) != layout.notes.get(p)}
         refold = noise is not layout.noise and noise != layout.noise
         if stale or refold:
-            with self._reader.keeping_place(None if refold else stale):
-                row = self._reader.row
+            with self._viewport.keeping_place(None if refold else stale):
+                row = self._viewport.row
                 if refold and row.passage and row.hunk:  # code is never folded under the cursor
                     layout.folded[row.hunk] = False
                 outside = (by_path.keys() ^ layout.notes.keys()) - sheet.change.by_path.keys()
@@ -95,13 +95,13 @@ class DiffView(DiffCanvas, inherit_bindings=False):
         self._redraw()
 
     def go_to(self, anchor: Anchor) -> None:
-        unfolding.go_to(self._reader, anchor)
+        unfolding.go_to(self._viewport, anchor)
         self._left = 0
         self._redraw()
 
     def make_room(self) -> None:
         """Scrolls the cursor's line up, so that a note which is to come under it will show."""
-        self._reader.y = min(self._reader.y, self._reader.height // 3)
+        self._viewport.y = min(self._viewport.y, self._viewport.height // 3)
         self._redraw()
 
     def cite(self, anchors: Iterable[Anchor]) -> None:
@@ -119,26 +119,26 @@ class DiffView(DiffCanvas, inherit_bindings=False):
         """Narrows the diff to these hunks, or widens it again."""
         wanted = None if hunks is None else set(hunks)
         if wanted != self._sheet.layout.only:
-            with self._reader.keeping_place():
+            with self._viewport.keeping_place():
                 self._sheet.layout.only, self._sheet.visited = wanted, None
                 self._sheet.list_files()
             self._painted_with = None
             self._redraw()
 
     def find(self, query: str, backwards: bool = False, *, restart: bool = False) -> bool:
-        """Goes to the next match. False at the end; the same search then starts from the other.
+        """Goes to the next match. False if there is none; repeating the search then wraps round.
 
-        An empty query clears the marks.
+        An empty query clears the highlights.
         """
-        reader = self._reader
+        viewport = self._viewport
         if not self._query or self._query.text != query:
             self._query = Query(query) if query else None
-        search = (query, backwards, reader.cursor)
-        start = None if restart or search == self._exhausted else reader.cursor
+        search = (query, backwards, viewport.cursor)
+        start = None if restart or search == self._failed_search else viewport.cursor
         found = bool(self._query and self._sheet.files) and unfolding.go_to_match(
-            reader, self._query or Query(query), start, -1 if backwards else 1
+            viewport, self._query or Query(query), start, -1 if backwards else 1
         )
-        self._exhausted = None if found else search
+        self._failed_search = None if found else search
         if found:
             self._bring_match_into_view()
         self._redraw()
@@ -147,51 +147,51 @@ class DiffView(DiffCanvas, inherit_bindings=False):
     @property
     def selection(self) -> Place | None:
         """The selected lines, or what the cursor is on. None if nothing is shown."""
-        return self._reader.place if self._sheet.files else None
+        return self._viewport.place if self._sheet.files else None
 
     @property
     def selected_text(self) -> str:
-        return self._reader.text
+        return self._viewport.text
 
     @property
     def selecting(self) -> bool:
-        return self._reader.mark is not None
+        return self._viewport.mark is not None
 
     @property
     def note(self) -> str | None:
         """The id of the note under the cursor."""
-        return self._reader.row.note
+        return self._viewport.row.note
 
     def unselect(self) -> None:
-        self._reader.mark = None
+        self._viewport.mark = None
         self._redraw()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return bool(self._sheet.files) or action in ("split", "wrap")
 
     def action_move(self, rows: int) -> None:
-        self._reader.move(rows)
+        self._viewport.move(rows)
         self._redraw()
 
     def action_page(self, pages: float) -> None:
-        self._reader.page(int(pages * max(2, self._reader.height - 2)))
+        self._viewport.page(int(pages * max(2, self._viewport.height - 2)))
         self._redraw()
 
     def action_end(self, step: int) -> None:
         """Goes to the top or the bottom of the diff, or of the file while selecting."""
-        file = self._reader.cursor.file
+        file = self._viewport.cursor.file
         if not self.selecting:
             file = 0 if step < 0 else len(self._sheet.files) - 1
-        self._reader.jump(Position(file) if step < 0 else self._sheet.end_of(file))
+        self._viewport.jump(Position(file) if step < 0 else self._sheet.end_of(file))
         self._redraw()
 
     def action_file(self, step: int) -> None:
-        self._reader.step_file(step)
+        self._viewport.step_file(step)
         self._left = 0
         self._redraw()
 
     def action_hunk(self, step: int) -> None:
-        self._reader.step_hunk(step)
+        self._viewport.step_hunk(step)
         self._redraw()
 
     def action_sideways(self, step: int) -> None:
@@ -204,11 +204,11 @@ class DiffView(DiffCanvas, inherit_bindings=False):
         self._redraw()
 
     def action_line_end(self) -> None:
-        self._left = self._overflow(self._reader.y)
+        self._left = self._overflow(self._viewport.y)
         self._redraw()
 
     def action_select(self) -> None:
-        self._reader.mark = None if self.selecting else self._reader.cursor
+        self._viewport.mark = None if self.selecting else self._viewport.cursor
         self._redraw()
 
     def action_unselect(self) -> None:
@@ -223,25 +223,25 @@ class DiffView(DiffCanvas, inherit_bindings=False):
         self.wrap = not self.wrap
 
     def action_other_side(self) -> None:
-        self._reader.side = "old" if self._reader.side == "new" else "new"
+        self._viewport.side = "old" if self._viewport.side == "new" else "new"
         self._redraw()
 
     def action_more_context(self) -> None:
-        self._after_revealing(unfolding.more_context(self._reader))
+        self._after_revealing(unfolding.more_context(self._viewport))
 
     def action_whole_file(self) -> None:
-        self._after_revealing(unfolding.toggle_whole_file(self._reader))
+        self._after_revealing(unfolding.toggle_whole_file(self._viewport))
 
     def action_less_context(self) -> None:
-        unfolding.less_context(self._reader)
+        unfolding.less_context(self._viewport)
         self._redraw()
 
     def action_fold(self) -> None:
-        unfolding.toggle_fold(self._reader, whole_file=self._reader.row.kind == "file")
+        unfolding.toggle_fold(self._viewport, whole_file=self._viewport.row.kind == "file")
         self._redraw()
 
     def action_unfold(self) -> None:
-        row = self._reader.row
+        row = self._viewport.row
         if row.kind in ("fold", "file"):
             self.action_fold()
         elif row.hidden:
@@ -261,26 +261,26 @@ class DiffView(DiffCanvas, inherit_bindings=False):
     def on_mouse_down(self, event: events.MouseDown) -> None:
         offset = event.get_content_offset(self)
         if event.button == 1 and offset and offset.y < len(self._window):
-            reader = self._reader
-            reader.mark = (reader.mark or reader.cursor) if event.shift else None
-            reader.side = "old" if self.split and offset.x < self.size.width // 2 else "new"
-            reader.jump(self._window[offset.y][0], offset.y)
-            reader.move(0)
-            self._pressed = reader.cursor
+            viewport = self._viewport
+            viewport.mark = (viewport.mark or viewport.cursor) if event.shift else None
+            viewport.side = "old" if self.split and offset.x < self.size.width // 2 else "new"
+            viewport.jump(self._window[offset.y][0], offset.y)
+            viewport.move(0)
+            self._pressed = viewport.cursor
             self.capture_mouse()
             self._redraw()
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
-        rows = event.get_content_offset_capture(self).y - self._reader.y
+        rows = event.get_content_offset_capture(self).y - self._viewport.y
         if self._pressed and rows:
-            self._reader.mark = self._reader.mark or self._reader.cursor
-            self._reader.move(rows, margin=0)
+            self._viewport.mark = self._viewport.mark or self._viewport.cursor
+            self._viewport.move(rows, margin=0)
             self._redraw()
 
     def on_mouse_up(self) -> None:
         clicked, self._pressed = self._pressed and not self.selecting, None
         self.release_mouse()
-        if clicked and self._reader.row.kind in ("fold", "gap"):
+        if clicked and self._viewport.row.kind in ("fold", "gap"):
             self.action_unfold()
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
@@ -308,21 +308,21 @@ class DiffView(DiffCanvas, inherit_bindings=False):
         if sideways:
             self.action_sideways(step)
         else:
-            self._reader.scroll(step * WHEEL_ROWS)
+            self._viewport.scroll(step * WHEEL_ROWS)
             self._redraw()
 
     def _redraw(self) -> None:
         super()._redraw()
-        now = (self._reader.place, self.note)
-        if self._sheet.files and now != self._told and self.post_message(self.Moved(now[0])):
-            self._told = now
+        now = (self._viewport.place, self.note)
+        if self._sheet.files and now != self._last_posted and self.post_message(self.Moved(now[0])):
+            self._last_posted = now
 
     def _reshape(self) -> None:
         layout, (width, height) = self._sheet.layout, self.size
-        self._reader.height = height or self._reader.height
+        self._viewport.height = height or self._viewport.height
         shape = Shape(max(1, width - 1) if width else layout.shape.width, self.split, self.wrap)
         if shape != layout.shape:
-            with self._reader.keeping_place():
+            with self._viewport.keeping_place():
                 layout.shape, self._left = shape, 0
         self._redraw()
 
@@ -332,7 +332,7 @@ class DiffView(DiffCanvas, inherit_bindings=False):
         self._redraw()
 
     def _overflow(self, y: int) -> int:
-        """The cells by which the code on this row of the screen is too long."""
+        """How many cells of the code on screen row `y` lie beyond the pane's width."""
         row = self._window[y][1]
         if self.wrap or row.passage is None:
             return 0
@@ -340,11 +340,11 @@ class DiffView(DiffCanvas, inherit_bindings=False):
         return max(0, widest - self._sheet.layout.shape.room(row.digits))
 
     def _bring_match_into_view(self) -> None:
-        reader, row, query = self._reader, self._reader.row, self._query
+        viewport, row, query = self._viewport, self._viewport.row, self._query
         if query is None or row.passage is None:
             return
         index, start = max(query.in_row(row))
-        reader.side = "old" if self.split and index == 0 else "new"
+        viewport.side = "old" if self.split and index == 0 else "new"
         if (piece := row.pieces[index]) and not self.wrap:
             edges = columns(row.passage.text(piece.at))
             room = self._sheet.layout.shape.room(row.digits)

@@ -20,7 +20,7 @@ _WORD = re.compile(r"\w+|\S")
 
 
 def pairs(removed: Sequence[str], added: Sequence[str]) -> Iterator[tuple[int, int]]:
-    """The indexes of lines that are versions of each other, rising on both sides."""
+    """The index of each removed line with that of the added line that replaced it, in order."""
     if not removed or not added:
         return
     if len(removed) == len(added) or max(len(removed), len(added)) > LONG_RUN:
@@ -40,7 +40,7 @@ def pairs(removed: Sequence[str], added: Sequence[str]) -> Iterator[tuple[int, i
 
 
 def changed_words(old: str, new: str) -> tuple[list[Span], list[Span]]:
-    """What differs on each side. Nothing where the lines have too little in common to compare."""
+    """The spans that differ in the old and the new line. Empty if the lines are too unlike."""
     if max(len(old), len(new)) > LONG_LINE:
         head = _shared(old, new)
         tail = _shared(old[head:][::-1], new[head:][::-1])

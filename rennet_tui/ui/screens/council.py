@@ -10,12 +10,12 @@ from textual.widgets import DataTable, Static
 from rennet_tui.engine import api
 from rennet_tui.review.settings import DEFAULT_MODEL, JOBS, Effort, Job, Member
 from rennet_tui.review.text import one_line
-from rennet_tui.ui.actions.models import draft_what_is_missing
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.keys import MOVEMENT_KEYS, page_key
-from rennet_tui.ui.rows import MUTED, prose
+from rennet_tui.ui.rows import prose
 from rennet_tui.ui.screens.dialog import Prompt
 from rennet_tui.ui.screens.page import Page
+from rennet_tui.ui.themes import MUTED
 
 ROWS: tuple[Job | None, ...] = (None, *JOBS)
 """None is the default, which every job without a setting of its own follows."""
@@ -34,7 +34,7 @@ def show(ui: ReviewController) -> None:
         """Boards that were waiting for a model are drafted now."""
         undrafted = ui.review.phase == "reading" and not ui.review.latest.settled
         if (ui.state.lacks_model or undrafted) and ui.state.settings != before:
-            draft_what_is_missing(ui)
+            ui.run(lambda session: api.resume(session))
 
     ui.open(CouncilPage(ui), cancelled=closed)
 

@@ -8,10 +8,10 @@ from textual.widgets import Markdown
 
 from rennet_tui.review.document import review_document
 from rennet_tui.review.text import JOINER, visible
-from rennet_tui.ui.actions.external import copy_text
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.keys import page_key
 from rennet_tui.ui.screens.page import Page, Scroller
+from rennet_tui.ui.terminal import copy_text
 
 DISABLED_RULES = ["link", "image", "autolink", "reference", "html_inline", "html_block", "entity"]
 """An entity such as `&#27;` could spell an escape sequence."""

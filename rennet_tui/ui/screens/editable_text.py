@@ -1,6 +1,6 @@
 """A text that Rennet generates and the user may edit: a work order or a description."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 from zlib import crc32
@@ -8,11 +8,12 @@ from zlib import crc32
 from rennet_tui.engine import api
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.reading import Draft
-from rennet_tui.ui.actions.asks import ask_about_draft
 from rennet_tui.ui.boards.asks import GENERATED_TEXTS
 from rennet_tui.ui.controller import ReviewController
-from rennet_tui.ui.rows import WARN, Item, remark
+from rennet_tui.ui.rows import Item, Row, line, remark
+from rennet_tui.ui.screens.chooser import Chooser, Option
 from rennet_tui.ui.screens.editor import Editor
+from rennet_tui.ui.themes import WARN
 
 
 @dataclass(frozen=True)
@@ -79,3 +80,12 @@ class EditableText:
     @property
     def _checksum(self) -> str:
         return str(crc32(self.generated.encode(errors="replace")))
+
+
+def ask_about_draft(
+    ui: ReviewController, kept: Draft, choices: Mapping[str, Callable[[], object]]
+) -> None:
+    """A review holds one unfinished text. Before another begins, the user says what to do."""
+    options = [Option(choice, Row(line(words))) for words, choice in choices.items()]
+    title = f"You have not finished “{' '.join(kept.text.split())[:40]}”"
+    ui.open(Chooser(title, options), lambda choice: choice())

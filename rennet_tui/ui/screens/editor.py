@@ -8,8 +8,9 @@ from textual.message import Message
 from textual.widgets import Static, TextArea
 
 from rennet_tui.review.text import visible
-from rennet_tui.ui.rows import MUTED, line
+from rennet_tui.ui.rows import line
 from rennet_tui.ui.screens.dialog import Dialog
+from rennet_tui.ui.themes import MUTED
 
 NEW_LINE_KEYS = ("ctrl+j", "shift+enter", "alt+enter")
 

@@ -5,9 +5,10 @@ from textual.content import Content
 from rennet_tui.ui.boards.board import STATUS_MARKS
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.keys import ACTION_GROUPS, BINDINGS, PANE_KEYS
-from rennet_tui.ui.rows import GAP, KEY, MUTED, Row, fixed, heading, line, remark
+from rennet_tui.ui.rows import GAP, Row, fixed, heading, line, remark
 from rennet_tui.ui.screens.chooser import Chooser, Option
 from rennet_tui.ui.screens.page import ListPage
+from rennet_tui.ui.themes import KEY, MUTED
 
 KEYS_WIDTH = 18
 DESCRIPTION_WIDTH = 52

@@ -12,9 +12,10 @@ from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import JOINER, visible
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.keys import page_key
-from rennet_tui.ui.rows import GAP, WARN, Item, Row, fixed, line, prose, remark
+from rennet_tui.ui.rows import GAP, Item, Row, fixed, line, prose, remark
 from rennet_tui.ui.screens.editable_text import EditableText
 from rennet_tui.ui.screens.page import ListPage
+from rennet_tui.ui.themes import WARN
 
 
 def show(ui: ReviewController) -> None:

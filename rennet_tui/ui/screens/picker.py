@@ -11,8 +11,9 @@ from rennet_tui.review.change import Target
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import counted
 from rennet_tui.ui.controller import ReviewController
-from rennet_tui.ui.rows import MUTED, Row, line
+from rennet_tui.ui.rows import Row, line
 from rennet_tui.ui.screens.chooser import Chooser, Option
+from rennet_tui.ui.themes import MUTED
 
 KIND_WIDTH = 13
 

@@ -15,22 +15,10 @@ from rennet_tui.review.pulls import Stance
 from rennet_tui.review.text import JOINER, visible
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.keys import page_key
-from rennet_tui.ui.rows import (
-    BAD,
-    GAP,
-    INDENT,
-    KEY,
-    MUTED,
-    WARN,
-    Item,
-    Row,
-    dotted,
-    fixed,
-    line,
-    remark,
-)
+from rennet_tui.ui.rows import GAP, INDENT, Item, Row, dotted, fixed, line, remark
 from rennet_tui.ui.screens.editor import Editor
 from rennet_tui.ui.screens.page import ListPage
+from rennet_tui.ui.themes import BAD, KEY, MUTED, WARN
 
 T = TypeVar("T")
 

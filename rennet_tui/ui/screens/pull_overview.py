@@ -13,13 +13,8 @@ from rennet_tui.ui.boards.elements import place_rows
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.keys import page_key
 from rennet_tui.ui.rows import (
-    BAD,
     GAP,
-    GOOD,
     INDENT,
-    KEY,
-    MUTED,
-    WARN,
     Item,
     Row,
     dotted,
@@ -31,6 +26,7 @@ from rennet_tui.ui.rows import (
     remark,
 )
 from rennet_tui.ui.screens.page import ListPage
+from rennet_tui.ui.themes import BAD, GOOD, KEY, MUTED, WARN
 
 MARKS = {
     "failed": ("✗", BAD),

@@ -8,13 +8,13 @@ from rennet_tui.engine import api
 from rennet_tui.review.change import Change
 from rennet_tui.review.rounds import Round, standing_round, undone_round
 from rennet_tui.review.runs import can_resume
-from rennet_tui.ui.actions.external import copy_text
 from rennet_tui.ui.boards.rounds import round_items
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.diff.view import DiffView
 from rennet_tui.ui.keys import TABS, page_key
 from rennet_tui.ui.rows import line, remark
 from rennet_tui.ui.screens.page import RoundPage
+from rennet_tui.ui.terminal import copy_text
 from rennet_tui.ui.widgets.panes import NARROW
 
 

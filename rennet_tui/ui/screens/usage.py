@@ -22,8 +22,9 @@ from rennet_tui.review.text import one_line
 from rennet_tui.review.usage import short_count, total
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.keys import page_key
-from rennet_tui.ui.rows import GOOD, MUTED, WARN, bar, line
+from rennet_tui.ui.rows import bar, line
 from rennet_tui.ui.screens.page import Page, Scroller
+from rennet_tui.ui.themes import GOOD, MUTED, WARN
 
 GROUPINGS: tuple[Grouping, ...] = ("review", "seat", "kind", "round", "model", "day")
 COLUMNS = ("turns", "input", "output", "read", "written", "total", "cost")

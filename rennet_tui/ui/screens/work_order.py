@@ -10,15 +10,16 @@ from rennet_tui.engine import api
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.rounds import WorkerKind
 from rennet_tui.review.settings import Settings
-from rennet_tui.ui.actions.external import copy_text, lend_terminal
 from rennet_tui.ui.boards.rounds import order_items
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.keys import page_key
-from rennet_tui.ui.rows import GAP, KEY, MUTED, WARN, Row, dotted, fixed, line, remark
+from rennet_tui.ui.rows import GAP, Row, dotted, fixed, line, remark
 from rennet_tui.ui.screens.chooser import Chooser, Option
 from rennet_tui.ui.screens.dialog import Prompt
 from rennet_tui.ui.screens.editable_text import EditableText
 from rennet_tui.ui.screens.page import RoundPage
+from rennet_tui.ui.terminal import copy_text, lend_terminal
+from rennet_tui.ui.themes import KEY, MUTED, WARN
 
 
 class ChosenOrder(NamedTuple):

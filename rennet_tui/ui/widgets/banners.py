@@ -3,7 +3,8 @@
 from textual.content import Content
 
 from rennet_tui.ui.banners import BANNERS, Banner
-from rennet_tui.ui.rows import TONES, line
+from rennet_tui.ui.rows import line
+from rennet_tui.ui.themes import TONES
 from rennet_tui.ui.widgets.lines import StateLine, hints
 
 GLYPHS = {"info": "●", "warning": "▲", "error": "✗"}

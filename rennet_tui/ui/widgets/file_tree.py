@@ -16,8 +16,7 @@ from rennet_tui.review.change import Change, FileChange
 from rennet_tui.review.generations import HunkState
 from rennet_tui.review.text import counted, one_line
 from rennet_tui.ui.diff.cells import clipped
-from rennet_tui.ui.diff.paint import STATES, STATUSES, counts, spread
-from rennet_tui.ui.diff.palette import Palette
+from rennet_tui.ui.diff.paint import STATES, STATUSES, Palette, counts, spread
 from rennet_tui.ui.keys import FILE_TREE_KEYS, LIST_KEYS, MOVEMENT_KEYS
 
 
@@ -62,7 +61,7 @@ class FileTree(ScrollView, can_focus=True, inherit_bindings=False):
 
     @dataclass
     class Chosen(Message):
-        """The reader moved onto a file."""
+        """The user moved onto a file."""
 
         path: str
         opened: bool = False

@@ -14,8 +14,9 @@ from rennet_tui.review.verdict import open_findings
 from rennet_tui.ui.boards.board import STATUS_MARKS, is_drafting
 from rennet_tui.ui.keys import TABS
 from rennet_tui.ui.memo import Memo
-from rennet_tui.ui.rows import BAD, GOOD, KEY, MUTED, WARN, dotted, line
+from rennet_tui.ui.rows import dotted, line
 from rennet_tui.ui.state import ViewState
+from rennet_tui.ui.themes import BAD, GOOD, KEY, MUTED, WARN
 from rennet_tui.ui.widgets.lines import StateLine, spread
 from rennet_tui.ui.widgets.panes import NARROW
 

@@ -15,7 +15,8 @@ from textual.style import Style
 from textual.widget import Widget
 
 from rennet_tui.ui.keys import LIST_KEYS, MOVEMENT_KEYS
-from rennet_tui.ui.rows import MUTED, Item, Row
+from rennet_tui.ui.rows import Item, Row
+from rennet_tui.ui.themes import MUTED
 
 MARGIN = 2
 WHEEL_LINES = 3

@@ -3,8 +3,9 @@
 from textual.content import Content
 from textual.widget import Widget
 
-from rennet_tui.ui.rows import KEY, MUTED, line
+from rennet_tui.ui.rows import line
 from rennet_tui.ui.state import ViewState
+from rennet_tui.ui.themes import KEY, MUTED
 
 
 class StateLine(Widget):

@@ -20,8 +20,9 @@ from rennet_tui.ui.boards.notes import inline_notes, noise_reasons
 from rennet_tui.ui.diff.view import DiffView, Note
 from rennet_tui.ui.keys import PANE_KEYS, TABS
 from rennet_tui.ui.memo import ChangeDetector
-from rennet_tui.ui.rows import MUTED, Item, line
+from rennet_tui.ui.rows import Item, line
 from rennet_tui.ui.state import ViewState
+from rennet_tui.ui.themes import MUTED
 from rennet_tui.ui.widgets.file_tree import FileTree
 from rennet_tui.ui.widgets.item_list import ItemList
 from rennet_tui.ui.widgets.progress import ReadingProgress

@@ -7,7 +7,8 @@ from rennet_tui.review.change import Change
 from rennet_tui.review.generations import Generation
 from rennet_tui.review.guide import Step, reading_steps
 from rennet_tui.ui.memo import ChangeDetector
-from rennet_tui.ui.rows import GOOD, MUTED, bar
+from rennet_tui.ui.rows import bar
+from rennet_tui.ui.themes import GOOD, MUTED
 
 BAR_WIDTH = 10
 

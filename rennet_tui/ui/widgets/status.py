@@ -13,8 +13,9 @@ from rennet_tui.review.text import counted
 from rennet_tui.review.usage import total
 from rennet_tui.review.verdict import verdict_of
 from rennet_tui.ui.memo import Memo
-from rennet_tui.ui.rows import BAD, GOOD, MUTED, WARN, dotted, line
+from rennet_tui.ui.rows import dotted, line
 from rennet_tui.ui.state import Notice, ViewState
+from rennet_tui.ui.themes import BAD, GOOD, MUTED, WARN
 from rennet_tui.ui.widgets.lines import StateLine, hint, hints, spread
 from rennet_tui.ui.widgets.panes import Cursor
 

@@ -1,4 +1,4 @@
-"""The reader's place in the sheet: the cursor, the rows on screen and the selection."""
+"""The user's place in the diff: the cursor, the rows on screen and the selection."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -6,15 +6,15 @@ from itertools import islice
 
 from rennet_tui.review.change import Line, Side
 from rennet_tui.ui.diff.rows import Note, Place, Row
-from rennet_tui.ui.diff.sheet import Position, Sheet, onward
+from rennet_tui.ui.diff.sheet import Position, Sheet, indexes_from
 
 MARGIN = 3
 """Rows kept between the cursor and the edge of the screen."""
 SIGNS = {"old": " -", "new": " +"}
 
 
-class Reader:
-    """The screen is placed by the cursor, so rows far from it need no height and no number."""
+class Viewport:
+    """Positions the screen relative to the cursor, so that far-off rows need no layout."""
 
     def __init__(self, sheet: Sheet) -> None:
         self.sheet = sheet
@@ -23,7 +23,7 @@ class Reader:
         self.y = 0
         """The cursor's row on screen."""
         self.side: Side = "new"
-        """The half that the cursor is in, side by side."""
+        """In side-by-side view, the half that the cursor is in."""
         self.mark: Position | None = None
         """Where the selection began."""
 
@@ -32,7 +32,7 @@ class Reader:
         return self.sheet.row(self.cursor) if self.sheet.files else Row("blank", "")
 
     def window(self) -> list[tuple[Position, Row]]:
-        """The rows on screen. It is filled at both ends where there are rows to fill it."""
+        """The rows on screen. Near either end of the diff, it scrolls so as to stay full."""
         if not self.sheet.files:
             return []
         y = max(0, min(self.y, self.height - 1))
@@ -44,9 +44,14 @@ class Reader:
 
     @contextmanager
     def keeping_place(self, paths: Iterable[str] | None = None) -> Iterator[None]:
-        """Lays out these files, or all, again after the block, with the cursor on the same code."""
+        """Wrap any change of layout in this, so that the cursor stays on the same code.
+
+        `paths` are the files to lay out again afterwards. None means all of them.
+        """
         sheet, ends = self.sheet, (self.cursor, self.mark)
-        cursor, mark = (at and sheet.spot(at, self.side) if sheet.files else None for at in ends)
+        cursor, mark = (
+            at and sheet.bookmark(at, self.side) if sheet.files else None for at in ends
+        )
         yield
         sheet.reset(paths)
         nearest = Position(max(0, min(self.cursor.file, len(sheet.files) - 1)))
@@ -54,7 +59,7 @@ class Reader:
         self.mark = mark and sheet.locate(mark)
 
     def jump(self, to: Position, y: int | None = None) -> None:
-        """With no `y`, the screen stays still if the row is well inside it."""
+        """Puts the cursor on a row, at screen row `y`. With no `y`, scrolls only if it must."""
         if y is None:
             inside = [at for at, _ in self.window()][: max(1, self.height - MARGIN)]
             y = inside.index(to) if to in inside else self.height // 3
@@ -93,9 +98,9 @@ class Reader:
 
     def step_hunk(self, step: int) -> None:
         at = self.cursor
-        for file in onward(at.file, len(self.sheet.files), step) if self.sheet.files else ():
+        for file in indexes_from(at.file, len(self.sheet.files), step) if self.sheet.files else ():
             blocks = self.sheet.section(file).blocks
-            for block in onward(at.block if file == at.file else None, len(blocks), step):
+            for block in indexes_from(at.block if file == at.file else None, len(blocks), step):
                 to = Position(file, block)
                 if to != at and blocks[block].kind in ("hunk", "fold", "remark"):
                     self.jump(to, min(MARGIN, self.height // 4))
@@ -138,7 +143,11 @@ class Reader:
         return row.path
 
     def _selected_side(self) -> Side:
-        """Split: the cursor's half if it has a line. Unified: old for removed lines alone."""
+        """The side that the selection's line numbers refer to.
+
+        Side by side, it is the cursor's half unless that is empty. In a unified diff it is the
+        new side, unless lines were removed and none added.
+        """
         if self.sheet.layout.shape.split:
             if any(self._selected(SIGNS[self.side])):
                 return self.side
