@@ -93,7 +93,7 @@ FAIL_ON = choice(
 TARGET = Option("target", "see below", nargs="?", metavar="TARGET")
 TARGET_OPTIONS = (
     TARGET,
-    Option("--base", "compare with this, not the default branch", metavar="REF"),
+    Option("--base", "compare with this, not the nearest fork point", metavar="REF"),
     switch("--staged", "the index against HEAD"),
     Option("--pr", "a pull request, without checking it out", metavar="N"),
     Option("--patch", "a unified diff; - is standard input", metavar="FILE"),

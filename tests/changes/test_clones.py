@@ -31,7 +31,7 @@ def clone(repo, tmp_path, monkeypatch):
         (folder / "app/total.py").write_text("def total(x): ...\n")
         monkeypatch.chdir(folder)
         monkeypatch.setenv("GIT_TRACE", str(trace))
-        return lambda: trace.read_text().count("built-in: git upload-pack")
+        return lambda: trace.read_bytes().count(b"built-in: git upload-pack")
 
     return make
 
@@ -48,9 +48,9 @@ def test_a_partial_clone_is_searched_and_read_in_a_few_fetches(clone, kind, tmp_
 
 def test_left_alone_git_fetches_file_by_file(clone):
     fetches = clone()
-    subprocess.run(["git", "grep", "-q", "absent", "HEAD"], check=False)
-    subprocess.run(["git", "cat-file", "-p", "origin/change:lib/0/use.py"], capture_output=True)
-    assert fetches() >= 2
+    asked = "".join(f"HEAD:{path}\n" for path in LIBRARY).encode()
+    subprocess.run(["git", "cat-file", "--batch"], input=asked, capture_output=True, check=True)
+    assert fetches() == len(LIBRARY)
 
 
 def test_a_range_is_fetched_once_and_then_opens_with_no_remote(clone, repo):

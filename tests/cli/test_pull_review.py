@@ -243,3 +243,16 @@ def test_each_trouble_is_one_clear_line(rennet, forge, monkeypatch, tmp_path, tr
     ran = rennet("review", "--pr", trouble if trouble in ("8", "seven") else "7", *OFFLINE)
 
     assert ran.code == code and words in ran.complaint and "\n" not in ran.complaint
+
+
+def test_a_partial_clone_fetches_the_commits_and_then_their_files_at_once(
+    rennet, forge, repo, tmp_path, monkeypatch
+):
+    forge.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "-q", "--filter=blob:none", f"{WEB}.git", tmp_path / "partial")
+    forge.open_pull({f"new{n}.py": f"n = {n}\n" for n in range(9)})
+    monkeypatch.chdir(tmp_path / "partial")
+    monkeypatch.setenv("GIT_TRACE", str(tmp_path / "trace"))
+
+    assert len(rennet("review", "--pr", "7", *OFFLINE).json["files"]) == 9
+    assert (tmp_path / "trace").read_bytes().count(b"built-in: git upload-pack") == 2
