@@ -46,18 +46,16 @@ class Lookups:
         self.results: dict[str, bytes] = {}
         """The texts that the store must keep for these lookups, by digest."""
 
-    def basis(self, hunks: Collection[str], made: Iterable[Lookup]) -> Basis:
-        """For a seat that was shown these hunks, and made these lookups with its tools."""
-        lookups = list(dict.fromkeys(made))
-        self._find_uses(lookup.subject for lookup in lookups if lookup.kind == "callers")
-        recorded = dict.fromkeys(self._record(self._widened(lookup)) for lookup in lookups)
-        return Basis(hunks=frozenset(hunks), lookups=tuple(recorded))
+    def basis(self, hunks: frozenset[str], made: Sequence[Lookup]) -> Basis:
+        """For a seat that was shown these hunks, and made these lookups with its tools.
 
-    def callers_told(self, hunks: Sequence[str]) -> list[Lookup]:
-        """What a packet tells of the callers of changed definitions, even that there are none."""
-        names = changed_definitions(self._tree, hunks)
-        self._find_uses(names)
-        return [Lookup(kind="callers", subject=n) for n in names if is_rare(n, self._uses[n])]
+        A packet also tells of the callers of changed definitions, if only that there are none.
+        """
+        names = changed_definitions(self._tree, [h for h in self._tree.change.sent if h in hunks])
+        self._find_uses([*names, *(one.subject for one in made if one.kind == "callers")])
+        told = [Lookup(kind="callers", subject=n) for n in names if is_rare(n, self._uses[n])]
+        recorded = (self._record(self._widened(one)) for one in dict.fromkeys([*told, *made]))
+        return Basis(hunks=hunks, lookups=tuple(dict.fromkeys(recorded)))
 
     def repeat(self, lookups: Collection[Lookup]) -> dict[Lookup, Lookup]:
         """Each lookup as it comes out on this tree. Its `seen` differs if the code does."""

@@ -174,9 +174,9 @@ class _Drafting:
     def _basis_of_pass(self, hunks: Sequence[str], made: Sequence[Lookup]) -> Basis:
         """A seat that was told what changed under earlier passes has judged their hunks too."""
         board = self._board("flagged")
-        judged = board.covered.union(hunks) if board.owed else hunks
         with lookups_on(self._session, self._briefing.tree) as lookups:
-            return lookups.basis(judged, [*lookups.callers_told(hunks), *made])
+            basis = lookups.basis(frozenset(hunks), made)
+        return basis.but(hunks=basis.hunks | board.covered) if board.owed else basis
 
     async def _verify(self, findings: Sequence[Element]) -> None:
         settings = self._session.settings

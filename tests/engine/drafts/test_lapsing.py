@@ -168,6 +168,18 @@ def test_a_refutation_lapses_with_what_it_rests_on(repo, server, move, files):
     assert (finding.id, finding.ruling.outcome) == ("B1", "confirmed")
 
 
+def test_a_refutation_rests_on_every_caller_that_the_packet_told_of(repo, server):
+    wrapper = "def report(xs):\n    return mean(xs)\n"
+    web = GUARDED.replace("mean", "report")
+    before = BASE | {"report.py": wrapper, "web.py": web}
+    repo.change(before, {"calc.py": RISKY, "report.py": wrapper.replace("xs)\n", "xs) * 2\n")})
+    server.reply = seats(flagged=[FOUND], verifier=[REFUTED])
+    assert verdict(review()) == "READY"
+    start_over(server)
+    rebase(repo, {"web.py": BARE.replace("mean", "report")})
+    assert verdict(review()) == "FIX_FIRST"
+
+
 def test_a_finding_returns_when_its_fix_is_dropped_however_much_later(repo, server):
     repo.change(BASE | {"web.py": BARE}, {"calc.py": RISKY})
     server.reply = seats(flagged=[FOUND])
