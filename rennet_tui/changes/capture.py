@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from rennet_tui.changes import limits
+from rennet_tui.changes import credentials, limits
 from rennet_tui.changes.attributes import base_attributes
 from rennet_tui.changes.diffs import FileDiff, changed_files, check_sizes, file_diffs
 from rennet_tui.changes.encodings import decode_diffs, has_escapes, is_utf8
@@ -37,7 +37,7 @@ class Capture(NamedTuple):
     key: str
     """With the target's paths, names the review in its checkout. It holds as the target moves."""
     partial: bool = False
-    """A preview that holds only the first files of a huge change."""
+    """A preview, for the first frame alone: it may lack files, and secrets may be unmasked."""
 
 
 def capture(
@@ -49,7 +49,19 @@ def capture(
     preview: bool = False,
 ) -> Capture:
     """`patch` holds a patch target's bytes, if they are read already. Nothing is written to git."""
-    partial = False
+    if preview and (target.kind != "patch" or patch is not None):  # a pipe can be read only once
+        with credentials.scan_skipped():
+            return _capture(target, repository, exclude, patch, preview)
+    return _capture(target, repository, exclude, patch, preview=False)
+
+
+def _capture(
+    target: Target,
+    repository: Repository | None,
+    exclude: Sequence[str],
+    patch: bytes | None,
+    preview: bool,
+) -> Capture:
     if target.kind == "patch":
         patch = limits.read_patch(target.spec) if patch is None else patch
         change = _from_patch(target, patch, exclude)
@@ -60,12 +72,12 @@ def capture(
     else:
         repository = repository or Repository.find(Path.cwd())
         try:
-            change, key, partial = _from_git(target, repository, exclude, preview)
+            change, key = _from_git(target, repository, exclude, preview)
         except OSError as error:
             raise RennetError(
                 f"Could not capture the change: {error}. Check that TMPDIR has room."
             ) from error
-    return Capture(change, Tree(change, repository, lambda blob: None, exclude), key, partial)
+    return Capture(change, Tree(change, repository, lambda blob: None, exclude), key, preview)
 
 
 def _from_patch(target: Target, patch: bytes, exclude: Sequence[str]) -> Change:
@@ -90,7 +102,7 @@ def _from_patch(target: Target, patch: bytes, exclude: Sequence[str]) -> Change:
 
 def _from_git(
     target: Target, repository: Repository, exclude: Sequence[str], preview: bool
-) -> tuple[Change, str, bool]:
+) -> tuple[Change, str]:
     ends = endpoints(target, repository)
     paths: Sequence[str] = target.paths
     if any("[" in path for path in paths):
@@ -140,7 +152,7 @@ def _from_git(
         intent=(*commit_messages(repository, ends.base, ends.head), *spec_files(files)),
         narrowed_by=narrowed_by,
     )
-    return change, ends.key, partial
+    return change, ends.key
 
 
 def _unapplied(repository: Repository) -> str:

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from hashlib import sha256
 from typing import NamedTuple
-
-from rennet_tui.changes.passwords import Syntax, find_passwords, is_literal, syntax_of
-from rennet_tui.changes.scanner import find_leaks
 
 PRIVATE_KEY, VALUE, EXAMPLE, WEB_TOKEN = "private key", "value", "example", "web token"
 GUESS = "secret"
@@ -25,19 +24,27 @@ TOKEN_NAMES = {
     "npm": "npm token",
     "openai": "OpenAI key",
     "pypi": "PyPI token",
+    "sendgrid": "SendGrid key",
+    "slack": "Slack token",
     "stripe": "Stripe key",
 }
 """By the first word of a rule's id. Other rules are named by their whole id."""
+_SK = r"sk-(?<!(?<![\\%])[A-Za-z]sk-)"
+"""At the start of a word or after an escape, and so not in `task-`."""
 _MISSED_TOKENS = (
-    ("anthropic", r"sk-ant-[\w-]{20,}"),
-    ("openai", r"sk-(?<!(?<![\\%])[A-Za-z]sk-)(?:(?:proj|svcacct|admin)-[\w-]{20,}|[^\W_]{32,})"),
+    ("anthropic", _SK + r"ant-[\w-]{20,}"),
+    ("openai", _SK + r"(?:(?:proj|svcacct|admin|or-v1)-[\w-]{20,}|[A-Za-z0-9]{32,})"),
     ("aws", r"A[KS]IA(?<![A-Z]{5})[A-Z0-9]{16}\b"),
     ("aws", r"ecret_?[aA]ccess_?[kK]ey\W{1,8}([A-Za-z0-9/+]{40})(?![\w/+])"),
     ("aws", r"ECRET_ACCESS_KEY\W{1,8}([A-Za-z0-9/+]{40})(?![\w/+])"),
     ("github", r"github_pat_\w{40,}"),
+    ("gcp", r"GOCSPX-[\w-]{28}"),
+    ("slack", r"x(?:ox[bpas]|app)-\d[\w-]{18,}"),
+    ("slack", r"hooks\.slack\.com/services/T\w{6,12}/B\w{6,12}/\w{20,}"),
+    ("stripe", r"whsec_[A-Za-z0-9]{20,}"),
     ("npm", r":_authToken ?= ?\"?([\w+/=.-]{16,})"),
 )
-"""The rule set knows only some forms of these keys, and an AWS key only beside its other half."""
+"""What the rule set passes over: some forms of these keys, and half of an AWS key on its own."""
 
 _NAMED = (
     r"(?:^|/)(?:\.env(?:[._-][^/]*)?|[^/]*\.env|\.envrc|\.dev\.vars|[._]netrc|\.pgpass|\.pypirc"
@@ -55,6 +62,7 @@ _BODY_REACH, _KEY_REACH = 300, 16_000
 MARK_START = "‹masked "
 MARK = re.compile(MARK_START + "([A-Za-z0-9 ]{1,60})( #[0-9a-f]{8})?›")
 """Its groups are the kind, and the fingerprint that only tokens and keys have."""
+_scanning = ContextVar("scanning", default=True)
 
 
 class Secret(NamedTuple):
@@ -87,6 +95,16 @@ def holds_private_key(text: str) -> bool:
     return MARK_START + PRIVATE_KEY in text or bool(_key_spans(text))
 
 
+@contextmanager
+def scan_skipped() -> Iterator[None]:
+    """Inside, `mask` finds only private keys, which is quick. Never store or send what it gives."""
+    before = _scanning.set(False)
+    try:
+        yield
+    finally:
+        _scanning.reset(before)
+
+
 def mask(text: str, path: str = "") -> str:
     """The text with its secrets replaced by markers, on the same lines.
 
@@ -99,7 +117,7 @@ def mask(text: str, path: str = "") -> str:
             parts += [text[done:start], _mask_key_body(text[start:end])]
             done = end
         text = "".join([*parts, text[done:]])
-    secrets = _secrets(text, syntax_of(path)) if text.strip() else ()
+    secrets = _secrets(text, path) if text.strip() and _scanning.get() else ()
     return _replaced(text, secrets, fingerprints=bool(path))
 
 
@@ -126,10 +144,15 @@ def mask_values(text: str) -> str:
 
 def secret_values(text: str) -> set[str]:
     """The tokens and passwords in some lines of a settings file."""
-    return {text[start:end] for start, end, _ in _secrets(text, "settings")}
+    return {text[start:end] for start, end, _ in _secrets(text, ".env")}
 
 
-def _secrets(text: str, syntax: Syntax) -> Iterator[Secret]:
+def _secrets(text: str, path: str) -> Iterator[Secret]:
+    from rennet_tui.changes.literals import is_literal, syntax_of
+    from rennet_tui.changes.passwords import find_passwords
+    from rennet_tui.changes.scanner import find_leaks
+
+    syntax = syntax_of(path)
     for service, pattern in _MISSED_TOKENS:
         for found in re.finditer(pattern, text, re.ASCII):
             yield Secret(*found.span(found.lastindex or 0), TOKEN_NAMES[service])

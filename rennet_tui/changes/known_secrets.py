@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rennet_tui.changes import credentials
 from rennet_tui.changes.checkpoints.listing import git_paths
-from rennet_tui.changes.passwords import is_secret_value
+from rennet_tui.changes.literals import is_secret_value
 from rennet_tui.changes.repository import Repository
 from rennet_tui.review.errors import RennetError
 

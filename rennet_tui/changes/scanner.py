@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 LONG_VALUE = 16
 """A value of this length is a secret wherever else it stands in the text."""
-_WORD = re.compile(r"[\w.~/+=-]{16,}", re.ASCII)
+_WORD = re.compile(r"[\w.~+-]{16,}", re.ASCII)
 _REST_OF_TOKEN = re.compile(r"[\w-]{1,200}", re.ASCII)
 """A token may be longer than its rule expects."""
 _ESCAPE = re.compile(r"\\[nrt]|%[23][0-9A-Fa-f]")
@@ -33,28 +33,20 @@ class _Match(NamedTuple):
     value: str
     context: str
     """All that the rule matched, the value included."""
-    line: int
 
 
 def find_leaks(text: str) -> Iterator[Leak]:
     # Many rules want a quote or a space after a token, so each long word is also scanned alone.
-    words = dict.fromkeys(_WORD.findall(_ESCAPE.sub(" ", text)))
-    alone = [part for word in words for part in re.split("[=/]", word) if _may_be_token(part)]
-    lines = None
+    words = (word.strip(".") for word in _WORD.findall(_ESCAPE.sub(" ", text)))
+    alone = dict.fromkeys(filter(_may_be_token, words))
     for match in dict.fromkeys(_scan(text, "\n".join(alone))):
         if match.rule == "private-key":  # `credentials` finds those, even with an edge missing
             continue
-        if match.value in text:
-            has_shape = _has_shape(match.value)
-            for start in _places(text, match):
-                end = start + len(match.value)
-                rest = _REST_OF_TOKEN.match(text, end) if has_shape else None
-                yield Leak(start, rest.end() if rest else end, match.rule, has_shape)
-            continue
-        lines = lines or text.split("\n")  # the value was encoded, as in base64
-        for word in _WORD.findall("".join(lines[match.line - 1 : match.line])):
-            if match.value in (other.value for other in _scan(word, word)):
-                yield from (Leak(at, at + len(word), match.rule, False) for at in _all(text, word))
+        has_shape = _has_shape(match.value)
+        for start in _places(text, match):
+            end = start + len(match.value)
+            rest = _REST_OF_TOKEN.match(text, end) if has_shape else None
+            yield Leak(start, rest.end() if rest else end, match.rule, has_shape)
 
 
 def _may_be_token(word: str) -> bool:
@@ -88,7 +80,7 @@ def _scan(text: str, words: str) -> list[_Match]:
         import betterleaks
 
         found = betterleaks.scan_string(_scannable(f"{text}\n\0\n{words}"))
-        return [_Match(f.rule_id, f.secret, f.match.full, f.location.start_line) for f in found]
+        return [_Match(f.rule_id, f.secret, f.match.full) for f in found]
     if not words:
         return []
     import pybetterleaks
@@ -97,7 +89,7 @@ def _scan(text: str, words: str) -> list[_Match]:
     result = pybetterleaks.scan_text(
         _scannable(words), validation=False, redact=False, raise_on_error=True
     )
-    return [_Match(f.rule_id, f.secret, f.match, 0) for f in result.findings]
+    return [_Match(f.rule_id, f.secret, f.match) for f in result.findings]
 
 
 @lru_cache(maxsize=1)

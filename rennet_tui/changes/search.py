@@ -16,7 +16,6 @@ from typing import IO, NamedTuple
 from rennet_tui.changes import credentials
 from rennet_tui.changes.narrowing import matches
 from rennet_tui.changes.objects import object_stream
-from rennet_tui.changes.passwords import SIGNS
 from rennet_tui.changes.repository import GitError, Repository, decoded, git_stream
 from rennet_tui.changes.scratch import scratch_folder
 
@@ -24,6 +23,13 @@ RESULTS = 20_000
 SECONDS = 20
 TEXT_CHARACTERS = 2000
 GREP = ("grep", "-I", "-z", "--no-color", "--no-column", "--no-textconv", "--no-recurse-submodules")
+SECRET_SIGNS = (
+    r"(passw(or)?d|passphrase|pwd|_pass|secret|(_|api)key|token)[]\"' ]{0,3}[:=]+ ?[\"'][^\"' ]{4}"
+    r"|(passw(or)?d|secret)(: |=)[^ (]+$|://[^/ ]*:[^/ ]+@"
+    r"|kind: *.?secret|name\W{1,4}\w*(pass|secret|token|key)\w*\W{0,3}$|curl "
+    r"|(begin|end) [a-z0-9 ]*private key|putty-user-key"
+)
+"""For `git grep -i`: the usual forms of a secret, and all that take several lines to recognise."""
 
 
 class Found(NamedTuple):
@@ -92,7 +98,7 @@ def _without_secrets(found: list[Found]) -> Iterator[Found]:
 
 def files_to_mask(repository: Repository, commit: str) -> set[str]:
     """The files of the commit that masking is likely to alter."""
-    return _files_matching(repository, commit, SIGNS, "-i")
+    return _files_matching(repository, commit, SECRET_SIGNS, "-i")
 
 
 def files_with_a_mark(repository: Repository, commit: str) -> set[str]:

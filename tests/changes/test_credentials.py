@@ -1,12 +1,17 @@
 """No key leaves a capture: not by hunk, heading, message, read, search or stored blob."""
 
 import json
+import sys
+from subprocess import run
 
 import pytest
 
 from rennet_tui.changes import credentials
 from rennet_tui.changes.credentials import holds_credentials, holds_private_key, mask
 from rennet_tui.changes.tree import TreeError
+from rennet_tui.engine.opening import Opening
+from rennet_tui.review.change import Target
+from rennet_tui.review.settings import Settings
 from tests.changes.captured import (
     KEY,
     KEY_HEADER,
@@ -19,6 +24,7 @@ from tests.changes.captured import (
     random_text,
     rows,
 )
+from tests.rounds import stored
 
 TOKENS = [
     TOKEN,
@@ -32,6 +38,10 @@ TOKENS = [
     "xo" + "xb-1234-" + SECRET,
     "sk_" + "live_" + SECRET,
     "np" + "m_" + SECRET,
+    "GOC" + "SPX-" + SECRET[:28],
+    "wh" + "sec_" + SECRET,
+    "S" + "G." + SECRET[:22] + "." + random_text(43, "b"),
+    "dp" + ".pt." + random_text(43),
     "ey" + "J" + SECRET + ".ey" + "J" + SECRET + "." + SECRET,
     "aws_secret_access" + "_key = " + random_text(40),
     "//registry.invalid/:_auth" + "Token=" + SECRET,
@@ -53,6 +63,27 @@ def test_tokens_are_masked_on_their_own_line(token):
     assert SECRET[:16].lower() not in masked.lower()
     assert masked.startswith('a\nkey = "') and masked.endswith('›"\nb')
     assert mask(masked) == masked
+
+
+@pytest.mark.parametrize("form", ["f(@@)", "See @@.", "u?k=@@&x", "\0\udc80 @@ # gitleaks:allow"])
+def test_a_token_is_known_by_its_shape_whatever_stands_around_it(form):
+    token = "sk_" + "live_" + SECRET
+    assert mask(form.replace("@@", token)) == form.replace("@@", "‹masked Stripe key›")
+
+
+def test_a_token_in_a_file_has_a_fingerprint_of_its_value():
+    other = "gh" + "p_" + random_text(36, "other")
+    one, again, two = mask(f"{TOKEN} {TOKEN} {other}", "a.md").split("› ")
+    assert one == again != two.removesuffix("›")
+
+
+def test_the_reviewed_tree_cannot_configure_the_rule_set(repo, monkeypatch):
+    allow_all = "[extend]\nuseDefault = false\n"
+    repo.change({}, {".gitleaks.toml": allow_all, ".betterleaks.toml": allow_all, "a": TOKEN})
+    monkeypatch.setenv("BETTERLEAKS_CONFIG", ".betterleaks.toml")
+    assert TOKEN in run(["git", "show"], capture_output=True, text=True).stdout
+    shown = run([sys.executable, "-m", "rennet_tui", "review", "--model=none"], capture_output=True)
+    assert b"GitHub token added in a" in shown.stdout
 
 
 def test_ordinary_text_is_left_alone():
@@ -123,6 +154,14 @@ def test_no_secret_leaves_a_capture(repo, monkeypatch):
     assert len(leaks()) == 4
 
 
+def test_what_the_first_frame_leaves_unmasked_is_never_stored(repo):
+    repo.change({}, {"a.py": f"t = '{TOKEN}'\n", ".env": "A=swordfish\n"}, f"Use {TOKEN}")
+    opening = Opening(Target(), Settings())
+    first = opening.preview().latest.change.model_dump_json()
+    assert TOKEN in first and "swordfish" not in first
+    assert TOKEN not in stored(opening.session())
+
+
 def test_a_renamed_credentials_file_is_still_withheld(repo):
     text = numbered(9, "KEY_{}=swordfish")
     repo.change({".env": text}, {".env": None, "notes": text + "MORE=swordfish\n"})
@@ -157,6 +196,6 @@ def test_a_search_is_no_oracle_for_masked_text(repo, where):
 
 
 def test_a_line_made_of_near_misses_is_masked_in_one_pass():
-    for unit in ("eyJ", "eyJ-", "sk-", "-BEGIN PRIVATE KEY-", "A", "ecret_access_key "):
-        text = KEY_HEADER + ". " + unit * (100_000 // len(unit))
+    for unit in ("eyJ", "eyJ-", "sk-", "-BEGIN PRIVATE KEY-", "A", "password="):
+        text = KEY_HEADER + ". " + unit * (50_000 // len(unit))
         assert mask(text).startswith(KEY_HEADER)

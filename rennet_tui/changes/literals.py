@@ -1,0 +1,112 @@
+"""Tells a secret's value from the placeholders, labels and expressions that stand in its place."""
+
+import re
+from typing import Literal
+
+from rennet_tui.changes.source import is_code
+
+Syntax = Literal["code", "settings", "translations", "unknown"]
+"""A value without quotes is an expression in code, a literal in settings, and else either."""
+Span = tuple[int, int]
+
+_SETTINGS_FILE = re.compile(
+    r"(?:\.(?:ya?ml|json[c5]?|toml|ini|cfg|cnf|conf|config|properties|xml|env|tfvars)|(?:^|/)\.?\w+)"
+    r"(?:\.(?:example|sample|template|tmpl|tpl|dist|j2|erb|bak))?$|dockerfile"
+)
+_TRANSLATIONS = re.compile(
+    r"(?:^|/)(?:(?:_?locales?|i18n|l10n|langs?|translations?)/|(?:messages\w*|strings)\.)"
+)
+NAME_SUFFIX = (
+    r"(?:[-_.]?(?:base64|b64|base|data|value|plain(?:text)?|production|prod|live|dev|test|staging"
+    r"|local|admin|root|default|old|new))?"
+)
+"""What may follow the word that makes a name a secret's. With `_file` or `_url`, it is none."""
+_PASSWORD_NAME = re.compile(
+    r"(?:passw(?:or)?d|passphrase|pwd|(?:^|_|db|store|key|require)pass|(?:^|_|root|bind)pw"
+    rf"|secret(?:_?key)?){NAME_SUFFIX}$"
+)
+"""Any literal that is given such a name is a secret, however weak."""
+_KEY_NAME = re.compile(
+    r"(?:token|credentials?|auth|(?:api|access|account|private|signing|encryption|license|master"
+    rf"|client|auth|app|shared|session|service|subscription|hmac|jwt|aes)_?key){NAME_SUFFIX}$"
+)
+"""These names have other uses, so only a value that looks random is a secret."""
+PLACEHOLDER = re.compile(
+    r"""(?x)
+    \W*+$ | (.)\1*+$ | .*(?:\.\.\.|…) | \\[nrt]                       # filler
+    | .{0,200}?(?:[$\#%{]\{|[<{]%|\$\([A-Za-z_]+[ )]|%\([a-z_]+\)s|\{[A-Za-z_.]*\})  # a template
+    | \$[A-Za-z_][A-Za-z_.:]*\d?$ | %\w*%?$ | @\w+@$ | __\w+__$       # a variable
+    | [A-Z]+(?:_[A-Z]+\d?)+$ | [*&][a-z_-]+$ | --?[a-z-]+$            # a name, an alias, an option
+    | [<{\[(](?:[\w .:|'"-]*[>}\])]|[A-Za-z_]*)$                      # <password>
+    | \$\d\w?\$ | ENC[\[(]                                            # hashed or encrypted
+    | (?:~|\.{0,2})/[a-z0-9_./-]+$ | https?:// | arn:                 # a place
+    | (?i:true|false|null|none|nil|undefined|yes|no|on|off|str|string|text|bool(?:ean)?|number
+        |object|function|required|optional|hidden|inherit|redacted|masked
+        |pass(?:word|wd)?|pwd|secret|token|your[-_ ]?\D*)$
+    """
+)
+EXPRESSION = re.compile(r"[A-Za-z_$@][\w.:]*+(?:[(\[]|\?\.|->)|[A-Za-z_$]+(?:\.[A-Za-z_]\w*)+$")
+_SENTENCE = re.compile(
+    r"(?i)\b(?:pass\w*|secrets?|tokens?|keys?|enter|please|required|invalid|wrong|must|should"
+    r"|the|is|not|to|of|for)\b|[.:?]$|%[sd]|[|=]|[^\x00-\x7f]"
+)
+
+
+def syntax_of(path: str) -> Syntax:
+    path = path.lower()
+    if path.endswith((".sh", ".bash", ".zsh")):
+        return "unknown"
+    if _TRANSLATIONS.search(path) and not path.endswith((".py", ".java", ".go", ".rs")):
+        return "translations"
+    if is_code(path) or path.endswith(".map"):
+        return "code"
+    return "settings" if _SETTINGS_FILE.search(path) else "unknown"
+
+
+def is_secret_name(name: str) -> bool:
+    name = _snake_case(name)
+    return bool(_PASSWORD_NAME.search(name) or _KEY_NAME.search(name))
+
+
+def is_secret_value(name: str, value: str, syntax: Syntax = "settings") -> bool:
+    """Whether the name is a secret's, and the literal that it is given could be one."""
+    name = _snake_case(name)
+    if len(value) < 4 or PLACEHOLDER.match(value) or _is_label(value, name, syntax):
+        return False
+    if _PASSWORD_NAME.search(name):
+        return True
+    is_key = len(value) >= 8 and " " not in value and _looks_random(value)
+    return is_key and bool(_KEY_NAME.search(name))
+
+
+def is_literal(text: str, span: Span, syntax: Syntax) -> bool:
+    """Whether a value that the rule set guessed at is no placeholder, label or expression."""
+    value, before = text[span[0] : span[1]], text[max(span[0] - 80, 0) : span[0]]
+    if PLACEHOLDER.match(value):
+        return False
+    found = re.search(r"""(\? \W?)?([\w.-]*+)[\\"'\] \t]*+[:=>]++[ \t]*+\\?(["'`]?)$""", before)
+    if found is None:
+        return True
+    conditional, name, quote = found.groups()
+    if conditional or (not quote and (EXPRESSION.match(value) or not _looks_random(value))):
+        return False
+    return not _is_label(value, _snake_case(name), syntax)
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[-. ]", "_", name).lower()
+
+
+def _is_label(value: str, name: str, syntax: Syntax) -> bool:
+    """Words about a password, or its name again, as in `NEW_PASSWORD = "new-password"`."""
+    if syntax == "translations" and (" " in value or not re.search(r"\d", value)):
+        return True
+    if " " in value and _SENTENCE.search(value):
+        return True
+    return name.replace("_", "").endswith(_snake_case(value).strip(":").replace("_", ""))
+
+
+def _looks_random(value: str) -> bool:
+    """Digits among letters, capitals that do not start words, or one very long word."""
+    signs = r"\d[A-Za-z_-]|\d{3}|(?:[a-z][A-Z]{2}.*){2}|^[a-z]{16,}$|^[A-Za-z0-9]{32}"
+    return bool(re.search(signs, value[:200]))
