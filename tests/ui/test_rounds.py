@@ -50,6 +50,9 @@ async def test_a_round_by_keyboard_from_the_order_to_the_report_and_back(asked, 
         await user.press("U")
         await user.sees("Round 1 is undone", "round 1 undone", "SECOND = 'b'")
         assert asked.git("status", "-s") == ""
+        await user.press("ctrl+r")
+        await user.sees("Round 1 is redone")
+        assert asked.git("status", "-s")
 
 
 @synchronous

@@ -67,7 +67,7 @@ if TYPE_CHECKING:
     from rennet_tui.engine.rounds.orders import work_order
     from rennet_tui.engine.rounds.receipts import result_of as round_result
     from rennet_tui.engine.rounds.running import declare_done, run_round
-    from rennet_tui.engine.rounds.undoing import Undone, redo_round, undo_round
+    from rennet_tui.engine.rounds.undoing import redo_round, undo_round
     from rennet_tui.engine.runs import stop
     from rennet_tui.engine.session import Session
     from rennet_tui.engine.settings import (

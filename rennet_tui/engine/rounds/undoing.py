@@ -44,7 +44,6 @@ from rennet_tui.review.state import TargetFollowed
 from rennet_tui.review.text import first_few, one_line
 
 NAMES_SHOWN = 12
-Undone = Restoration
 
 
 async def undo_round(session: Session, force: bool = False) -> Restoration:

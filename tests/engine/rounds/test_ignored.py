@@ -150,3 +150,17 @@ def test_one_that_is_now_in_the_base_is_not_stored_when_it_is_cited(session, cha
     tree = opened(Target(kind="commit", spec="HEAD"), model="none").tree()
 
     assert tree.blob("queue/stop.py") and tree.blob("local.py") is None
+
+
+def test_a_round_that_the_first_release_began_has_no_survey_and_still_undoes(session, changed):
+    before = on_disk(changed.path)
+    complete(session, run_round(session, "manual"))
+    next(changed.path.glob(".git/rennet/*/ignored")).unlink()
+    next(changed.path.glob(".git/rennet/private-*")).unlink()
+    changed.write({".gitignore": None})
+
+    undo(session)
+
+    assert on_disk(changed.path) == before
+    redo(session)
+    assert "private_" not in stored(session)
