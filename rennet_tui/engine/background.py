@@ -16,6 +16,8 @@ _uninterrupted: set[Future[Any]] = set()
 
 
 class Background:
+    """A thread that runs the engine's coroutines, so that the caller's stays free to draw."""
+
     def __init__(self) -> None:
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._serve, name="rennet-worker", daemon=True).start()

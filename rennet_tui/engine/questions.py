@@ -19,12 +19,12 @@ EARLIER_BYTES = 2_000
 
 
 async def answer(session: Session, text: str, anchor: Anchor) -> Question:
-    """The answer is stored as it streams. A failure is recorded on the question, not raised."""
+    """Asks a model, and stores its answer as it streams. A failure is stored too, not raised."""
     generation = session.review.latest.number
     question = Question(
         id=f"Q{secrets.token_hex(4)}", text=text, anchor=anchor, generation=generation
     )
-    task = _task(session, question)
+    task = _prompt_for(session, question)
 
     def update(**changes: str) -> None:
         nonlocal question
@@ -38,7 +38,7 @@ async def answer(session: Session, text: str, anchor: Anchor) -> Question:
                 session,
                 "question",
                 task,
-                hunks=_concerned(session, anchor),
+                hunks=_hunks_at(session, anchor),
                 on_text=lambda prose: update(answer=prose),
             )
             parts = [part for item in items for part in (item.title, item.text) if part]
@@ -53,14 +53,14 @@ async def answer(session: Session, text: str, anchor: Anchor) -> Question:
     return question
 
 
-def _concerned(session: Session, anchor: Anchor) -> list[str]:
+def _hunks_at(session: Session, anchor: Anchor) -> list[str]:
     file = session.review.latest.change.by_path.get(anchor.path)
     if anchor.line is None and file:
         return [hunk.id for hunk in file.hunks]
     return [anchor.hunk] if anchor.hunk else []
 
 
-def _task(session: Session, question: Question) -> str:
+def _prompt_for(session: Session, question: Question) -> str:
     anchor = question.anchor
     try:
         lines = session.tree().read(anchor.path, anchor.side)

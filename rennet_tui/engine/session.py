@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rennet_tui.changes.repository import Repository
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.asks import AskAdded, AsksMarked
 from rennet_tui.review.errors import RennetError
@@ -22,7 +23,6 @@ from rennet_tui.review.summary import summarize
 from rennet_tui.store.log import News, Store
 
 if TYPE_CHECKING:
-    from rennet_tui.changes.repository import Repository
     from rennet_tui.changes.tree import Tree
     from rennet_tui.seats.briefing import Briefing
     from rennet_tui.seats.resolver import Seats
@@ -32,18 +32,25 @@ Listener = Callable[[Review, Event], object]
 SUMMARIZED = (
     ReviewOpened, RunEnded, AskAdded, AsksMarked, FindingDismissed, FindingRestored, *CHECK_EVENTS,
 )  # fmt: skip
+"""The events that can change the review's row in `rennet list`."""
 
 
 class Session:
-    """Any thread may use it. `review` is immutable, so reading it needs no lock."""
+    """One open review: its current state, its store, its settings, and what reads its code.
+
+    The engine's functions take a session, and change the review only by calling `emit`. The screen
+    and the command line read `review`, and `subscribe` to hear of changes. Any thread may use a
+    session, and since `review` is immutable, reading it needs no lock.
+    """
 
     def __init__(self, review_id: str, store: Store, settings: Settings) -> None:
         self.store = store
         self.settings = settings
         self.review = Review(id=review_id)
         self.trees: dict[int, Tree] = {}
-        """By generation. A live capture's tree goes here, since it can read uncommitted work."""
+        """Each generation's files, by its number. A fresh capture's can read uncommitted work."""
         self.briefing: Briefing | None = None
+        """What the latest generation's prompts are built from, once a seat has needed it."""
         self._position = 0
         self._listeners: list[Listener] = []
         self._lock = threading.RLock()
@@ -66,7 +73,7 @@ class Session:
             return self.review
 
     def subscribe(self, listener: Listener) -> Callable[[], None]:
-        """Calls `listener` after each event, on the emitting thread. Gives the way to stop."""
+        """Calls `listener` after each event, on the emitting thread. Call the result to stop."""
         self._listeners.append(listener)
         return lambda: self._listeners.remove(listener)
 
@@ -79,9 +86,7 @@ class Session:
 
     @cached_property
     def repository(self) -> Repository | None:
-        """None for a bare patch, or once the checkout is gone."""
-        from rennet_tui.changes.repository import Repository
-
+        """The review's git checkout. None for a patch given outside one, or once it is gone."""
         try:
             return Repository.find(Path(self.review.root))
         except RennetError:
@@ -89,6 +94,7 @@ class Session:
 
     @cached_property
     def seats(self) -> Seats:
+        """The way to a model for every job, which also counts its usage."""
         from rennet_tui.seats.resolver import Seats
 
         def place() -> tuple[int, int]:
@@ -111,7 +117,7 @@ class Session:
         self.store.keep(self.review.id, tree.blobs(self.store.kept(self.review.id)))
 
     def keep_cited(self, anchors: Iterable[Anchor], tree: Tree | None = None) -> None:
-        """The same for the unchanged files that these places are in."""
+        """Stores the unchanged files that these places are in, so that they can still be shown."""
         tree = tree or self.tree()
         paths = {anchor.path for anchor in anchors} - tree.change.by_path.keys()
         self.store.keep(self.review.id, filter(None, map(tree.blob, paths)))
