@@ -115,7 +115,10 @@ class RennetApp(App[Exception]):
         """Routes the held keys once the screen has closed, or has shown that it will not."""
         if self.screen is closing and polls:
             self.set_timer(CLOSING_POLL_SECONDS, lambda: self._release_keys(closing, polls - 1))
-            return
+        else:
+            self.call_next(self._route_held_keys)  # behind the callback with the screen's result
+
+    async def _route_held_keys(self) -> None:
         held, self.held_keys = self.held_keys or [], None
         for event in held:
             await self._route(event)
