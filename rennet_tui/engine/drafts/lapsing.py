@@ -26,6 +26,9 @@ LINE_BYTES = 300
 MOST_FILES = 200
 """That are opened to learn which function a hunk is in."""
 
+_USED = re.compile(r"\b(?:\w+(?=\()|[A-Z][A-Z0-9_]+\b)")
+"""What is called, and constants. Other words are too often prose, or local names."""
+
 Row = tuple[str, str]
 """A path, and the text of a line in it."""
 
@@ -127,7 +130,10 @@ def _names_in(lookup: Lookup, code: Sequence[str]) -> Names:
 
 
 def _lost_lines(before: Change, after: Change, hunk_id: str) -> Names:
-    """The names on and around those lines of an edited or vanished hunk that are gone."""
+    """What an edited or vanished hunk defined on the lines that are gone, and used around them.
+
+    A packet lists the callers of a function whose body has changed, unless its file is new.
+    """
     file, hunk = before.by_hunk[hunk_id]
     now = after.by_path.get(file.path)
     still = {row for one in (now.hunks if now else ()) for row in one.text.split("\n")}
@@ -135,8 +141,12 @@ def _lost_lines(before: Change, after: Change, hunk_id: str) -> Names:
     lost = [n for n, row in enumerate(rows, 1) if row[:1] in "+-" and row not in still]
     lines = {n: row[1:] for n, row in enumerate(rows, 1)}
     near = {n + step for n in lost for step in range(-CONTEXT_LINES, CONTEXT_LINES + 1)}
-    defined = frozenset(filter(None, (enclosing_name(lines, n) for n in lost)))
-    return Names(defined, _words([lines[n] for n in near & lines.keys()]))
+    is_new = file.status == "added"
+    defined = (enclosing_name(lines, n) if is_new else defined_name(lines[n]) for n in lost)
+    used = _USED.findall(
+        "\n".join(lines[n] for n in near & lines.keys() if not defined_name(lines[n]))
+    )
+    return Names(frozenset(filter(None, defined)), frozenset(used))
 
 
 def _related(tree: Tree, hunks: Collection[str], edits: Sequence[Names]) -> set[str]:
@@ -145,7 +155,7 @@ def _related(tree: Tree, hunks: Collection[str], edits: Sequence[Names]) -> set[
         frozenset().union(*(edit.defined for edit in edits)),
         frozenset().union(*(edit.words for edit in edits)),
     )
-    if not edited.words:
+    if not any(edited):
         return set()
     pairs = [pair for key, pair in tree.change.by_hunk.items() if key in hunks]
     pairs = [(file, hunk) for file, hunk in pairs if is_code(file.path)]
