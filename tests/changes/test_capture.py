@@ -195,7 +195,7 @@ def test_the_reviewed_tree_picks_no_hook_or_filter(repo, tmp_path):
 def test_a_file_waiting_for_a_new_encrypting_filter_is_withheld(repo):
     repo.commit({})
     repo.git("config", "filter.git-crypt.clean", "tr a-z n-za-m")
-    repo.write({"vault.yml": "password: swordfish\n"})
+    repo.write({"vault.yml": "favourite: swordfish\n"})
     assert "swordfish" in captured().change.model_dump_json()
     repo.write({".gitattributes": "vault.yml filter=git-crypt\n"})
     result = captured()
