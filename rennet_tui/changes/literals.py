@@ -35,17 +35,20 @@ PLACEHOLDER = re.compile(
     r"""(?x)
     \W*+$ | (.)\1*+$ | .*(?:\.\.\.|…) | \\[nrt]                       # filler
     | .{0,200}?(?:[$\#%{]\{|[<{]%|\$\([A-Za-z_]+[ )]|%\([a-z_]+\)s|\{[A-Za-z_.]*\})  # a template
-    | \$[A-Za-z_][A-Za-z_.:]*\d?$ | %\w*%?$ | @\w+@$ | __\w+__$       # a variable
+    | \$[A-Za-z_][A-Za-z_.:]*\d?$ | %\w*%?$ | @[A-Z0-9_]+@?$ | @\w+@$ | __\w+__$  # a variable
     | [A-Z]+(?:_[A-Z]+\d?)+$ | [*&][a-z_-]+$ | --?[a-z-]+$            # a name, an alias, an option
     | [<{\[(](?:[\w .:|'"-]*[>}\])]|[A-Za-z_]*)$                      # <password>
     | \$\d\w?\$ | ENC[\[(]                                            # hashed or encrypted
     | (?:~|\.{0,2})/[a-z0-9_./-]+$ | https?:// | arn:                 # a place
     | (?i:true|false|null|none|nil|undefined|yes|no|on|off|str|string|text|bool(?:ean)?|number
         |object|function|required|optional|hidden|inherit|redacted|masked
-        |pass(?:word|wd)?|pwd|secret|token|your[-_ ]?\D*)$
+        |pass(?:word|wd)?\]*|pwd|secret|token|your[-_ ]?\D*)$
     """
 )
 EXPRESSION = re.compile(r"[A-Za-z_$@][\w.:]*+(?:[(\[]|\?\.|->)|[A-Za-z_$]+(?:\.[A-Za-z_]\w*)+$")
+_OPTION_NAME = re.compile(
+    r"(?:^|_)(?:update|show|hide|use|has|is|change|forgot|remember|ask|prompt)_password$"
+)
 _SENTENCE = re.compile(
     r"(?i)\b(?:pass\w*|secrets?|tokens?|keys?|enter|please|required|invalid|wrong|must|should"
     r"|the|is|not|to|of|for)\b|[.:?]$|%[sd]|[|=]|[^\x00-\x7f]"
@@ -86,7 +89,7 @@ def is_literal(text: str, span: Span, syntax: Syntax) -> bool:
         return False
     found = re.search(r"""(\? \W?)?([\w.-]*+)[\\"'\] \t]*+[:=>]++[ \t]*+\\?(["'`]?)$""", before)
     if found is None:
-        return True
+        return bool(before.endswith(("'", '"')) or not re.fullmatch(r"[A-Za-z_.]+\d?", value))
     conditional, name, quote = found.groups()
     if conditional or (not quote and (EXPRESSION.match(value) or not _looks_random(value))):
         return False
@@ -100,6 +103,8 @@ def _snake_case(name: str) -> str:
 def _is_label(value: str, name: str, syntax: Syntax) -> bool:
     """Words about a password, or its name again, as in `NEW_PASSWORD = "new-password"`."""
     if syntax == "translations" and (" " in value or not re.search(r"\d", value)):
+        return True
+    if _OPTION_NAME.search(name) and not _looks_random(value):
         return True
     if " " in value and _SENTENCE.search(value):
         return True

@@ -53,7 +53,7 @@ _IN_PLACE = {
     "sshpass": r"""sshpass -p ?["']?([^\s"']+)""",
     "docker login": r"""docker login [^\n]{0,200}?(?<= )-p ["']?([^\s"']+)""",
     "securestring": r"""SecureString (?:-String )?["']([^"'\n]+)""",
-    "auth": r"""[aA]uth(?: ?= ?)?\([^,()\n]{1,80}, ?["']([^"'\n]{4,200})["']\)""",
+    "auth": r"""(?:auth ?= ?|BasicAuth|DigestAuth)\([^,()\n]{1,80}, ?["']([^"'\n]{4,200})["']\)""",
     "value:": r"""- value: ["']?([^\s"']+)["']?\s+name: \w*(?:PASSWORD|SECRET|TOKEN|_KEY)\b""",
     "mysql": r"""mysql\w{0,8} [^\n]{0,200}?(?<= )-p["']?([^\s"']{4,})""",
 }
@@ -129,7 +129,7 @@ def _bare_value(found: re.Match[str], before: str, name: str, syntax: Syntax) ->
     line = (
         found.string[start : start + 4000].partition("\n")[0].partition(" #")[0].rstrip("\\ \t\r")
     )
-    starts_line = re.fullmatch(r"[\s#\ufeff-]*(?:export |ENV |ARG )?", before)
+    starts_line = re.fullmatch(r"[\s#\ufeff+-]*(?:export |ENV |ARG )?", before)
     if before.endswith("${"):  # a variable's default
         return "" if value[0] in "?+" else value.partition("}")[0]
     if sign == "=" and before.endswith((";", "?", "&")):  # a connection string or a query

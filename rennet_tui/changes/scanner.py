@@ -10,10 +10,11 @@ from importlib.util import find_spec
 from typing import NamedTuple
 
 LONG_VALUE = 16
-"""A value of this length is a secret wherever else it stands in the text."""
+"""A random value of this length is a secret wherever else it stands in the text."""
 _WORD = re.compile(r"[\w.~+-]{16,}", re.ASCII)
 _REST_OF_TOKEN = re.compile(r"[\w-]{1,200}", re.ASCII)
 """A token may be longer than its rule expects."""
+_RANDOM = re.compile("[0-9]|[A-Z]{2}[a-z]|[A-Za-z]{30}")
 _ESCAPE = re.compile(r"\\[nrt]|%[23][0-9A-Fa-f]")
 _ALLOW_COMMENT = "leaks:allow"
 _NOT_BY_SHAPE = ("generic-", "curl-")
@@ -38,7 +39,7 @@ class _Match(NamedTuple):
 def find_leaks(text: str) -> Iterator[Leak]:
     # Many rules want a quote or a space after a token, so each long word is also scanned alone.
     words = (word.strip(".") for word in _WORD.findall(_ESCAPE.sub(" ", text)))
-    alone = dict.fromkeys(filter(_may_be_token, words))
+    alone = filter(_may_be_token, dict.fromkeys(words))
     for match in dict.fromkeys(_scan(text, "\n".join(alone))):
         if match.rule == "private-key":  # `credentials` finds those, even with an edge missing
             continue
@@ -50,7 +51,7 @@ def find_leaks(text: str) -> Iterator[Leak]:
 
 
 def _may_be_token(word: str) -> bool:
-    return len(word) >= LONG_VALUE and bool(re.search("[0-9]|[A-Z]{2}[a-z]|[A-Za-z]{30}", word))
+    return len(word) >= LONG_VALUE and bool(_RANDOM.search(word))
 
 
 @lru_cache(maxsize=1024)
@@ -60,8 +61,9 @@ def _has_shape(value: str) -> bool:
 
 
 def _places(text: str, match: _Match) -> Iterator[int]:
-    """A short password may also be a word of the code, so it counts only where it was found."""
-    if len(match.value) >= LONG_VALUE or match.value not in match.context:
+    """A weak password may also be a word of the code, so it counts only where it was found."""
+    is_random = _may_be_token(match.value)
+    if is_random or match.value not in match.context:
         return _all(text, match.value)
     in_url = match.context.find(f":{match.value}@") + 1
     offset = in_url or match.context.rindex(match.value)

@@ -187,7 +187,7 @@ def _thread(group: list[Any]) -> ForgeThread:
         spot = Spot(first["path"], side, start, last)
     else:
         spot = Spot(first["path"], side, last)
-    rows = mask(first.get("diff_hunk") or "").split("\n")[1:]
+    rows = mask(first.get("diff_hunk") or "", first["path"]).split("\n")[1:]
     quoted = tuple(row[1:] for row in rows if row[:1] in (" ", "-" if side == "old" else "+"))
     comments = (Comment(id=c["id"], author=_login(c), text=_text(c["body"])) for c in group)
     commit = None if outdated else first.get("commit_id", "unknown")

@@ -37,6 +37,9 @@ from rennet_tui.review.text import one_line
 IGNORED_NAMED = 20
 """Past this many ignored files of one kind, a receipt names their folders instead."""
 
+SCANNED_BYTES = 8 << 20
+"""A larger file would take seconds to scan, and is kept as if it held a credential."""
+
 
 class Result(NamedTuple):
     edits: list[Edit]
@@ -177,8 +180,10 @@ def _keep_contents(
 
 
 def _holds_secret(path: str, content: bytes) -> bool:
+    if len(content) > SCANNED_BYTES or credentials.holds_credentials(path):
+        return True
     text = decoded(as_utf8(content, None).content)
-    return credentials.holds_credentials(path) or credentials.mask(text, path) != text
+    return credentials.mask(text, path) != text
 
 
 def _ignored_rows(found: IgnoredEdits) -> Iterator[IgnoredEdit]:
