@@ -77,7 +77,9 @@ class Lookups:
         if element.origin == "rule":
             parts = self._offences(element)
         else:
-            parts = ["\n".join(self._cited_code(cite)) for cite in element.live_citations]
+            # Where the very lines are gone, the finding is about what stands in their place.
+            cites = element.live_citations or element.citations
+            parts = ["\n".join(self._cited_code(cite)) for cite in cites]
         return element.but(fingerprints=frozenset(map(_digest, parts)))
 
     def _offences(self, finding: Element) -> list[str]:
@@ -102,7 +104,7 @@ class Lookups:
         if cite.line is None:
             return [cite.hunk or "", *lines.values()]
         cited = [cite.line, cite.end_line or cite.line]
-        if cite.code is None and cite.hunk:
+        if cite.code is None and cite.hunk and not cite.lost:
             changed = (line for line in self._tree.change.by_hunk[cite.hunk][1].lines())
             cited += [n for one in changed if one.sign != " " and (n := getattr(one, cite.side))]
         first, last = block_around(lines, min(cited))[0], block_around(lines, max(cited))[1]

@@ -112,9 +112,11 @@ class Element(Frozen, frozen=True):
     def absorbing(self, twin: "Element") -> "Element":
         """This element with the places of a duplicate, and the graver of the two judgements."""
         severities = [severity for severity in (self.severity, twin.severity) if severity]
+        placed = [one for one in (self, twin) if one.live_citations] or [self]
         return self.but(
-            citations=tuple(dict.fromkeys([*self.live_citations, *twin.live_citations])),
-            fingerprints=(self.fingerprints or frozenset()).union(twin.fingerprints or ()),
+            citations=tuple(dict.fromkeys([*self.live_citations, *twin.live_citations]))
+            or self.citations,
+            fingerprints=frozenset().union(*(one.fingerprints or () for one in placed)),
             severity=max(severities, key=SEVERITIES.index, default=None),
             blocks=self.blocks or twin.blocks,
         )

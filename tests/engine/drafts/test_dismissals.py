@@ -63,6 +63,15 @@ def test_it_never_covers_a_graver_finding(repo, server, dismissed, graver, fresh
     assert (standing(session), verdict(session)) == (["B2"], "FIX_FIRST")
 
 
+def test_it_lapses_even_if_the_cited_line_was_already_rewritten(repo, dismissed):
+    repo.commit({"db.py": FIND.replace("like ", "ilike ") + OTHER})
+    dismiss_finding(review(), "B1")
+    repo.commit({"more.py": "more = 1\n"})
+    assert standing(review()) == []
+    repo.commit({"db.py": FIND.replace("like ", "delete ") + OTHER})
+    assert standing(review()) == ["B1"]
+
+
 FILLER = "".join(f"v{n} = {n}\n" for n in range(40))
 FIVE = "".join(f'T{n} = "{DUMMY}"\n' for n in range(5))
 CONFLICT = "<<<<<<< HEAD\na = {}\n=======\na = 2\n>>>>>>> main\n"
