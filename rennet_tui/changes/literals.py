@@ -34,7 +34,7 @@ _KEY_NAME = re.compile(
 PLACEHOLDER = re.compile(
     r"""(?x)
     \W*+$ | (.)\1*+$ | .*(?:\.\.\.|…) | \\[nrt]                       # filler
-    | .{0,200}?(?:[$\#%{]\{|[<{]%|\$\([A-Za-z_]+[ )]|%\([a-z_]+\)s|\{[A-Za-z_.]*\})  # a template
+    | .{0,200}?(?:[$\#%{]\{|[<{]%|\$\([A-Za-z_]+[ )]|%\([a-z_]+\)s|\{[A-Za-z_.]*[}(\[]) # a template
     | \$[A-Za-z_][A-Za-z_.:]*\d?$ | %\w*%?$ | @[A-Z0-9_]+@?$ | @\w+@$ | __\w+__$  # a variable
     | [A-Z]+(?:_[A-Z]+\d?)+$ | [*&][a-z_-]+$ | --?[a-z-]+$            # a name, an alias, an option
     | [<{\[(](?:[\w .:|'"-]*[>}\])]|[A-Za-z_]*)$                      # <password>
@@ -91,9 +91,16 @@ def is_literal(text: str, span: Span, syntax: Syntax) -> bool:
     if found is None:
         return bool(before.endswith(("'", '"')) or not re.fullmatch(r"[A-Za-z_.]+\d?", value))
     conditional, name, quote = found.groups()
+    if is_command(quote, value, syntax):
+        return False
     if conditional or (not quote and (EXPRESSION.match(value) or not _looks_random(value))):
         return False
     return not _is_label(value, _snake_case(name), syntax)
+
+
+def is_command(quote: str, value: str, syntax: Syntax) -> bool:
+    """Backticks make a string in JavaScript and Go, but run a command in a shell."""
+    return quote == "`" and (syntax != "code" or " " in value)
 
 
 def _snake_case(name: str) -> str:

@@ -14,6 +14,7 @@ from rennet_tui.changes.literals import (
     PLACEHOLDER,
     Span,
     Syntax,
+    is_command,
     is_secret_name,
     is_secret_value,
 )
@@ -95,6 +96,8 @@ def _assigned(text: str, end: int, syntax: Syntax) -> Iterator[Span]:
         return
     if found["quoted"]:
         start, value = found.start("quoted"), found["quoted"]
+        if is_command(text[start - 1], value, syntax):
+            return
     elif syntax != "code" and found["bare"].rstrip("+-") in ("|", ">"):  # a YAML block
         yield from _block_after(text, found.end(), len(before))
         return

@@ -87,6 +87,7 @@ READABLE = {
         "connect(user=user, password=password1)",
         "password: SecretStr",
         "password = hashed",
+        "password = f\"{vault.read('db')}\"",
         "run(password=ssl_keyfile_password)\nreturn ssl_keyfile_password",
         "if self.update_password == 'always':",
         'field_of_auth(response, "scope")',
@@ -103,6 +104,7 @@ READABLE = {
         'fields = ("password", "email")',
         'headers["Authorization"] = f"Bearer {token}"',
     ],
+    "a.sh": ["PASSWORD=`cat key1a`", 'PASSWORD="$(vault read db)"', 'PASSWORD="$1"'],
     "a.ts": [
         "password: string;",
         "type = hidden ? 'password' : 'email'",
