@@ -3,6 +3,8 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
+from importlib import import_module
 
 from rennet_tui.engine import api
 from rennet_tui.engine.api import Session
@@ -13,6 +15,7 @@ LEAST_POLL_SECONDS = 2.0
 POLL_COST_RATIO = 20
 """Looking at the working tree takes at most one part in this many of the time."""
 REVIEW_POLL_SECONDS = 0.2
+PRELOAD_AFTER_SECONDS = 1.0
 FIRST_RESTART_SECONDS, LONGEST_RESTART_SECONDS = 2.0, 300.0
 
 Update = Callable[..., object]
@@ -74,9 +77,17 @@ async def _follow_pull_request(session: Session, _: Update) -> None:
     await api.watch_pull(session)
 
 
+async def _preload_common_actions(_session: Session, _: Update) -> None:
+    """Imports them once launch is over, so that their first key need not wait for that."""
+    await asyncio.sleep(PRELOAD_AFTER_SECONDS)
+    for name in ("navigation", "reading", "asks"):
+        await api.aside(partial(import_module, f"rennet_tui.ui.actions.{name}"))
+
+
 WATCHERS: list[Watcher] = [
     _draft_what_is_missing,
     _notice_when_target_moves,
     _find_installed_models,
     _follow_pull_request,
+    _preload_common_actions,
 ]

@@ -62,6 +62,19 @@ async def test_remapped_keys_work_in_every_pane_and_show_in_the_hints(scene, hom
         await user.sees("Ask on jobs/limits.py:13")
 
 
+@synchronous
+async def test_a_page_follows_the_keys_that_the_user_gave_an_action(unseated, home):
+    (home / "config.toml").write_text('[keys]\ncopy = "ctrl+y"\nbottom = "B"\n')
+    async with reviewing(size=NARROW) as user:
+        await user.press("D")
+        await user.sees("ctrl+y copy as Markdown")
+        await user.press("y")
+        assert user.app.clipboard == ""
+        await user.press("ctrl+y", "B")
+        assert user.app.clipboard.startswith("# Review of")
+        await user.sees("VERDICT")
+
+
 @pytest.mark.parametrize(
     ("row", "words"),
     [

@@ -1,45 +1,62 @@
 """The review document, as Markdown in which no link, image or tag takes effect."""
 
+from functools import partial
 from typing import ClassVar
 
 from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+from rich.console import Console
+from rich.markdown import Markdown
+from rich.text import Text
+from rich.theme import Theme
 from textual.binding import BindingType
-from textual.widgets import Markdown
+from textual.content import Content
 
 from rennet_tui.review.document import review_document
 from rennet_tui.review.text import JOINER, visible
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.keys import page_key
-from rennet_tui.ui.screens.page import Page, Scroller
+from rennet_tui.ui.rows import GAP, Item, Row
+from rennet_tui.ui.screens.page import ListPage
 from rennet_tui.ui.terminal import copy_text
 
 DISABLED_RULES = ["link", "image", "autolink", "reference", "html_inline", "html_block", "entity"]
-"""An entity such as `&#27;` could spell an escape sequence."""
+"""An entity such as `&#x202E;` could spell a character that reorders the screen."""
+FRAME_WIDTH = 5
 
 
 def show(ui: ReviewController) -> None:
     ui.open(DocumentPage(ui, review_document(ui.review, ui.state.generation)))
 
 
-class DocumentPage(Page[None]):
-    """The text is composed once, so that it does not shift while it is read."""
+class DocumentPage(ListPage):
+    """Rich renders each block as it scrolls into view.
 
-    DEFAULT_CSS = """
-    DocumentPage Markdown { padding: 0; }
-    DocumentPage MarkdownHeader { margin: 0 0 1 0; content-align: left top; }
-    DocumentPage MarkdownFence { margin: 0 0 1 0; }
-    DocumentPage MarkdownFence > Label { width: 1fr; padding: 0 1; text-wrap: wrap; }
+    Textual's own Markdown widget mounts every block first, which takes seconds on a long review.
     """
+
     BINDINGS: ClassVar[list[BindingType]] = [page_key("copy", "copy", "copy as Markdown")]
 
     def __init__(self, ui: ReviewController, text: str) -> None:
-        self._text = text
-        markdown = Markdown(
-            visible(text.replace(JOINER, "")),
-            parser_factory=lambda: MarkdownIt().disable(DISABLED_RULES),
-            open_links=False,
-        )
-        super().__init__(ui, "Review document", Scroller(markdown))
+        tokens = MarkdownIt().disable(DISABLED_RULES).parse(visible(text.replace(JOINER, "")))
+        blocks = SyntaxTreeNode(tokens).children
+        items = [Item(None, partial(self._rows, block)) for block in blocks]
+        super().__init__(ui, "Review document", lambda: items)
+        theme, self._text = ui.app.current_theme, text
+        styles = {"h2": f"bold {theme.primary}", "h3": "bold", "h4": "bold", "list": "dim"}
+        styles |= {"code": str(theme.accent), "item.number": "dim", "item.bullet": "dim"}
+        self._renderer = Console(theme=Theme({f"markdown.{k}": v for k, v in styles.items()}))
 
     def action_copy(self) -> None:
         copy_text(self.ui, self._text)
+
+    def _rows(self, block: SyntaxTreeNode, _selected: bool) -> list[Row]:
+        markdown = Markdown("", code_theme="ansi_dark", hyperlinks=False)
+        markdown.parsed = block.to_tokens()
+        options = self._renderer.options.update_width(self.app.size.width - FRAME_WIDTH)
+        lines = self._renderer.render_lines(markdown, options, pad=False)
+        texts = [Text.assemble(*((part.text, part.style or "") for part in row)) for row in lines]
+        while texts and not texts[0].plain.strip():
+            del texts[0]
+        rows = [Row(Content.from_rich_text(text), lines=1) for text in texts]
+        return rows if block.type == "fence" else [*rows, GAP]

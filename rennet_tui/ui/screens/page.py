@@ -6,13 +6,12 @@ from typing import ClassVar, TypeVar
 from textual.actions import parse
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, VerticalScroll
+from textual.containers import Horizontal
 from textual.widget import Widget
 
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.runs import can_stop
 from rennet_tui.ui.controller import ReviewController
-from rennet_tui.ui.keys import MOVEMENT_KEYS
 from rennet_tui.ui.rows import Item
 from rennet_tui.ui.screens.dialog import Dialog
 from rennet_tui.ui.state import Notice
@@ -115,15 +114,15 @@ class ListPage(Page[Item]):
         self.finish(item)
 
 
-class RoundPage(Page[T]):
+class RoundScreen(Page[T]):
     """The base of a round's two pages: panes side by side, between the header and the status."""
 
     DEFAULT_CSS = """
-    RoundPage { align: left top; }
-    RoundPage > Horizontal { height: 1fr; }
-    RoundPage > Horizontal > * { width: 1fr; height: 1fr; border: round $border-blurred;
+    RoundScreen { align: left top; }
+    RoundScreen > Horizontal { height: 1fr; }
+    RoundScreen > Horizontal > * { width: 1fr; height: 1fr; border: round $border-blurred;
         border-title-color: $foreground; background: $background; }
-    RoundPage > Horizontal > *:focus { border: round $primary; border-title-style: bold; }
+    RoundScreen > Horizontal > *:focus { border: round $primary; border-title-style: bold; }
     """
     ESCAPE_WORD = "close"
 
@@ -143,19 +142,3 @@ class RoundPage(Page[T]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return parameters != ("stop",) or can_stop(self.ui.review.run)
-
-
-class Scroller(VerticalScroll, inherit_bindings=False):
-    """Scrolls any widget with Rennet's movement keys."""
-
-    DEFAULT_CSS = "Scroller { padding: 0 1 0 2; }"
-    BINDINGS: ClassVar[list[BindingType]] = [*MOVEMENT_KEYS]
-
-    def action_move(self, lines: float) -> None:
-        self.scroll_relative(y=lines, animate=False, immediate=True)
-
-    def action_page(self, pages: float) -> None:
-        self.action_move(int(pages * (self.size.height - 1)))
-
-    def action_end(self, step: int) -> None:
-        self.action_move(step * self.virtual_size.height)

@@ -13,12 +13,12 @@ from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.diff.view import DiffView
 from rennet_tui.ui.keys import TABS, page_key
 from rennet_tui.ui.rows import line, remark
-from rennet_tui.ui.screens.page import RoundPage
+from rennet_tui.ui.screens.page import RoundScreen
 from rennet_tui.ui.terminal import copy_text
 from rennet_tui.ui.widgets.panes import NARROW
 
 
-class RoundReport(RoundPage[None]):
+class RoundReport(RoundScreen[None]):
     DEFAULT_CSS = """
     RoundReport > Horizontal > ItemList { width: 2fr; }
     RoundReport > Horizontal > DiffView { width: 3fr; }

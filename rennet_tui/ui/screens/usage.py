@@ -6,6 +6,7 @@ from typing import ClassVar
 from rich.table import Column, Table
 from rich.text import Text
 from textual.binding import BindingType
+from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
@@ -21,9 +22,9 @@ from rennet_tui.review.ledger import (
 from rennet_tui.review.text import one_line
 from rennet_tui.review.usage import short_count, total
 from rennet_tui.ui.controller import ReviewController
-from rennet_tui.ui.keys import page_key
+from rennet_tui.ui.keys import MOVEMENT_KEYS, page_key
 from rennet_tui.ui.rows import bar, line
-from rennet_tui.ui.screens.page import Page, Scroller
+from rennet_tui.ui.screens.page import Page
 from rennet_tui.ui.themes import GOOD, MUTED, WARN
 
 GROUPINGS: tuple[Grouping, ...] = ("review", "seat", "kind", "round", "model", "day")
@@ -35,6 +36,22 @@ WIDTH_WITHOUT_BARS, WIDEST_BAR = 78, 40
 
 def show(ui: ReviewController) -> None:
     ui.open(UsagePage(ui))
+
+
+class Scroller(VerticalScroll, inherit_bindings=False):
+    """Scrolls any widget with Rennet's movement keys."""
+
+    DEFAULT_CSS = "Scroller { padding: 0 1 0 2; }"
+    BINDINGS: ClassVar[list[BindingType]] = [*MOVEMENT_KEYS]
+
+    def action_move(self, lines: float) -> None:
+        self.scroll_relative(y=lines, animate=False, immediate=True)
+
+    def action_page(self, pages: float) -> None:
+        self.action_move(int(pages * (self.size.height - 1)))
+
+    def action_end(self, step: int) -> None:
+        self.action_move(step * self.virtual_size.height)
 
 
 class UsagePage(Page[None]):

@@ -17,7 +17,7 @@ from rennet_tui.ui.rows import GAP, Row, dotted, fixed, line, remark
 from rennet_tui.ui.screens.chooser import Chooser, Option
 from rennet_tui.ui.screens.dialog import Prompt
 from rennet_tui.ui.screens.editable_text import EditableText
-from rennet_tui.ui.screens.page import RoundPage
+from rennet_tui.ui.screens.page import RoundScreen
 from rennet_tui.ui.terminal import copy_text, lend_terminal
 from rennet_tui.ui.themes import KEY, MUTED, WARN
 
@@ -28,7 +28,7 @@ class ChosenOrder(NamedTuple):
     preview: api.RoundPreview
 
 
-class WorkOrderPage(RoundPage[ChosenOrder]):
+class WorkOrderPage(RoundScreen[ChosenOrder]):
     BINDINGS: ClassVar[list[BindingType]] = [
         page_key("stop", "perform('stop')", "stop"),
         page_key("open", "run", "run"),
