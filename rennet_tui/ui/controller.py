@@ -104,7 +104,8 @@ class ReviewController:
             self._state = replace(self._state, narrowing=None)
         self.panes.show(self.state)
         for screen in self.app.screen_stack:
-            screen.post_message(StateChanged())
+            if screen.is_mounted:  # one that is still opening will draw the state as it is then
+                screen.post_message(StateChanged())
 
     def say(self, text: str, error: bool = False) -> None:
         """Shows one line in place of the key hints, until the next key."""
