@@ -104,12 +104,15 @@ class RennetApp(App[Exception]):
         return name is not None
 
     async def _press_in_dialog(self, key: str) -> bool:
-        if active := self.active_bindings.get(key):
-            with self.ui.showing_errors():
-                await self.run_action(active.binding.action, active.node)
-            if isinstance(active.node, Screen):
-                self.ui.redraw()
-        return active is not None
+        """False if no binding took the key, or if the first passed it on with `SkipAction`."""
+        if (active := self.active_bindings.get(key)) is None:
+            return False
+        done = True
+        with self.ui.showing_errors():
+            done = await self.run_action(active.binding.action, active.node)
+        if isinstance(active.node, Screen):
+            self.ui.redraw()
+        return done
 
     async def _release_keys(self, closing: Screen[object], polls: int) -> None:
         """Routes the held keys once the screen has closed, or has shown that it will not."""
