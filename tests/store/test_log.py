@@ -68,11 +68,11 @@ def test_processes_that_add_asks_at_once_lose_none(repo):
     review = reviewed(model="none").review
     script = (
         "import sys\n"
-        "from rennet_tui.engine import asks, settings, stored\n"
+        "from rennet_tui.engine import api, settings, stored\n"
         "session = stored.open_stored(None, settings.load_settings())\n"
         "for n in range(20):\n"
-        "    place = asks.anchor_at(session, 'queue/retry.py')\n"
-        "    asks.add_ask(session, f'{sys.argv[1]}{n}', place)\n"
+        "    place = api.anchor_at(session, 'queue/retry.py')\n"
+        "    api.add_ask(session, f'{sys.argv[1]}{n}', place)\n"
     )
     writers = [subprocess.Popen([sys.executable, "-c", script, name]) for name in "abc"]
     assert [writer.wait() for writer in writers] == [0, 0, 0]
