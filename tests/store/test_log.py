@@ -69,7 +69,7 @@ def test_processes_that_add_asks_at_once_lose_none(repo):
     script = (
         "import sys\n"
         "from rennet_tui.engine import api, settings, stored\n"
-        "session = stored.open_stored(None, settings.load_settings())\n"
+        "session = api.open_stored(None, api.load_settings())\n"
         "for n in range(20):\n"
         "    place = api.anchor_at(session, 'queue/retry.py')\n"
         "    api.add_ask(session, f'{sys.argv[1]}{n}', place)\n"
