@@ -19,6 +19,7 @@ from rennet_tui.seats.providers.local_server import (
     LocalServer,
     find_server,
 )
+from rennet_tui.seats.providers.services import SERVICES, Service, offered_models
 from rennet_tui.seats.request import NoCredentialsError, NoModelError
 from rennet_tui.store.log import Store
 
@@ -34,13 +35,15 @@ class Examined(NamedTuple):
 
 def examine() -> list[Examined]:
     settings, verdict = _settings()
-    providers = [_anthropic(settings), *map(_agent, AGENTS), _local(settings)]
+    chosen = {settings.member(job)[0].provider for job in JOBS}
+    services = [_service(one) for one in SERVICES if one.variable or one.provider in chosen]
+    providers = [_anthropic(settings), *services, *map(_agent, AGENTS), _local(settings)]
     return [_git(), _gh(), *providers, verdict, _store()]
 
 
 def installed_models() -> list[str]:
-    """What `--model` could name here without an API key."""
-    specs: list[str] = [agent.provider for agent in AGENTS if agent.installed]
+    """What `--model` could name here without an Anthropic key."""
+    specs = [*(agent.provider for agent in AGENTS if agent.installed), *offered_models()]
     try:
         server = _local_server(_settings()[0])
     except NoModelError:
@@ -96,6 +99,14 @@ def _anthropic(settings: Settings) -> Examined:
     except NoModelError as error:
         return _failed("anthropic", error, "Set ANTHROPIC_API_KEY.")
     return Examined("anthropic", True, f"{key_variable() or 'a profile'}, for {where} (not tried)")
+
+
+def _service(service: Service) -> Examined:
+    try:
+        service.check_extra()
+    except NoModelError as error:
+        return _failed(service.provider, error)
+    return Examined(service.provider, True, f"{service.variable or 'installed'} (not tried)")
 
 
 def _agent(agent: Agent) -> Examined:

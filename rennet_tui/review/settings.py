@@ -15,7 +15,13 @@ Job = Literal[
 ]  # fmt: skip
 JOBS: tuple[Job, ...] = get_args(Job)
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
-ProviderName = Literal["anthropic", "claude-code", "codex", "local", "none"]
+ProviderName = Literal[
+    "anthropic", "openai", "bedrock", "vertex", "claude-code", "codex", "local", "none"
+]
+MODEL_FORMS = (
+    "NAME, anthropic:NAME, openai:NAME, bedrock:NAME, vertex:NAME, claude-code[:NAME], "
+    "codex[:NAME], local:NAME or none"
+)
 WorkerName = Literal["builtin", "claude-code", "codex", "manual"]
 
 
@@ -35,11 +41,8 @@ def parse_model(spec: str) -> ModelSpec:
     provider = next((known for known in get_args(ProviderName) if known == prefix.lower()), None)
     if provider is None and prefix and not colon:
         return ModelSpec("anthropic", prefix)
-    if provider is None or (provider == "local" and not name):
-        raise ValueError(
-            f"'{spec}' names no model: use NAME, anthropic:NAME, claude-code[:NAME], "
-            "codex[:NAME], local:NAME or none"
-        )
+    if provider is None or (provider in ("openai", "bedrock", "vertex", "local") and not name):
+        raise ValueError(f"'{spec}' names no model: use {MODEL_FORMS}")
     return ModelSpec(provider, name or (DEFAULT_MODEL if provider == "anthropic" else ""))
 
 

@@ -1,29 +1,43 @@
 """What tokens cost, from the offline price list."""
 
+import os
 import re
+from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
+from typing import Any, NamedTuple
 
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import JOBS, ModelSpec, Settings
 from rennet_tui.review.usage import Spend, Tokens
 
-GATEWAY_NAME = re.compile(r"(?:.*[/.])?(claude-.+?)(?:-v\d+(?::\d+)?|[@:\[].*)?", re.IGNORECASE)
+SELLERS = {"anthropic": "anthropic", "bedrock": "aws", "vertex": "google", "openai": "openai"}
+"""The price list's name for each metered provider."""
+CLAUDE_NAME = re.compile(r"(?:.*[/.])?(claude-.+?)(?:-v\d+(?::\d+)?|[@:\[].*)?", re.IGNORECASE)
 """A model's own name inside one such as `anthropic/claude-…` or `us.anthropic.claude-…-v1:0`."""
+GPT_NAME = re.compile(r"(?:.*/)?((?:gpt-|o)\d.*)")
+
+
+class Listed(NamedTuple):
+    """A model's entry in the price list."""
+
+    name: str
+    seller: str
+    window: int | None
 
 
 def price(spec: ModelSpec, tokens: Tokens) -> Spend:
-    """Only the API is always metered. Other providers and unknown models get no dollars."""
-    if spec.provider != "anthropic":
+    """Only the APIs are always metered. Other providers and unknown models get no dollars."""
+    if not (listed := _listed(spec, os.environ.get("OPENAI_BASE_URL", ""))):
         return Spend(tokens=tokens)
-    sent = tokens.sent
-    name = inner[1] if (inner := GATEWAY_NAME.fullmatch(spec.name)) else spec.name
-    try:
-        usd = _list_price(name, sent, tokens.output, tokens.cache_read, tokens.cache_creation)
-        uncached = _list_price(name, sent, tokens.output, 0, 0)
-    except LookupError:
-        return Spend(tokens=tokens)
-    return Spend(tokens=tokens, usd=usd, saved_usd=uncached - usd)
+    sent, output = tokens.sent, tokens.output
+    usd = _list_price(listed, sent, output, tokens.cache_read, tokens.cache_creation)
+    return Spend(tokens=tokens, usd=usd, saved_usd=_list_price(listed, sent, output, 0, 0) - usd)
+
+
+def listed_window(spec: ModelSpec) -> int | None:
+    listed = _listed(spec, os.environ.get("OPENAI_BASE_URL", ""))
+    return listed.window if listed else None
 
 
 def dollars(spec: ModelSpec, tokens: Tokens) -> Decimal:
@@ -39,15 +53,38 @@ def check_budget(settings: Settings) -> None:
         if spec.provider != "none" and price(spec, Tokens()).usd is None:
             raise RennetError(
                 f"A budget needs a price, and {spec} has none. "
-                "Leave out the budget, or choose a priced model of the Anthropic API."
+                "Leave out the budget, or choose a priced model of an API."
             )
 
 
+@lru_cache(maxsize=64)
+def _listed(spec: ModelSpec, openai_url: str) -> Listed | None:
+    """The model on its service's own list, or else, behind a gateway, on its maker's."""
+    if spec.provider not in SELLERS:
+        return None
+    from genai_prices import Usage, calc_price
+
+    places: list[tuple[str, dict[str, Any]]] = []
+    if spec.provider == "openai" and openai_url:
+        places.append((spec.name, {"provider_api_url": openai_url}))
+    else:
+        places.append((spec.name, {"provider_id": SELLERS[spec.provider]}))
+    if claude := CLAUDE_NAME.fullmatch(spec.name):
+        places.append((claude[1], {"provider_id": "anthropic"}))
+    elif gpt := GPT_NAME.fullmatch(spec.name):
+        places.append((gpt[1], {"provider_id": "openai"}))
+    for name, seller in places:
+        with suppress(LookupError):
+            found = calc_price(Usage(), name, **seller)
+            return Listed(name, found.provider.id, found.model.context_window)
+    return None
+
+
 @lru_cache(maxsize=256)
-def _list_price(model: str, sent: int, output: int, read: int, written: int) -> Decimal:
+def _list_price(model: Listed, sent: int, output: int, read: int, written: int) -> Decimal:
     from genai_prices import Usage, calc_price
 
     usage = Usage(
         input_tokens=sent, output_tokens=output, cache_read_tokens=read, cache_write_tokens=written
     )
-    return calc_price(usage, model, provider_id="anthropic").total_price
+    return calc_price(usage, model.name, provider_id=model.seller).total_price

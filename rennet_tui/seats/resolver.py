@@ -27,6 +27,9 @@ from rennet_tui.seats.sitting import (
 
 PROVIDERS = {
     "anthropic": ("api", "Api"),
+    "bedrock": ("clouds", "Bedrock"),
+    "vertex": ("clouds", "Vertex"),
+    "openai": ("openai_api", "OpenAi"),
     "local": ("local", "Local"),
     "claude-code": ("claude_code", "ClaudeCode"),
     "codex": ("codex", "Codex"),

@@ -3,7 +3,7 @@
 import pytest
 
 from rennet_tui.engine.doctor import examine, installed_models
-from rennet_tui.seats.providers import agents, local_server
+from rennet_tui.seats.providers import agents, local_server, services
 from tests.servers.local import MODEL, LocalServer
 from tests.servers.loopback import KEY
 
@@ -38,6 +38,14 @@ def test_a_key_is_found_but_neither_tried_nor_shown(server):
     assert anthropic.ok and server.url in anthropic.detail
     assert KEY not in anthropic.detail
     assert server.requests == []
+
+
+def test_another_services_key_is_offered_with_or_without_its_extra(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setattr(services, "find_spec", lambda name: None)
+
+    assert "pip install '.[openai]'" in found()["openai"].remedy
+    assert installed_models() == ["openai:gpt-6.2-sol"]
 
 
 def test_gh_must_be_signed_in_and_its_token_is_not_shown(programs):

@@ -66,6 +66,18 @@ class Exchange(BaseHTTPRequestHandler):
         self.wfile.write("".join(frames).encode())
 
 
+class Relay:
+    """Passes an exchange in another API's form off as one with the Messages API."""
+
+    path = "/v1/messages"
+
+    def __init__(self, exchange):
+        self.exchange = exchange
+
+    def __getattr__(self, name):
+        return getattr(self.exchange, name)
+
+
 class Listener(ThreadingHTTPServer):
     request_queue_size = 128
 

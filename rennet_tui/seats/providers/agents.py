@@ -10,6 +10,7 @@ from pathlib import Path
 
 from rennet_tui.review.settings import ProviderName
 from rennet_tui.seats.providers.faults import quoted
+from rennet_tui.seats.providers.services import install_remedy
 from rennet_tui.seats.request import NoModelError, SeatError, TooLongError
 from rennet_tui.seats.sitting import UnknownModelError
 
@@ -51,7 +52,7 @@ class Agent:
 
     @property
     def install_remedy(self) -> str:
-        return f"In Rennet's clone, run: pip install '.[{self.provider}]'"
+        return install_remedy(self.provider)
 
     def check_version(self) -> None:
         """Refuses the user's own program if it is too old. It runs the program, so it is slow."""

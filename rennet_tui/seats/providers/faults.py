@@ -1,25 +1,33 @@
-"""Says what a failed request to a Messages API means, and whether to try it again."""
+"""Says what a failed request to a model's API means, and whether to try it again."""
 
 import math
 import re
 import time
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from types import ModuleType
+from typing import Any
 
 from rennet_tui.review.text import one_line
 from rennet_tui.seats.request import NoModelError, SeatError, TooLongError
 from rennet_tui.seats.retries import RetryableError, limit_error, stall_error
 from rennet_tui.seats.sitting import UnknownModelError
 
-if TYPE_CHECKING:
-    from anthropic import AnthropicError, APIStatusError
-
-TOO_LONG = re.compile(r"prompt is too long|exceeds? .*context (size|window|limit|length)", re.I)
+TOO_LONG = re.compile(
+    r"(prompt|input) is too long|maximum context length|input token count.* exceeds"
+    r"|exceeds? .*context (size|window|limit|length)",
+    re.IGNORECASE,
+)
+"""Few services give this refusal a code of its own."""
 QUOTED_WIDTH = 300
 SPEND_CAPS = (
     "enforced_spend_limit_reached",
     "contract_spend_limit_reached",
     "linked_organization_spend_limit_reached",
+    "insufficient_quota",
+    "credit_balance_exhausted",
+    "organization_spend_limit_exceeded",
+    "project_spend_limit_exceeded",
+    "api_key_spend_limit_exceeded",
 )
 STATUS_OF_EVENT = {
     "invalid_request_error": 400,
@@ -28,16 +36,28 @@ STATUS_OF_EVENT = {
     "permission_error": 403,
     "rate_limit_error": 429,
     "overloaded_error": 529,
+    "validationException": 400,
+    "throttlingException": 429,
 }
 
 
 @dataclass(frozen=True)
 class Endpoint:
+    """A service that requests go to, and what to tell the user when they fail."""
+
+    sdk: ModuleType
+    """`anthropic` or `openai`, whose errors have the same names and meanings."""
     url: str = field(repr=False)
     stall_seconds: float
     key_remedy: str
     down_remedy: str
     secret: str = field(default="", repr=False)
+    credential_errors: tuple[type[Exception], ...] = ()
+    """What the client raises where it cannot sign a request."""
+
+    @property
+    def errors(self) -> tuple[type[Exception], ...]:
+        return self.sdk.APIError, *self.credential_errors
 
     @property
     def address(self) -> str:
@@ -64,27 +84,28 @@ def broken(
     return RetryableError(reason, last, wait=wait)
 
 
-def never_billed(error: "AnthropicError") -> bool:
-    import anthropic
-
-    if isinstance(error, anthropic.APIStatusError):
-        return error.status_code != 200
-    return _unreachable(error) or not isinstance(error, anthropic.APIError)
+def bad_credentials(error: Exception, secret: str = "") -> NoModelError:
+    return NoModelError(f"The credentials do not work: {quoted(str(error), secret)}.")
 
 
-def fault_of(error: "AnthropicError", endpoint: Endpoint, model: str) -> Exception:
-    import anthropic
+def never_billed(error: Exception, endpoint: Endpoint) -> bool:
+    if isinstance(error, endpoint.sdk.APIStatusError):
+        return bool(error.status_code != 200)
+    return _unreachable(error) or not isinstance(error, endpoint.sdk.APIError)
 
-    if isinstance(error, anthropic.APIStatusError):
-        return _refusal(error, endpoint, model)
+
+def fault_of(error: Exception, endpoint: Endpoint, model: str) -> Exception:
+    sdk = endpoint.sdk
     if _unreachable(error):
         down = NoModelError(f"Nothing answers at {endpoint.address}. {endpoint.down_remedy}")
         return RetryableError("no connection", down, retries=2)
-    if isinstance(error, anthropic.APITimeoutError):
+    if isinstance(error, sdk.APITimeoutError):
         return stall_error(endpoint.address, endpoint.stall_seconds)
-    if isinstance(error, anthropic.APIError):
+    if isinstance(error, sdk.APIConnectionError):
         return broken("connection dropped", endpoint)
-    return NoModelError(f"The credentials do not work: {quoted(str(error), endpoint.secret)}.")
+    if isinstance(error, sdk.APIError):
+        return _refusal(error, endpoint, model)
+    return bad_credentials(error, endpoint.secret)
 
 
 def _unreachable(error: Exception) -> bool:
@@ -94,13 +115,20 @@ def _unreachable(error: Exception) -> bool:
     return isinstance(error.__cause__, (*never_sent, httpx2.ProxyError))
 
 
-def _refusal(error: "APIStatusError", endpoint: Endpoint, model: str) -> Exception:
-    status, address = error.status_code, endpoint.address
+def _refusal(error: Any, endpoint: Endpoint, model: str) -> Exception:
+    """An error that the service sent, as its response or inside a stream."""
+    response, address = getattr(error, "response", None), endpoint.address
+    code = getattr(error, "error_code", None) or getattr(error, "code", None) or ""
+    status = response.status_code if response else 200
     if status == 200:
-        status = STATUS_OF_EVENT.get(error.type or "", 500)
-    said = quoted(error.api_message or error.message, endpoint.secret)
-    wait = _seconds(error.response.headers.get("retry-after"))
-    if error.error_code in SPEND_CAPS:
+        status = (
+            int(code)
+            if code.isdecimal()
+            else STATUS_OF_EVENT.get(str(getattr(error, "type", "")), 500)
+        )
+    said = quoted(_message_in(error.body) or error.message, endpoint.secret)
+    wait = _seconds(response.headers.get("retry-after")) if response else None
+    if code in SPEND_CAPS:
         return NoModelError(f"The account's spend limit was reached: {said}.")
     if status == 413 or TOO_LONG.search(said):
         return TooLongError(f"The prompt is too long for {model}: {said}.")
@@ -118,6 +146,15 @@ def _refusal(error: "APIStatusError", endpoint: Endpoint, model: str) -> Excepti
     if status >= 500 or status in (408, 409):
         return broken(f"server error {status}", endpoint, detail=said, wait=wait)
     return SeatError(f"The request was refused by {address}: {said}.")
+
+
+def _message_in(body: object) -> str:
+    match body:
+        case {"message": str(message)}:
+            return message
+        case {"error": inner} | [inner]:
+            return _message_in(inner)
+    return ""
 
 
 def _seconds(header: str | None) -> float | None:

@@ -7,19 +7,20 @@ import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from types import ModuleType
 from typing import TypeVar
 
 T = TypeVar("T")
 
 
-def import_sdk(name: str) -> None:
+def import_sdk(name: str) -> ModuleType:
     """An SDK defines thousands of classes and no garbage, so collecting meanwhile is wasted."""
     # With no handler its log goes to standard error, across the screen.
     logging.getLogger(name).addHandler(logging.NullHandler())
     collecting = gc.isenabled()
     gc.disable()
     try:
-        importlib.import_module(name)
+        return importlib.import_module(name)
     finally:
         gc.freeze()
         if collecting:

@@ -1,6 +1,7 @@
 """The `local` provider: llama.cpp or Ollama, through the Messages API that both serve."""
 
 import asyncio
+from collections.abc import AsyncGenerator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 from rennet_tui.review.settings import Settings
 from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.providers.api import CONNECT_SECONDS, SAFE_OUTPUT
-from rennet_tui.seats.providers.chat import chat_body, chat_events
+from rennet_tui.seats.providers.chat import chat_body, message_events
 from rennet_tui.seats.providers.faults import Endpoint
 from rennet_tui.seats.providers.loading import import_sdk, in_background, result_of
 from rennet_tui.seats.providers.local_server import (
@@ -18,9 +19,15 @@ from rennet_tui.seats.providers.local_server import (
     LocalServer,
     find_server,
 )
-from rennet_tui.seats.providers.messages import Conversation, first_body
+from rennet_tui.seats.providers.messages import (
+    ANSWER_TOOL,
+    Conversation,
+    first_body,
+    open_stream,
+    stream_messages,
+)
 from rennet_tui.seats.providers.stream import Json
-from rennet_tui.seats.request import Request
+from rennet_tui.seats.request import Request, compact
 from rennet_tui.seats.retries import NO_PINGS_FACTOR
 from rennet_tui.seats.sitting import ModelFacts, Sitting, not_an_agent
 
@@ -28,7 +35,6 @@ if TYPE_CHECKING:
     import httpx2
     from anthropic import AsyncAnthropic
 
-ANSWER_TOOL = "answer"
 SMALLEST_WINDOW = 4096
 """Tokens assumed where a server does not say. It is the least that Ollama gives a model."""
 SENT_HEADERS = ("host", "accept", "content-type", "content-length", "anthropic-version")
@@ -52,23 +58,28 @@ class Local:
 
     async def run(self, request: Request, sitting: Sitting) -> str:
         server, client = await self._server()
+        import anthropic
+
         name, model = sitting.spec.name, await self._model(sitting.spec.name)
         window = (await self.describe(name)).window
         sitting.remote_host = model.remote_host
         most = min(window // 4, SAFE_OUTPUT)
         endpoint = Endpoint(
+            sdk=anthropic,
             url=server.url,
             stall_seconds=self._stall_seconds,
             key_remedy="Rennet sends a local server no key: start it without one.",
             down_remedy=START_REMEDY,
         )
-        talk = partial(Conversation, client, endpoint, request, sitting, window=window)
-        if not model.calls_tools:
-            conversation = talk(chat_body(request, name, most), send=chat_events)
-        elif request.schema:
-            conversation = talk(_by_tool(request, name, most), answer_tool=ANSWER_TOOL)
-        else:
-            conversation = talk(first_body(request, name, most))
+        # Both servers ignore an output format on the Messages API, but not on their chat one.
+        by_tool = model.calls_tools and bool(request.schema)
+        asked = request if model.calls_tools else _without_tools(request)
+        body = first_body(asked, name, most, by_tool=by_tool)
+        if by_tool:
+            body["tool_choice"] = {"type": "any"}
+        send = partial(stream_messages if model.calls_tools else _stream_chat, client)
+        answer_tool = ANSWER_TOOL if by_tool else None
+        conversation = Conversation(endpoint, send, request, sitting, body, answer_tool, window)
         if self._one_at_a_time.locked():
             sitting.say("waiting for the local server")
         async with self._one_at_a_time:
@@ -109,12 +120,17 @@ class Local:
         )
 
 
-def _by_tool(request: Request, model: str, max_tokens: int) -> Json:
-    """Both servers ignore an output format, so the schema goes as the arguments of a tool."""
-    asked = replace(request, task=f"{request.task}\n\n{prompt('answer-by-tool')}")
-    body = first_body(asked, model, max_tokens)
-    answer = {"name": ANSWER_TOOL, "input_schema": request.schema}
-    return body | {"tools": [*body.get("tools", ()), answer], "tool_choice": {"type": "any"}}
+def _without_tools(request: Request) -> Request:
+    """The server's grammar holds such a model to the schema, but shows it nothing of it."""
+    told = prompt("answer-without-tools", schema=compact(request.schema)) if request.schema else ""
+    return replace(request, tools=(), system="\n\n".join(filter(None, [request.system, told])))
+
+
+async def _stream_chat(client: "AsyncAnthropic", body: Json) -> AsyncGenerator[Json, None]:
+    async with await open_stream(client, "/v1/chat/completions", chat_body(body)) as stream:
+        events = stream.raw_events(stream.response)
+        async for event in message_events(e.json() async for e in events if e.data[:1] == "{"):
+            yield event
 
 
 async def _strip(request: "httpx2.Request") -> None:

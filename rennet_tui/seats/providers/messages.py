@@ -1,4 +1,7 @@
-"""A seat on the Messages API: the request's layout, its streamed turns and the tool loop."""
+"""A seat on any API: the request's layout, its streamed turns and the tool loop.
+
+All of it is in the Messages API's terms. A provider of another API translates them.
+"""
 
 import asyncio
 import json
@@ -10,6 +13,7 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from rennet_tui.review.bounds import size
+from rennet_tui.review.settings import Effort
 from rennet_tui.review.usage import Tokens
 from rennet_tui.seats.collector import OpenTurn
 from rennet_tui.seats.estimates import next_input
@@ -29,22 +33,42 @@ from rennet_tui.seats.retries import RetryableError, retrying, stall_error
 from rennet_tui.seats.sitting import Sitting, closing_note
 
 if TYPE_CHECKING:
-    from anthropic import AsyncAnthropic, AsyncStream
+    from anthropic import AsyncAnthropic, AsyncAnthropicBedrock, AsyncAnthropicVertex, AsyncStream
 
+    Client = AsyncAnthropic | AsyncAnthropicBedrock | AsyncAnthropicVertex
+
+ANSWER_TOOL = "answer"
 BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
 OPEN_BYTES_PER_TOKEN = 3
 """About the least that code comes to on the open models, whose tokens are larger than Claude's."""
 
 
-def first_body(request: Request, model: str, max_tokens: int) -> Json:
-    """Everything up to the packet's breakpoint is the same for every seat on one change."""
+def first_body(
+    request: Request,
+    model: str,
+    max_tokens: int,
+    *,
+    effort: Effort | None = None,
+    by_tool: bool = False,
+) -> Json:
+    """Everything up to the packet's breakpoint is the same for every seat on one change.
+
+    With `by_tool`, the schema goes as the arguments of `ANSWER_TOOL`, not as the output format.
+    """
 
     def text(content: str, *, cached: bool) -> list[Json]:
         mark = BREAKPOINT if cached else {}
         return [{"type": "text", "text": content, **mark}] if content.strip() else []
 
-    blocks = text(request.packet, cached=request.shares_packet) + text(request.task, cached=False)
-    prefix = {"tools": tool_definitions(request), "system": text(request.system, cached=True)}
+    task, tools = request.task, tool_definitions(request)
+    output: Json = {"effort": effort} if effort else {}
+    if by_tool:
+        task += f"\n\n{prompt('answer-by-tool')}"
+        tools.append({"name": ANSWER_TOOL, "input_schema": request.schema})
+    elif request.schema:
+        output["format"] = {"type": "json_schema", "schema": request.schema}
+    blocks = text(request.packet, cached=request.shares_packet) + text(task, cached=False)
+    prefix = {"tools": tools, "system": text(request.system, cached=True), "output_config": output}
     return {
         "model": model,
         "max_tokens": max_tokens,
@@ -54,17 +78,22 @@ def first_body(request: Request, model: str, max_tokens: int) -> Json:
     }
 
 
-async def open_stream(client: "AsyncAnthropic", path: str, body: Json) -> "AsyncStream[Json]":
+def sendable(body: Json) -> Json:
+    """A copy that can be encoded, though a file's name in it need not be UTF-8."""
+    copy: Json = json.loads(compact(body).encode(errors="replace"))
+    return copy
+
+
+async def open_stream(client: "Client", path: str, body: Json) -> "AsyncStream[Json]":
     """Its events are plain dicts, which cost far less than the SDK's typed ones."""
     from anthropic import AsyncStream
 
-    content = compact(body).encode(errors="replace")  # a file's name need not be UTF-8
     return await client.post(
-        path, content=content, cast_to=object, stream=True, stream_cls=AsyncStream[Json]
+        path, body=sendable(body), cast_to=object, stream=True, stream_cls=AsyncStream[Json]
     )
 
 
-async def message_events(client: "AsyncAnthropic", body: Json) -> AsyncGenerator[Json, None]:
+async def stream_messages(client: "Client", body: Json) -> AsyncGenerator[Json, None]:
     async with await open_stream(client, "/v1/messages", body) as events:
         async for event in events:
             yield event
@@ -72,8 +101,9 @@ async def message_events(client: "AsyncAnthropic", body: Json) -> AsyncGenerator
 
 @dataclass
 class Conversation:
-    client: "AsyncAnthropic"
     endpoint: Endpoint
+    send: Callable[[Json], AsyncGenerator[Json, None]]
+    """Sends a request's body, and gives the response's events."""
     request: Request
     sitting: Sitting
     body: Json
@@ -81,7 +111,6 @@ class Conversation:
     """The tool whose arguments are the answer, on a server that has no output format."""
     window: int | None = None
     """Tokens, for a server that would cut a longer prompt without a word."""
-    send: Callable[["AsyncAnthropic", Json], AsyncGenerator[Json, None]] = message_events
 
     _most_output: int = field(init=False)
     _least_output: int = field(default=0, init=False)
@@ -168,17 +197,16 @@ class Conversation:
         return response, turn.tokens
 
     async def _stream(self, turn: OpenTurn, response: Response) -> None:
-        import anthropic
         import httpx2
 
         try:
-            async with aclosing(self.send(self.client, self.body)) as events:
+            async with aclosing(self.send(self.body)) as events:
                 async for event in events:
                     response.take(event)
                     if event["type"] == "message_start":
                         self._begin(turn, event["message"].get("model"))
-        except anthropic.AnthropicError as error:
-            turn.rejected = never_billed(error)
+        except self.endpoint.errors as error:
+            turn.rejected = never_billed(error, self.endpoint)
             raise fault_of(error, self.endpoint, self.sitting.spec.name) from None
         except httpx2.TimeoutException:
             raise stall_error(self.endpoint.address, self.endpoint.stall_seconds) from None
@@ -189,8 +217,8 @@ class Conversation:
 
     def _begin(self, turn: OpenTurn, model: object) -> None:
         sitting = self.sitting
-        # A local server names the model's file, which says less than the user's own name for it.
-        if model and isinstance(model, str) and sitting.spec.provider != "local":
+        # A local server names the model's file, and a cloud leaves out the region that prices it.
+        if model and isinstance(model, str) and sitting.spec.provider in ("anthropic", "openai"):
             turn.name_model(sitting.spec._replace(name=model))
         sitting.begin(self.request)
         # The response opens with the input's real count, which may leave less for the output.

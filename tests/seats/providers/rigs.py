@@ -4,6 +4,7 @@ import asyncio
 from contextlib import contextmanager
 from functools import reduce
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,8 +14,10 @@ from rennet_tui.seats.providers.agents import CLAUDE_CODE, CODEX, Agent
 from rennet_tui.seats.request import Request, Tool
 from rennet_tui.seats.resolver import Seats
 from tests.servers import messages, responses
+from tests.servers.chat import ChatServer
+from tests.servers.clouds import BedrockServer, VertexServer
 from tests.servers.local import MODEL, LocalServer, empty_reply_by
-from tests.servers.loopback import call, text
+from tests.servers.loopback import KEY, call, text
 
 SCHEMA = {
     "type": "object",
@@ -23,7 +26,14 @@ SCHEMA = {
     "additionalProperties": False,
 }
 PACKET = "".join(f"+ line {number} of the change\n" for number in range(1500))
-ANSWER_TOOLS = {"local": "answer", "claude-code": "StructuredOutput"}
+ANSWER_TOOLS = {"local": "answer", "compatible": "answer", "claude-code": "StructuredOutput"}
+SERVICES = {
+    "openai": ("openai", "openai:gpt-6.2-sol"),
+    "compatible": ("openai", "openai:open-model"),
+    "bedrock": ("boto3", "bedrock:us.anthropic.claude-sonnet-5-6"),
+    "vertex": ("google.auth", "vertex:claude-sonnet-5-6"),
+}
+"""The module that each needs, and its model."""
 slow_claude = pytest.param("claude-code", marks=pytest.mark.slow)
 slow_codex = pytest.param("codex", marks=pytest.mark.slow)
 
@@ -102,7 +112,17 @@ def rigged(provider, monkeypatch):
     monkeypatch.setattr(Agent, "program", None)
     if agent and not agent.usable:
         pytest.skip(f"needs the {provider} extra")
+    module, model = SERVICES.get(provider, (None, provider))
+    if module:
+        pytest.importorskip(module)
+    if provider == "vertex":
+        signed_in = SimpleNamespace(token=KEY, expired=False)
+        monkeypatch.setattr("google.auth.default", lambda scopes: (signed_in, None))
     server = {
+        "openai": ChatServer,
+        "compatible": lambda: ChatServer(empty_reply_by("answer"), service="other"),
+        "bedrock": BedrockServer,
+        "vertex": VertexServer,
         "anthropic": messages.MessagesServer,
         "local": LocalServer,
         "claude-code": lambda: messages.MessagesServer(empty_reply_by("StructuredOutput")),
@@ -117,5 +137,5 @@ def rigged(provider, monkeypatch):
         if provider == "local":
             yield Rig(provider, server, model=f"local:{MODEL}", local_url=server.url)
         else:
-            yield Rig(provider, server, model=provider)
+            yield Rig(provider, server, model=model)
         assert server.turned_back == []

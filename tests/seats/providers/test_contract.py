@@ -13,11 +13,11 @@ from rennet_tui.seats.request import (
     SeatError,
     TooLongError,
 )
-from tests.seats.providers.rigs import PACKET, request, slow_claude, slow_codex, until
+from tests.seats.providers.rigs import PACKET, SERVICES, request, slow_claude, slow_codex, until
 from tests.servers.loopback import KEY, text
 
 pytestmark = pytest.mark.parametrize(
-    "rig", ["anthropic", "local", slow_claude, slow_codex], indirect=True
+    "rig", ["anthropic", *SERVICES, "local", slow_claude, slow_codex], indirect=True
 )
 
 
@@ -42,7 +42,7 @@ def test_a_seat_reads_with_a_tool_answers_and_counts_every_token(rig):
     usage = rig.review.usage()
     assert usage.tokens.total == rig.server.tokens_served
     assert usage.tokens.cache_read > len(PACKET) / 4
-    assert (usage.usd is not None) == (rig.provider in ("anthropic", "claude-code"))
+    assert (usage.usd is not None) == (rig.provider not in ("local", "compatible", "codex"))
     assert "read a.py" in rig.activity
     assert rig.review.activity == {}
 

@@ -1,0 +1,173 @@
+"""What is particular to OpenAI, the services that are compatible with it, Bedrock and Vertex."""
+
+import asyncio
+import json
+from decimal import Decimal
+
+import pytest
+
+from rennet_tui.review.settings import parse_model
+from rennet_tui.review.usage import Tokens
+from rennet_tui.seats.prices import price
+from rennet_tui.seats.providers import services
+from rennet_tui.seats.providers.chat import chat_body, message_events
+from rennet_tui.seats.request import BudgetError, NoModelError
+from tests.seats.providers.rigs import PACKET, SCHEMA, request
+from tests.servers.loopback import KEY, text
+
+
+def on(*providers):
+    return pytest.mark.parametrize("rig", providers, indirect=True)
+
+
+def translated(*chunks):
+    async def stream():
+        for chunk in chunks:
+            yield chunk
+
+    async def events():
+        return [event async for event in message_events(stream())]
+
+    return asyncio.run(events())
+
+
+@on("openai")
+@pytest.mark.parametrize("model", ["gpt-5.5", "gpt-6.2-sol"])
+def test_openais_models_get_the_output_format_and_share_one_cached_prefix(rig, model):
+    for task in ("Draft one.", "Draft another."):
+        rig.run(request(task), model=f"openai:{model}", effort="max")
+
+    first, second = rig.server.chats
+    assert first["response_format"]["json_schema"]["schema"] == SCHEMA
+    assert first["prompt_cache_key"] == second["prompt_cache_key"]
+    assert first["reasoning_effort"] == "xhigh" and "max_completion_tokens" not in first
+    assert rig.server.bills[1].read > len(PACKET)
+    assert rig.server.headers[0]["authorization"] == f"Bearer {KEY}"
+
+
+@on("compatible")
+def test_a_server_of_ones_own_needs_no_key_and_tells_its_window(rig, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY")
+    rig.server.window = 54_321
+    rig.script([text({"title": "In text"})])
+
+    assert json.loads(rig.run()) == {"title": "In text"}
+    assert rig.drive(lambda seats: seats.seat("flagged").window()) == 54_321
+
+
+@on("openai", "bedrock", "vertex")
+def test_the_budget_is_a_ceiling(rig):
+    rig.server.thinking_tokens = 100_000
+
+    with pytest.raises(BudgetError):
+        rig.run(budget="0.15")
+
+    assert Decimal("0.1") < rig.review.usage().usd <= Decimal("0.15")
+
+
+@on("openai")
+def test_a_spend_cap_is_not_retried(rig):
+    rig.server.fail("spend_cap")
+
+    with pytest.raises(NoModelError, match="spend limit was reached: scripted spend_cap"):
+        rig.run()
+
+    assert len(rig.server.requests) == 1
+
+
+@on("openai", "bedrock", "vertex")
+@pytest.mark.parametrize("fault", ["error_event", "drop", "empty"])
+def test_a_fault_inside_a_stream_is_retried(rig, fault):
+    rig.server.fail(fault, 1)
+
+    assert rig.run()
+    assert [turn.state for turn in rig.turns] == ["unreported", "reported"]
+
+
+@pytest.mark.parametrize(
+    ("rig", "unset", "words"),
+    [
+        ("openai", ["OPENAI_API_KEY", "OPENAI_BASE_URL"], "Set OPENAI_API_KEY"),
+        ("bedrock", ["AWS_REGION"], "Set AWS_REGION"),
+        ("bedrock", ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"], "No AWS credentials"),
+        ("vertex", ["CLOUD_ML_REGION"], "Set CLOUD_ML_REGION"),
+        ("vertex", ["ANTHROPIC_VERTEX_PROJECT_ID"], "Set ANTHROPIC_VERTEX_PROJECT_ID"),
+    ],
+    indirect=["rig"],
+)
+def test_what_is_not_set_up_is_named(rig, monkeypatch, unset, words):
+    for name in unset:
+        monkeypatch.delenv(name)
+
+    with pytest.raises(NoModelError, match=words):
+        rig.run()
+
+
+@on("openai", "bedrock", "vertex")
+def test_a_missing_extra_gives_the_install_command(rig, monkeypatch):
+    monkeypatch.setattr(services, "find_spec", lambda name: None)
+
+    with pytest.raises(NoModelError, match=rf"pip install '\.\[{rig.provider}\]'"):
+        rig.run()
+
+
+@on("openai")
+def test_with_no_model_chosen_a_key_is_offered_and_not_used(rig, monkeypatch):
+    assert services.offered_models() == []
+    with monkeypatch.context() as patched:
+        patched.delenv("OPENAI_BASE_URL")
+        assert services.offered_models() == ["openai:gpt-6.2-sol"]
+
+    with pytest.raises(NoModelError, match="No model: set ANTHROPIC_API_KEY"):
+        rig.run(model=None)
+
+    assert rig.server.chats == []
+
+
+@pytest.mark.parametrize(
+    ("url", "model", "usd"),
+    [
+        ("", "openai:gpt-5", "0.125"),
+        ("https://openrouter.ai/api/v1", "openai:openai/gpt-5", "0.125"),
+        ("https://gateway.example/v1", "openai:openai/gpt-5", "0.125"),
+        ("https://gateway.example/v1", "openai:anthropic/claude-sonnet-5-6", "0.2"),
+        ("https://gateway.example/v1", "openai:gpt-oss-20b", None),
+        ("", "bedrock:us.anthropic.claude-sonnet-5-6", "0.22"),
+        ("", "vertex:claude-sonnet-5-6", "0.2"),
+    ],
+)
+def test_a_model_is_priced_by_the_service_that_runs_it(monkeypatch, url, model, usd):
+    monkeypatch.setenv("OPENAI_BASE_URL", url)
+
+    got = price(parse_model(model), Tokens(input=100_000)).usd
+
+    assert got == (usd and Decimal(usd))
+
+
+def test_deepseeks_cached_tokens_and_geminis_thinking_are_counted_once():
+    usage = {"prompt_tokens": 100, "completion_tokens": 5, "total_tokens": 150}
+    chunk = {
+        "choices": [{"finish_reason": "stop"}],
+        "usage": usage | {"prompt_cache_hit_tokens": 60},
+    }
+
+    counts = translated(chunk)[-1]["usage"]
+
+    assert list(counts.values()) == [40, 60, 0, 50]
+
+
+def test_calls_at_one_index_stay_apart_and_go_back_with_what_the_service_attached():
+    def call(key, **more):
+        return {"index": 0, "id": key, "function": {"name": "read", "arguments": "{}"}, **more}
+
+    signed = {"extra_content": {"google": {"thought_signature": "s"}}}
+    delta = {"tool_calls": [call("a", **signed), call("b")]}
+    events = translated({"choices": [{"delta": delta}]})
+    blocks = [event["content_block"] for event in events if "content_block" in event]
+    content = [{"type": "thinking", "thinking": "Hm."}, *blocks]
+    body = {"model": "m", "max_tokens": 1, "stream": True}
+
+    [sent] = chat_body(body | {"messages": [{"role": "assistant", "content": content}]})["messages"]
+
+    assert sent["reasoning_content"] == "Hm."
+    assert [(c["id"], "extra_content" in c) for c in sent["tool_calls"]] == [("a", 1), ("b", 0)]
