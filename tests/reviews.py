@@ -2,11 +2,11 @@
 
 import asyncio
 
-from rennet_tui.engine.opening import Opening
 from rennet_tui.engine.resuming import resume
+from rennet_tui.engine.targets.loader import ReviewLoader
+from rennet_tui.review.boards.verdict import verdict_of
 from rennet_tui.review.change import Target
 from rennet_tui.review.settings import Settings
-from rennet_tui.review.verdict import verdict_of
 from tests.replies import job_of
 
 QUEUE = {
@@ -34,7 +34,7 @@ def modules(count, lines=40, folders=1):
 
 
 def opened(target=None, fresh=False, **settings):
-    return Opening(target or Target(), Settings(**settings), fresh=fresh).session()
+    return ReviewLoader(target or Target(), Settings(**settings), fresh=fresh).session()
 
 
 def complete(session, work):

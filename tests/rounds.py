@@ -25,7 +25,7 @@ def ask(session, text="Cancel the timer", path="queue/retry.py", line=2, finding
 
 def work(session, command=MEND, order=None):
     """Gives the round."""
-    session.settings = session.settings.but(worker_command=command)
+    session.settings = session.settings.replace(worker_command=command)
     complete(session, run_round(session, "command", order))
     return session.review.rounds[-1]
 

@@ -6,23 +6,24 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from rennet_tui.changes import credentials, limits
-from rennet_tui.changes.attributes import base_attributes
-from rennet_tui.changes.diffs import FileDiff, changed_files, check_sizes, file_diffs
-from rennet_tui.changes.encodings import decode_diffs, has_escapes, is_utf8
-from rennet_tui.changes.endpoints import endpoints
-from rennet_tui.changes.files import file_change
+from rennet_tui.changes.diff.encodings import decode_diffs, has_escapes, is_utf8
+from rennet_tui.changes.diff.git_diff import FileDiff, changed_files, check_sizes, file_diffs
+from rennet_tui.changes.file_change import file_change
+from rennet_tui.changes.git import limits
+from rennet_tui.changes.git.attributes import base_attributes
+from rennet_tui.changes.git.objects import SUBMODULE, empty_tree, list_tree, object_git, read_blobs
+from rennet_tui.changes.git.partial_clone import fetch_objects, is_partial, missing_objects
+from rennet_tui.changes.git.private_paths import PrivatePaths
+from rennet_tui.changes.git.repository import Repository, decoded
+from rennet_tui.changes.git.worktree import Snapshot, is_dirty, snapshot, staged_tree
 from rennet_tui.changes.intent import commit_messages, spec_files
-from rennet_tui.changes.narrowing import Narrowing
-from rennet_tui.changes.objects import SUBMODULE, empty_tree, list_tree, object_git, read_blobs
-from rennet_tui.changes.partial import fetch_objects, is_partial, missing_objects
-from rennet_tui.changes.private import PrivatePaths
-from rennet_tui.changes.provenance import with_claims_tested
-from rennet_tui.changes.repository import Repository, decoded
+from rennet_tui.changes.noise.provenance import with_claims_tested
+from rennet_tui.changes.secrets import credentials
 from rennet_tui.changes.submodules import submodule_diffs
-from rennet_tui.changes.targets import with_literal_brackets
-from rennet_tui.changes.tree import Tree
-from rennet_tui.changes.worktree import Snapshot, is_dirty, snapshot, staged_tree
+from rennet_tui.changes.targets.endpoints import endpoints
+from rennet_tui.changes.targets.narrowing import Narrowing
+from rennet_tui.changes.targets.parsing import with_literal_brackets
+from rennet_tui.changes.tree.reader import Tree
 from rennet_tui.review.change import Change, FileChange, Target
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import counted
@@ -81,7 +82,7 @@ def _capture(
 
 
 def _from_patch(target: Target, patch: bytes, exclude: Sequence[str]) -> Change:
-    from rennet_tui.changes.patches import split_patch
+    from rennet_tui.changes.diff.patches import split_patch
 
     name = "standard input" if target.spec == "-" else Path(target.spec).name
     diffs, intent = split_patch(patch, name)
@@ -205,7 +206,7 @@ def _file_changes(
         if diff.path in private or diff.old_path in private:
             named = FileDiff(diff.path, diff.old_path, diff.status, note="once ignored by git")
             named.identity = diff.new_blob or ""
-            return file_change(named, taken).but(withheld="ignored", noise=None)
+            return file_change(named, taken).replace(withheld="ignored", noise=None)
         before, after = (attributes.get(p, {}) for p in (diff.old_path or diff.path, diff.path))
         file = file_change(diff, taken, dict(before.items() & after.items()), old)
         diff.runs = []
@@ -229,12 +230,12 @@ def _with_unread(files: list[FileChange], work: Snapshot, partial: bool) -> list
     for path, size in work.too_large.items():
         note = f"untracked, {size >> 10:,} KiB: add it to git to have it read"
         file = file_change(FileDiff(path, status="added", note=note), taken)
-        unread[path] = file.but(withheld=file.withheld or "too large")
+        unread[path] = file.replace(withheld=file.withheld or "too large")
     for file in files:
         if file.path in work.unencrypted and file.new_blob:
             diff = FileDiff(file.path, file.old_path, file.status, note="not yet encrypted")
             diff.identity = file.new_blob
-            unread[file.path] = file_change(diff, taken).but(withheld="credentials", noise=None)
+            unread[file.path] = file_change(diff, taken).replace(withheld="credentials", noise=None)
     if not unread:
         return files
     merged = sorted(({file.path: file for file in files} | unread).items())

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from rennet_tui.changes.credentials import mask
-from rennet_tui.changes.repository import Repository, decoded
+from rennet_tui.changes.git.repository import Repository, decoded
+from rennet_tui.changes.secrets.credentials import mask
 from rennet_tui.review.change import FileChange, Statement
 
 COMMITS = 50

@@ -7,10 +7,10 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from rennet_tui.changes import credentials
 from rennet_tui.changes.checkpoints.listing import git_paths
-from rennet_tui.changes.literals import is_secret_value
-from rennet_tui.changes.repository import Repository
+from rennet_tui.changes.git.repository import Repository
+from rennet_tui.changes.secrets import credentials
+from rennet_tui.changes.secrets.literals import is_secret_value
 from rennet_tui.review.errors import RennetError
 
 FILE_BYTES = 262_144

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from rennet_tui.changes.diffs import FileDiff, file_diffs
-from rennet_tui.changes.objects import SUBMODULE, empty_tree
-from rennet_tui.changes.repository import Repository
-from rennet_tui.changes.scratch import share_objects
-from rennet_tui.changes.worktree import Snapshot
+from rennet_tui.changes.diff.git_diff import FileDiff, file_diffs
+from rennet_tui.changes.git.objects import SUBMODULE, empty_tree
+from rennet_tui.changes.git.repository import Repository
+from rennet_tui.changes.git.scratch import share_objects
+from rennet_tui.changes.git.worktree import Snapshot
 
 
 def submodule_diffs(

@@ -31,7 +31,7 @@ def session_from(args: Namespace) -> api.Session:
     return session
 
 
-def opening_from(args: Namespace) -> api.Opening:
+def opening_from(args: Namespace) -> api.ReviewLoader:
     """The target's review, not yet captured."""
     settings = settings_from(args)
     target = api.parse_target(
@@ -45,7 +45,7 @@ def opening_from(args: Namespace) -> api.Opening:
     if args.patch == "-" and (sys.stdin is None or is_terminal(sys.stdin)):
         raise RennetError("--patch - reads a diff from a pipe: git diff | rennet --patch -")
     patch = api.read_patch(args.patch) if args.patch is not None else None
-    return api.Opening(target, settings, patch=patch, fresh=args.fresh)
+    return api.ReviewLoader(target, settings, patch=patch, fresh=args.fresh)
 
 
 def say_which(review: Review) -> None:

@@ -10,13 +10,13 @@ from typing import Any, TypeVar
 
 from rennet_tui.cli.output import is_terminal, say, show_status
 from rennet_tui.engine.api import Background, Session
-from rennet_tui.review.boards import LENSES
-from rennet_tui.review.generations import BoardSettled
+from rennet_tui.review.boards.elements import LENSES
+from rennet_tui.review.boards.generations import BoardSettled
 from rennet_tui.review.model import Event
-from rennet_tui.review.run_text import reset_time
 from rennet_tui.review.runs import RunAdvanced, resumes_at
 from rennet_tui.review.state import ActivityChanged, Review
 from rennet_tui.review.text import counted, one_line
+from rennet_tui.review.wording.runs import reset_time
 
 T = TypeVar("T")
 

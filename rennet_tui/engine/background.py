@@ -43,7 +43,7 @@ class Background:
         self._loop.close()
 
 
-async def aside(blocking: Callable[[], T]) -> T:
+async def run_in_thread(blocking: Callable[[], T]) -> T:
     """Like `asyncio.to_thread`, but quitting does not wait for it."""
     return await asyncio.wrap_future(in_background(blocking))
 

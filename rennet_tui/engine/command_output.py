@@ -3,9 +3,9 @@
 import re
 from collections import deque
 
-from rennet_tui.changes import credentials
+from rennet_tui.changes.git.repository import Repository
 from rennet_tui.changes.known_secrets import KnownSecrets
-from rennet_tui.changes.repository import Repository
+from rennet_tui.changes.secrets import credentials
 from rennet_tui.forge.logs import uncoloured
 
 READ_CHARACTERS = 4_000

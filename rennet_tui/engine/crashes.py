@@ -8,7 +8,7 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
-from rennet_tui.changes.credentials import mask
+from rennet_tui.changes.secrets.credentials import mask
 from rennet_tui.engine.settings import data_folder
 from rennet_tui.review.errors import CrashError
 

@@ -3,12 +3,12 @@
 import asyncio
 from collections.abc import Callable, Sequence
 
-from rennet_tui.engine.drafts.briefings import briefing_of
+from rennet_tui.engine.drafts.context import prompt_context_of
 from rennet_tui.engine.session import Session
-from rennet_tui.review.boards import Element
+from rennet_tui.review.boards.elements import Element
 from rennet_tui.review.settings import Job
-from rennet_tui.seats.lint import to_element
-from rennet_tui.seats.reply import Item, prose_so_far
+from rennet_tui.seats.replies.lint import to_element
+from rennet_tui.seats.replies.schema import Item, prose_so_far
 
 
 async def consult(
@@ -24,11 +24,11 @@ async def consult(
     `hunks` are those that the job concerns. `on_text` gets the answer's prose as it arrives.
     """
     seat = session.seats.seat(job)
-    briefing = await briefing_of(session)
-    packet = await briefing.small_packet(seat, hunks)
+    prompt_context = await prompt_context_of(session)
+    packet = await prompt_context.small_packet(seat, hunks)
     show = (lambda text: on_text(prose_so_far(text))) if on_text else None
-    items = await briefing.ask(seat, packet, task, on_text=show)
-    citations = briefing.citations()
+    items = await prompt_context.ask(seat, packet, task, on_text=show)
+    citations = prompt_context.citations()
     return await asyncio.to_thread(
         lambda: [to_element(item, citations)[0] for item in items if isinstance(item, Item)]
     )

@@ -2,7 +2,7 @@
 
 import secrets
 
-from rennet_tui.changes.tree import TreeError
+from rennet_tui.changes.tree.reader import TreeError
 from rennet_tui.engine.jobs import consult
 from rennet_tui.engine.runs import stoppable
 from rennet_tui.engine.session import Session
@@ -28,7 +28,7 @@ async def answer(session: Session, text: str, anchor: Anchor) -> Question:
 
     def update(**changes: str) -> None:
         nonlocal question
-        question = question.but(**changes)
+        question = question.replace(**changes)
         session.emit(QuestionUpdated(question=question))
 
     update()

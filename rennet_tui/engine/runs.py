@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager
 from decimal import Decimal
 
-from rennet_tui.engine.claims import BusyError, claim
 from rennet_tui.engine.crashes import record_crash
+from rennet_tui.engine.locks import BusyError, claim
 from rennet_tui.engine.session import Session
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.model import Event
@@ -56,7 +56,7 @@ async def running(session: Session, work: Work) -> AsyncIterator[int]:
         if isinstance(error, LimitError):
             ending = [LimitHit(run=run.number, until=error.until)]
         failed = RunEnded(run=run.number, outcome="failed", reason=str(error))
-        ending.append(failed.but(lacks_model=isinstance(error, NoCredentialsError)))
+        ending.append(failed.replace(lacks_model=isinstance(error, NoCredentialsError)))
     except Exception as error:
         ending = [RunEnded(run=run.number, outcome="failed", reason=str(record_crash(error)))]
     finally:

@@ -9,11 +9,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rennet_tui.changes.repository import Repository
+from rennet_tui.changes.git.repository import Repository
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.asks import AskAdded, AsksMarked
+from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.errors import RennetError
-from rennet_tui.review.generations import Generation
 from rennet_tui.review.model import Event
 from rennet_tui.review.reading import FindingDismissed, FindingRestored
 from rennet_tui.review.runs import RunEnded
@@ -23,8 +23,8 @@ from rennet_tui.review.summary import summarize
 from rennet_tui.store.log import News, Store
 
 if TYPE_CHECKING:
-    from rennet_tui.changes.tree import Tree
-    from rennet_tui.seats.briefing import Briefing
+    from rennet_tui.changes.tree.reader import Tree
+    from rennet_tui.seats.prompt_context import PromptContext
     from rennet_tui.seats.resolver import Seats
 
 Listener = Callable[[Review, Event], object]
@@ -49,7 +49,7 @@ class Session:
         self.review = Review(id=review_id)
         self.trees: dict[int, Tree] = {}
         """Each generation's files, by its number. A fresh capture's can read uncommitted work."""
-        self.briefing: Briefing | None = None
+        self.prompt_context: PromptContext | None = None
         """What the latest generation's prompts are built from, once a seat has needed it."""
         self._position = 0
         self._listeners: list[Listener] = []
@@ -80,7 +80,7 @@ class Session:
     def use(self, settings: Settings) -> None:
         """Seats resolved from now on follow these settings. The budget goes on counting."""
         self.settings = settings
-        self.briefing = None
+        self.prompt_context = None
         if "seats" in self.__dict__:
             self.seats.settings = settings
 
@@ -104,7 +104,7 @@ class Session:
 
     def tree(self, generation: Generation | None = None) -> Tree:
         """The captured files of a generation, by default the latest."""
-        from rennet_tui.changes.tree import Tree
+        from rennet_tui.changes.tree.reader import Tree
 
         generation = generation or self.review.latest
         if generation.number not in self.trees:

@@ -60,7 +60,7 @@ def load_settings(**options: object) -> Settings:
 def check_spending(settings: Settings) -> None:
     """Refuses a budget that could not be kept, before anything runs."""
     if settings.budget is not None:
-        from rennet_tui.seats.prices import check_budget
+        from rennet_tui.seats.usage.prices import check_budget
 
         check_budget(settings)
 

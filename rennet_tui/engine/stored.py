@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from rennet_tui.changes.repository import Repository
-from rennet_tui.engine.claims import recover
-from rennet_tui.engine.review_ids import Reviews
+from rennet_tui.changes.git.repository import Repository
+from rennet_tui.engine.locks import recover
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import data_folder
+from rennet_tui.engine.targets.review_ids import Reviews
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import Settings
 from rennet_tui.review.summary import Summary

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from rennet_tui.changes.repository import Repository, decoded
+from rennet_tui.changes.git.repository import Repository, decoded
 from rennet_tui.forge.addresses import parse_remote
 from rennet_tui.forge.protocol import Forge, ForgeError
 from rennet_tui.forge.remotes import configured, remote_urls

@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import Any, get_args
 from urllib.parse import quote
 
-from rennet_tui.changes.credentials import mask
+from rennet_tui.changes.secrets.credentials import mask
 from rennet_tui.forge.addresses import Address
 from rennet_tui.forge.gh import ForbiddenError, Gh
 from rennet_tui.forge.protocol import Home, MissingError, PostedReview, Write
 from rennet_tui.review.change import Side
-from rennet_tui.review.description import Description
 from rennet_tui.review.errors import RennetError
-from rennet_tui.review.outgoing import Outgoing
+from rennet_tui.review.pending_review import PendingReview
 from rennet_tui.review.pulls import Check, CheckState, Comment, PullRequest
 from rennet_tui.review.threads import ForgeThread, Spot
+from rennet_tui.review.wording.pull_description import Description
 
 BODY_CHARACTERS = 65_536
 """GitHub's limit on a review's body, a comment and a description."""
@@ -108,10 +108,10 @@ class GitHub:
             for told in self._gh.pages(f"{self._repo}/pulls/{number}/reviews")
         ]
 
-    def review_parts(self, outgoing: Outgoing) -> list[Outgoing]:
+    def review_parts(self, outgoing: PendingReview) -> list[PendingReview]:
         return outgoing.parts(INLINE_COMMENTS, BODY_CHARACTERS)
 
-    def review_write(self, outgoing: Outgoing) -> Write:
+    def review_write(self, outgoing: PendingReview) -> Write:
         comments = []
         for (path, side, line, end_line), text in outgoing.inline:
             span = {"start_line": line, "start_side": SIDES[side]} if end_line else {}

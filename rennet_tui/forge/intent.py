@@ -45,4 +45,4 @@ def issue_statement(forge: Forge, number: int) -> Statement:
 def _bounded(source: str, text: str, limit: int) -> Statement:
     """HTML comments go: they hold a template's hints, and no reader on the forge sees them."""
     masked = statement(source, _UNSEEN.sub("", text))
-    return masked.but(text=bound_text(masked.text, limit=limit))
+    return masked.replace(text=bound_text(masked.text, limit=limit))

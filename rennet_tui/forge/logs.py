@@ -3,7 +3,7 @@
 import re
 from itertools import groupby
 
-from rennet_tui.changes.credentials import mask
+from rennet_tui.changes.secrets.credentials import mask
 from rennet_tui.review.bounds import bound_line, last_lines
 
 READ_CHARACTERS = 300_000

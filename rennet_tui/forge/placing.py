@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from rennet_tui.changes.diffs import FileDiff, Run, changed_files, file_diffs
-from rennet_tui.changes.repository import Repository
-from rennet_tui.changes.tree import Tree
+from rennet_tui.changes.diff.git_diff import FileDiff, Run, changed_files, file_diffs
+from rennet_tui.changes.git.repository import Repository
+from rennet_tui.changes.tree.reader import Tree
 from rennet_tui.review.anchors import Anchor, NumberedLines
 from rennet_tui.review.change import Change, FileChange, Side
-from rennet_tui.review.outgoing import Remark
+from rennet_tui.review.pending_review import Remark
 from rennet_tui.review.threads import Spot
 
 FILE_DIFF_LINES = 20_000
@@ -38,7 +38,7 @@ def placed(
         if remark.anchor is None or remark.kind == "reply":
             return remark
         found = _spot(remark.anchor, reviewed, shown, diffs)
-        return remark.but(spot=found) if isinstance(found, Spot) else remark.but(why=found)
+        return remark.replace(spot=found) if isinstance(found, Spot) else remark.replace(why=found)
 
     return [place(remark) for remark in remarks]
 

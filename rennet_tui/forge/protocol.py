@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple, Protocol
 
-from rennet_tui.review.description import Description
 from rennet_tui.review.errors import IncompleteError, RennetError
-from rennet_tui.review.outgoing import Outgoing
+from rennet_tui.review.pending_review import PendingReview
 from rennet_tui.review.pulls import Check, PullRequest
 from rennet_tui.review.threads import ForgeThread
+from rennet_tui.review.wording.pull_description import Description
 
 
 class MissingError(RennetError):
@@ -84,10 +84,10 @@ class Forge(Protocol):
 
     def reviews(self, number: int) -> list[PostedReview]: ...
 
-    def review_parts(self, outgoing: Outgoing) -> list[Outgoing]:
+    def review_parts(self, outgoing: PendingReview) -> list[PendingReview]:
         """The post as one review, or as several where the forge takes none so large."""
 
-    def review_write(self, outgoing: Outgoing) -> Write: ...
+    def review_write(self, outgoing: PendingReview) -> Write: ...
 
     def reply_write(self, number: int, thread: str, text: str) -> Write: ...
 

@@ -1,6 +1,6 @@
 """Fetches a pull request's commits. Only objects are written: no ref, FETCH_HEAD or file."""
 
-from rennet_tui.changes.repository import FETCH, GitError, Repository
+from rennet_tui.changes.git.repository import FETCH, GitError, Repository
 from rennet_tui.forge.addresses import parse_pull, parse_remote
 from rennet_tui.forge.protocol import ForgeError
 from rennet_tui.review.pulls import PullRequest

@@ -97,14 +97,14 @@ def relocated(
     path = moved_path(anchor.path, before, after)
     if anchor.code is None and anchor.hunk is not None:
         heir = _heir(anchor.hunk, before, after.by_path.get(path))
-        return heir or anchor.but(lost=True)
+        return heir or anchor.replace(lost=True)
     return follow(anchor, after, path, lines(path, anchor.side))
 
 
 def follow(anchor: Anchor, change: Change, path: str, lines: NumberedLines) -> Anchor:
     """Where the anchor's code is in `change`. `lines` is its side of the file now at `path`."""
     if anchor.code is None or anchor.line is None:
-        return anchor.but(path=path, lost=not lines and path not in change.by_path)
+        return anchor.replace(path=path, lost=not lines and path not in change.by_path)
     was = anchor.line
 
     def likeness(number: int) -> tuple[int, int]:
@@ -118,7 +118,7 @@ def follow(anchor: Anchor, change: Change, path: str, lines: NumberedLines) -> A
         end = anchor.end_line and min(anchor.end_line + best - was, max(lines))
         return line_anchor(change, lines, path, best, end, anchor.side)
     nearest = max(lines, key=likeness, default=was)
-    return anchor.but(path=path, line=nearest, end_line=None, hunk=None, lost=True)
+    return anchor.replace(path=path, line=nearest, end_line=None, hunk=None, lost=True)
 
 
 def _heir(hunk_id: str, before: Change, file: FileChange | None) -> Anchor | None:

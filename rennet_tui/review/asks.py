@@ -3,7 +3,7 @@
 from typing import Literal
 
 from rennet_tui.review.anchors import Anchor
-from rennet_tui.review.generations import GenerationStarted
+from rennet_tui.review.boards.generations import GenerationStarted
 from rennet_tui.review.model import Event, Frozen
 
 AskState = Literal["staged", "addressed", "partial", "untouched", "posted", "withdrawn"]
@@ -49,12 +49,15 @@ def fold_asks(asks: dict[str, Ask], event: Event) -> dict[str, Ask]:
             ask = Ask(id=key, text=event.text, anchor=event.anchor, finding=event.finding)
             return {**asks, key: ask}
         case AskEdited() if event.ask in asks:
-            return {**asks, event.ask: asks[event.ask].but(text=event.text)}
+            return {**asks, event.ask: asks[event.ask].replace(text=event.text)}
         case AsksMarked():
             return {
-                key: ask.but(state=event.states.get(key, ask.state)) for key, ask in asks.items()
+                key: ask.replace(state=event.states.get(key, ask.state))
+                for key, ask in asks.items()
             }
         case GenerationStarted():
             moved = event.moved_asks
-            return {key: ask.but(anchor=moved.get(key, ask.anchor)) for key, ask in asks.items()}
+            return {
+                key: ask.replace(anchor=moved.get(key, ask.anchor)) for key, ask in asks.items()
+            }
     return asks

@@ -5,11 +5,11 @@ from functools import cache
 from typing import NamedTuple
 
 from rennet_tui.review.anchors import Anchor
-from rennet_tui.review.basis import Basis, Lookup
-from rennet_tui.review.boards import LENSES, Board, Element, Lens, rule_element
+from rennet_tui.review.boards.basis import Basis, Lookup
+from rennet_tui.review.boards.elements import LENSES, Board, Element, Lens, rule_element
+from rennet_tui.review.boards.generations import Generation
+from rennet_tui.review.boards.numbering import Numbering
 from rennet_tui.review.change import Change, Hunk
-from rennet_tui.review.generations import Generation
-from rennet_tui.review.numbering import Numbering
 from rennet_tui.review.state import Review
 
 CONTEXT_LINES = 2
@@ -63,7 +63,7 @@ def first_boards(
     def updated(key: str) -> Element:
         finding = last.elements[key]
         citations = tuple(relocate(cite) for cite in finding.citations)
-        return fingerprint(finding.but(citations=citations, age="carried"))
+        return fingerprint(finding.replace(citations=citations, age="carried"))
 
     def has_moved(key: str) -> bool:
         """Whether the code that a finding is about has changed."""
@@ -83,15 +83,15 @@ def first_boards(
             if not moved and not lapses.breaks(ruling.basis, same):
                 return carried
             # Flagged says whether a fix still holds. Other rulings go back to the verifier.
-            carried = carried.but(ruling=None)
+            carried = carried.replace(ruling=None)
             if ruling.outcome != "fixed":
-                return carried.but(age="reworked", stale=not finding.hunks <= same)
+                return carried.replace(age="reworked", stale=not finding.hunks <= same)
             moved = True
         elif ruling and ruling.basis and lapses.breaks(ruling.basis, same):
             basis = lapses.renewed(ruling.basis, frozenset())
-            carried, moved = carried.but(ruling=ruling.but(basis=basis)), True
+            carried, moved = carried.replace(ruling=ruling.replace(basis=basis)), True
         stale = finding.stale or moved or edited or bool(lapses.changed)
-        return carried.but(stale=stale and not is_dismissed)
+        return carried.replace(stale=stale and not is_dismissed)
 
     def carry(lens: Lens, element: Element) -> Element | None:
         if element.kind == "bug":
@@ -101,14 +101,14 @@ def first_boards(
         was = element.citations if element.stale else element.live_citations
         now = tuple(relocate(cite) for cite in was)
         moved = any(c.lost for c in now) or not element.hunks <= same
-        carried = element.but(citations=now, age="carried")
+        carried = element.replace(citations=now, age="carried")
         if element.kind == "noise":
             still = same & element.hunks
             idle = tuple(c for c in now if not c.lost and c.hunk in still)
-            return carried.but(citations=idle) if idle else None
+            return carried.replace(citations=idle) if idle else None
         if not _to_cover(lens, change):
             return None
-        return carried.but(
+        return carried.replace(
             stale=element.stale or moved or (edited and element.kind in MENDED_ANYWHERE)
         )
 
@@ -135,7 +135,7 @@ def first_boards(
             ruled = _numbered(found, old, Numbering(review.generations))
         elif lens == "noise" or not carried:
             found = _intent(change) if lens == "design" else list(by_rule.get(lens, ()))
-            ruled = [element.but(id=_rule_id(lens, n)) for n, element in enumerate(found, 1)]
+            ruled = [element.replace(id=_rule_id(lens, n)) for n, element in enumerate(found, 1)]
         else:
             ruled = []
         board = Board(
@@ -149,7 +149,7 @@ def first_boards(
         )
         boards[lens] = _with_status(lens, board, old, change)
     if change.sent and any(board.due for board in boards.values()):
-        boards["noise"] = _with_status("noise", boards["noise"].but(due=True), Board(), change)
+        boards["noise"] = _with_status("noise", boards["noise"].replace(due=True), Board(), change)
     return boards
 
 
@@ -191,17 +191,17 @@ def _with_status(lens: Lens, board: Board, old: Board, change: Change) -> Board:
     if lens == "design" and not change.intent:
         return Board(status="absent", reason="no stated intent", due=False)
     if board.due and board.covered:
-        return board.but(status="partial", reason="what changed is not drafted yet")
+        return board.replace(status="partial", reason="what changed is not drafted yet")
     if board.due:
         return board
     if lens == "noise" and change.files:
-        return board.but(status="ready", reason="")
+        return board.replace(status="ready", reason="")
     if not _to_cover(lens, change):
         reason = "no file here is sent to a model" if change.files else "nothing changed"
-        return board.but(status="absent", reason=reason)
+        return board.replace(status="absent", reason=reason)
     if board.left_out:
-        return board.but(status="partial", reason=old.reason)
-    return board.but(status="ready", reason="")
+        return board.replace(status="partial", reason=old.reason)
+    return board.replace(status="ready", reason="")
 
 
 def _rule_id(lens: Lens, number: int) -> str:
@@ -230,8 +230,8 @@ def _numbered(found: Sequence[Element], old: Board, numbering: Numbering) -> lis
         for twin in known:
             if (twin.kind, twin.title) == (element.kind, element.title) and _has_all(twin, element):
                 known.remove(twin)
-                elements.append(element.but(id=twin.id, age="carried"))
+                elements.append(element.replace(id=twin.id, age="carried"))
                 break
         else:
-            elements.append(element.but(id=numbering.next("flagged", element.kind)))
+            elements.append(element.replace(id=numbering.next("flagged", element.kind)))
     return elements

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 class Frozen(BaseModel, frozen=True, defer_build=True):
     """An immutable value. Its validator is built on first use, which keeps start-up short."""
 
-    def but(self, **changes: Any) -> Self:
+    def replace(self, **changes: Any) -> Self:
         """A copy with these fields changed, and without the original's cached properties."""
         copy = self.model_copy(update=changes)
         for name in copy.__dict__.keys() - type(self).__pydantic_fields__.keys():

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Literal
 
 from rennet_tui.review.anchors import Anchor
-from rennet_tui.review.generations import GenerationStarted
+from rennet_tui.review.boards.generations import GenerationStarted
 from rennet_tui.review.model import Event, Frozen
 
 CheckState = Literal["failed", "running", "cancelled", "passed", "skipped"]
@@ -200,35 +200,35 @@ def fold_pull(pull: Pull | None, event: Event) -> Pull | None:
         if pull is None or pull.url != event.request.url:
             return Pull(**dict(event.request))
         checks = pull.checks if pull.head == event.request.head else None
-        return pull.but(**dict(event.request), checks=checks, pushed=None)
+        return pull.replace(**dict(event.request), checks=checks, pushed=None)
     if pull is None:
         return None
     match event:
         case PushNoticed():
-            return pull.but(pushed=None if event.head == pull.head else event.head)
+            return pull.replace(pushed=None if event.head == pull.head else event.head)
         case ThreadsRead():
-            return pull.but(threads=event.threads)
+            return pull.replace(threads=event.threads)
         case GenerationStarted(moved_threads=moved) if moved:
-            threads = (t.but(anchor=moved.get(t.id, t.anchor)) for t in pull.threads)
-            return pull.but(threads=tuple(threads))
+            threads = (t.replace(anchor=moved.get(t.id, t.anchor)) for t in pull.threads)
+            return pull.replace(threads=tuple(threads))
         case ChecksRead(head=pull.head):
-            return pull.but(checks=event.checks)
+            return pull.replace(checks=event.checks)
         case ChecksDiagnosed():
-            return pull.but(diagnoses={**pull.diagnoses, **event.diagnoses})
+            return pull.replace(diagnoses={**pull.diagnoses, **event.diagnoses})
         case TroubleChanged():
             troubles = {**pull.troubles, event.part: event.reason}
-            return pull.but(troubles={part: why for part, why in troubles.items() if why})
+            return pull.replace(troubles={part: why for part, why in troubles.items() if why})
         case ReplyChanged():
             replies = {**pull.replies, event.thread: event.reply}
-            return pull.but(replies={key: reply for key, reply in replies.items() if reply})
+            return pull.replace(replies={key: reply for key, reply in replies.items() if reply})
         case RemarkEdited():
-            return pull.but(edits={**pull.edits, event.remark: (event.offered, event.text)})
+            return pull.replace(edits={**pull.edits, event.remark: (event.offered, event.text)})
         case PostSent():
-            return pull.but(posts={**pull.posts, event.post.key: event.post})
+            return pull.replace(posts={**pull.posts, event.post.key: event.post})
         case PostLanded() if event.key in pull.posts:
-            landed = pull.posts[event.key].but(url=event.url)
+            landed = pull.posts[event.key].replace(url=event.url)
             sent = {*landed.asks, *landed.findings}
             waiting = pull.edits.keys() - sent if landed.more_follows else pull.replies.keys()
             edits = {key: edit for key, edit in pull.edits.items() if key in waiting}
-            return pull.but(posts={**pull.posts, event.key: landed}, edits=edits)
+            return pull.replace(posts={**pull.posts, event.key: landed}, edits=edits)
     return pull

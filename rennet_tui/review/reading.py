@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Literal
 
 from rennet_tui.review.anchors import Anchor
-from rennet_tui.review.boards import Element
-from rennet_tui.review.generations import ElementsAccepted, Generation, GenerationStarted
+from rennet_tui.review.boards.elements import Element
+from rennet_tui.review.boards.generations import ElementsAccepted, Generation, GenerationStarted
 from rennet_tui.review.model import Event, Frozen
 
 
@@ -92,14 +92,14 @@ def fold_reading(reading: Reading, event: Event, generations: Sequence[Generatio
     """`generations` already has the event folded in."""
     match event:
         case HunksViewed(viewed=True):
-            return reading.but(viewed=reading.viewed.union(event.hunks))
+            return reading.replace(viewed=reading.viewed.union(event.hunks))
         case HunksViewed():
-            return reading.but(viewed=reading.viewed.difference(event.hunks))
+            return reading.replace(viewed=reading.viewed.difference(event.hunks))
         case FindingDismissed():
             dismissal = Dismissal(reason=event.reason, finding=None)
             for one in generations:
                 if finding := one.elements.get(event.finding):
-                    dismissal = dismissal.but(finding=finding, generation=one.number)
+                    dismissal = dismissal.replace(finding=finding, generation=one.number)
             dismissals = {**reading.dismissals, event.finding: dismissal}
             return _with_dismissals(reading, dismissals, generations)
         case FindingRestored():
@@ -108,9 +108,11 @@ def fold_reading(reading: Reading, event: Event, generations: Sequence[Generatio
         case GenerationStarted() | ElementsAccepted() if reading.dismissals:
             return _with_dismissals(reading, reading.dismissals, generations)
         case DraftSaved():
-            return reading.but(draft=event.draft)
+            return reading.replace(draft=event.draft)
         case QuestionUpdated():
-            return reading.but(questions={**reading.questions, event.question.id: event.question})
+            return reading.replace(
+                questions={**reading.questions, event.question.id: event.question}
+            )
     return reading
 
 
@@ -121,4 +123,4 @@ def _with_dismissals(
     held = {key: one.reason for key, one in dismissals.items() if one.covers(now.get(key))}
     if dismissals is reading.dismissals and held == reading.dismissed:
         return reading
-    return reading.but(dismissals=dismissals, dismissed=held)
+    return reading.replace(dismissals=dismissals, dismissed=held)

@@ -207,13 +207,13 @@ def fold_rounds(rounds: tuple[Round, ...], event: Event) -> tuple[Round, ...]:
 def _advance(now: Round, event: Event) -> Round:
     match event:
         case WorkerSpoke():
-            return now.but(output=event.output)
+            return now.replace(output=event.output)
         case WorkerEnded() if now.receipt is None:
-            return now.but(receipt=event.receipt, result=event.result)
+            return now.replace(receipt=event.receipt, result=event.result)
         case RoundReported() if now.receipt and now.is_open:
-            return now.but(report=event.rows)
+            return now.replace(report=event.rows)
         case RoundUndone() if now.receipt:
-            return now.but(undone=True, undo=event.undo, restoration=event.restoration)
+            return now.replace(undone=True, undo=event.undo, restoration=event.restoration)
         case RoundRedone() if now.undone:
-            return now.but(undone=False, restoration=event.restoration)
+            return now.replace(undone=False, restoration=event.restoration)
     return now

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from rennet_tui.review.generations import GenerationStarted
+from rennet_tui.review.boards.generations import GenerationStarted
 from rennet_tui.review.model import Event, Frozen
 
 Work = Literal["drafting", "working", "reporting"]
@@ -61,15 +61,15 @@ def fold_run(run: Run | None, event: Event) -> Run | None:
         return None
     match event:
         case Stopped() if run.outcome != "done":
-            return run.but(stopped=True)
+            return run.replace(stopped=True)
         case GenerationStarted() if run.outcome is not None:
             return Run(number=run.number, work=run.work, outcome="done")  # its work is moot
         case RunAdvanced(run=run.number) if run.outcome is None:
-            return run.but(work=event.work, estimate=event.estimate)
+            return run.replace(work=event.work, estimate=event.estimate)
         case LimitHit(run=run.number) if run.outcome is None:
-            return run.but(limited_until=max(event.until, run.limited_until or 0))
+            return run.replace(limited_until=max(event.until, run.limited_until or 0))
         case RunEnded(run=run.number) if run.outcome is None:
-            return run.but(
+            return run.replace(
                 outcome=event.outcome, reason=event.reason, lacks_model=event.lacks_model
             )
     return run

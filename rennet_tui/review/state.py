@@ -5,9 +5,15 @@ from typing import Literal
 from pydantic import Field
 
 from rennet_tui.review.asks import Ask, fold_asks
+from rennet_tui.review.boards.evidence import (
+    Evidence,
+    EvidenceAdded,
+    FailedCheck,
+    Opinion,
+    OpinionGiven,
+)
+from rennet_tui.review.boards.generations import Generation, GenerationStarted, fold_generations
 from rennet_tui.review.change import Target
-from rennet_tui.review.evidence import Evidence, EvidenceAdded, FailedCheck, Opinion, OpinionGiven
-from rennet_tui.review.generations import Generation, GenerationStarted, fold_generations
 from rennet_tui.review.model import Event, Frozen
 from rennet_tui.review.pulls import ChecksDiagnosed, ChecksRead, Pull, fold_pull
 from rennet_tui.review.reading import Reading, fold_reading
@@ -89,8 +95,8 @@ def fold(review: Review, event: Event) -> Review:
     if isinstance(event, CHECK_EVENTS) and review.generations:
         failed = (*_failed_here(review), *_failed_on_forge(review))
         if failed != review.latest.failed_checks:
-            latest = review.latest.but(failed_checks=failed)
-            return review.but(generations=(*review.generations[:-1], latest))
+            latest = review.latest.replace(failed_checks=failed)
+            return review.replace(generations=(*review.generations[:-1], latest))
     return review
 
 
@@ -127,26 +133,26 @@ def _failed_on_forge(review: Review) -> list[FailedCheck]:
 def _fold_parts(review: Review, event: Event) -> Review:
     match event:
         case UsageUpdated():
-            return review.but(turns={**review.turns, event.turn.id: event.turn})
+            return review.replace(turns={**review.turns, event.turn.id: event.turn})
         case ActivityChanged():
             busy = {**review.activity, event.job: event.text}
             activity = {job: text for job, text in busy.items() if text}
             warned = review.warned - {event.job}
             if event.kind == "warning" and event.text:
                 warned |= {event.job}
-            return review.but(activity=activity, warned=warned)
+            return review.replace(activity=activity, warned=warned)
         case ReviewOpened():
-            return review.but(root=event.root, branch=event.branch, target=event.target)
+            return review.replace(root=event.root, branch=event.branch, target=event.target)
         case TargetFollowed():
-            return review.but(follows=event.follows)
+            return review.replace(follows=event.follows)
         case EvidenceAdded():
-            return review.but(evidence=(*review.evidence, event.evidence))
+            return review.replace(evidence=(*review.evidence, event.evidence))
         case OpinionGiven():
-            return review.but(opinions=(*review.opinions, event.opinion))
+            return review.replace(opinions=(*review.opinions, event.opinion))
         case RunStarted() | RunEnded():
-            return review.but(run=fold_run(review.run, event), activity={}, warned=frozenset())
+            return review.replace(run=fold_run(review.run, event), activity={}, warned=frozenset())
     generations = fold_generations(review.generations, event)
-    return review.but(
+    return review.replace(
         generations=generations,
         run=fold_run(review.run, event),
         asks=fold_asks(review.asks, event),

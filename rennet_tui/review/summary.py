@@ -1,8 +1,8 @@
 """One stored review in a line, for lists that must not open every review."""
 
+from rennet_tui.review.boards.verdict import verdict_of
 from rennet_tui.review.model import Frozen
 from rennet_tui.review.state import Review
-from rennet_tui.review.verdict import verdict_of
 
 
 class Summary(Frozen, frozen=True):

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from rennet_tui.review.anchors import Anchor, NumberedLines, follow, line_anchor, quote_of
-from rennet_tui.review.boards import Element
+from rennet_tui.review.boards.elements import Element
 from rennet_tui.review.change import Change, Side
 from rennet_tui.review.pulls import Comment, Pull, Thread
 from rennet_tui.review.state import Review

@@ -5,12 +5,12 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
-from rennet_tui.review.basis import Lookup
-from rennet_tui.review.boards import SEVERITIES, Element
-from rennet_tui.seats.briefing import Briefing
-from rennet_tui.seats.lint import Failing, lint
-from rennet_tui.seats.packet import Packet
-from rennet_tui.seats.reply import Item, Misshapen, as_written
+from rennet_tui.review.boards.basis import Lookup
+from rennet_tui.review.boards.elements import SEVERITIES, Element
+from rennet_tui.seats.packet.text import Packet
+from rennet_tui.seats.prompt_context import PromptContext
+from rennet_tui.seats.replies.lint import Failing, lint
+from rennet_tui.seats.replies.schema import InvalidItem, Item, as_written
 from rennet_tui.seats.request import SeatError
 from rennet_tui.seats.resolver import Seat
 from rennet_tui.seats.tasks import Task, repair_task
@@ -25,7 +25,7 @@ class Drafted(NamedTuple):
 
 
 async def draft_board(
-    briefing: Briefing,
+    prompt_context: PromptContext,
     seat: Seat,
     packet: Packet,
     task: Task,
@@ -36,25 +36,27 @@ async def draft_board(
 
     `lookups` gains each look that the seat takes at the code.
     """
-    citations = briefing.citations(packet)
+    citations = prompt_context.citations(packet)
 
-    async def sift(items: Sequence[Item | Misshapen]) -> list[Failing]:
+    async def sift(items: Sequence[Item | InvalidItem]) -> list[Failing]:
         results = await asyncio.to_thread(
             lambda: [lint(item, task.lens, citations, task.earlier) for item in items]
         )
         await accept([result for result in results if isinstance(result, Element)])
         return [result for result in results if isinstance(result, Failing)]
 
-    items = await briefing.ask(seat, packet, task.text, lookups=lookups, on_unfinished=sift)
+    items = await prompt_context.ask(seat, packet, task.text, lookups=lookups, on_unfinished=sift)
     order = [item.id for item in items]
     failing = await sift(items)
     error = None
     if failing:
         frozen = [key for key in order if key not in {item.id for item, _ in failing}]
         try:
-            small = await briefing.small_packet(seat, _concerned(briefing, packet, failing))
+            small = await prompt_context.small_packet(
+                seat, _concerned(prompt_context, packet, failing)
+            )
             words = repair_task(task.lens, failing, frozen)
-            patch = await briefing.ask(seat, small, words, kind="repair", lookups=lookups)
+            patch = await prompt_context.ask(seat, small, words, kind="repair", lookups=lookups)
         except SeatError as failure:
             patch, error = [], failure
         failing = await sift(_patched(items, [item for item, _ in failing], patch))
@@ -62,10 +64,10 @@ async def draft_board(
 
 
 def _patched(
-    drafted: Sequence[Item | Misshapen],
-    failing: Sequence[Item | Misshapen],
-    patch: Sequence[Item | Misshapen],
-) -> list[Item | Misshapen]:
+    drafted: Sequence[Item | InvalidItem],
+    failing: Sequence[Item | InvalidItem],
+    patch: Sequence[Item | InvalidItem],
+) -> list[Item | InvalidItem]:
     """The failing items, mended. No finding is lost because the patch numbers its items anew."""
     merged = {item.id: item for item in failing}
     titles = {item.id: item.title for item in drafted}
@@ -74,18 +76,18 @@ def _patched(
         if item.id not in titles or (old and _mends(old, item)):
             merged[item.id] = item
         elif _weight(item) and item.title not in titles.values() and isinstance(item, Item):
-            merged[f"{item.id} again"] = item.but(id=f"{item.id} again")
+            merged[f"{item.id} again"] = item.replace(id=f"{item.id} again")
         elif mended := next((one for one in failing if one.title == item.title), None):
-            merged[mended.id] = item.but(id=mended.id) if isinstance(item, Item) else mended
+            merged[mended.id] = item.replace(id=mended.id) if isinstance(item, Item) else mended
     return list(merged.values())
 
 
-def _mends(old: Item | Misshapen, new: Item | Misshapen) -> bool:
+def _mends(old: Item | InvalidItem, new: Item | InvalidItem) -> bool:
     """A lesser item with another title is something else, and leaves the finding unmended."""
     return new.title == old.title or _weight(new) >= _weight(old)
 
 
-def _weight(item: Item | Misshapen) -> int:
+def _weight(item: Item | InvalidItem) -> int:
     """0 for what is no finding. Then by severity, with blocking findings above all others."""
     fields = item.model_dump() if isinstance(item, Item) else item.written
     if fields.get("kind") != "bug":
@@ -95,9 +97,11 @@ def _weight(item: Item | Misshapen) -> int:
     return 1 + rank + (len(SEVERITIES) if fields.get("blocks") else 0)
 
 
-def _concerned(briefing: Briefing, packet: Packet, failing: Sequence[Failing]) -> set[str]:
+def _concerned(
+    prompt_context: PromptContext, packet: Packet, failing: Sequence[Failing]
+) -> set[str]:
     """The hunks that the failing items name, or else any one, by which a cached packet is found."""
     written = " ".join(as_written(item) for item, _ in failing)
     numbers = map(int, re.findall(r"\bh(\d{1,9})\b", written))
-    named = {hunk for number in numbers for hunk in briefing.labels.hunks(number, number)}
+    named = {hunk for number in numbers for hunk in prompt_context.labels.hunks(number, number)}
     return named & packet.hunks or set(sorted(packet.hunks)[:1])

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from rennet_tui.changes.credentials import mask
+from rennet_tui.changes.secrets.credentials import mask
 
 _FILE_DIFF = re.compile(r"(?m)^(=== (.+?)(?: \(.*\))?\n)((?:[-+ @\\].*(?:\n|\Z))+)")
 """A file's header and hunks, as `packet` writes them."""

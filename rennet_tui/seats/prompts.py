@@ -4,7 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from rennet_tui.review.boards import Lens
+from rennet_tui.review.boards.elements import Lens
 
 INVESTIGATE = "investigate-before-you-draft"
 _MARKER = re.compile(r"\{\{([a-z-]+)\}\}")

@@ -12,18 +12,18 @@ from rennet_tui.review.model import Event
 from rennet_tui.review.settings import Effort, Job, ModelSpec, ProviderName, Settings
 from rennet_tui.review.state import ActivityChanged, ActivityKind
 from rennet_tui.review.usage import Turn, TurnKind
-from rennet_tui.seats.collector import Collector
 from rennet_tui.seats.masking import mask_prompt
-from rennet_tui.seats.prices import check_budget
-from rennet_tui.seats.request import LimitError, NoModelError, Request
-from rennet_tui.seats.sitting import (
+from rennet_tui.seats.providers.base import (
     VERDICT_JOBS,
+    CallContext,
     ModelFacts,
     Provider,
-    Sitting,
     UnknownModelError,
     prefixes,
 )
+from rennet_tui.seats.request import LimitError, NoModelError, Request
+from rennet_tui.seats.usage.collector import Collector
+from rennet_tui.seats.usage.prices import check_budget
 
 PROVIDERS = {
     "anthropic": ("api", "Api"),
@@ -95,13 +95,13 @@ class Seats:
             await self._providers.popitem()[1].close()
 
     @contextmanager
-    def sitting(self, seat: "Seat") -> Iterator[Sitting]:
+    def call_context(self, seat: "Seat") -> Iterator[CallContext]:
         job, spec = seat.job, seat.spec
         budget = self._collector.budget
         self._busy[job] += 1
         budget.verdict_seats += job in VERDICT_JOBS
         try:
-            yield Sitting(
+            yield CallContext(
                 job=job,
                 spec=spec,
                 effort=seat.effort,
@@ -171,22 +171,22 @@ class Seat:
         on_text: Callable[[str], None] | None = None,
     ) -> str:
         """The final text, not yet validated. `on_text` gets the current turn's text so far."""
-        with self._seats.sitting(self) as sitting:
-            sitting.kind, sitting.on_begin, sitting.on_text = kind, on_begin, on_text
-            return await self._provider.run(request, sitting)
+        with self._seats.call_context(self) as call_context:
+            call_context.kind, call_context.on_begin, call_context.on_text = kind, on_begin, on_text
+            return await self._provider.run(request, call_context)
 
     async def work(self, order: str, folder: Path, on_activity: Callable[[str], None]) -> str:
         """Has a coding agent carry out a work order in `folder`, and gives its last words.
 
         `on_activity` is told of each tool call and retry.
         """
-        with self._seats.sitting(self) as sitting:
-            show = sitting.on_activity
+        with self._seats.call_context(self) as call_context:
+            show = call_context.on_activity
 
             def relay(text: str, kind: ActivityKind) -> None:
                 show(text, kind)
                 if kind != "status":
                     on_activity(text)
 
-            sitting.on_activity = relay
-            return await self._provider.work(mask_prompt(order), folder, sitting)
+            call_context.on_activity = relay
+            return await self._provider.work(mask_prompt(order), folder, call_context)

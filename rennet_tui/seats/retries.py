@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from rennet_tui.review.run_text import reset_time
+from rennet_tui.review.wording.runs import reset_time
 from rennet_tui.seats.request import LimitError, SeatError
 
 BACKOFF = (0.5, 1.0, 2.0, 4.0, 7.0)

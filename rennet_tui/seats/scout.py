@@ -4,7 +4,7 @@ import hashlib
 import re
 from typing import NamedTuple
 
-from rennet_tui.changes.tree import Tree, TreeError
+from rennet_tui.changes.tree.reader import Tree, TreeError
 from rennet_tui.review.bounds import bound_text, size
 from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.request import Request

@@ -3,14 +3,14 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from rennet_tui.review.boards import Board, Element, Lens
+from rennet_tui.review.boards.elements import Board, Element, Lens
 from rennet_tui.review.bounds import Bounded, bound, bound_text
 from rennet_tui.review.text import one_line
-from rennet_tui.seats.citations import Citations
-from rennet_tui.seats.labels import Labels
-from rennet_tui.seats.lint import Failing
+from rennet_tui.seats.packet.labels import Labels
 from rennet_tui.seats.prompts import lens_prompt, prompt
-from rennet_tui.seats.reply import as_written
+from rennet_tui.seats.replies.citations import Citations
+from rennet_tui.seats.replies.lint import Failing
+from rennet_tui.seats.replies.schema import as_written
 
 KNOWN_BYTES = 900
 ELEMENTS_BYTES = 24_000

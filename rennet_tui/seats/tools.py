@@ -6,15 +6,15 @@ from typing import Any
 
 from pydantic import ValidationError, validate_call
 
-from rennet_tui.changes.search import Found
-from rennet_tui.changes.symbols import bare_name, callers, definitions, end_of_definition
-from rennet_tui.changes.tree import Tree
-from rennet_tui.review.basis import Lookup
+from rennet_tui.changes.tree.reader import Tree
+from rennet_tui.changes.tree.search import Found
+from rennet_tui.changes.tree.symbols import bare_name, callers, definitions, end_of_definition
+from rennet_tui.review.boards.basis import Lookup
 from rennet_tui.review.bounds import bound, bound_line, bound_text
 from rennet_tui.review.change import Side
 from rennet_tui.review.errors import RennetError
 from rennet_tui.seats.masking import mask_prompt
-from rennet_tui.seats.packet import INTENT_PATH, intent_text
+from rennet_tui.seats.packet.text import INTENT_PATH, intent_text
 from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.request import Tool
 
@@ -46,7 +46,7 @@ def tree_tools(tree: Tree, note: Callable[[Lookup], object] = lambda lookup: Non
         last = max(lines, default=0)
         stop = min(end or start + READ_LINES - 1, last)
         is_part = start <= stop and (start > 1 or stop < last)
-        note(whole.but(kind="passage", lines=(max(start, 1), stop)) if is_part else whole)
+        note(whole.replace(kind="passage", lines=(max(start, 1), stop)) if is_part else whole)
         text = _numbered(lines, start, stop, READ_BYTES) or "No such lines."
         return f"{text}\n[of {last} lines]" if stop < last or start > last else text
 

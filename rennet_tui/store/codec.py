@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import cache
 
 import rennet_tui.review.state  # noqa: F401  # defines every event
+from rennet_tui.review.boards.generations import GenerationStarted
 from rennet_tui.review.change import FileChange
-from rennet_tui.review.generations import GenerationStarted
 from rennet_tui.review.model import Event, Frozen
 from rennet_tui.store.database import UnknownEventError
 
@@ -23,15 +23,17 @@ def encode(event: Event) -> tuple[str, dict[str, bytes]]:
         return event.model_dump_json(), {}
     bodies = [file.model_dump_json().encode() for file in event.change.files]
     keys = tuple(f"diff:{hashlib.sha256(body).hexdigest()[:24]}" for body in bodies)
-    stored = StoredGeneration(started=event.but(change=event.change.but(files=())), files=keys)
+    stored = StoredGeneration(
+        started=event.replace(change=event.change.replace(files=())), files=keys
+    )
     return stored.model_dump_json(exclude_defaults=True), dict(zip(keys, bodies, strict=True))
 
 
 def decode(kind: str, body: str, file: Callable[[str], FileChange]) -> Event:
     if kind == GenerationStarted.__name__:
         stored = StoredGeneration.model_validate_json(body)
-        change = stored.started.change.but(files=tuple(map(file, stored.files)))
-        return stored.started.but(change=change)
+        change = stored.started.change.replace(files=tuple(map(file, stored.files)))
+        return stored.started.replace(change=change)
     if kind not in _events():
         raise UnknownEventError(kind)
     return _events()[kind].model_validate_json(body)

@@ -15,7 +15,7 @@ from rennet_tui.review.state import ReviewOpened
 from rennet_tui.review.summary import Summary
 from rennet_tui.review.usage import Turn, UsageUpdated
 from rennet_tui.store.codec import decode, encode
-from rennet_tui.store.database import DamagedError, connect, worded, writing
+from rennet_tui.store.database import DamagedError, connect, translate_errors, writing
 
 BLOBS_AT_ONCE = 50
 """Few enough that a key press which stores an event never waits long behind them."""
@@ -34,7 +34,7 @@ class Store:
         self.folder = folder
         self.path = folder / "reviews.db"
         self._lock = threading.RLock()
-        with worded(self.path):
+        with translate_errors(self.path):
             self._db = connect(self.path)
 
     def read(self, review: str, after: int = 0) -> News:
@@ -139,5 +139,5 @@ class Store:
 
     @contextmanager
     def _using(self) -> Iterator[None]:
-        with self._lock, worded(self.path):
+        with self._lock, translate_errors(self.path):
             yield

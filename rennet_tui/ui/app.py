@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.widget import Widget
 
-from rennet_tui.engine.api import Opening, Session
+from rennet_tui.engine.api import ReviewLoader, Session
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.keys import ACTIONS, WORK_WHILE_OPENING
 from rennet_tui.ui.review_screen import ReviewScreen
@@ -38,7 +38,7 @@ class RennetApp(App[Exception]):
         scrollbar-background: $background; }
     """
 
-    def __init__(self, source: Opening | Session) -> None:
+    def __init__(self, source: ReviewLoader | Session) -> None:
         super().__init__()
         self.animation_level = "none"
         for theme in THEMES.values():

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from rennet_tui.review.pulls import CAUSES
-from rennet_tui.review.round_words import tally
 from rennet_tui.review.rounds import open_round
-from rennet_tui.review.run_text import run_shortfall
 from rennet_tui.review.runs import can_resume, can_stop, resumes_at
 from rennet_tui.review.text import counted
+from rennet_tui.review.wording.rounds import tally
+from rennet_tui.review.wording.runs import run_shortfall
 from rennet_tui.ui.boards.asks import draft_title
 from rennet_tui.ui.state import ViewState
 

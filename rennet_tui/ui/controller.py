@@ -13,7 +13,7 @@ from textual.app import App
 from textual.screen import Screen
 
 from rennet_tui.engine import api
-from rennet_tui.engine.api import Opening, Session
+from rennet_tui.engine.api import ReviewLoader, Session
 from rennet_tui.review.anchors import Anchor, follow, line_anchor, moved_path
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.model import Event
@@ -47,8 +47,10 @@ class ReviewController:
     Use it on the UI thread. Only `later` may be called from others.
     """
 
-    def __init__(self, app: App[Any], source: Opening | Session) -> None:
-        preview = source.preview() if isinstance(source, Opening) else source.review.but(id="")
+    def __init__(self, app: App[Any], source: ReviewLoader | Session) -> None:
+        preview = (
+            source.preview() if isinstance(source, ReviewLoader) else source.review.replace(id="")
+        )
         self.app = app
         self.keys = Keymap(source.settings.keys)
         self._state = ViewState(preview, source.settings, self.keys, len(preview.generations))
@@ -191,7 +193,7 @@ class ReviewController:
         failed: Callable[[RennetError], object] | None = None,
     ) -> None:
         """`run`, for a plain function. It gets a thread of its own."""
-        self.run(lambda session: api.aside(partial(work, session)), then, failed)
+        self.run(lambda session: api.run_in_thread(partial(work, session)), then, failed)
 
     def autosave(self, save: Callable[[], object]) -> None:
         """Stores a text as it is typed, off the UI thread. Closing any screen finishes the save."""
@@ -224,8 +226,8 @@ class ReviewController:
     def start(self) -> None:
         """Opens the stored review behind the preview. If it cannot be opened, the app ends."""
         source = self._source
-        load = source.session if isinstance(source, Opening) else lambda: source
-        self._jobs.start(lambda: api.aside(load), self._adopt, self.app.exit)
+        load = source.session if isinstance(source, ReviewLoader) else lambda: source
+        self._jobs.start(lambda: api.run_in_thread(load), self._adopt, self.app.exit)
 
     def switch(self, load: Callable[[], Session]) -> None:
         """Moves on to another review. If that cannot be opened, this one stays."""

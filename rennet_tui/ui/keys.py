@@ -11,7 +11,7 @@ from textual import keys as textual_keys
 from textual.binding import Binding
 
 from rennet_tui.engine import api
-from rennet_tui.review.boards import LENSES
+from rennet_tui.review.boards.elements import LENSES
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import one_line
 

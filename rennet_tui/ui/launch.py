@@ -5,7 +5,7 @@ import gc
 import signal
 import sys
 
-from rennet_tui.engine.api import Opening, Session
+from rennet_tui.engine.api import ReviewLoader, Session
 from rennet_tui.ui.app import RennetApp
 
 SWITCH_SECONDS = 0.001
@@ -14,7 +14,7 @@ COLLECTIONS_BETWEEN_FULL = 1000
 """Makes full garbage collections rare: over a large review, one would delay a key."""
 
 
-def launch(opening: Opening | Session) -> int:
+def launch(opening: ReviewLoader | Session) -> int:
     """Gives the exit code. An error that ends the app is raised once the terminal is restored."""
     app = RennetApp(opening)
     gc.freeze()

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from textual.message import Message
 
 from rennet_tui.review.anchors import Anchor, follow
+from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.change import Change, Side
-from rennet_tui.review.generations import Generation
 from rennet_tui.review.settings import Settings
 from rennet_tui.review.state import Review
 from rennet_tui.ui.keys import Keymap

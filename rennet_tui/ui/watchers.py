@@ -54,7 +54,7 @@ async def _notice_when_target_moves(session: Session, update: Update) -> None:
             continue
         started, seen = time.monotonic(), session.review.latest.change
         try:
-            moved = await api.aside(lambda: api.has_moved(session))
+            moved = await api.run_in_thread(lambda: api.has_moved(session))
         except RennetError:  # a rebase or a checkout may be half done
             moved = False
         cost = time.monotonic() - started
@@ -65,7 +65,7 @@ async def _find_installed_models(session: Session, update: Update) -> None:
     """The search starts other programs, so it waits until a run has failed for want of a model."""
     while session.settings.model is None and not session.review.latest.settled:
         if session.review.run and session.review.run.lacks_model:
-            update(installed_models=await api.aside(lambda: api.installed_models()))
+            update(installed_models=await api.run_in_thread(lambda: api.installed_models()))
             return
         await asyncio.sleep(REVIEW_POLL_SECONDS)
 
@@ -81,7 +81,7 @@ async def _preload_common_actions(_session: Session, _: Update) -> None:
     """Imports them once launch is over, so that their first key need not wait for that."""
     await asyncio.sleep(PRELOAD_AFTER_SECONDS)
     for name in ("navigation", "reading", "asks"):
-        await api.aside(partial(import_module, f"rennet_tui.ui.actions.{name}"))
+        await api.run_in_thread(partial(import_module, f"rennet_tui.ui.actions.{name}"))
 
 
 WATCHERS: list[Watcher] = [

@@ -131,7 +131,7 @@ def time_many_reviews(timer, repo, home):
     turns = [UsageUpdated(turn=turn) for turn in review.turns.values()]
     for number in range(1, STORED_REVIEWS):
         store.append(f"{number:08}", turns, 0)
-        store.index(summarize(review.but(id=f"{number:08}"), at=number))
+        store.index(summarize(review.replace(id=f"{number:08}"), at=number))
     for command in ("list", "usage", "show"):
         timer.run(f"`{command}`", "Seconds", repo, home, command)
 

@@ -3,8 +3,8 @@
 import time
 
 from rennet_tui.changes.capture import capture
-from rennet_tui.changes.credentials import MARK, mask
-from rennet_tui.changes.repository import Repository
+from rennet_tui.changes.git.repository import Repository
+from rennet_tui.changes.secrets.credentials import MARK, mask
 from rennet_tui.review.change import Target
 from tests.benchmarks.real_changes import between
 

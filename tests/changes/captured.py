@@ -5,8 +5,8 @@ from hashlib import shake_128
 from pathlib import Path
 
 from rennet_tui.changes.capture import capture
-from rennet_tui.changes.repository import Repository
-from rennet_tui.changes.targets import parse_target
+from rennet_tui.changes.git.repository import Repository
+from rennet_tui.changes.targets.parsing import parse_target
 
 
 def captured(spec=None, *, exclude=(), preview=False, **options):

@@ -9,8 +9,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from rennet_tui.changes import capture, limits
-from rennet_tui.changes.repository import decoded
+from rennet_tui.changes import capture
+from rennet_tui.changes.git import limits
+from rennet_tui.changes.git.repository import decoded
 from rennet_tui.review.change import Change
 from rennet_tui.review.errors import RennetError
 from tests.changes.captured import applied, captured, changed, numbered, paths, rows
@@ -168,7 +169,7 @@ def test_capturing_leaves_every_byte_of_the_repository(repo, split):
 
 
 def test_scratch_goes_at_exit_or_with_the_next_process_after_a_kill(repo, tmp_path):
-    script = "import os; from rennet_tui.changes.scratch import scratch_folder as s; s()"
+    script = "import os; from rennet_tui.changes.git.scratch import scratch_folder as s; s()"
     temporary = tmp_path / "temporary"
     temporary.mkdir()
     for ending, left in (("; os.kill(os.getpid(), 9)", 1), ("", 0)):
@@ -227,7 +228,7 @@ def test_a_change_past_a_limit_is_refused_until_narrowed(repo, monkeypatch, limi
 
 def test_a_text_file_past_the_limit_is_refused_and_not_called_binary(repo, monkeypatch):
     repo.change({}, {"film.mp4": b"\0" * 2000, "dump.sql": "x\n" * 1000})
-    monkeypatch.setattr("rennet_tui.changes.objects.FILE_BYTES", 1000)
+    monkeypatch.setattr("rennet_tui.changes.git.objects.FILE_BYTES", 1000)
     with pytest.raises(RennetError, match=r"dump\.sql is over"):
         captured()
     assert captured(exclude=["*.sql"]).change.files[0].noise == "binary"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rennet_tui.changes.rules import rule_elements
+from rennet_tui.changes.rules.findings import rule_elements
 from tests.changes.captured import KEY, KEY_HEADER, TOKEN, captured, changed, patched
 
 CONFLICT = "a\n" + "<" * 7 + " HEAD\nb\n=======\nc\n" + ">" * 7 + " topic\n"

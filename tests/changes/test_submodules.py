@@ -2,7 +2,7 @@
 
 import pytest
 
-from rennet_tui.changes import limits
+from rennet_tui.changes.git import limits
 from tests.changes.captured import captured, paths, rows
 from tests.repos import Repo
 

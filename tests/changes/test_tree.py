@@ -5,9 +5,9 @@ from importlib.util import find_spec
 
 import pytest
 
-from rennet_tui.changes import symbols
-from rennet_tui.changes.repository import Repository
-from rennet_tui.changes.tree import Tree, TreeError
+from rennet_tui.changes.git.repository import Repository
+from rennet_tui.changes.tree import symbols
+from rennet_tui.changes.tree.reader import Tree, TreeError
 from tests.changes.captured import captured, numbered
 
 

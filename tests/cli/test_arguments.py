@@ -8,7 +8,7 @@ from typing import get_args
 import pytest
 
 from rennet_tui.cli.arguments import COMMANDS, SHELLS, USAGE_GROUPINGS
-from rennet_tui.review.ledger import Grouping
+from rennet_tui.review.usage_report import Grouping
 
 HEAVY = {"pydantic", "textual", "anthropic", "genai_prices", "pygments", "git", "asyncio"}
 

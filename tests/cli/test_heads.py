@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from rennet_tui.engine.opening import recapture
-from rennet_tui.engine.review_ids import Reviews
 from rennet_tui.engine.stored import open_stored
+from rennet_tui.engine.targets.loader import recapture
+from rennet_tui.engine.targets.review_ids import Reviews
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import Settings
 

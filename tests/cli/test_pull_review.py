@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from rennet_tui.engine.capturing import has_moved
-from rennet_tui.engine.opening import Opening, recapture
 from rennet_tui.engine.settings import load_settings
+from rennet_tui.engine.targets.loader import ReviewLoader, recapture
+from rennet_tui.engine.targets.recapture import has_moved
 from rennet_tui.review.change import Target
 from rennet_tui.review.reading import HunksViewed
 from tests.pulls import AFTER, EDITS, source
@@ -20,7 +20,7 @@ KEY = "ghp_" + "a1B2c3D4e5F6" * 3
 
 
 def opening(spec="7"):
-    return Opening(Target(kind="pull", spec=spec), load_settings())
+    return ReviewLoader(Target(kind="pull", spec=spec), load_settings())
 
 
 def outside_objects(repo):

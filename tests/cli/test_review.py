@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from rennet_tui.review.boards import LENSES
+from rennet_tui.review.boards.elements import LENSES
 from rennet_tui.seats import retries
 from tests.replies import bug, item, job_of, labels_in, seats
 from tests.servers.messages import KEY

@@ -15,9 +15,9 @@ from contextlib import closing, suppress
 import pytest
 
 from rennet_tui.changes.checkpoints.set_aside import set_aside_root
+from rennet_tui.review.boards.verdict import open_findings
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.reading import FindingDismissed
-from rennet_tui.review.verdict import open_findings
 from tests.replies import bug, item, packet_of, seats
 from tests.reviews import ONLY_FLAGGED, reviewed, verdict
 from tests.rounds import ask, undo, work

@@ -2,8 +2,8 @@
 
 import pytest
 
-from rennet_tui.changes import credentials
-from rennet_tui.engine.evidence import run_check
+from rennet_tui.changes.secrets import credentials
+from rennet_tui.engine.checks import run_check
 from rennet_tui.engine.resuming import resume
 from rennet_tui.engine.stored import open_stored
 from rennet_tui.review.settings import Settings

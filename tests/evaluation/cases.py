@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from pydantic import ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.model import Frozen
@@ -19,7 +19,7 @@ REACH = 3
 class Edit(Frozen, frozen=True, extra="forbid"):
     path: str
     find: str
-    replace: str
+    replacement: str = Field(alias="replace")
 
 
 class Place(Frozen, frozen=True, extra="forbid"):
@@ -82,7 +82,7 @@ def plant(case, folder):
     for edit in case.edits:
         text = _text(case, folder, edit.path)
         _offset(case, edit.path, text, edit.find)
-        repo.write({edit.path: text.replace(edit.find, edit.replace)})
+        repo.write({edit.path: text.replace(edit.find, edit.replacement)})
     committer = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.invalid")
     repo.git(*committer, "commit", "-qa", "--amend", "--no-edit")
     repo.git("reflog", "expire", "--expire=now", "--all")

@@ -8,7 +8,7 @@ from tests.evaluation.scoring import USAGE, score, total
 from tests.evaluation.table import text_lines
 
 CLEAN = Case(package="queue", old="1", new="2")
-PLANTED = CLEAN.but(
+PLANTED = CLEAN.replace(
     new="3",
     bug="The guard is gone.",
     edits=(Edit(path="a.py", find="a20 = 1\n", replace=""),),
@@ -63,7 +63,7 @@ def test_a_hit_cites_near_the_fault_or_its_caller(near):
 def test_totals_keep_refuted_findings_and_clean_cases_apart(near):
     folded = [finding("a.py", 30, ruling={"outcome": one}) for one in ("refuted", "duplicate")]
     rows = [
-        score(PLANTED.but(elsewhere=False), review(finding("a.py", 30)), near),
+        score(PLANTED.replace(elsewhere=False), review(finding("a.py", 30)), near),
         score(PLANTED, review(folded=folded), near),
         score(CLEAN, review(finding("a.py", 30, blocks=True, title="False\x1b alarm")), set()),
     ]
@@ -86,7 +86,7 @@ def test_a_failed_review_is_named_and_its_unknown_price_is_not_zero():
 
 def test_text_that_is_there_twice_is_refused(repo, near):
     with pytest.raises(RennetError, match="10 times"):
-        plant(PLANTED.but(edits=(Edit(path="a.py", find="new =", replace=""),)), repo.path)
+        plant(PLANTED.replace(edits=(Edit(path="a.py", find="new =", replace=""),)), repo.path)
 
 
 def test_our_halves_are_alike():

@@ -6,14 +6,14 @@ import pytest
 from markdown_it import MarkdownIt
 
 from rennet_tui.review.anchors import Anchor
-from rennet_tui.review.boards import KINDS, LENSES, Board, Element, Ruling
+from rennet_tui.review.boards.elements import KINDS, LENSES, Board, Element, Ruling
+from rennet_tui.review.boards.evidence import Evidence, Match, Opinion
+from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.change import Change, FileChange, Hunk, Target
-from rennet_tui.review.document import review_document
-from rennet_tui.review.document_parts import places
-from rennet_tui.review.evidence import Evidence, Match, Opinion
-from rennet_tui.review.generations import Generation
 from rennet_tui.review.reading import Reading
 from rennet_tui.review.state import Review
+from rennet_tui.review.wording.document import review_document
+from rennet_tui.review.wording.markdown import places
 
 HERE = Anchor(path="a.py", line=42, hunk="a.py")
 NOT_RUN = Board(reason="no model")
@@ -37,7 +37,7 @@ def document(*elements, files=(), boards=(), title="fix", **fields):
     )
     ready = Board(status="ready", reason="", due=False, covered=frozenset(change.sent))
     drafted = {
-        lens: ready.but(elements=tuple(e for e in elements if e.kind in KINDS[lens]))
+        lens: ready.replace(elements=tuple(e for e in elements if e.kind in KINDS[lens]))
         for lens in LENSES
     }
     generation = Generation(number=1, change=change, boards=drafted | dict(boards))
@@ -106,8 +106,10 @@ def test_a_finding_is_given_whole():
         "- Test: Stop, then wait."
     )
     assert "Stop, then wait. Catches B1: Stop leaves the timer." in found[7]
-    assert "confirmed by the verifier" in document(finding.but(ruling=Ruling(outcome="confirmed")))
-    assert "matched by a rule" in document(finding.but(origin="rule"))
+    assert "confirmed by the verifier" in document(
+        finding.replace(ruling=Ruling(outcome="confirmed"))
+    )
+    assert "matched by a rule" in document(finding.replace(origin="rule"))
 
 
 def test_refuted_and_dismissed_findings_are_folded_with_their_reasons():
@@ -142,7 +144,7 @@ def test_none_found_needs_a_seat_that_looked_at_everything(given, numbers):
 
 
 def test_what_only_a_rule_found_does_not_pass_for_a_full_assessment():
-    board = NOT_RUN.but(elements=(element("H1", "sensitive", origin="rule"),))
+    board = NOT_RUN.replace(elements=(element("H1", "sensitive", origin="rule"),))
 
     surfaces = sections(document(boards={"flagged": board}))[4]
 
@@ -153,7 +155,7 @@ def test_executed_appears_only_for_what_the_host_ran_on_this_generation():
     log = Evidence(generation=1, kind="claimed", source="ci.log", output="all passed")
     ran = Evidence(generation=1, kind="executed", source="make", output="1 failed", exit_code=2)
 
-    unchecked = document(element("B1", "bug"), evidence=(log, ran.but(generation=0)))
+    unchecked = document(element("B1", "bug"), evidence=(log, ran.replace(generation=0)))
 
     assert "executed" not in unchecked.lower() and "The author's claim" in unchecked
     assert "Executed by Rennet: `make`, exit 2.\n\n```text\n1 failed\n```" in document(
@@ -162,10 +164,18 @@ def test_executed_appears_only_for_what_the_host_ran_on_this_generation():
 
 
 def test_places_in_one_file_share_its_name():
-    cited = [HERE, HERE.but(line=50, end_line=52), HERE, HERE.but(side="old"), Anchor(path="b")]
+    cited = [
+        HERE,
+        HERE.replace(line=50, end_line=52),
+        HERE,
+        HERE.replace(side="old"),
+        Anchor(path="b"),
+    ]
 
     assert places(cited, str) == "a.py:42,50-52, a.py:42 (old side), b"
-    assert places([HERE.but(line=n) for n in range(1, 10)], str) == "a.py:1,2,3,4,5,6 and 3 more"
+    assert (
+        places([HERE.replace(line=n) for n in range(1, 10)], str) == "a.py:1,2,3,4,5,6 and 3 more"
+    )
 
 
 def test_outside_text_adds_no_structure_wherever_it_stands():

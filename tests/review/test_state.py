@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from rennet_tui.engine.session import Session
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.asks import AskAdded, AskEdited, AsksMarked, AskState
-from rennet_tui.review.boards import LENSES, Board, BoardStatus, Element
+from rennet_tui.review.boards.elements import LENSES, Board, BoardStatus, Element
+from rennet_tui.review.boards.generations import BoardSettled, ElementsAccepted, GenerationStarted
+from rennet_tui.review.boards.verdict import verdict_of
 from rennet_tui.review.change import Change, FileChange, Hunk
-from rennet_tui.review.generations import BoardSettled, ElementsAccepted, GenerationStarted
 from rennet_tui.review.reading import Draft, DraftSaved, FindingDismissed, HunksViewed
 from rennet_tui.review.rounds import Receipt, RoundReported, RoundStarted, RoundUndone, WorkerEnded
 from rennet_tui.review.runs import (
@@ -26,7 +27,6 @@ from rennet_tui.review.runs import (
 from rennet_tui.review.settings import Settings
 from rennet_tui.review.state import ActivityChanged, Review, fold
 from rennet_tui.review.usage import Spend, Tokens, Turn, UsageUpdated
-from rennet_tui.review.verdict import verdict_of
 from rennet_tui.store.log import Store
 
 HUNKS = ("a", "b", "c")

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import rennet_tui.review
-from rennet_tui.review.boards import LENSES
+from rennet_tui.review.boards.elements import LENSES
 from rennet_tui.review.bounds import size
 from rennet_tui.seats import prompts
 from rennet_tui.seats.prompts import PromptError, lens_prompt, prompt

@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
-from rennet_tui.seats.citations import CitationError, Citations
-from rennet_tui.seats.labels import Labels
+from rennet_tui.seats.packet.labels import Labels
+from rennet_tui.seats.replies.citations import CitationError, Citations
 from rennet_tui.seats.tools import READ_BYTES, SEARCH_BYTES, tree_tools
 from tests.reviews import QUEUE, QUEUE_CHANGE, modules, opened
 

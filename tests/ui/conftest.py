@@ -6,7 +6,7 @@ import pytest
 from pytest_textual_snapshot import SVGImageExtension
 
 from rennet_tui.engine import doctor
-from rennet_tui.engine.pulls import resolving
+from rennet_tui.engine.targets import pull as resolving
 from rennet_tui.seats.providers.agents import Agent
 from tests.ui import scene as scripted
 

@@ -8,8 +8,8 @@ from contextlib import asynccontextmanager
 from textual import events
 from textual.binding import Binding
 
-from rennet_tui.engine.opening import Opening
 from rennet_tui.engine.settings import load_settings
+from rennet_tui.engine.targets.loader import ReviewLoader
 from rennet_tui.review.change import Target
 from rennet_tui.ui.app import RennetApp
 from rennet_tui.ui.diff.view import DiffView
@@ -19,7 +19,7 @@ PATIENCE_SECONDS = 30
 
 
 def app_for(target=None, **options):
-    return RennetApp(Opening(target or Target(), load_settings(**options)))
+    return RennetApp(ReviewLoader(target or Target(), load_settings(**options)))
 
 
 def synchronous(test):

@@ -5,9 +5,10 @@ import threading
 
 import pytest
 
-from rennet_tui.engine import capturing, evidence
+from rennet_tui.engine import checks as evidence
 from rennet_tui.engine.background import CLOSE_SECONDS
 from rennet_tui.engine.rounds import undoing
+from rennet_tui.engine.targets import recapture as capturing
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.reading import DraftSaved
 from rennet_tui.store.log import Store

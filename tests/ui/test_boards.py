@@ -1,7 +1,7 @@
 """Reading the boards beside the diff."""
 
+from rennet_tui.review.boards.evidence import Match, Opinion, OpinionGiven
 from rennet_tui.review.change import Target
-from rennet_tui.review.evidence import Match, Opinion, OpinionGiven
 from tests.replies import item, job_of
 from tests.ui.reviewer import NARROW, reviewing, synchronous
 from tests.ui.scene import replies
@@ -127,7 +127,7 @@ async def test_an_absent_board_says_what_it_lacked(repo, installed):
 @synchronous
 async def test_a_second_opinion_marks_each_finding(scene):
     async with reviewing() as user:
-        own = user.review.latest.elements["B2"].but(id="X1", title="Only the other saw this")
+        own = user.review.latest.elements["B2"].replace(id="X1", title="Only the other saw this")
         matches = (
             Match(agreement="both", first="B1"),
             Match(agreement="conflict", first="B2", reason="Dates never occur"),

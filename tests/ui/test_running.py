@@ -2,8 +2,8 @@
 
 import pytest
 
-from rennet_tui.engine.opening import Opening
 from rennet_tui.engine.settings import load_settings
+from rennet_tui.engine.targets.loader import ReviewLoader
 from rennet_tui.review.change import Target
 from rennet_tui.seats import retries
 from rennet_tui.ui import watchers
@@ -122,7 +122,7 @@ async def test_a_moved_working_tree_is_offered_and_older_generations_are_read_on
 async def test_another_process_does_not_swap_the_code(scene):
     async with reviewing() as user:
         scene.write({"a_new.py": "fresh = True\n"})
-        Opening(Target(), load_settings()).session()
+        ReviewLoader(Target(), load_settings()).session()
         await user.sees("A newer generation exists", "6 files")
         assert "fresh = True" not in user.screen
         await user.press(">", "g")

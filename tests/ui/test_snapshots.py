@@ -43,7 +43,7 @@ def pin(user):
         scale = len(turn.job)
         tokens = Tokens(input=40 * scale, output=60 * scale, cache_read=1200)
         spend = Spend(tokens=tokens, usd=Decimal(scale) / 200, saved_usd=Decimal("0.01"))
-        session.emit(UsageUpdated(turn=turn.but(at=NOON, spend=spend, estimate=spend)))
+        session.emit(UsageUpdated(turn=turn.replace(at=NOON, spend=spend, estimate=spend)))
     session.emit(RunAdvanced(run=1, work="drafting", estimate="~12.0K tokens · ~$0.25"))
     user.ui.redraw()
 
@@ -106,7 +106,7 @@ def test_view(scene, looks, view):
     async def steps(user):
         await after()(user)
         if view == "document":
-            user.ui.session.review = user.review.but(id="3fa9c210")
+            user.ui.session.review = user.review.replace(id="3fa9c210")
         await user.press(*VIEWS[view])
 
     assert looks(MEDIUM, steps)
@@ -147,8 +147,8 @@ def test_a_round(scene, server, looks, view):
         await user.press("enter")
         await user.sees("round 1 · reading", "The worker's edits")
         [one] = user.review.rounds
-        timed = one.but(receipt=one.receipt.but(seconds=42))
-        user.ui.session.review = user.review.but(rounds=(timed,))
+        timed = one.replace(receipt=one.receipt.replace(seconds=42))
+        user.ui.session.review = user.review.replace(rounds=(timed,))
         pin(user)
         await user.press(*ROUND_VIEWS[view])
 

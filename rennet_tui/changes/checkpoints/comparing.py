@@ -6,15 +6,15 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from rennet_tui.changes.attributes import base_attributes
 from rennet_tui.changes.checkpoints.taking import Disk, Edit, FileState
-from rennet_tui.changes.diffs import FileDiff, file_diffs
-from rennet_tui.changes.encodings import decode_diffs
-from rennet_tui.changes.files import file_change
-from rennet_tui.changes.objects import SYMLINK, object_git
-from rennet_tui.changes.private import PrivatePaths
-from rennet_tui.changes.repository import Repository
-from rennet_tui.changes.scratch import scratch_folder, temporary_index
+from rennet_tui.changes.diff.encodings import decode_diffs
+from rennet_tui.changes.diff.git_diff import FileDiff, file_diffs
+from rennet_tui.changes.file_change import file_change
+from rennet_tui.changes.git.attributes import base_attributes
+from rennet_tui.changes.git.objects import SYMLINK, object_git
+from rennet_tui.changes.git.private_paths import PrivatePaths
+from rennet_tui.changes.git.repository import Repository
+from rennet_tui.changes.git.scratch import scratch_folder, temporary_index
 from rennet_tui.review.change import Change
 from rennet_tui.review.errors import RennetError
 

@@ -21,7 +21,7 @@ from rennet_tui.changes.checkpoints.listing import (
 )
 from rennet_tui.changes.checkpoints.merges import head_history
 from rennet_tui.changes.checkpoints.taking import Checkpoint, Disk, Edit
-from rennet_tui.changes.repository import Repository
+from rennet_tui.changes.git.repository import Repository
 
 HASHED_FILES = 200
 """No file is hashed in an ignored folder that has more, such as one of installed packages."""

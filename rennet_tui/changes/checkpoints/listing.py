@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from rennet_tui.changes.objects import SUBMODULE
-from rennet_tui.changes.repository import Repository
+from rennet_tui.changes.git.objects import SUBMODULE
+from rennet_tui.changes.git.repository import Repository
 from rennet_tui.review.errors import RennetError
 
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from rennet_tui.changes.checkpoints.listing import git_paths
 from rennet_tui.changes.checkpoints.set_aside import Replacement
 from rennet_tui.changes.checkpoints.taking import Disk, FileState
-from rennet_tui.changes.objects import read_blobs
-from rennet_tui.changes.repository import GitError, Repository
-from rennet_tui.changes.scratch import scratch_folder
+from rennet_tui.changes.git.objects import read_blobs
+from rennet_tui.changes.git.repository import GitError, Repository
+from rennet_tui.changes.git.scratch import scratch_folder
 
 MERGING_ACTIONS = ("merge", "pull", "rebase", "commit (merge)")
 """How git's reflog names the commands that bring in other people's work."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rennet_tui.changes.checkpoints.merges import Merges
 from rennet_tui.changes.checkpoints.set_aside import Replacement, blocked, journal_of, reversal
 from rennet_tui.changes.checkpoints.taking import Disk, Edit, FileState
-from rennet_tui.changes.repository import Repository
+from rennet_tui.changes.git.repository import Repository
 
 
 class Plan(NamedTuple):

@@ -17,7 +17,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from rennet_tui.changes.checkpoints.taking import Disk, FileState
-from rennet_tui.changes.repository import Repository
+from rennet_tui.changes.git.repository import Repository
 
 
 class Replacement(NamedTuple):

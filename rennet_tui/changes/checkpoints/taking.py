@@ -24,11 +24,11 @@ from rennet_tui.changes.checkpoints.listing import (
     outside,
     repositories,
 )
-from rennet_tui.changes.limits import FILE_BYTES
-from rennet_tui.changes.objects import empty_tree, list_tree
-from rennet_tui.changes.private import PrivatePaths
-from rennet_tui.changes.repository import Repository, decoded
-from rennet_tui.changes.scratch import scratch_folder
+from rennet_tui.changes.git.limits import FILE_BYTES
+from rennet_tui.changes.git.objects import empty_tree, list_tree
+from rennet_tui.changes.git.private_paths import PrivatePaths
+from rennet_tui.changes.git.repository import Repository, decoded
+from rennet_tui.changes.git.scratch import scratch_folder
 
 IGNORE_FILE = ".gitignore"
 

@@ -8,10 +8,10 @@ from rennet_tui.cli.inputs import session_from, typed_text
 from rennet_tui.cli.output import write_result
 from rennet_tui.engine import api
 from rennet_tui.review.asks import Ask
+from rennet_tui.review.boards.verdict import verdict_of
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import one_line
-from rennet_tui.review.verdict import verdict_of
 
 
 def add(args: Namespace) -> None:

@@ -55,7 +55,7 @@ def _summary(planned: Plan) -> Iterator[str]:
         label = Usage(tokens=lost.tokens, usd=lost.usd, turns=1, running_turns=1).label
         yield f"Seats on different models or efforts cannot share a cache. That adds {label}."
     yield (
-        f"Estimate: {planned.total.but(running_turns=1).label} for the first drafts.\n"
+        f"Estimate: {planned.total.replace(running_turns=1).label} for the first drafts.\n"
         "Tool calls, repairs and the verifier depend on what the seats find, and come on top."
     )
 

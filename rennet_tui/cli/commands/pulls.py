@@ -12,10 +12,10 @@ from rennet_tui.cli.formats.text import pull_lines
 from rennet_tui.cli.inputs import session_from, typed_text
 from rennet_tui.cli.output import say, write, write_fields, write_result, write_trusted
 from rennet_tui.engine import api
-from rennet_tui.review.description import Description, read_sheet
 from rennet_tui.review.errors import IncompleteError, RennetError
-from rennet_tui.review.outgoing import SUMMARY, as_sheet, from_sheet
+from rennet_tui.review.pending_review import SUMMARY, as_sheet, from_sheet
 from rennet_tui.review.pulls import Stance
+from rennet_tui.review.wording.pull_description import Description, read_sheet
 
 
 def post(args: Namespace) -> None:

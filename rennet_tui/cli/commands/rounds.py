@@ -16,9 +16,9 @@ from rennet_tui.cli.progress import run_with_progress
 from rennet_tui.engine import api
 from rennet_tui.review.errors import IncompleteError, RennetError
 from rennet_tui.review.model import Event
-from rennet_tui.review.round_words import receipt_line
 from rennet_tui.review.rounds import WorkerEnded, WorkerKind, WorkerSpoke, open_round
 from rennet_tui.review.state import Review
+from rennet_tui.review.wording.rounds import receipt_line
 
 ORDER_BYTES = 1 << 20
 

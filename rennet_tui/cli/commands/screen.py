@@ -48,7 +48,7 @@ def open_screen(args: Namespace) -> int:
     return launch(source)
 
 
-def _source(args: Namespace) -> api.Opening | api.Session:
+def _source(args: Namespace) -> api.ReviewLoader | api.Session:
     if args.review is None:
         return opening_from(args)
     if any((args.target, args.base, args.staged, args.pr, args.patch, args.paths, args.fresh)):

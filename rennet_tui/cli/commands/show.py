@@ -7,15 +7,15 @@ from rennet_tui.cli.formats.sarif import review_sarif
 from rennet_tui.cli.formats.text import review_text
 from rennet_tui.cli.inputs import session_from
 from rennet_tui.cli.output import say, write, write_json, write_trusted
-from rennet_tui.review.boards import SEVERITIES, Severity
-from rennet_tui.review.document import review_document
+from rennet_tui.review.boards.elements import SEVERITIES, Severity
+from rennet_tui.review.boards.generations import Generation
+from rennet_tui.review.boards.verdict import failed_checks, open_findings, unfinished
 from rennet_tui.review.errors import IncompleteError, RennetError
-from rennet_tui.review.generations import Generation
-from rennet_tui.review.run_text import run_shortfall
 from rennet_tui.review.runs import resumes_at
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import counted
-from rennet_tui.review.verdict import failed_checks, open_findings, unfinished
+from rennet_tui.review.wording.document import review_document
+from rennet_tui.review.wording.runs import run_shortfall
 
 FAILED_ON = 1
 

@@ -8,7 +8,8 @@ from rennet_tui.cli.formats.tables import table
 from rennet_tui.cli.inputs import session_from
 from rennet_tui.cli.output import write, write_fields
 from rennet_tui.engine import api
-from rennet_tui.review.ledger import (
+from rennet_tui.review.usage import total
+from rennet_tui.review.usage_report import (
     GROUPINGS,
     Grouping,
     Row,
@@ -17,7 +18,6 @@ from rennet_tui.review.ledger import (
     usage_cells,
     usage_summary,
 )
-from rennet_tui.review.usage import total
 
 HEADINGS = ("turns", "input", "output", "cache read", "cache write", "total", "hit rate", "cost")
 OVERVIEW_ROWS = 15

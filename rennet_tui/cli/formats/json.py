@@ -6,17 +6,17 @@ from typing import Any
 from rennet_tui.cli.output import SCHEMA_VERSION
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.asks import Ask
-from rennet_tui.review.boards import LENSES, Board, Element, Lens, shown_order
+from rennet_tui.review.boards.elements import LENSES, Board, Element, Lens, shown_order
+from rennet_tui.review.boards.evidence import Opinion
+from rennet_tui.review.boards.generations import Generation
+from rennet_tui.review.boards.verdict import verdict_of
 from rennet_tui.review.change import FileChange
-from rennet_tui.review.document_parts import set_aside
-from rennet_tui.review.evidence import Opinion
-from rennet_tui.review.generations import Generation
 from rennet_tui.review.pulls import Check, Pull, Thread
 from rennet_tui.review.rounds import ReportRow, Round
 from rennet_tui.review.state import Review
 from rennet_tui.review.threads import raised_findings, raised_in
 from rennet_tui.review.usage import Spend, Usage, total
-from rennet_tui.review.verdict import verdict_of
+from rennet_tui.review.wording.markdown import set_aside
 
 Json = dict[str, Any]
 

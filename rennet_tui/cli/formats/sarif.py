@@ -8,14 +8,14 @@ from urllib.parse import quote
 
 from rennet_tui.cli.formats.json import Json
 from rennet_tui.review.anchors import Anchor
-from rennet_tui.review.boards import Element
+from rennet_tui.review.boards.elements import Element
+from rennet_tui.review.boards.generations import Generation
+from rennet_tui.review.boards.verdict import open_findings, verdict_of
 from rennet_tui.review.change import Change
-from rennet_tui.review.document import unassessed
-from rennet_tui.review.element_text import plain_finding
-from rennet_tui.review.generations import Generation
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import visible
-from rennet_tui.review.verdict import open_findings, verdict_of
+from rennet_tui.review.wording.document import unassessed
+from rennet_tui.review.wording.elements import plain_finding
 
 SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

@@ -5,25 +5,25 @@ import textwrap
 from collections.abc import Iterable, Iterator
 
 from rennet_tui.review.asks import Ask
-from rennet_tui.review.boards import Element, Lens, shown_order
-from rennet_tui.review.document import unassessed
-from rennet_tui.review.document_parts import places, set_aside
-from rennet_tui.review.element_text import element_details, element_tags
-from rennet_tui.review.generations import Generation
+from rennet_tui.review.boards.elements import Element, Lens, shown_order
+from rennet_tui.review.boards.generations import Generation
+from rennet_tui.review.boards.verdict import Verdict, verdict_of
 from rennet_tui.review.pulls import CAUSES
 from rennet_tui.review.reading import Reading
-from rennet_tui.review.round_words import (
+from rennet_tui.review.rounds import Restoration
+from rennet_tui.review.state import Review
+from rennet_tui.review.text import counted, first_few, one_line
+from rennet_tui.review.threads import raised_findings, thread_text
+from rennet_tui.review.wording.document import unassessed
+from rennet_tui.review.wording.elements import element_details, element_tags
+from rennet_tui.review.wording.markdown import places, set_aside
+from rennet_tui.review.wording.rounds import (
     ignored_lines,
     receipt_line,
     restoration_lists,
     row_title,
     tally,
 )
-from rennet_tui.review.rounds import Restoration
-from rennet_tui.review.state import Review
-from rennet_tui.review.text import counted, first_few, one_line
-from rennet_tui.review.threads import raised_findings, thread_text
-from rennet_tui.review.verdict import Verdict, verdict_of
 
 READING_ORDER: tuple[Lens, ...] = ("design", "sequence", "decisions", "noise", "flagged")
 """Flagged comes last, so that it is still on the terminal beside the verdict."""

@@ -14,8 +14,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from rennet_tui.changes.limits import read_patch
-    from rennet_tui.changes.targets import parse_target
+    from rennet_tui.changes.git.limits import read_patch
+    from rennet_tui.changes.targets.parsing import parse_target
     from rennet_tui.engine.api.asks import (
         add_ask,
         add_ask_from,
@@ -46,22 +46,18 @@ if TYPE_CHECKING:
     )
     from rennet_tui.engine.api.rounds import RoundPreview, continue_round, preview_round
     from rennet_tui.engine.api.runs import check_opinion_model, draft_review, review_difference
-    from rennet_tui.engine.background import Background, aside
-    from rennet_tui.engine.browsing import Commit, candidates, commit_of, opening_beside
-    from rennet_tui.engine.capturing import has_moved
+    from rennet_tui.engine.background import Background, run_in_thread
+    from rennet_tui.engine.checks import add_log, run_check
     from rennet_tui.engine.crashes import record_crash
     from rennet_tui.engine.doctor import examine, installed_models
     from rennet_tui.engine.drafts.opinions import second_opinion
     from rennet_tui.engine.drafts.planning import plan
-    from rennet_tui.engine.evidence import add_log, run_check
-    from rennet_tui.engine.opening import Opening
-    from rennet_tui.engine.pulls.news import read_news
     from rennet_tui.engine.pulls.posting import Posted, keep_edits, post
     from rennet_tui.engine.pulls.posting import prepare as prepare_post
     from rennet_tui.engine.pulls.posting import writes as post_requests
     from rennet_tui.engine.pulls.proposing import Proposal, open_pull
     from rennet_tui.engine.pulls.proposing import propose as propose_pull
-    from rennet_tui.engine.pulls.resolving import open_pulls as list_pulls
+    from rennet_tui.engine.pulls.sync import read_news
     from rennet_tui.engine.questions import answer as ask_question
     from rennet_tui.engine.resuming import attend, resume
     from rennet_tui.engine.rounds.orders import work_order
@@ -77,6 +73,10 @@ if TYPE_CHECKING:
         setting_place,
     )
     from rennet_tui.engine.stored import open_stored, stored_reviews, stored_turns
+    from rennet_tui.engine.targets.browsing import Commit, candidates, commit_of, loader_beside
+    from rennet_tui.engine.targets.loader import ReviewLoader
+    from rennet_tui.engine.targets.pull import open_pulls as list_pulls
+    from rennet_tui.engine.targets.recapture import has_moved
     from rennet_tui.forge.protocol import Write
 else:
 

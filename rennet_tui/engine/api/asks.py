@@ -8,7 +8,7 @@ from pathlib import Path
 from rennet_tui.engine.session import Session
 from rennet_tui.review.anchors import Anchor, line_anchor
 from rennet_tui.review.asks import Ask, AskAdded, AskEdited, AsksMarked, AskState
-from rennet_tui.review.boards import Element
+from rennet_tui.review.boards.elements import Element
 from rennet_tui.review.change import Side
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.pulls import Reply, ReplyChanged

@@ -17,7 +17,7 @@ def parse_model(typed: str) -> str:
 
 def choose_model(session: Session, model: str) -> None:
     """Saves the model for every job that has none of its own."""
-    set_council_member(session, None, session.settings.own_member(None).but(model=model))
+    set_council_member(session, None, session.settings.own_member(None).replace(model=model))
 
 
 def set_council_member(session: Session, job: Job | None, member: Member) -> None:
@@ -27,9 +27,9 @@ def set_council_member(session: Session, job: Job | None, member: Member) -> Non
         if value != getattr(before.own_member(job), name):
             save_setting(["council", job, name] if job else [name], value)
     changes = {"council": {**before.council, job: member}} if job else dict(member)
-    session.use(before.but(**changes))
+    session.use(before.replace(**changes))
 
 
 def set_worker_command(session: Session, command: str) -> None:
     """Names the shell command for the `command` worker, while this review is open. Not saved."""
-    session.settings = session.settings.but(worker_command=command)
+    session.settings = session.settings.replace(worker_command=command)

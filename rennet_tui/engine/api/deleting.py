@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from rennet_tui.engine.claims import claim
+from rennet_tui.engine.locks import claim
 from rennet_tui.engine.rounds.leftovers import clear_leftovers
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import data_folder

@@ -3,9 +3,9 @@
 import asyncio
 
 from rennet_tui.engine.pulls.diagnosis import diagnose
-from rennet_tui.engine.pulls.news import read_news
-from rennet_tui.engine.pulls.resolving import NO_PULL
+from rennet_tui.engine.pulls.sync import read_news
 from rennet_tui.engine.session import Session
+from rennet_tui.engine.targets.pull import NO_PULL
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.pulls import Pull
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from rennet_tui.engine.api.asks import find_element
 from rennet_tui.engine.session import Session
-from rennet_tui.review.boards import Element
+from rennet_tui.review.boards.elements import Element
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.reading import (
     Draft,

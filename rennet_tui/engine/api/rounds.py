@@ -23,7 +23,7 @@ def preview_round(session: Session) -> RoundPreview:
     """Stores nothing. Refuses if no ask is open."""
     settings, run = session.settings, session.review.run
     if run and run.lacks_model:
-        settings = settings.but(model="none")
+        settings = settings.replace(model="none")
     order = work_order(session)
     return RoundPreview(order.text, offered_workers(settings), order)
 

@@ -4,12 +4,12 @@ import asyncio
 
 from rennet_tui.engine.api.council import parse_model
 from rennet_tui.engine.drafts.opinions import second_opinion
-from rennet_tui.engine.opening import recapture
 from rennet_tui.engine.pulls.diagnosis import diagnose
-from rennet_tui.engine.pulls.news import read_news
+from rennet_tui.engine.pulls.sync import read_news
 from rennet_tui.engine.resuming import resume
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import check_spending
+from rennet_tui.engine.targets.loader import recapture
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import Member, Settings
 
@@ -36,7 +36,7 @@ def check_opinion_model(settings: Settings, model: str) -> None:
     """Refuses a wrong model for the second opinion, before the first is paid for."""
     if model:
         member = Member(model=parse_model(model))
-        check_spending(settings.but(council={**settings.council, "opinion": member}))
+        check_spending(settings.replace(council={**settings.council, "opinion": member}))
 
 
 def review_difference(session: Session) -> bool:

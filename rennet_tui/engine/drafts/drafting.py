@@ -6,22 +6,22 @@ from collections.abc import Coroutine, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from rennet_tui.engine.drafts.briefings import briefing_of
-from rennet_tui.engine.drafts.lapsing import lookups_on
+from rennet_tui.engine.drafts.context import prompt_context_of
 from rennet_tui.engine.drafts.planning import forecast, rooms_of
 from rennet_tui.engine.drafts.schedule import DRAFTERS, Schedule, Shard
 from rennet_tui.engine.drafts.verifying import unverified, verify
+from rennet_tui.engine.lapsing import lookups_on
 from rennet_tui.engine.session import Session
-from rennet_tui.review.basis import Basis, Lookup
-from rennet_tui.review.boards import LENSES, Board, Element, Lens
-from rennet_tui.review.merging import Merge
-from rennet_tui.review.numbering import Numbering
+from rennet_tui.review.boards.basis import Basis, Lookup
+from rennet_tui.review.boards.elements import LENSES, Board, Element, Lens
+from rennet_tui.review.boards.merging import Merge
+from rennet_tui.review.boards.numbering import Numbering
+from rennet_tui.review.boards.status import settled, without_a_model
 from rennet_tui.review.runs import RunAdvanced
-from rennet_tui.review.settling import settled, without_a_model
-from rennet_tui.seats.briefing import Briefing
 from rennet_tui.seats.draft import draft_board
-from rennet_tui.seats.lint import RULINGS
-from rennet_tui.seats.packet import Packet
+from rennet_tui.seats.packet.text import Packet
+from rennet_tui.seats.prompt_context import PromptContext
+from rennet_tui.seats.replies.lint import RULINGS
 from rennet_tui.seats.request import BudgetError, LimitError, NoModelError, SeatError, TooLongError
 from rennet_tui.seats.tasks import Task, noise_task
 
@@ -39,7 +39,7 @@ async def _draft(session: Session, run: int) -> None:
         generation = session.review.latest
         seated = [lens for lens in due if session.settings.has_model(lens)]
         unseated = (without_a_model(generation, lens) for lens in due if lens not in seated)
-        session.emit(*(event.but(no_model=True) for event in unseated))
+        session.emit(*(event.replace(no_model=True) for event in unseated))
         if not seated:
             return
         await _Drafting(session, run, seated).run()
@@ -56,7 +56,7 @@ async def together(jobs: Iterable[Coroutine[Any, Any, object]]) -> None:
 
 
 class _Drafting:
-    _briefing: Briefing
+    _briefing: PromptContext
     _schedule: Schedule
 
     def __init__(self, session: Session, run: int, lenses: Sequence[Lens]) -> None:
@@ -93,7 +93,7 @@ class _Drafting:
 
     async def _draft_all(self, rooms: dict[Lens, int]) -> None:
         session = self._session
-        self._briefing = await briefing_of(session, scout=True)
+        self._briefing = await prompt_context_of(session, scout=True)
         self._schedule = Schedule(self._briefing, session.review.generations, rooms)
         shards = await asyncio.to_thread(self._schedule.shards)
         estimate = await asyncio.to_thread(
@@ -156,7 +156,7 @@ class _Drafting:
         self._left_out[lens] += drafted.left_out
         rank = self._schedule.rank
         finished = merge.finish(self._board(lens), covers, task.rechecks, drafted.order, rank)
-        session.emit(finished.but(basis=basis, left_out=tuple(drafted.left_out)))
+        session.emit(finished.replace(basis=basis, left_out=tuple(drafted.left_out)))
         if drafted.repair_error and lens == "flagged":
             raise drafted.repair_error  # a finding is at stake, so Resume asks for it again
         return merge
@@ -176,7 +176,7 @@ class _Drafting:
         board = self._board("flagged")
         with lookups_on(self._session, self._briefing.tree) as lookups:
             basis = lookups.basis(frozenset(hunks), made)
-        return basis.but(hunks=basis.hunks | board.covered) if board.owed else basis
+        return basis.replace(hunks=basis.hunks | board.covered) if board.owed else basis
 
     async def _verify(self, findings: Sequence[Element]) -> None:
         settings = self._session.settings

@@ -3,20 +3,20 @@
 import asyncio
 from collections.abc import Sequence
 
-from rennet_tui.engine.drafts.briefings import briefing_of
+from rennet_tui.engine.drafts.context import prompt_context_of
 from rennet_tui.engine.drafts.schedule import Schedule
 from rennet_tui.engine.runs import stoppable
 from rennet_tui.engine.session import Session
-from rennet_tui.review.boards import LENSES, Board, Element
+from rennet_tui.review.boards.elements import LENSES, Board, Element
+from rennet_tui.review.boards.evidence import Match, Opinion, OpinionGiven
 from rennet_tui.review.errors import IncompleteError, RennetError
-from rennet_tui.review.evidence import Match, Opinion, OpinionGiven
 from rennet_tui.review.settings import parse_model
-from rennet_tui.seats.briefing import Briefing
 from rennet_tui.seats.draft import draft_board
+from rennet_tui.seats.packet.shards import packet_byte_limit
+from rennet_tui.seats.prompt_context import PromptContext
 from rennet_tui.seats.prompts import prompt
-from rennet_tui.seats.reply import Item
+from rennet_tui.seats.replies.schema import Item
 from rennet_tui.seats.resolver import Seat
-from rennet_tui.seats.shards import room_in
 from rennet_tui.seats.tasks import describe
 
 UNPLACED = "left out of the comparison: it could not be placed in the code, or lacks a part"
@@ -40,25 +40,27 @@ async def second_opinion(session: Session, model: str | None = None) -> None:
     if any((o.generation, o.model) == (generation.number, str(spec)) for o in review.opinions):
         return
     with stoppable(session):
-        seat, briefing = session.seats.seat("opinion", spec), await briefing_of(session)
+        seat, prompt_context = session.seats.seat("opinion", spec), await prompt_context_of(session)
         first = [e for e in generation.boards["flagged"].elements if e.kind == "bug"]
         first = [finding for finding in first if finding.origin == "model"]
-        second, left_out = await _findings(session, briefing, seat)
-        matches = await _matched(briefing, seat, first, second)
+        second, left_out = await _findings(session, prompt_context, seat)
+        matches = await _matched(prompt_context, seat, first, second)
         matches += [Match(agreement="second only", second=one, reason=UNPLACED) for one in left_out]
         opinion = Opinion(generation=generation.number, model=str(spec), matches=tuple(matches))
         session.emit(OpinionGiven(opinion=opinion))
 
 
 async def _findings(
-    session: Session, briefing: Briefing, seat: Seat
+    session: Session, prompt_context: PromptContext, seat: Seat
 ) -> tuple[list[Element], list[Element]]:
     """The second model's findings, and the items that failed lint, with only their titles.
 
     They are drafted blind: the second model is not told what the first one found.
     """
-    blank = session.review.latest.but(boards=dict.fromkeys(LENSES, Board()))
-    schedule = Schedule(briefing, [blank], {"flagged": room_in(await seat.window())})
+    blank = session.review.latest.replace(boards=dict.fromkeys(LENSES, Board()))
+    schedule = Schedule(
+        prompt_context, [blank], {"flagged": packet_byte_limit(await seat.window())}
+    )
     found: list[Element] = []
     titles: list[str] = []
 
@@ -66,12 +68,12 @@ async def _findings(
         for element in elements:
             if element.kind == "bug":
                 session.keep_cited(element.citations)
-                found.append(element.but(id=f"X{len(found) + 1}", refs=()))
+                found.append(element.replace(id=f"X{len(found) + 1}", refs=()))
 
     for shard in schedule.shards():
         packet = await asyncio.to_thread(schedule.packet, shard)
         task = schedule.task(shard, packet, "flagged")
-        drafted = await draft_board(briefing, seat, packet, task, accept)
+        drafted = await draft_board(prompt_context, seat, packet, task, accept)
         if drafted.repair_error:
             raise drafted.repair_error
         titles += drafted.left_out
@@ -80,7 +82,7 @@ async def _findings(
 
 
 async def _matched(
-    briefing: Briefing, seat: Seat, first: Sequence[Element], second: Sequence[Element]
+    prompt_context: PromptContext, seat: Seat, first: Sequence[Element], second: Sequence[Element]
 ) -> list[Match]:
     """The host pairs exact copies. One turn pairs the rest, and may dispute findings."""
     unpaired = {finding.id: finding for finding in second}
@@ -102,14 +104,16 @@ async def _matched(
     rest = (f for f in first if f.id not in matches and not f.duplicate_of)
     alone = {f.id: f for f in rest if unpaired or not f.is_folded}
     if alone:
-        packet = await briefing.small_packet(seat, {h for f in alone.values() for h in f.hunks})
-        citations = briefing.citations(packet)
+        packet = await prompt_context.small_packet(
+            seat, {h for f in alone.values() for h in f.hunks}
+        )
+        citations = prompt_context.citations(packet)
         task = prompt(
             "opinion",
             findings=describe(list(alone.values()), citations).text,
             own=describe(list(unpaired.values()), citations).text or "(none)",
         )
-        for item in await briefing.ask(seat, packet, task):
+        for item in await prompt_context.ask(seat, packet, task):
             if not isinstance(item, Item) or item.id not in alone:
                 continue
             twin = next((unpaired[ref] for ref in item.refs if ref in unpaired), None)

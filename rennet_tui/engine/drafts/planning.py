@@ -5,25 +5,25 @@ from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 
-from rennet_tui.engine.advancing import holds, next_generation
-from rennet_tui.engine.drafts.briefings import scouted
+from rennet_tui.engine.drafts.context import scouted
 from rennet_tui.engine.drafts.schedule import Schedule, Shard
-from rennet_tui.engine.opening import Opening
-from rennet_tui.review.boards import LENSES, Lens
+from rennet_tui.engine.generations import holds, next_generation
+from rennet_tui.engine.targets.loader import ReviewLoader
+from rennet_tui.review.boards.elements import LENSES, Lens
 from rennet_tui.review.plans import LeftOut, Plan, PlannedSeat
 from rennet_tui.review.settings import Job, Settings
 from rennet_tui.review.state import fold
 from rennet_tui.review.usage import Spend, Tokens, Turn, Usage, total
-from rennet_tui.seats.briefing import Briefing
-from rennet_tui.seats.estimates import TokenSizes, first_input, output_allowance, request_size
-from rennet_tui.seats.packet import Packet, diff_packet
-from rennet_tui.seats.prices import price
+from rennet_tui.seats.packet.shards import MOST_BYTES, packet_byte_limit
+from rennet_tui.seats.packet.text import Packet, diff_packet
+from rennet_tui.seats.prompt_context import PromptContext
+from rennet_tui.seats.providers.base import not_local
 from rennet_tui.seats.request import Request, SeatError, head_of
 from rennet_tui.seats.resolver import Seats
 from rennet_tui.seats.scout import scout_request
-from rennet_tui.seats.shards import MOST_BYTES, room_in
-from rennet_tui.seats.sitting import not_local
 from rennet_tui.seats.tasks import noise_task
+from rennet_tui.seats.usage.estimates import TokenSizes, first_input, output_allowance, request_size
+from rennet_tui.seats.usage.prices import price
 
 WRITE_PRICE, READ_PRICE = 1.25, 0.05
 """Of a cached byte, against an uncached one."""
@@ -39,30 +39,32 @@ async def rooms_of(
     rooms = {}
     for lens in lenses:
         try:
-            rooms[lens] = room_in(await seats.seat(lens).window())
+            rooms[lens] = packet_byte_limit(await seats.seat(lens).window())
         except SeatError as error:
             errors[lens] = error
     return rooms
 
 
-async def plan(opening: Opening) -> Plan:
+async def plan(opening: ReviewLoader) -> Plan:
     session, captured = opening.locate()
     review, settings, change = session.review, session.settings, captured.change
     if opening.fresh or not holds(session, captured):
         review = fold(review, next_generation(session, captured, opening.fresh))
     boards = review.latest.boards
     due = [n for n in LENSES if boards[n].due and settings.has_model(n)]
-    rooms = dict.fromkeys(due, room_in(settings.window) if settings.window else MOST_BYTES)
+    rooms = dict.fromkeys(
+        due, packet_byte_limit(settings.window) if settings.window else MOST_BYTES
+    )
     try:
         rooms |= await rooms_of(session.seats, due, {})
         warnings = await _warnings(session.seats, due)
     finally:
         await session.seats.close()
     sources, conventions = scouted(session, captured.tree)
-    briefing = Briefing(captured.tree, settings, conventions or sources.text)
-    schedule = Schedule(briefing, review.generations, rooms)
+    prompt_context = PromptContext(captured.tree, settings, conventions or sources.text)
+    schedule = Schedule(prompt_context, review.generations, rooms)
     shards = schedule.shards()
-    calls = list(_calls(briefing, schedule, shards, schedule.packet, noise="noise" in due))
+    calls = list(_calls(prompt_context, schedule, shards, schedule.packet, noise="noise" in due))
     if shards and conventions is None and settings.has_model("scout"):
         calls.insert(0, ("scout", 0, 0, scout_request(sources)))
     sizes = TokenSizes(review.turns.values())
@@ -86,14 +88,18 @@ async def plan(opening: Opening) -> Plan:
     )
 
 
-def forecast(seats: Seats, briefing: Briefing, schedule: Schedule, shards: Sequence[Shard]) -> str:
+def forecast(
+    seats: Seats, prompt_context: PromptContext, schedule: Schedule, shards: Sequence[Shard]
+) -> str:
     """The plan's total as shown, from the diff alone so that drafting need not wait for it."""
 
     def bare(shard: Shard) -> Packet:
         hunks = shard.covers("flagged")
-        return diff_packet(briefing.change, briefing.labels, hunks, limit=2 * MOST_BYTES)
+        return diff_packet(
+            prompt_context.change, prompt_context.labels, hunks, limit=2 * MOST_BYTES
+        )
 
-    calls = list(_calls(briefing, schedule, shards, bare, noise=True))
+    calls = list(_calls(prompt_context, schedule, shards, bare, noise=True))
     return _total(_priced(seats.settings, seats.token_sizes, calls)).label
 
 
@@ -108,7 +114,7 @@ async def _warnings(seats: Seats, lenses: Sequence[Lens]) -> list[str]:
 
 
 def _calls(
-    briefing: Briefing,
+    prompt_context: PromptContext,
     schedule: Schedule,
     shards: Sequence[Shard],
     packet_of: Callable[[Shard], Packet],
@@ -120,10 +126,12 @@ def _calls(
         packet = packet_of(shard)
         tasks = [schedule.task(shard, packet, lens) for lens in shard.stale]
         if noise and (hunks := set(shard.hunks) - swept):
-            tasks.append(noise_task(briefing.labels, hunks))
+            tasks.append(noise_task(prompt_context.labels, hunks))
             swept |= hunks
         for task in tasks:
-            request = replace(briefing.request(task.lens, packet, task.text), shares_packet=True)
+            request = replace(
+                prompt_context.request(task.lens, packet, task.text), shares_packet=True
+            )
             yield task.lens, number, len(shard.hunks), request
 
 
@@ -148,7 +156,7 @@ def _priced(settings: Settings, sizes: TokenSizes, calls: Sequence[Call]) -> lis
                 hunks=hunks,
                 bytes=request_size(request),
                 billed_bytes=round(billed * token_size),
-                spend=price(spec, tokens.but(output=output_allowance(tokens, effort))),
+                spend=price(spec, tokens.replace(output=output_allowance(tokens, effort))),
                 head=head,
                 packet=request.packet,
                 task=request.task,
@@ -173,7 +181,7 @@ def _lost_cache(
         tokens = seat.spend.tokens
         if shard in seen and (written := tokens.cache_creation):
             lost += written
-            warm = tokens.but(cache_creation=0, cache_read=tokens.cache_read + written)
+            warm = tokens.replace(cache_creation=0, cache_read=tokens.cache_read + written)
             shared = price(settings.member(job)[0], warm).usd
             if seat.spend.usd is not None and shared is not None:
                 usd.append(seat.spend.usd - shared)

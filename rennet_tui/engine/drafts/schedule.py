@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from rennet_tui.changes.order import reading_order
-from rennet_tui.review.boards import Element, Lens
+from rennet_tui.changes.rules.reading_order import reading_order
+from rennet_tui.review.boards.elements import Element, Lens
+from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.change import Change
-from rennet_tui.review.generations import Generation
-from rennet_tui.seats.briefing import Briefing
-from rennet_tui.seats.named import NamedRow, named_rows, rows_size, split_rows
-from rennet_tui.seats.packet import Packet, draft_packet
-from rennet_tui.seats.shards import packed_size, split
+from rennet_tui.seats.packet.shards import packed_size, split
+from rennet_tui.seats.packet.text import Packet, draft_packet
+from rennet_tui.seats.packet.unsent_files import NamedRow, named_rows, rows_size, split_rows
+from rennet_tui.seats.prompt_context import PromptContext
 from rennet_tui.seats.tasks import Task, lens_task
 
 DRAFTERS: tuple[Lens, ...] = ("flagged", "sequence", "design", "decisions")
@@ -59,15 +59,18 @@ class Rank(Mapping[str, int]):
 
 class Schedule:
     def __init__(
-        self, briefing: Briefing, generations: Sequence[Generation], rooms: Mapping[Lens, int]
+        self,
+        prompt_context: PromptContext,
+        generations: Sequence[Generation],
+        rooms: Mapping[Lens, int],
     ) -> None:
         """`rooms` gives the bytes of diff that fit one packet, for each lens that has a seat."""
-        self._briefing = briefing
+        self._briefing = prompt_context
         self._generation = generations[-1]
         told = [one.change for one in generations[:-1] if not one.boards["flagged"].owed]
         self._before = told[-1] if told else None
         self._rooms = rooms
-        self.rank = Rank(briefing.change)
+        self.rank = Rank(prompt_context.change)
 
     def shards(self) -> list[Shard]:
         """Lenses that lack the same hunks share their shards, and so their cached prefixes."""
@@ -97,11 +100,16 @@ class Schedule:
         boards = [self._generation.boards[lens] for lens in shard.stale]
         carried = any(board.covered for board in boards) or any(shard.stale.values())
         before = self._before if carried and shard.is_first else None
-        briefing = self._briefing
+        prompt_context = self._briefing
         packet = draft_packet(
-            briefing.tree, briefing.labels, shard.hunks, self._size(shard), before, shard.named
+            prompt_context.tree,
+            prompt_context.labels,
+            shard.hunks,
+            self._size(shard),
+            before,
+            shard.named,
         )
-        return briefing.share(packet)
+        return prompt_context.share(packet)
 
     def task(self, shard: Shard, packet: Packet, lens: Lens) -> Task:
         return lens_task(

@@ -3,16 +3,16 @@
 import asyncio
 from collections.abc import Sequence
 
-from rennet_tui.engine.drafts.lapsing import lookups_on
+from rennet_tui.engine.lapsing import lookups_on
 from rennet_tui.engine.session import Session
-from rennet_tui.review.basis import Basis, Lookup
-from rennet_tui.review.boards import Element, Ruling
-from rennet_tui.review.generations import ElementsAccepted
+from rennet_tui.review.boards.basis import Basis, Lookup
+from rennet_tui.review.boards.elements import Element, Ruling
+from rennet_tui.review.boards.generations import ElementsAccepted
+from rennet_tui.review.boards.verdict import open_findings
 from rennet_tui.review.state import Review
-from rennet_tui.review.verdict import open_findings
-from rennet_tui.seats.briefing import Briefing
+from rennet_tui.seats.prompt_context import PromptContext
 from rennet_tui.seats.prompts import prompt
-from rennet_tui.seats.reply import Item
+from rennet_tui.seats.replies.schema import Item
 from rennet_tui.seats.tasks import describe
 
 OTHERS_BYTES = 3_000
@@ -29,21 +29,23 @@ def unverified(review: Review) -> list[Element]:
     ]
 
 
-async def verify(session: Session, briefing: Briefing, findings: Sequence[Element]) -> None:
+async def verify(
+    session: Session, prompt_context: PromptContext, findings: Sequence[Element]
+) -> None:
     """A finding on which the verifier says nothing stands, and is not called confirmed."""
     while findings:
         seat = session.seats.seat("verifier")
-        packet = await briefing.small_packet(seat, {h for f in findings for h in f.hunks})
-        citations = briefing.citations(packet)
+        packet = await prompt_context.small_packet(seat, {h for f in findings for h in f.hunks})
+        citations = prompt_context.citations(packet)
         listed = describe(findings, citations)
         asked = {finding.id for finding in findings[: listed.kept]}
         nearby = describe(_in_same_files(session.review, asked), citations, OTHERS_BYTES).text
         others = nearby and "\n\n" + prompt("verifier-others", findings=nearby)
         task = prompt("verifier", findings=listed.text, others=others)
         made: list[Lookup] = []
-        items = await briefing.ask(seat, packet, task, lookups=made)
+        items = await prompt_context.ask(seat, packet, task, lookups=made)
         rulings = [item for item in items if isinstance(item, Item) and item.id in asked]
-        with lookups_on(session, briefing.tree) as lookups:
+        with lookups_on(session, prompt_context.tree) as lookups:
             basis = await asyncio.to_thread(lookups.basis, packet.hunks, made)
         session.emit(_ruled(session.review, rulings, basis))
         findings = findings[listed.kept :]
@@ -65,14 +67,16 @@ def _ruled(review: Review, rulings: Sequence[Item], basis: Basis) -> ElementsAcc
         if item.kind == "confirmed":
             # An open finding is rechecked after any edit of a hunk, so those need no record.
             read = Basis(lookups=basis.lookups)
-            now[item.id] = finding.but(
+            now[item.id] = finding.replace(
                 ruling=Ruling(outcome="confirmed", reason=item.title, basis=read)
             )
         elif item.kind == "refuted":
             ruling = Ruling(outcome="refuted", reason=item.title, basis=basis)
-            now[item.id] = finding.but(ruling=ruling)
+            now[item.id] = finding.replace(ruling=ruling)
             now |= {
-                key: one.but(ruling=None) for key, one in now.items() if one.duplicate_of == item.id
+                key: one.replace(ruling=None)
+                for key, one in now.items()
+                if one.duplicate_of == item.id
             }
         elif item.kind == "duplicate":
             # It folds only into a finding that stands, so two cannot fold into each other.
@@ -81,7 +85,7 @@ def _ruled(review: Review, rulings: Sequence[Item], basis: Basis) -> ElementsAcc
             if kept is None or (kept.id in dismissed and finding.is_graver_than(kept)):
                 continue
             ruling = Ruling(outcome="duplicate", reason=f"the same fault as {kept.id}", basis=basis)
-            now[item.id] = finding.but(ruling=ruling, refs=(kept.id,))
+            now[item.id] = finding.replace(ruling=ruling, refs=(kept.id,))
             if kept.id not in dismissed:
                 now[kept.id] = kept.absorbing(finding)
     changed = tuple(finding for key, finding in now.items() if finding != was[key])

@@ -6,15 +6,15 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from rennet_tui.engine.background import aside
-from rennet_tui.engine.claims import BusyError, claim_for
+from rennet_tui.engine.background import run_in_thread
 from rennet_tui.engine.jobs import consult
-from rennet_tui.engine.pulls.news import recorded
-from rennet_tui.engine.pulls.resolving import forge_for
+from rennet_tui.engine.locks import BusyError, claim_for
+from rennet_tui.engine.pulls.sync import recorded
 from rennet_tui.engine.runs import stoppable
 from rennet_tui.engine.session import Session
+from rennet_tui.engine.targets.pull import forge_for
 from rennet_tui.forge.logs import log_end
-from rennet_tui.review.boards import Element
+from rennet_tui.review.boards.elements import Element
 from rennet_tui.review.bounds import bound_text, size
 from rennet_tui.review.change import Change
 from rennet_tui.review.pulls import Check, ChecksDiagnosed, Diagnosis, Pull
@@ -74,7 +74,7 @@ async def _log_ends(session: Session, pull: Pull, checks: list[Check]) -> dict[C
     def end_of(check: Check) -> str:
         return log_end(forge.log(check), limit=limit)
 
-    ends = await asyncio.gather(*(aside(partial(end_of, check)) for check in checks))
+    ends = await asyncio.gather(*(run_in_thread(partial(end_of, check)) for check in checks))
     return dict(zip(checks, ends, strict=True))
 
 

@@ -4,12 +4,12 @@ from contextlib import suppress
 from time import sleep
 from typing import NamedTuple
 
-from rennet_tui.changes.repository import Repository
-from rennet_tui.engine.claims import claim_for
-from rennet_tui.engine.pulls.news import read_head, read_threads
-from rennet_tui.engine.pulls.resolving import NO_PULL, forge_for, known_pull, pull_events
-from rennet_tui.engine.rounds.following import checkout_of
+from rennet_tui.changes.git.repository import Repository
+from rennet_tui.engine.locks import claim_for
+from rennet_tui.engine.pulls.sync import read_head, read_threads
 from rennet_tui.engine.session import Session
+from rennet_tui.engine.targets.checkout import checkout_of
+from rennet_tui.engine.targets.pull import NO_PULL, forge_for, known_pull, pull_events
 from rennet_tui.forge.branches import pull_of
 from rennet_tui.forge.placing import placed
 from rennet_tui.forge.protocol import (
@@ -25,7 +25,7 @@ from rennet_tui.forge.protocol import (
 from rennet_tui.forge.remotes import fetch_pull
 from rennet_tui.review.asks import AsksMarked
 from rennet_tui.review.errors import RennetError
-from rennet_tui.review.outgoing import Outgoing, Remark, key_in, remarks_of
+from rennet_tui.review.pending_review import PendingReview, Remark, key_in, remarks_of
 from rennet_tui.review.pulls import (
     PostLanded,
     PostSent,
@@ -63,7 +63,7 @@ class Posted(NamedTuple):
 
 def prepare(
     session: Session, stance: Stance = "comment", *, findings: bool = False, inline: bool = True
-) -> Outgoing:
+) -> PendingReview:
     """What a post would hold now. It reads the forge, and writes nothing to it."""
     kind = session.review.target.kind
     if kind == "patch" or not (session.review.branch or kind == "pull"):
@@ -89,7 +89,7 @@ def prepare(
         notes.insert(0, f"The reviewed code is not all pushed. This goes on {commit[:7]}.")
     if now.state in ("closed", "merged"):
         notes.insert(0, f"Pull request #{now.number} is {now.state}.")
-    outgoing = Outgoing(
+    outgoing = PendingReview(
         pull=pull,
         viewer=viewer,
         commit=commit,
@@ -99,10 +99,10 @@ def prepare(
     )
     if (parts := len(forge.review_parts(outgoing))) > 1:
         notes.append(f"This goes as {parts} reviews, and may wait for a rate limit between them.")
-    return outgoing.but(notes=tuple(notes))
+    return outgoing.replace(notes=tuple(notes))
 
 
-def keep_edits(session: Session, outgoing: Outgoing) -> None:
+def keep_edits(session: Session, outgoing: PendingReview) -> None:
     """Stores what was typed in the preview, so that it outlasts a failure or a change of mind."""
     edits = known_pull(session).edits
     session.emit(
@@ -114,7 +114,7 @@ def keep_edits(session: Session, outgoing: Outgoing) -> None:
     )
 
 
-def writes(session: Session, outgoing: Outgoing) -> list[Write]:
+def writes(session: Session, outgoing: PendingReview) -> list[Write]:
     """The requests that `post` sends, in order."""
     forge, pull = forge_for(checkout_of(session).root, outgoing.pull), outgoing.pull
     if outgoing.stance != "comment" and outgoing.viewer == pull.author:
@@ -127,7 +127,7 @@ def writes(session: Session, outgoing: Outgoing) -> list[Write]:
     return reviews + [forge.reply_write(pull.number, r.id, r.text) for r in outgoing.said("reply")]
 
 
-def post(session: Session, outgoing: Outgoing) -> Posted:
+def post(session: Session, outgoing: PendingReview) -> Posted:
     """Sends what was previewed. What the forge already has is not sent again."""
     forge = forge_for(checkout_of(session).root, outgoing.pull)
     requests, replies = writes(session, outgoing), outgoing.said("reply")
@@ -135,7 +135,7 @@ def post(session: Session, outgoing: Outgoing) -> Posted:
     already, parts = outgoing.is_repeat, _parts(forge, outgoing)
     with claim_for(session, "posting", PATIENCE_SECONDS):
         if outgoing.is_repeat:  # its summary is on the forge, and must not join the next post
-            keep_edits(session, outgoing.but(remarks=(outgoing.remarks[0].but(text=""),)))
+            keep_edits(session, outgoing.replace(remarks=(outgoing.remarks[0].replace(text=""),)))
         posted = 0
         try:
             for part in parts:
@@ -153,11 +153,13 @@ def post(session: Session, outgoing: Outgoing) -> Posted:
     return Posted(url, already, sent)
 
 
-def _parts(forge: Forge, outgoing: Outgoing) -> list[Outgoing]:
+def _parts(forge: Forge, outgoing: PendingReview) -> list[PendingReview]:
     return forge.review_parts(outgoing) if outgoing.has_review else []
 
 
-def _post_part(session: Session, forge: Forge, part: Outgoing, write: Write) -> tuple[str, bool]:
+def _post_part(
+    session: Session, forge: Forge, part: PendingReview, write: Write
+) -> tuple[str, bool]:
     """A rate limit that the earlier parts may have brought on is sat out, once for each part."""
     if part.parts_before:
         sleep(PAUSE_SECONDS)
@@ -171,7 +173,7 @@ def _post_part(session: Session, forge: Forge, part: Outgoing, write: Write) -> 
 
 
 def _post_review(
-    session: Session, forge: Forge, outgoing: Outgoing, write: Write
+    session: Session, forge: Forge, outgoing: PendingReview, write: Write
 ) -> tuple[str, bool]:
     number, sent = outgoing.pull.number, outgoing.post
     reviews = forge.reviews(number)
@@ -207,7 +209,7 @@ def _post_review(
 
 
 def _post_replies(
-    session: Session, forge: Forge, outgoing: Outgoing, replies: list[tuple[Remark, Write]]
+    session: Session, forge: Forge, outgoing: PendingReview, replies: list[tuple[Remark, Write]]
 ) -> int:
     threads = forge.threads(outgoing.pull.number) if replies else []
     comments = {thread.id: thread.comments for thread in threads}

@@ -2,17 +2,17 @@
 
 from typing import NamedTuple
 
-from rennet_tui.changes.bases import REMOTE, Branches, Candidate
-from rennet_tui.engine.opening import recapture
-from rennet_tui.engine.pulls.resolving import forge_for, pull_events
-from rennet_tui.engine.rounds.following import checkout_of
+from rennet_tui.changes.targets.bases import REMOTE, Branches, Candidate
 from rennet_tui.engine.session import Session
+from rennet_tui.engine.targets.checkout import checkout_of
+from rennet_tui.engine.targets.loader import recapture
+from rennet_tui.engine.targets.pull import forge_for, pull_events
 from rennet_tui.forge.branches import destination, pull_of, push, uncommitted_paths
 from rennet_tui.forge.protocol import Forge, ForgeError, Write
-from rennet_tui.review.description import Description, describe
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.pulls import PullRequest
 from rennet_tui.review.text import first_few, one_line
+from rennet_tui.review.wording.pull_description import Description, describe
 
 PATHS_NAMED = 10
 

@@ -17,8 +17,8 @@ from rennet_tui.changes.checkpoints.set_aside import (
     set_aside_root,
 )
 from rennet_tui.changes.checkpoints.taking import Disk, blobs_in, edits_since, name_of, own_folder
-from rennet_tui.changes.private import list_file
-from rennet_tui.changes.repository import GitError, Repository
+from rennet_tui.changes.git.private_paths import list_file
+from rennet_tui.changes.git.repository import GitError, Repository
 from rennet_tui.engine.rounds.receipts import (
     checkpoint_of,
     copies_of,

@@ -4,19 +4,19 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from rennet_tui.changes.capture import capture
-from rennet_tui.changes.tree import Tree, TreeError
-from rennet_tui.engine.advancing import moved_asks
-from rennet_tui.engine.rounds.following import reviewed_checkout, working_tree
+from rennet_tui.changes.tree.reader import Tree, TreeError
+from rennet_tui.engine.generations import moved_asks
 from rennet_tui.engine.session import Session
+from rennet_tui.engine.targets.checkout import reviewed_checkout, working_tree
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.asks import Ask
+from rennet_tui.review.boards.generations import Generation
+from rennet_tui.review.boards.guided_read import reading_steps
 from rennet_tui.review.bounds import bound, bound_text
-from rennet_tui.review.element_text import plain_finding
 from rennet_tui.review.errors import RennetError
-from rennet_tui.review.generations import Generation
-from rennet_tui.review.guide import reading_steps
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import fenced, one_line
+from rennet_tui.review.wording.elements import plain_finding
 from rennet_tui.seats.prompts import prompt
 
 CONTEXT_LINES = 3

@@ -9,7 +9,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from rennet_tui.changes import credentials
 from rennet_tui.changes.checkpoints.comparing import change_of
 from rennet_tui.changes.checkpoints.ignored import IgnoredEdits, IgnoredFiles, ignored_edits, survey
 from rennet_tui.changes.checkpoints.listing import repositories
@@ -22,13 +21,14 @@ from rennet_tui.changes.checkpoints.taking import (
     own_folder,
     take_checkpoint,
 )
-from rennet_tui.changes.encodings import as_utf8
-from rennet_tui.changes.objects import read_blobs
-from rennet_tui.changes.private import add_to_list, list_file
-from rennet_tui.changes.repository import Repository, decoded
-from rennet_tui.engine.rounds.following import checkout_of
+from rennet_tui.changes.diff.encodings import as_utf8
+from rennet_tui.changes.git.objects import read_blobs
+from rennet_tui.changes.git.private_paths import add_to_list, list_file
+from rennet_tui.changes.git.repository import Repository, decoded
+from rennet_tui.changes.secrets import credentials
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.workers.presence import PULSE_SECONDS
+from rennet_tui.engine.targets.checkout import checkout_of
+from rennet_tui.engine.workers.worker_lock import PULSE_SECONDS
 from rennet_tui.review.change import Change
 from rennet_tui.review.errors import IncompleteError
 from rennet_tui.review.rounds import IgnoredEdit, IgnoredFate, Outcome, Receipt, Round, WorkerEnded
@@ -121,7 +121,7 @@ def end_work(session: Session, outcome: Outcome | None = None, detail: str = "")
     )
     packed = json.dumps([edits, change.model_dump(mode="json"), unwatched, ignored.moved]).encode()
     session.emit(WorkerEnded(round=one.number, receipt=receipt, result=_keep(session, packed)))
-    discard_copies(copies, but=private)
+    discard_copies(copies, replace=private)
     return receipt
 
 
@@ -153,10 +153,10 @@ def earlier_contents(session: Session, one: Round, edits: Sequence[Edit]) -> dic
     return found
 
 
-def discard_copies(copies: Path, but: Sequence[str] = ()) -> None:
+def discard_copies(copies: Path, replace: Sequence[str] = ()) -> None:
     with suppress(OSError):
         for copy in copies.iterdir():
-            if copy.name not in but:
+            if copy.name not in replace:
                 copy.unlink()
         copies.rmdir()
 

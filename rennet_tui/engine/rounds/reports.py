@@ -7,7 +7,7 @@ from rennet_tui.engine.jobs import consult
 from rennet_tui.engine.session import Session
 from rennet_tui.review.anchors import Anchor, hunk_anchor
 from rennet_tui.review.asks import Ask
-from rennet_tui.review.boards import Element
+from rennet_tui.review.boards.elements import Element
 from rennet_tui.review.bounds import bound, bound_text
 from rennet_tui.review.change import Change, FileChange, Hunk
 from rennet_tui.review.rounds import ReportRow
@@ -76,14 +76,14 @@ class Manifest:
         if item is None or ask.id not in self._sent:
             return row
         if item.kind == "untouched" and not self._is_whole:
-            return row.but(reason="the edits were too many to send them all")
+            return row.replace(reason="the edits were too many to send them all")
         if item.kind == "untouched":
-            return row.but(outcome="untouched", reason=item.title)
+            return row.replace(outcome="untouched", reason=item.title)
         if item.kind not in ("addressed", "partial"):
             return row
         if not (cited := self._cited(item)):
-            return row.but(reason=f"the model called it {item.kind}, but cited no edit")
-        return row.but(outcome=item.kind, reason=item.title, citations=cited)
+            return row.replace(reason=f"the model called it {item.kind}, but cited no edit")
+        return row.replace(outcome=item.kind, reason=item.title, citations=cited)
 
     def _cited(self, item: Element) -> tuple[Anchor, ...]:
         labels = re.findall(r"\be\d+\b", " ".join([*item.steps, item.text]).lower())

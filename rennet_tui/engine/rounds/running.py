@@ -3,17 +3,9 @@
 import asyncio
 import time
 
-from rennet_tui.engine.advancing import start_generation
 from rennet_tui.engine.background import uninterrupted
-from rennet_tui.engine.capturing import capture_now
 from rennet_tui.engine.drafts.drafting import draft
-from rennet_tui.engine.rounds.following import (
-    checkout_of,
-    is_live,
-    reviewed_checkout,
-    still_followed,
-    working_tree,
-)
+from rennet_tui.engine.generations import start_generation
 from rennet_tui.engine.rounds.orders import WorkOrder, work_order
 from rennet_tui.engine.rounds.receipts import (
     checkpoint_of,
@@ -25,9 +17,17 @@ from rennet_tui.engine.rounds.receipts import (
 from rennet_tui.engine.rounds.reports import all_untouched, report
 from rennet_tui.engine.runs import claimed, running
 from rennet_tui.engine.session import Session
+from rennet_tui.engine.targets.checkout import (
+    checkout_of,
+    is_live,
+    reviewed_checkout,
+    still_followed,
+    working_tree,
+)
+from rennet_tui.engine.targets.recapture import capture_now
 from rennet_tui.engine.workers.choice import Worker, default_worker, make_worker
-from rennet_tui.engine.workers.presence import sole_worker, watched
 from rennet_tui.engine.workers.transcript import Transcript
+from rennet_tui.engine.workers.worker_lock import sole_worker, watched
 from rennet_tui.review.asks import Ask, AsksMarked, AskState
 from rennet_tui.review.errors import IncompleteError, RennetError
 from rennet_tui.review.rounds import (

@@ -17,20 +17,25 @@ from rennet_tui.changes.checkpoints.set_aside import (
     set_aside_root,
 )
 from rennet_tui.changes.checkpoints.taking import Checkpoint, Edit, name_of
-from rennet_tui.changes.private import PrivatePaths, add_to_list, list_file, remove_from_list
-from rennet_tui.changes.repository import Repository
-from rennet_tui.engine.advancing import moved_asks, start_generation
+from rennet_tui.changes.git.private_paths import (
+    PrivatePaths,
+    add_to_list,
+    list_file,
+    remove_from_list,
+)
+from rennet_tui.changes.git.repository import Repository
 from rennet_tui.engine.background import uninterrupted
-from rennet_tui.engine.capturing import capture_now
-from rennet_tui.engine.rounds.following import checkout_of, is_live
+from rennet_tui.engine.generations import moved_asks, start_generation
 from rennet_tui.engine.rounds.receipts import checkpoint_of, earlier_contents, result_of
 from rennet_tui.engine.rounds.running import recover_receipt
 from rennet_tui.engine.runs import claimed
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.workers.presence import sole_worker
+from rennet_tui.engine.targets.checkout import checkout_of, is_live
+from rennet_tui.engine.targets.recapture import capture_now
+from rennet_tui.engine.workers.worker_lock import sole_worker
 from rennet_tui.review.asks import Ask, AsksMarked
+from rennet_tui.review.boards.generations import Generation, GenerationStarted
 from rennet_tui.review.errors import IncompleteError, RennetError
-from rennet_tui.review.generations import Generation, GenerationStarted
 from rennet_tui.review.rounds import (
     Restoration,
     Round,
@@ -82,8 +87,8 @@ def _undo(session: Session, force: bool) -> Restoration:
         if not force:
             _refuse_surprises(plan, refusal, "--undo", set(result.unwatched))
         done = _carry_out(session, one, plan, folder, before.folders)
-    done = done.but(commits_stay=one.receipt.head != before.head)
-    undo = undo.but(private=_no_longer_private(repository, before, result.edits, folder))
+    done = done.replace(commits_stay=one.receipt.head != before.head)
+    undo = undo.replace(private=_no_longer_private(repository, before, result.edits, folder))
     _store(session, RoundUndone(round=one.number, undo=undo, restoration=done), one.staged, one)
     remove_from_list(list_file(repository), undo.private)
     _return_to(session, one.generation, one.staged)

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from rennet_tui.changes.capture import capture
-from rennet_tui.changes.repository import Repository
-from rennet_tui.changes.tree import Tree
+from rennet_tui.changes.git.repository import Repository
+from rennet_tui.changes.tree.reader import Tree
 from rennet_tui.engine.command_output import CommandOutput
 from rennet_tui.engine.shell import run_shell
 from rennet_tui.engine.workers.editing import Editor
@@ -35,13 +35,15 @@ class BuiltinWorker:
     """Rennet's own folder, in case it lies in the checkout."""
 
     async def work(self, order: str, folder: Path, say: Callable[[str], None]) -> None:
-        bench = await asyncio.to_thread(Bench, Repository.find(folder), self.settings, self.spare)
+        bench = await asyncio.to_thread(
+            WorkerTools, Repository.find(folder), self.settings, self.spare
+        )
         tools = bench.tools(say)
         request = Request(prompt("worker"), "", order, None, tools, TOOL_TURNS, shares_packet=False)
         say(await self.seat.run(request))
 
 
-class Bench:
+class WorkerTools:
     """It reads through a capture of the checkout as it now is, and so sees only what a seat may."""
 
     def __init__(self, repository: Repository, settings: Settings, spare: Path) -> None:

@@ -8,15 +8,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from rennet_tui.changes import credentials
 from rennet_tui.changes.checkpoints.listing import ignored_paths, is_under, matching_rules
 from rennet_tui.changes.checkpoints.set_aside import replace_file
 from rennet_tui.changes.checkpoints.taking import IGNORE_FILE
-from rennet_tui.changes.encodings import as_utf8, encoded_like
-from rennet_tui.changes.limits import FILE_BYTES
-from rennet_tui.changes.narrowing import Narrowing
-from rennet_tui.changes.private import PrivatePaths
-from rennet_tui.changes.repository import Repository, decoded
+from rennet_tui.changes.diff.encodings import as_utf8, encoded_like
+from rennet_tui.changes.git.limits import FILE_BYTES
+from rennet_tui.changes.git.private_paths import PrivatePaths
+from rennet_tui.changes.git.repository import Repository, decoded
+from rennet_tui.changes.secrets import credentials
+from rennet_tui.changes.targets.narrowing import Narrowing
 from rennet_tui.review.errors import RennetError
 
 _GIT_FOLDER = re.compile(r"(?i)(\.git|git~1)[. ]*(:.*)?")

@@ -4,18 +4,20 @@ from functools import partial
 from typing import Any, Self
 
 from rennet_tui.review.usage import Tokens
-from rennet_tui.seats.collector import OpenTurn
-from rennet_tui.seats.estimates import next_input
+from rennet_tui.seats.providers.base import CallContext, closing_note
 from rennet_tui.seats.request import Request
 from rennet_tui.seats.retries import NO_PINGS_FACTOR
-from rennet_tui.seats.sitting import Sitting, closing_note
+from rennet_tui.seats.usage.collector import OpenTurn
+from rennet_tui.seats.usage.estimates import next_input
 
 
 class AgentTurns:
     """A worker's order is a request with no prefix, and no limit on its turns or its silences."""
 
-    def __init__(self, sitting: Sitting, request: Request, *, worker: bool = False) -> None:
-        self.sitting = sitting
+    def __init__(
+        self, call_context: CallContext, request: Request, *, worker: bool = False
+    ) -> None:
+        self.call_context = call_context
         self.request = request
         self.worker = worker
         self.open: OpenTurn | None = None
@@ -28,8 +30,8 @@ class AgentTurns:
         self._last = Tokens()
 
     async def __aenter__(self) -> Self:
-        expected = partial(self.sitting.first_input, self.request)
-        self.open = await self.sitting.admit(expected, first=self.request)
+        expected = partial(self.call_context.first_input, self.request)
+        self.open = await self.call_context.admit(expected, first=self.request)
         self._first_input = self.open.expected
         return self
 
@@ -39,21 +41,21 @@ class AgentTurns:
     @property
     def silence(self) -> float | None:
         """Seconds without a word from the agent after which it is given up."""
-        return None if self.worker else self.sitting.settings.stall_seconds * NO_PINGS_FACTOR
+        return None if self.worker else self.call_context.settings.stall_seconds * NO_PINGS_FACTOR
 
     def current(self) -> OpenTurn:
         if self.open is None and self._answered:
-            self.open = self.sitting.open("tool", next_input(self._last))
+            self.open = self.call_context.open("tool", next_input(self._last))
             if not self.worker:
                 closing_note(self.request, self._answered)  # raises past the last tool turn
-        self.open = self.open or self.sitting.open(self.sitting.kind, self._first_input)
+        self.open = self.open or self.call_context.open(self.call_context.kind, self._first_input)
         return self.open
 
     def begin(self) -> OpenTurn:
         turn = self.current()
         if not self.begun:
             self.begun = True
-            self.sitting.begin(self.request)
+            self.call_context.begin(self.request)
         return turn
 
     def end(self, *, rejected: bool = False) -> None:
@@ -70,7 +72,7 @@ class AgentTurns:
         note = closing_note(self.request, number)
         if number > self.request.tool_turns:
             return note
-        text = await self.sitting.call(self.request, name, arguments)
+        text = await self.call_context.call(self.request, name, arguments)
         return f"{text}\n\n{note}" if note else text
 
 

@@ -9,10 +9,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from rennet_tui.review.settings import ProviderName
+from rennet_tui.seats.providers.base import UnknownModelError
 from rennet_tui.seats.providers.faults import quoted
 from rennet_tui.seats.providers.services import install_remedy
 from rennet_tui.seats.request import NoModelError, SeatError, TooLongError
-from rennet_tui.seats.sitting import UnknownModelError
 
 NOWHERE = Path(Path.home().anchor)
 """Where a seat's program runs: no project's settings or guidance lie in or above the root."""

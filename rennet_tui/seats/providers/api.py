@@ -11,13 +11,13 @@ from urllib.parse import quote
 
 from rennet_tui.review.settings import Effort, Settings
 from rennet_tui.seats.providers.agents import AGENTS
+from rennet_tui.seats.providers.base import CallContext, ModelFacts, not_an_agent
 from rennet_tui.seats.providers.faults import Endpoint, bad_credentials
 from rennet_tui.seats.providers.loading import import_sdk, in_background, result_of
 from rennet_tui.seats.providers.messages import Conversation, first_body, sendable, stream_messages
 from rennet_tui.seats.providers.services import offered_models
 from rennet_tui.seats.providers.stream import Json
 from rennet_tui.seats.request import NoCredentialsError, NoModelError, Request
-from rennet_tui.seats.sitting import ModelFacts, Sitting, not_an_agent
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
@@ -69,8 +69,8 @@ class HostedApi(ABC, Generic[ClientT]):
     async def endpoint(self) -> Endpoint:
         return (await result_of(self._connection))[1]
 
-    async def work(self, order: str, folder: Path, sitting: Sitting) -> str:
-        raise not_an_agent(sitting.spec)
+    async def work(self, order: str, folder: Path, call_context: CallContext) -> str:
+        raise not_an_agent(call_context.spec)
 
     async def close(self) -> None:
         if self._connection.done() and not self._connection.exception():
@@ -105,19 +105,19 @@ class MessagesApi(HostedApi["Client"]):
     async def describe(self, model: str) -> ModelFacts:
         return ModelFacts(_number(await self._model(model), "max_input_tokens") or SAFE_WINDOW)
 
-    async def run(self, request: Request, sitting: Sitting) -> str:
+    async def run(self, request: Request, call_context: CallContext) -> str:
         client, endpoint = await result_of(self._connection)
-        model = await self._model(sitting.spec.name)
+        model = await self._model(call_context.spec.name)
         most = min(_number(model, "max_tokens") or SAFE_OUTPUT, MOST_OUTPUT)
-        effort = _effort_taken(model, sitting.effort)
-        body = first_body(request, sitting.spec.name, most, effort=effort)
-        pays_for_packet = not (request.shares_packet and all(sitting.has_cached(request)))
-        if sitting.settings.budget and pays_for_packet:
+        effort = _effort_taken(model, call_context.effort)
+        body = first_body(request, call_context.spec.name, most, effort=effort)
+        pays_for_packet = not (request.shares_packet and all(call_context.has_cached(request)))
+        if call_context.settings.budget and pays_for_packet:
             asked = {k: part for k, part in body.items() if k not in ("max_tokens", "stream")}
             count = await self._ask("post", "/v1/messages/count_tokens", body=sendable(asked))
-            sitting.counted_input = _number(count, "input_tokens")
+            call_context.counted_input = _number(count, "input_tokens")
         send = partial(stream_messages, client)
-        return await Conversation(endpoint, send, request, sitting, body).answer()
+        return await Conversation(endpoint, send, request, call_context, body).answer()
 
     async def _model(self, name: str) -> Json:
         """What the models endpoint says. The clouds and many gateways have none."""

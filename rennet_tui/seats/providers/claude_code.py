@@ -14,10 +14,10 @@ from rennet_tui.seats.environment import worker_variables
 from rennet_tui.seats.providers.agent_turns import AgentTurns, as_request
 from rennet_tui.seats.providers.agents import CLAUDE_CODE, NOWHERE
 from rennet_tui.seats.providers.api import SAFE_WINDOW
+from rennet_tui.seats.providers.base import CallContext, ModelFacts
 from rennet_tui.seats.providers.loading import import_sdk, in_background, result_of
 from rennet_tui.seats.request import Request
 from rennet_tui.seats.retries import BACKOFF
-from rennet_tui.seats.sitting import ModelFacts, Sitting
 
 if TYPE_CHECKING:
     from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient
@@ -43,22 +43,22 @@ class ClaudeCode:
     async def describe(self, model: str) -> ModelFacts:
         return ModelFacts(SAFE_WINDOW)
 
-    async def run(self, request: Request, sitting: Sitting) -> str:
+    async def run(self, request: Request, call_context: CallContext) -> str:
         await result_of(self._sdk)
-        async with AgentTurns(sitting, request) as turns:
+        async with AgentTurns(call_context, request) as turns:
             with TemporaryDirectory(prefix="rennet-") as folder:
                 # The system prompt is the one place where Claude Code caches what seats share.
                 prefix = Path(folder, "prefix")
                 prefix.write_bytes(f"{request.system}\n\n{request.packet}".encode(errors="replace"))
                 return await _converse(_seat_options(turns, prefix), turns)
 
-    async def work(self, order: str, folder: Path, sitting: Sitting) -> str:
+    async def work(self, order: str, folder: Path, call_context: CallContext) -> str:
         await result_of(self._sdk)
-        options = _options(sitting, folder)
+        options = _options(call_context, folder)
         options.system_prompt = {"type": "preset", "preset": "claude_code"}
-        if budget := sitting.settings.budget:
-            options.max_budget_usd = float(budget - sitting.collector.budget.spent)
-        async with AgentTurns(sitting, as_request(order), worker=True) as turns:
+        if budget := call_context.settings.budget:
+            options.max_budget_usd = float(budget - call_context.collector.budget.spent)
+        async with AgentTurns(call_context, as_request(order), worker=True) as turns:
             return await _converse(options, turns)
 
     async def close(self) -> None:
@@ -70,7 +70,7 @@ def _load() -> None:
     import_sdk(CLAUDE_CODE.module)
 
 
-def _options(sitting: Sitting, folder: Path) -> "ClaudeAgentOptions":
+def _options(call_context: CallContext, folder: Path) -> "ClaudeAgentOptions":
     """The user's settings hold, and the folder's do not: it is the change under review."""
     from claude_agent_sdk import ClaudeAgentOptions
 
@@ -84,8 +84,8 @@ def _options(sitting: Sitting, folder: Path) -> "ClaudeAgentOptions":
     return ClaudeAgentOptions(
         cli_path=CLAUDE_CODE.program,
         cwd=folder,
-        model=sitting.spec.name or None,
-        effort=sitting.effort,
+        model=call_context.spec.name or None,
+        effort=call_context.effort,
         setting_sources=["user"],
         verbatim_prompts=True,
         include_partial_messages=True,
@@ -103,7 +103,7 @@ def _seat_options(turns: AgentTurns, prefix: Path) -> "ClaudeAgentOptions":
         return {"content": [{"type": "text", "text": await turns.call(name, arguments)}]}
 
     request = turns.request
-    options = _options(turns.sitting, NOWHERE)
+    options = _options(turns.call_context, NOWHERE)
     options.system_prompt = {"type": "file", "path": str(prefix)}
     options.tools = []
     options.max_turns = request.tool_turns + 3

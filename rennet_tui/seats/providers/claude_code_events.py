@@ -17,13 +17,13 @@ from claude_agent_sdk import (
 from rennet_tui.review.settings import ModelSpec
 from rennet_tui.review.text import counted
 from rennet_tui.review.usage import Tokens
-from rennet_tui.seats.collector import OpenTurn
 from rennet_tui.seats.providers.agent_turns import AgentTurns
 from rennet_tui.seats.providers.agents import CLAUDE_CODE
 from rennet_tui.seats.providers.faults import TOO_LONG
 from rennet_tui.seats.providers.stream import Json, Response, check_ending
 from rennet_tui.seats.request import BudgetError, SeatError, compact
 from rennet_tui.seats.retries import MINUTE_LIMIT, limit_error
+from rennet_tui.seats.usage.collector import OpenTurn
 
 ANSWER_TOOL = "StructuredOutput"
 TOTAL_FIELDS = {
@@ -37,8 +37,8 @@ TOTAL_FIELDS = {
 class Listener:
     def __init__(self, turns: AgentTurns) -> None:
         self._turns = turns
-        self._sitting = turns.sitting
-        self._model = turns.sitting.spec.name
+        self._call_context = turns.call_context
+        self._model = turns.call_context.spec.name
         self._metered = False
         self._response: Response | None = None
         self._words: list[str] = []
@@ -100,12 +100,12 @@ class Listener:
             self._next_turn()
             turn = self._turns.begin()
             self._name(turn, event["message"].get("model") or self._model)
-            response = self._response = Response(turn, self._sitting.say)
-            turn.on_pulse = lambda: self._sitting.show(response.text(ANSWER_TOOL))
+            response = self._response = Response(turn, self._call_context.say)
+            turn.on_pulse = lambda: self._call_context.show(response.text(ANSWER_TOOL))
         if self._response and self._turns.begun:
             self._response.take(event)
             if event["type"] == "message_stop":
-                self._sitting.show(self._response.text(ANSWER_TOOL))
+                self._call_context.show(self._response.text(ANSWER_TOOL))
                 self._turns.end()
 
     def _read(self, message: AssistantMessage) -> None:
@@ -115,7 +115,7 @@ class Listener:
             elif isinstance(block, ToolUseBlock):
                 self._words.clear()
                 if self._turns.worker:
-                    self._sitting.say_call(block.name, block.input)
+                    self._call_context.say_call(block.name, block.input)
 
     def _retry(self, notice: Json) -> None:
         self._turns.end(rejected=True)
@@ -126,7 +126,7 @@ class Listener:
         if status == 429 and wait > MINUTE_LIMIT:
             raise limit_error(CLAUDE_CODE.title, time.time() + wait)
         reason = str(notice.get("error") or "no answer").replace("_", " ")
-        self._sitting.say_retry(reason, wait)
+        self._call_context.say_retry(reason, wait)
 
     def _count_unseen(self, result: ResultMessage) -> None:
         """Subagents, and requests that were not streamed, show only in the closing totals."""
@@ -138,7 +138,7 @@ class Listener:
         }
         unseen = Tokens(**{kind: max(count, 0) for kind, count in missing.items()})
         if unseen.sent:
-            with self._sitting.open("tool", unseen) as turn:
+            with self._call_context.open("tool", unseen) as turn:
                 self._name(turn, next((m for m in by_model if m != self._model), self._model))
                 turn.report(unseen, final=True)
 

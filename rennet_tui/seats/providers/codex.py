@@ -12,13 +12,13 @@ from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.providers.agent_turns import AgentTurns, as_request
 from rennet_tui.seats.providers.agents import CODEX, NOWHERE
 from rennet_tui.seats.providers.api import SAFE_WINDOW
+from rennet_tui.seats.providers.base import CallContext, ModelFacts
 from rennet_tui.seats.providers.codex_events import Listener
 from rennet_tui.seats.providers.codex_server import AppServer, RefusedError, app_server
 from rennet_tui.seats.providers.loading import in_background, result_of
 from rennet_tui.seats.providers.stream import Json
 from rennet_tui.seats.request import Request, head_of
 from rennet_tui.seats.retries import retrying
-from rennet_tui.seats.sitting import ModelFacts, Sitting
 
 BOUNDED = {"features.unbounded_connection_retries": False}
 UNUSED_FEATURES = (
@@ -53,14 +53,14 @@ class Codex:
     async def describe(self, model: str) -> ModelFacts:
         return ModelFacts(SAFE_WINDOW)
 
-    async def run(self, request: Request, sitting: Sitting) -> str:
+    async def run(self, request: Request, call_context: CallContext) -> str:
         await result_of(self._version_checked)
-        return await retrying(partial(self._seat, request, sitting), sitting.say_retry)
+        return await retrying(partial(self._seat, request, call_context), call_context.say_retry)
 
-    async def work(self, order: str, folder: Path, sitting: Sitting) -> str:
+    async def work(self, order: str, folder: Path, call_context: CallContext) -> str:
         await result_of(self._version_checked)
         async with (
-            AgentTurns(sitting, as_request(order), worker=True) as turns,
+            AgentTurns(call_context, as_request(order), worker=True) as turns,
             app_server(BOUNDED, turns.silence) as server,
         ):
             config = (await server.ask("config/read"))["config"]
@@ -68,7 +68,7 @@ class Codex:
             # settings, and so loads the folder's own. Giving the access to the turn does neither.
             started = await server.ask(
                 "thread/start",
-                model=sitting.spec.name or None,
+                model=call_context.spec.name or None,
                 cwd=str(folder),
                 ephemeral=True,
                 sandbox="read-only",
@@ -80,22 +80,22 @@ class Codex:
     async def close(self) -> None:
         """Each seat's program has ended with it."""
 
-    async def _seat(self, request: Request, sitting: Sitting) -> str:
+    async def _seat(self, request: Request, call_context: CallContext) -> str:
         async with AsyncExitStack() as stack:
-            turns = await stack.enter_async_context(AgentTurns(sitting, request))
+            turns = await stack.enter_async_context(AgentTurns(call_context, request))
             # Two that start at once in a new home race to set up its databases.
             async with self._starting:
                 server = await stack.enter_async_context(app_server(LEAN, turns.silence))
-                started = await self._thread(server, request, sitting)
+                started = await self._thread(server, request, call_context)
             if request.packet:
                 await _add(server, started["thread"]["id"], "user", request.packet)
             return await _turn(server, turns, started, environments=[], outputSchema=request.schema)
 
-    async def _thread(self, server: AppServer, request: Request, sitting: Sitting) -> Json:
+    async def _thread(self, server: AppServer, request: Request, call_context: CallContext) -> Json:
         """An ephemeral fork of one parent: only forks share a key to the provider's cache."""
         servers = (await server.ask("config/read"))["config"].get("mcp_servers") or {}
         place = {
-            "model": sitting.spec.name or None,
+            "model": call_context.spec.name or None,
             "cwd": str(NOWHERE),
             "sandbox": "read-only",
             "approvalPolicy": "never",
@@ -111,7 +111,7 @@ class Codex:
             for tool in request.tools
         ]
         head = {"baseInstructions": request.system, "dynamicTools": tools, "environments": []}
-        key = (sitting.spec, head_of(request))
+        key = (call_context.spec, head_of(request))
         try:
             if key not in self._parents:
                 self._parents[key] = await _parent(server, place | head)
@@ -147,7 +147,7 @@ async def _turn(server: AppServer, turns: AgentTurns, started: Json, **options: 
         "turn/start",
         threadId=started["thread"]["id"],
         input=[{"type": "text", "text": turns.request.task}],
-        effort=turns.sitting.effort,
+        effort=turns.call_context.effort,
         **options,
     )
     return await Listener(server, turns, started).answer()

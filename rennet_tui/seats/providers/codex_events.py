@@ -5,12 +5,12 @@ import asyncio
 from rennet_tui.review.bounds import size
 from rennet_tui.review.settings import ModelSpec
 from rennet_tui.review.usage import Tokens
-from rennet_tui.seats.collector import OpenTurn
 from rennet_tui.seats.providers.agent_turns import AgentTurns
 from rennet_tui.seats.providers.agents import CODEX
 from rennet_tui.seats.providers.codex_server import AppServer
 from rennet_tui.seats.providers.stream import Json, check_ending
 from rennet_tui.seats.retries import RetryableError, limit_error
+from rennet_tui.seats.usage.collector import OpenTurn
 
 ENDINGS = {"max_output_tokens": "max_tokens", "content_filter": "refusal"}
 """Why a response is incomplete, and the Messages API's word for the same."""
@@ -43,7 +43,7 @@ class Listener:
     def __init__(self, server: AppServer, turns: AgentTurns, started: Json) -> None:
         self._server = server
         self._turns = turns
-        self._sitting = turns.sitting
+        self._call_context = turns.call_context
         self._thread = started["thread"]["id"]
         self._model = ModelSpec("codex", started["model"])
         self._totals: dict[str, Json] = {}
@@ -98,7 +98,7 @@ class Listener:
                 self._turns.begin().grow(size(piece))
             case "item/completed", {"item": {"type": "agentMessage", "text": text}}:
                 self._text = text
-                self._sitting.show(text)
+                self._call_context.show(text)
             case "account/rateLimits/updated", {"rateLimits": limits}:
                 windows = filter(None, (limits.get("primary"), limits.get("secondary")))
                 spent = [w.get("resetsAt") or 0 for w in windows if w["usedPercent"] >= 100]
@@ -106,19 +106,21 @@ class Listener:
             case "error", {"willRetry": True, "error": error}:
                 self._turns.end(rejected=_status(error) is not None)
                 self._name(self._turns.current())
-                self._sitting.say_retry("no answer")
+                self._call_context.say_retry("no answer")
 
     def _start(self, item: Json) -> None:
         turn = self._name(self._turns.begin())
         self._goes_on |= item["type"] not in NOT_A_CALL
         if item["type"] == "agentMessage":
             self._text = ""
-            turn.on_pulse = lambda: self._sitting.show(self._text)
-            self._sitting.say("writing")
+            turn.on_pulse = lambda: self._call_context.show(self._text)
+            self._call_context.say("writing")
         elif item["type"] == "commandExecution":
-            self._sitting.say_call("run", {"command": item.get("command")})
+            self._call_context.say_call("run", {"command": item.get("command")})
         elif item["type"] == "fileChange":
-            self._sitting.say_call("edit", {"path": " ".join(c["path"] for c in item["changes"])})
+            self._call_context.say_call(
+                "edit", {"path": " ".join(c["path"] for c in item["changes"])}
+            )
 
     def _name(self, turn: OpenTurn) -> OpenTurn:
         turn.name_model(self._model)
@@ -130,7 +132,7 @@ class Listener:
         if not tokens.total:
             return
         if thread != self._thread:
-            with self._name(self._sitting.open("tool", tokens)) as turn:
+            with self._name(self._call_context.open("tool", tokens)) as turn:
                 turn.report(tokens, final=True)
             return
         self._name(self._turns.begin()).report(tokens, final=True)

@@ -8,9 +8,9 @@ from types import ModuleType
 from typing import Any
 
 from rennet_tui.review.text import one_line
+from rennet_tui.seats.providers.base import UnknownModelError
 from rennet_tui.seats.request import NoModelError, SeatError, TooLongError
 from rennet_tui.seats.retries import RetryableError, limit_error, stall_error
-from rennet_tui.seats.sitting import UnknownModelError
 
 TOO_LONG = re.compile(
     r"(prompt|input) is too long|maximum context length|input token count.* exceeds"

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from rennet_tui.review.settings import Settings
 from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.providers.api import CONNECT_SECONDS, SAFE_OUTPUT
+from rennet_tui.seats.providers.base import CallContext, ModelFacts, not_an_agent
 from rennet_tui.seats.providers.chat import chat_body, message_events
 from rennet_tui.seats.providers.faults import Endpoint
 from rennet_tui.seats.providers.loading import import_sdk, in_background, result_of
@@ -29,7 +30,6 @@ from rennet_tui.seats.providers.messages import (
 from rennet_tui.seats.providers.stream import Json
 from rennet_tui.seats.request import Request, compact
 from rennet_tui.seats.retries import NO_PINGS_FACTOR
-from rennet_tui.seats.sitting import ModelFacts, Sitting, not_an_agent
 
 if TYPE_CHECKING:
     import httpx2
@@ -56,13 +56,13 @@ class Local:
         window = found.window or self._settings.window or SMALLEST_WINDOW
         return ModelFacts(window, found.remote_host)
 
-    async def run(self, request: Request, sitting: Sitting) -> str:
+    async def run(self, request: Request, call_context: CallContext) -> str:
         server, client = await self._server()
         import anthropic
 
-        name, model = sitting.spec.name, await self._model(sitting.spec.name)
+        name, model = call_context.spec.name, await self._model(call_context.spec.name)
         window = (await self.describe(name)).window
-        sitting.remote_host = model.remote_host
+        call_context.remote_host = model.remote_host
         most = min(window // 4, SAFE_OUTPUT)
         endpoint = Endpoint(
             sdk=anthropic,
@@ -79,14 +79,16 @@ class Local:
             body["tool_choice"] = {"type": "any"}
         send = partial(stream_messages if model.calls_tools else _stream_chat, client)
         answer_tool = ANSWER_TOOL if by_tool else None
-        conversation = Conversation(endpoint, send, request, sitting, body, answer_tool, window)
+        conversation = Conversation(
+            endpoint, send, request, call_context, body, answer_tool, window
+        )
         if self._one_at_a_time.locked():
-            sitting.say("waiting for the local server")
+            call_context.say("waiting for the local server")
         async with self._one_at_a_time:
             return await conversation.answer()
 
-    async def work(self, order: str, folder: Path, sitting: Sitting) -> str:
-        raise not_an_agent(sitting.spec)
+    async def work(self, order: str, folder: Path, call_context: CallContext) -> str:
+        raise not_an_agent(call_context.spec)
 
     async def close(self) -> None:
         if self._found:

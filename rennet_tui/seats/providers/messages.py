@@ -15,9 +15,8 @@ from typing import TYPE_CHECKING
 from rennet_tui.review.bounds import size
 from rennet_tui.review.settings import Effort
 from rennet_tui.review.usage import Tokens
-from rennet_tui.seats.collector import OpenTurn
-from rennet_tui.seats.estimates import next_input
 from rennet_tui.seats.prompts import prompt
+from rennet_tui.seats.providers.base import CallContext, closing_note
 from rennet_tui.seats.providers.faults import Endpoint, broken, fault_of, never_billed
 from rennet_tui.seats.providers.stream import Json, Response, UnreadableError, check_ending
 from rennet_tui.seats.request import (
@@ -30,7 +29,8 @@ from rennet_tui.seats.request import (
     tool_definitions,
 )
 from rennet_tui.seats.retries import RetryableError, retrying, stall_error
-from rennet_tui.seats.sitting import Sitting, closing_note
+from rennet_tui.seats.usage.collector import OpenTurn
+from rennet_tui.seats.usage.estimates import next_input
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic, AsyncAnthropicBedrock, AsyncAnthropicVertex, AsyncStream
@@ -105,7 +105,7 @@ class Conversation:
     send: Callable[[Json], AsyncGenerator[Json, None]]
     """Sends a request's body, and gives the response's events."""
     request: Request
-    sitting: Sitting
+    call_context: CallContext
     body: Json
     answer_tool: str | None = None
     """The tool whose arguments are the answer, on a server that has no output format."""
@@ -117,7 +117,7 @@ class Conversation:
     """Set once the budget has cut this turn's answer off, so that the next try has more room."""
 
     async def answer(self) -> str:
-        request, sitting = self.request, self.sitting
+        request, call_context = self.request, self.call_context
         self._most_output = self.body["max_tokens"]
         expected: Tokens | None = None
         marked: list[Json] = []
@@ -125,7 +125,7 @@ class Conversation:
         for number in count(1):
             self._check_length(length)
             self._least_output = 0
-            response, tokens = await retrying(partial(self._turn, expected), sitting.say_retry)
+            response, tokens = await retrying(partial(self._turn, expected), call_context.say_retry)
             calls = response.calls()
             if not calls or any(call["name"] == self.answer_tool for call in calls):
                 break
@@ -150,37 +150,40 @@ class Conversation:
                 {"role": "user", "content": results},
             ]
             added = size(compact(results))
-            expected = next_input(tokens, round(added / sitting.token_size))
+            expected = next_input(tokens, round(added / call_context.token_size))
             length = tokens.total + added // OPEN_BYTES_PER_TOKEN
         return response.text(self.answer_tool)
 
     def _check_length(self, tokens: int) -> None:
         if self.window and tokens >= self.window:
             raise TooLongError(
-                f"The prompt is too long for {self.sitting.spec}: about {tokens:,} tokens, in a "
-                f"window of {self.window:,}. Give the server a larger context."
+                f"The prompt is too long for {self.call_context.spec}: about {tokens:,} tokens, "
+                f"in a window of {self.window:,}. Give the server a larger context."
             )
 
     async def _results(self, calls: list[Json], *, allowed: bool) -> list[str]:
         if not allowed:
             return [prompt("tool-not-run")] * len(calls)
         return await asyncio.gather(
-            *(self.sitting.call(self.request, call["name"], call.get("input")) for call in calls)
+            *(
+                self.call_context.call(self.request, call["name"], call.get("input"))
+                for call in calls
+            )
         )
 
     async def _turn(self, expected: Tokens | None) -> tuple[Response, Tokens]:
         """One try at a turn. `expected` is its input, or None for the seat's first turn."""
-        sitting = self.sitting
-        turn = await sitting.admit(
-            lambda: expected or sitting.first_input(self.request),
+        call_context = self.call_context
+        turn = await call_context.admit(
+            lambda: expected or call_context.first_input(self.request),
             most_output=self._most_output,
             least_output=self._least_output,
             first=None if expected else self.request,
         )
         with turn:
             self.body["max_tokens"] = limit = turn.output_limit or self._most_output
-            response = Response(turn, sitting.say)
-            turn.on_pulse = lambda: sitting.show(response.text(self.answer_tool))
+            response = Response(turn, call_context.say)
+            turn.on_pulse = lambda: call_context.show(response.text(self.answer_tool))
             await self._stream(turn, response)
         turn.on_pulse()
         # A prompt that was cut to fit is reported as one that fills the window.
@@ -207,7 +210,7 @@ class Conversation:
                         self._begin(turn, event["message"].get("model"))
         except self.endpoint.errors as error:
             turn.rejected = never_billed(error, self.endpoint)
-            raise fault_of(error, self.endpoint, self.sitting.spec.name) from None
+            raise fault_of(error, self.endpoint, self.call_context.spec.name) from None
         except httpx2.TimeoutException:
             raise stall_error(self.endpoint.address, self.endpoint.stall_seconds) from None
         except (httpx2.HTTPError, json.JSONDecodeError, UnicodeDecodeError, UnreadableError):
@@ -216,12 +219,18 @@ class Conversation:
             raise broken("stream cut short", self.endpoint)
 
     def _begin(self, turn: OpenTurn, model: object) -> None:
-        sitting = self.sitting
+        call_context = self.call_context
         # A local server names the model's file, and a cloud leaves out the region that prices it.
-        if model and isinstance(model, str) and sitting.spec.provider in ("anthropic", "openai"):
-            turn.name_model(sitting.spec._replace(name=model))
-        sitting.begin(self.request)
+        if (
+            model
+            and isinstance(model, str)
+            and call_context.spec.provider in ("anthropic", "openai")
+        ):
+            turn.name_model(call_context.spec._replace(name=model))
+        call_context.begin(self.request)
         # The response opens with the input's real count, which may leave less for the output.
-        if (limit := sitting.settings.budget) and sitting.collector.budget.free(limit) < 0:
+        if (limit := call_context.settings.budget) and call_context.collector.budget.free(
+            limit
+        ) < 0:
             last = BudgetError("The input cost more than expected. Run with a larger --budget.")
             raise RetryableError("input above its estimate", last, wait=0)

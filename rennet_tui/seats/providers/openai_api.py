@@ -10,8 +10,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from rennet_tui.review.settings import ModelSpec, Settings
-from rennet_tui.seats.prices import listed_window
 from rennet_tui.seats.providers.api import CONNECT_SECONDS, HostedApi, check_key
+from rennet_tui.seats.providers.base import CallContext, ModelFacts
 from rennet_tui.seats.providers.chat import chat_body, message_events
 from rennet_tui.seats.providers.faults import Endpoint
 from rennet_tui.seats.providers.loading import import_sdk, result_of
@@ -20,7 +20,7 @@ from rennet_tui.seats.providers.services import OPENAI
 from rennet_tui.seats.providers.stream import Json
 from rennet_tui.seats.request import NoModelError, Request, head_of
 from rennet_tui.seats.retries import NO_PINGS_FACTOR
-from rennet_tui.seats.sitting import ModelFacts, Sitting
+from rennet_tui.seats.usage.prices import listed_window
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
@@ -57,19 +57,21 @@ class OpenAi(HostedApi["AsyncOpenAI"]):
         known = await asyncio.to_thread(listed_window, ModelSpec("openai", model))
         return ModelFacts(told or known or SAFE_WINDOW)
 
-    async def run(self, request: Request, sitting: Sitting) -> str:
+    async def run(self, request: Request, call_context: CallContext) -> str:
         client, endpoint = await result_of(self._connection)
-        name = sitting.spec.name
+        name = call_context.spec.name
         is_openais = bool(OPENAIS_OWN.match(name)) or client.base_url.host.endswith(OPENAI_HOSTS)
         # Many other services have no output format, or call no tool while they are given one.
         by_tool = bool(request.schema) and not is_openais
         most = min((await self.describe(name)).window // 4, SAFE_OUTPUT)
-        body = first_body(request, name, most, effort=sitting.effort, by_tool=by_tool)
+        body = first_body(request, name, most, effort=call_context.effort, by_tool=by_tool)
         options = _cache_options(name, request) if is_openais else {}
         limit_field = "max_completion_tokens" if is_openais else "max_tokens"
-        send = partial(_events, client, options, limit_field if sitting.settings.budget else None)
+        send = partial(
+            _events, client, options, limit_field if call_context.settings.budget else None
+        )
         answer_tool = ANSWER_TOOL if by_tool else None
-        return await Conversation(endpoint, send, request, sitting, body, answer_tool).answer()
+        return await Conversation(endpoint, send, request, call_context, body, answer_tool).answer()
 
     def _connect(self) -> tuple["AsyncOpenAI", Endpoint]:
         OPENAI.check_extra()

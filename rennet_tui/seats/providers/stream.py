@@ -6,8 +6,8 @@ from typing import Any
 
 from rennet_tui.review.bounds import size
 from rennet_tui.review.usage import Tokens
-from rennet_tui.seats.collector import OpenTurn
 from rennet_tui.seats.request import CutOffError, SeatError, TooLongError
+from rennet_tui.seats.usage.collector import OpenTurn
 
 Json = dict[str, Any]
 
@@ -30,7 +30,7 @@ def tokens_of(usage: object, before: Tokens) -> Tokens:
     if not isinstance(usage, dict):
         return before
     given = {kind: usage.get(name) for kind, name in USAGE_FIELDS.items()}
-    return before.but(**{kind: n for kind, n in given.items() if isinstance(n, int) and n >= 0})
+    return before.replace(**{kind: n for kind, n in given.items() if isinstance(n, int) and n >= 0})
 
 
 def check_ending(stop_reason: str | None) -> None:

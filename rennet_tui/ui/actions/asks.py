@@ -116,7 +116,7 @@ def _write(ui: ReviewController, draft: Draft) -> None:
         return _open_editor(ui, kept or draft)
     choices = {f"Continue it: {draft_title(kept)}": partial(continue_draft, ui)}
     if kept.purpose not in GENERATED_TEXTS:
-        moved = draft.but(text=kept.text)
+        moved = draft.replace(text=kept.text)
         choices[f"Move its text here: {draft_title(draft)}"] = partial(_open_editor, ui, moved)
     choices["Discard it and start afresh"] = partial(_open_editor, ui, draft)
     return ask_about_draft(ui, kept, choices)
@@ -127,12 +127,12 @@ def _open_editor(ui: ReviewController, draft: Draft) -> None:
     session = ui.session
 
     def typed(text: str) -> None:
-        ui.autosave(lambda: api.save_draft(session, draft.but(text=text)))
+        ui.autosave(lambda: api.save_draft(session, draft.replace(text=text)))
 
     def save(text: str) -> None:
         if text.strip():
-            api.save_draft(session, draft.but(text=text))
-            finished = draft.but(text=text.strip(), anchor=ui.in_latest(draft.anchor))
+            api.save_draft(session, draft.replace(text=text))
+            finished = draft.replace(text=text.strip(), anchor=ui.in_latest(draft.anchor))
             SAVERS[draft.purpose](ui, finished)
         ui.panes.diff.unselect()
         api.save_draft(session, None)

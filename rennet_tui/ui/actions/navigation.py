@@ -6,7 +6,7 @@ from textual.content import Content
 
 from rennet_tui.engine import api
 from rennet_tui.review.anchors import Anchor, hunk_anchor
-from rennet_tui.review.boards import LENSES
+from rennet_tui.review.boards.elements import LENSES
 from rennet_tui.review.carry import same_hunks
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.rounds import standing_round

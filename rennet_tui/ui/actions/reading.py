@@ -4,10 +4,10 @@ from functools import partial
 
 from rennet_tui.engine import api
 from rennet_tui.review.anchors import hunk_anchor
-from rennet_tui.review.boards import LENSES, Element, shown_order
+from rennet_tui.review.boards.elements import LENSES, Element, shown_order
+from rennet_tui.review.boards.verdict import verdict_of
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import counted
-from rennet_tui.review.verdict import verdict_of
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.rows import Row, line
 from rennet_tui.ui.screens.chooser import Chooser, Option

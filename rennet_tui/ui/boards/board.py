@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from functools import partial
 from itertools import groupby
 
-from rennet_tui.review.boards import BoardStatus, Element, Lens, shown_order
-from rennet_tui.review.evidence import Opinion
-from rennet_tui.review.generations import Generation
+from rennet_tui.review.boards.elements import BoardStatus, Element, Lens, shown_order
+from rennet_tui.review.boards.evidence import Opinion
+from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.state import Review
 from rennet_tui.review.threads import raised_in
 from rennet_tui.ui.boards.elements import ElementStatus, element_rows

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from textual.content import Content
 
 from rennet_tui.review.anchors import Anchor
-from rennet_tui.review.boards import Element
-from rennet_tui.review.element_text import element_details, element_tags
-from rennet_tui.review.evidence import Match
+from rennet_tui.review.boards.elements import Element
+from rennet_tui.review.boards.evidence import Match
 from rennet_tui.review.pulls import Thread
+from rennet_tui.review.wording.elements import element_details, element_tags
 from rennet_tui.ui.rows import GAP, Row, dotted, indented, line, prose
 from rennet_tui.ui.themes import BAD, GOOD, KEY, MUTED, WARN
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from rennet_tui.review.generations import Generation
+from rennet_tui.review.boards.generations import Generation
+from rennet_tui.review.boards.verdict import open_findings
 from rennet_tui.review.threads import raised_findings, thread_text
-from rennet_tui.review.verdict import open_findings
 from rennet_tui.ui.boards.asks import answer_text, thread_tags
 from rennet_tui.ui.diff.view import Note
 from rennet_tui.ui.rows import prose

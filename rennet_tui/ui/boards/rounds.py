@@ -2,7 +2,10 @@
 
 from textual.content import Content
 
-from rennet_tui.review.round_words import (
+from rennet_tui.review.rounds import ReportRow, Round
+from rennet_tui.review.state import Review
+from rennet_tui.review.usage import total
+from rennet_tui.review.wording.rounds import (
     ignored_lines,
     receipt_line,
     restoration_lists,
@@ -10,9 +13,6 @@ from rennet_tui.review.round_words import (
     row_title,
     tally,
 )
-from rennet_tui.review.rounds import ReportRow, Round
-from rennet_tui.review.state import Review
-from rennet_tui.review.usage import total
 from rennet_tui.ui.boards.asks import ASK_MARKS
 from rennet_tui.ui.boards.elements import place_rows
 from rennet_tui.ui.rows import (

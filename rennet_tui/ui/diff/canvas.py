@@ -9,8 +9,8 @@ from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from rennet_tui.review.boards.generations import HunkState
 from rennet_tui.review.change import Change, Line, Side
-from rennet_tui.review.generations import HunkState
 from rennet_tui.ui.diff.moves import Moves, find_moves
 from rennet_tui.ui.diff.paint import STATES, Painter, Palette, RowState, spread
 from rennet_tui.ui.diff.passages import Passage

@@ -12,8 +12,8 @@ from textual.reactive import var
 from textual.scrollbar import ScrollDown, ScrollUp
 
 from rennet_tui.review.anchors import Anchor
+from rennet_tui.review.boards.generations import HunkState
 from rennet_tui.review.change import Change
-from rennet_tui.review.generations import HunkState
 from rennet_tui.ui.diff import unfolding
 from rennet_tui.ui.diff.canvas import DiffCanvas
 from rennet_tui.ui.diff.cells import columns

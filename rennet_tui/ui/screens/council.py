@@ -91,7 +91,7 @@ class CouncilPage(Page[None]):
 
     def action_choose_model(self) -> None:
         def typed(text: str) -> None:
-            self._save(self._member.but(model=api.parse_model(text) if text.strip() else None))
+            self._save(self._member.replace(model=api.parse_model(text) if text.strip() else None))
 
         title = f"Model for {ROWS[self._table.cursor_row] or 'default'}"
         forms = "NAME, claude-code[:NAME], codex[:NAME], local:NAME or none"
@@ -99,7 +99,7 @@ class CouncilPage(Page[None]):
 
     def action_next_effort(self) -> None:
         following = EFFORTS[(EFFORTS.index(self._member.effort) + 1) % len(EFFORTS)]
-        self._save(self._member.but(effort=following))
+        self._save(self._member.replace(effort=following))
 
     def action_reset(self) -> None:
         self._save(Member())

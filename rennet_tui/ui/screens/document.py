@@ -12,8 +12,8 @@ from rich.theme import Theme
 from textual.binding import BindingType
 from textual.content import Content
 
-from rennet_tui.review.document import review_document
 from rennet_tui.review.text import JOINER, visible
+from rennet_tui.review.wording.document import review_document
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.keys import page_key
 from rennet_tui.ui.rows import GAP, Item, Row

@@ -66,7 +66,7 @@ class EditableText:
         if text == self.generated or not text.strip():
             return self.drop_edit()
         new = Draft(purpose=self.purpose, text=text, anchor=Anchor(path=""), subject=self._checksum)
-        return api.save_draft(self.ui.session, (self._draft or new).but(text=text))
+        return api.save_draft(self.ui.session, (self._draft or new).replace(text=text))
 
     def drop_edit(self) -> None:
         if self._draft:

@@ -7,9 +7,9 @@ from typing import ClassVar
 from textual.binding import BindingType
 
 from rennet_tui.engine import api
-from rennet_tui.review.description import Description, read_sheet
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import JOINER, visible
+from rennet_tui.review.wording.pull_description import Description, read_sheet
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.keys import page_key
 from rennet_tui.ui.rows import GAP, Item, Row, fixed, line, prose, remark

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rennet_tui.engine import api
-from rennet_tui.engine.api import Opening, Session
+from rennet_tui.engine.api import ReviewLoader, Session
 from rennet_tui.review.change import Target
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import counted
@@ -42,7 +42,7 @@ def _local_choices(session: Session) -> list[Choice]:
             load = partial(api.open_stored, stored.id, session.settings)
             choices.append(Choice("review", stored.title, detail, load))
     for found in api.candidates(session):
-        opening = api.opening_beside(session, found.target)
+        opening = api.loader_beside(session, found.target)
         choices.append(Choice(found.kind, found.name, found.subject, opening.session))
     return choices
 
@@ -54,7 +54,7 @@ def _pull_requests(session: Session) -> list[Choice]:
         return [Choice("pull request", "None could be listed", str(error), partial(_raise, error))]
     choices, folder = [], Path(session.review.root)
     for pull in pulls:
-        opening = Opening(Target(kind="pull", spec=pull.url), session.settings, folder=folder)
+        opening = ReviewLoader(Target(kind="pull", spec=pull.url), session.settings, folder=folder)
         title = f"#{pull.number} {pull.title}"
         detail = f"{pull.author} · draft" if pull.state == "draft" else pull.author
         choices.append(Choice("pull request", title, detail, opening.session))

@@ -10,7 +10,7 @@ from textual.binding import BindingType
 
 from rennet_tui.engine import api
 from rennet_tui.review.errors import RennetError
-from rennet_tui.review.outgoing import Outgoing, Remark
+from rennet_tui.review.pending_review import PendingReview, Remark
 from rennet_tui.review.pulls import Stance
 from rennet_tui.review.text import JOINER, visible
 from rennet_tui.ui.controller import ReviewController
@@ -28,7 +28,7 @@ STANCES: tuple[Stance, ...] = get_args(Stance)
 def show(ui: ReviewController) -> None:
     ui.require_latest()
 
-    def prepared(outgoing: Outgoing) -> None:
+    def prepared(outgoing: PendingReview) -> None:
         ui.say("")
         if not ui.state.dialog_open:
             ui.open(PostPreview(ui, outgoing))
@@ -46,7 +46,7 @@ class PostPreview(ListPage):
         page_key("f", "toggle_findings", "findings"),
     ]
 
-    def __init__(self, ui: ReviewController, outgoing: Outgoing) -> None:
+    def __init__(self, ui: ReviewController, outgoing: PendingReview) -> None:
         title = f"Post to #{outgoing.pull.number} {outgoing.pull.title}"
         super().__init__(ui, title, lambda: list(self._listed()))
         self._outgoing, self._findings = outgoing, False
@@ -90,10 +90,10 @@ class PostPreview(ListPage):
     def action_next_stance(self) -> None:
         if not self._waiting:
             following = STANCES[(STANCES.index(self._outgoing.stance) + 1) % len(STANCES)]
-            self._outgoing, self._failure = self._outgoing.but(stance=following), ""
+            self._outgoing, self._failure = self._outgoing.replace(stance=following), ""
 
     def action_toggle_findings(self) -> None:
-        def prepared(outgoing: Outgoing) -> None:
+        def prepared(outgoing: PendingReview) -> None:
             self._outgoing, self._findings = outgoing, wanted
 
         wanted, stance = not self._findings, self._outgoing.stance

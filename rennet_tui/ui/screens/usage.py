@@ -11,7 +11,9 @@ from textual.content import Content
 from textual.widgets import Static
 
 from rennet_tui.engine import api
-from rennet_tui.review.ledger import (
+from rennet_tui.review.text import one_line
+from rennet_tui.review.usage import short_count, total
+from rennet_tui.review.usage_report import (
     Entry,
     Grouping,
     breakdown,
@@ -19,8 +21,6 @@ from rennet_tui.review.ledger import (
     usage_cells,
     usage_summary,
 )
-from rennet_tui.review.text import one_line
-from rennet_tui.review.usage import short_count, total
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.keys import MOVEMENT_KEYS, page_key
 from rennet_tui.ui.rows import bar, line

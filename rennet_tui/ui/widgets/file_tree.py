@@ -12,8 +12,8 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from rennet_tui.review.boards.generations import HunkState
 from rennet_tui.review.change import Change, FileChange
-from rennet_tui.review.generations import HunkState
 from rennet_tui.review.text import counted, one_line
 from rennet_tui.ui.diff.cells import clipped
 from rennet_tui.ui.diff.paint import STATES, STATUSES, Palette, counts, spread

@@ -7,10 +7,10 @@ from textual import events
 from textual.content import Content
 from textual.message import Message
 
-from rennet_tui.review.boards import LENSES, Lens
+from rennet_tui.review.boards.elements import LENSES, Lens
+from rennet_tui.review.boards.verdict import open_findings
 from rennet_tui.review.change import Change
 from rennet_tui.review.text import counted
-from rennet_tui.review.verdict import open_findings
 from rennet_tui.ui.boards.board import STATUS_MARKS, is_drafting
 from rennet_tui.ui.keys import TABS
 from rennet_tui.ui.memo import Memo

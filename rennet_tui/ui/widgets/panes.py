@@ -13,7 +13,7 @@ from textual.message import Message
 from textual.widget import Widget
 
 from rennet_tui.review.anchors import Anchor
-from rennet_tui.review.boards import LENSES
+from rennet_tui.review.boards.elements import LENSES
 from rennet_tui.ui.boards.asks import ask_items
 from rennet_tui.ui.boards.board import FOLD, board_items
 from rennet_tui.ui.boards.notes import inline_notes, noise_reasons

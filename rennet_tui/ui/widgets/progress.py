@@ -2,10 +2,10 @@
 
 from textual.content import Content
 
-from rennet_tui.review.boards import LENSES, Board
+from rennet_tui.review.boards.elements import LENSES, Board
+from rennet_tui.review.boards.generations import Generation
+from rennet_tui.review.boards.guided_read import Step, reading_steps
 from rennet_tui.review.change import Change
-from rennet_tui.review.generations import Generation
-from rennet_tui.review.guide import Step, reading_steps
 from rennet_tui.ui.memo import ChangeDetector
 from rennet_tui.ui.rows import bar
 from rennet_tui.ui.themes import GOOD, MUTED
@@ -26,7 +26,9 @@ class ReadingProgress:
         boards = generation.boards
         if self._order.changed(change, boards["sequence"].elements, boards["noise"].elements):
             if change is not generation.change:
-                generation = generation.but(change=change, boards=dict.fromkeys(LENSES, Board()))
+                generation = generation.replace(
+                    change=change, boards=dict.fromkeys(LENSES, Board())
+                )
             self.steps = reading_steps(generation)
             self.step_of = {hunk: n for n, step in enumerate(self.steps) for hunk in step.hunks}
         if self._marks.changed(self.steps, viewed):

@@ -7,11 +7,11 @@ from textual import events
 from textual.content import Content
 from textual.message import Message
 
-from rennet_tui.review.generations import Coverage
+from rennet_tui.review.boards.generations import Coverage
+from rennet_tui.review.boards.verdict import verdict_of
 from rennet_tui.review.runs import can_stop
 from rennet_tui.review.text import counted
 from rennet_tui.review.usage import total
-from rennet_tui.review.verdict import verdict_of
 from rennet_tui.ui.memo import Memo
 from rennet_tui.ui.rows import dotted, line
 from rennet_tui.ui.state import Notice, ViewState

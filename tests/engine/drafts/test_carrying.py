@@ -2,11 +2,11 @@ import pytest
 
 from rennet_tui.engine.api import add_ask, anchor_at
 from rennet_tui.engine.stored import open_stored
+from rennet_tui.review.boards.verdict import verdict_of
 from rennet_tui.review.change import Target
 from rennet_tui.review.reading import FindingDismissed, HunksViewed
 from rennet_tui.review.settings import Settings
 from rennet_tui.review.state import TargetFollowed
-from rennet_tui.review.verdict import verdict_of
 from tests.replies import bug, item, label_of, labels_in, packet_of, seats
 from tests.reviews import QUEUE, QUEUE_CHANGE, board, jobs, modules, request_for, reviewed, titles
 from tests.servers.messages import task_of

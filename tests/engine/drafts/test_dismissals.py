@@ -4,8 +4,8 @@ import pytest
 
 from rennet_tui.cli.main import main
 from rennet_tui.engine.api import dismiss_finding
-from rennet_tui.review.verdict import open_findings
-from tests.engine.drafts.test_lapsing import forget_what_conclusions_rest_on, rebase, review
+from rennet_tui.review.boards.verdict import open_findings
+from tests.engine.test_lapsing import forget_what_conclusions_rest_on, rebase, review
 from tests.replies import bug, item, seats
 from tests.reviews import verdict
 

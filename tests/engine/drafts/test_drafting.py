@@ -6,7 +6,7 @@ import pytest
 
 from rennet_tui.engine.resuming import resume
 from rennet_tui.engine.runs import stop
-from rennet_tui.review.verdict import verdict_of
+from rennet_tui.review.boards.verdict import verdict_of
 from tests.replies import bug, item, job_of, labels_in, packet_of, seats
 from tests.reviews import (
     QUEUE,
@@ -233,7 +233,7 @@ def test_a_change_of_council_keeps_what_is_spent_and_the_providers_to_close(chan
         running = asyncio.create_task(resume(session))
         await until(hold.reached.is_set)
         seats = session.seats
-        session.use(session.settings.but(effort="low"))
+        session.use(session.settings.replace(effort="low"))
         hold.release()
         await running
         assert session.seats is seats and seats.seat("question").effort == "low"

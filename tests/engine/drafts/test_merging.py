@@ -3,7 +3,7 @@
 import pytest
 
 from rennet_tui.engine.drafts.opinions import second_opinion
-from tests.engine.drafts.test_lapsing import review
+from tests.engine.test_lapsing import review
 from tests.replies import bug, item, labels_in, seats
 from tests.reviews import QUEUE, QUEUE_CHANGE, board, complete, modules, titles, verdict
 

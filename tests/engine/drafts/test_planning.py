@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from rennet_tui.engine.drafts.planning import plan
-from rennet_tui.engine.opening import Opening
 from rennet_tui.engine.stored import stored_reviews
+from rennet_tui.engine.targets.loader import ReviewLoader
 from rennet_tui.review.change import Target
 from rennet_tui.review.settings import Settings
 from tests.replies import job_of, packet_of
@@ -13,7 +13,7 @@ from tests.servers.messages import task_of
 
 
 def planned(**settings):
-    return asyncio.run(plan(Opening(Target(), Settings(**settings))))
+    return asyncio.run(plan(ReviewLoader(Target(), Settings(**settings))))
 
 
 @pytest.fixture(autouse=True)

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from rennet_tui.engine.drafts import drafting
-from rennet_tui.review.verdict import verdict_of
+from rennet_tui.review.boards.verdict import verdict_of
 from tests.replies import bug, item, job_of, labels_in, seats
 from tests.reviews import QUEUE, QUEUE_CHANGE, board, jobs, modules, request_for, reviewed, titles
 from tests.servers.messages import task_of

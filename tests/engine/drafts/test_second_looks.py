@@ -5,13 +5,13 @@ import asyncio
 import pytest
 
 from rennet_tui.engine.api import anchor_at
+from rennet_tui.engine.checks import add_log, run_check
 from rennet_tui.engine.drafts.opinions import second_opinion
-from rennet_tui.engine.evidence import add_log, run_check
 from rennet_tui.engine.questions import answer
 from rennet_tui.engine.resuming import resume
+from rennet_tui.review.boards.verdict import open_findings, verdict_of
 from rennet_tui.review.change import Target
 from rennet_tui.review.errors import RennetError
-from rennet_tui.review.verdict import open_findings, verdict_of
 from tests.replies import bug, item, job_of, labels_in, seats
 from tests.reviews import (
     QUEUE,

@@ -1,6 +1,6 @@
 import pytest
 
-from rennet_tui.review.guide import reading_steps
+from rennet_tui.review.boards.guided_read import reading_steps
 from tests.replies import bug, item, job_of, labels_in, packet_of, seats
 from tests.reviews import QUEUE, board, modules, reviewed, titles
 

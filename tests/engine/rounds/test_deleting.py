@@ -5,7 +5,7 @@ import sqlite3
 import pytest
 
 from rennet_tui.engine import api, stored
-from rennet_tui.engine.claims import BusyError, claim
+from rennet_tui.engine.locks import BusyError, claim
 from rennet_tui.engine.rounds.running import run_round
 from rennet_tui.review.errors import IncompleteError
 from rennet_tui.store import database

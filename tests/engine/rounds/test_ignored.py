@@ -4,9 +4,9 @@ import pytest
 
 from rennet_tui.engine.rounds import receipts
 from rennet_tui.engine.rounds.running import run_round
+from rennet_tui.review.boards.verdict import verdict_of
 from rennet_tui.review.change import Target
-from rennet_tui.review.round_words import ignored_lines, receipt_line
-from rennet_tui.review.verdict import verdict_of
+from rennet_tui.review.wording.rounds import ignored_lines, receipt_line
 from tests.replies import seats
 from tests.repos import Repo
 from tests.reviews import QUEUE, QUEUE_CHANGE, complete, opened, reviewed

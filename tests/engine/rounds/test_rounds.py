@@ -141,7 +141,7 @@ def test_a_manual_round_stays_open_across_restarts_until_it_is_declared_done(cha
 
 def test_stop_ends_the_worker_and_no_other_review_starts_one_meanwhile(changed):
     session, other = asked(), asked(Target(kind="commit", spec="HEAD"))
-    session.settings = session.settings.but(worker_command=f"{MEND}; sleep 600 & echo $!; wait")
+    session.settings = session.settings.replace(worker_command=f"{MEND}; sleep 600 & echo $!; wait")
 
     async def steps():
         running = asyncio.create_task(run_round(session))
@@ -175,7 +175,7 @@ def test_stored_output_is_masked_and_bounded(changed, tmp_path):
 
 def test_the_order_that_was_previewed_is_the_one_sent(changed):
     session = asked()
-    session.settings = session.settings.but(worker_command="cat > ../order")
+    session.settings = session.settings.replace(worker_command="cat > ../order")
     preview = api.preview_round(session)
     changed.write({"queue/retry.py": "rewritten = True\n"})
     ask(session, "Added after the preview")

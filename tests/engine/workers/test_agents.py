@@ -3,8 +3,8 @@ import json
 import pytest
 
 from rennet_tui.engine.rounds.running import run_round
-from rennet_tui.engine.workers.presence import _orphans
-from rennet_tui.review.round_words import receipt_line
+from rennet_tui.engine.workers.worker_lock import _orphans
+from rennet_tui.review.wording.rounds import receipt_line
 from tests.reviews import QUEUE, QUEUE_CHANGE, complete, opened
 from tests.rounds import ask, undo
 from tests.seats.providers.rigs import rigged, slow_claude, slow_codex

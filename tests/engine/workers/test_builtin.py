@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rennet_tui.changes.repository import Repository
+from rennet_tui.changes.git.repository import Repository
 from rennet_tui.engine.rounds.running import run_round
 from rennet_tui.engine.workers.editing import Editor, replaced
 from rennet_tui.review.errors import RennetError
-from rennet_tui.review.round_words import receipt_line
+from rennet_tui.review.wording.rounds import receipt_line
 from tests.replies import seats
 from tests.reviews import QUEUE, QUEUE_CHANGE, complete, opened, reviewed
 from tests.rounds import PRIVATE_KEY, TOKEN, all_addressed, ask, on_disk, states, work

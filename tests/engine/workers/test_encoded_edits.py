@@ -2,7 +2,7 @@
 
 import pytest
 
-from rennet_tui.changes.repository import Repository
+from rennet_tui.changes.git.repository import Repository
 from rennet_tui.engine.workers.editing import Editor
 from rennet_tui.review.errors import RennetError
 from tests.reviews import reviewed

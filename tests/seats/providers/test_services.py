@@ -8,10 +8,10 @@ import pytest
 
 from rennet_tui.review.settings import parse_model
 from rennet_tui.review.usage import Tokens
-from rennet_tui.seats.prices import price
 from rennet_tui.seats.providers import services
 from rennet_tui.seats.providers.chat import chat_body, message_events
 from rennet_tui.seats.request import BudgetError, NoModelError
+from rennet_tui.seats.usage.prices import price
 from tests.seats.providers.rigs import PACKET, SCHEMA, request
 from tests.servers.loopback import KEY, text
 

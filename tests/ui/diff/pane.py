@@ -8,7 +8,7 @@ from textual.app import App
 from textual.containers import Horizontal
 
 from rennet_tui.changes.capture import capture
-from rennet_tui.changes.repository import Repository
+from rennet_tui.changes.git.repository import Repository
 from rennet_tui.review.anchors import line_anchor
 from rennet_tui.review.change import Target
 from rennet_tui.ui.diff.view import DiffView

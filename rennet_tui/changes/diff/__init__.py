@@ -1,0 +1,1 @@
+"""Parses git's diffs and saved patches into files and hunks."""

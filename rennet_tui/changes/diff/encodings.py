@@ -1,0 +1,154 @@
+"""Decodes text that is not UTF-8, by its byte-order mark or by git's `encoding` attribute.
+
+No encoding is guessed.
+"""
+
+import codecs
+import re
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from rennet_tui.changes.diff.git_diff import FileDiff, folder_runs
+from rennet_tui.changes.git.attributes import base_attributes
+from rennet_tui.changes.git.objects import BINARY_PROBE, SUBMODULE, SYMLINK, read_blobs
+from rennet_tui.changes.git.repository import Repository
+from rennet_tui.changes.git.scratch import scratch_folder
+
+NOT_UTF8 = "not UTF-8: set git's encoding attribute"
+MARKS = {
+    "UTF-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),  # first: it can start as UTF-16 does
+    "UTF-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+}
+START_BYTES = 8
+_ESCAPED_BYTE = re.compile(r"\\x[89a-f][0-9a-f]")
+_ASCII = r"\n +- " + "".join(map(chr, range(0x20, 0x5C))) + "abcdefghijklmnopqrstuvwxyz\n"
+
+
+class Recoded(NamedTuple):
+    content: bytes
+    encoding: str | None
+    """What it was decoded from. None where the bytes are as they were."""
+
+
+def as_utf8(content: bytes, named: str | None = None) -> Recoded:
+    """`named` is the file's `encoding` attribute. Content that is UTF-8 already stays as it is."""
+    marked = [encoding for encoding, marks in MARKS.items() if content.startswith(marks)]
+    # The ISO-2022 encodings use only bytes that are valid in UTF-8 too.
+    if named and (not is_utf8(content) or "2022" in named):
+        marked.append(named)
+    for encoding in marked:
+        with suppress(LookupError, ValueError):
+            if "\0" not in (text := content.decode(encoding)):
+                return Recoded(text.encode(), encoding)
+    return Recoded(content, None)
+
+
+def encoded_like(original: bytes, text: str, encoding: str) -> bytes:
+    """`text` in the encoding that `original` was decoded from, with the same byte-order mark."""
+    for mark, order in zip(MARKS.get(encoding, ()), ("LE", "BE"), strict=False):
+        if original.startswith(mark):
+            return mark + text.encode(f"{encoding}-{order}")
+    return text.encode(encoding)
+
+
+def is_utf8(content: bytes) -> bool:
+    """Whether it is UTF-8 text, as opposed to other text or a binary."""
+    try:
+        content.decode()
+    except UnicodeDecodeError:
+        return False
+    return not has_nul(content)
+
+
+def has_nul(content: bytes) -> bool:
+    return b"\0" in content[:BINARY_PROBE]
+
+
+def has_escapes(diff: FileDiff) -> bool:
+    """Whether its lines may hold bytes that are not UTF-8. Source code can spell the same."""
+    return any(_ESCAPED_BYTE.search(run.text) for run in diff.runs)
+
+
+def decode_diffs(
+    repository: Repository,
+    diffs: Sequence[FileDiff],
+    attributes: Mapping[str, Mapping[str, str]],
+    new_tree: str,
+) -> None:
+    """Gives each file that is not UTF-8 the runs of its decoded text, or a note that it has none.
+
+    `attributes` are the base's. This reads every binary, and keeps how its new side starts.
+    """
+    for diff in diffs:
+        known = attributes.get(diff.path) or attributes.get(diff.old_path or "") or {}
+        diff.encoding = known.get("encoding")
+    suspects = [
+        diff
+        for diff in diffs
+        if diff.binary or (diff.runs and diff.encoding) or has_escapes(diff)
+        if {diff.old_mode, diff.new_mode}.isdisjoint((SYMLINK, SUBMODULE))
+    ]
+    if not suspects:
+        return
+    _add_own_encodings(repository, new_tree, [diff for diff in suspects if not diff.binary])
+    with tempfile.TemporaryDirectory(dir=scratch_folder()) as name:
+        folder, texts = Path(name), _texts(repository, suspects)
+        recoded = {str(n): d for n, d in enumerate(suspects) if _write(d, texts, folder, str(n))}
+        runs = folder_runs(folder, "old", "new") if recoded else {}
+    for number, diff in recoded.items():
+        diff.binary, diff.runs = False, runs.get(number, [])
+
+
+def _add_own_encodings(repository: Repository, new_tree: str, diffs: Sequence[FileDiff]) -> None:
+    """A change may name an encoding itself, but not one that could disguise ASCII, and so code."""
+    own = base_attributes(repository, new_tree, [diff.path for diff in diffs]) if diffs else {}
+    for diff in diffs:
+        if named := own.get(diff.path, {}).get("encoding"):
+            with suppress(LookupError, ValueError):
+                if _ASCII.encode().decode(named) == _ASCII:
+                    diff.encoding = named
+
+
+def _texts(
+    repository: Repository, diffs: Sequence[FileDiff]
+) -> dict[tuple[str, str | None], Recoded]:
+    """The sides that turn out to be text, by blob and by the encoding that is named for it."""
+    users: dict[str, list[FileDiff]] = {}
+    for diff in diffs:
+        for blob in filter(None, (diff.old_blob, diff.new_blob)):
+            users.setdefault(blob, []).append(diff)
+    texts = {}
+    for blob, _, content in read_blobs(repository, users):
+        for diff in users[blob]:
+            if blob == diff.new_blob:
+                diff.start = content[:START_BYTES]
+            if not has_nul((text := as_utf8(content, diff.encoding)).content):
+                texts[blob, diff.encoding] = text
+    return texts
+
+
+def _write(
+    diff: FileDiff, texts: Mapping[tuple[str, str | None], Recoded], folder: Path, name: str
+) -> bool:
+    """Notes the file's encodings. If a side was decoded, writes both to `folder` and says so."""
+    blobs = {"old": diff.old_blob, "new": diff.new_blob}
+    if any(blob and (blob, diff.encoding) not in texts for blob in blobs.values()):
+        return False
+    sides = {side: texts[blob, diff.encoding] for side, blob in blobs.items() if blob}
+    unknown = f"not UTF-8, nor {diff.encoding} as git's encoding attribute says"
+    labels = dict.fromkeys(
+        text.encoding
+        or ("UTF-8" if is_utf8(text.content) else unknown if diff.encoding else NOT_UTF8)
+        for text in sides.values()
+    )
+    if list(labels) != ["UTF-8"]:
+        diff.note = ", ".join(filter(None, [diff.note, " → ".join(labels)]))
+    if not any(text.encoding for text in sides.values()):
+        return False
+    for side in blobs:
+        (folder / side).mkdir(exist_ok=True)
+        (folder / side / name).write_bytes(sides[side].content if side in sides else b"")
+    return True

@@ -1,0 +1,153 @@
+"""Reads one `git diff-tree` as a stream of file diffs."""
+
+import os
+import re
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from rennet_tui.changes.git import limits
+from rennet_tui.changes.git.objects import object_git, object_stream, oversized_text
+from rennet_tui.changes.git.repository import Repository, decoded, git_stream
+from rennet_tui.review.change import FileStatus
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.text import one_line
+
+RAW = ("diff-tree", "-r", "-z", "--raw", "--no-abbrev", "-M", "-l2000", "--ignore-submodules=none")
+PATCH = ("-p", "-U3", "--no-ext-diff", "--no-textconv", "--no-color", "--indent-heuristic")
+STATUSES: dict[str, FileStatus] = {"A": "added", "D": "deleted", "R": "renamed"}
+HUNK_HEADER = re.compile(r"@@ -(\d{1,10})(?:,(\d{1,10}))? \+(\d{1,10})(?:,(\d{1,10}))? @@ ?(.*)")
+_NEXT_PATCH = b"\ndiff --git "
+
+
+class Run(NamedTuple):
+    """A hunk as the diff gives it: not yet masked, cut or named."""
+
+    old_start: int
+    new_start: int
+    heading: str
+    text: str
+
+
+@dataclass
+class FileDiff:
+    path: str
+    old_path: str | None = None
+    status: FileStatus = "modified"
+    old_mode: str | None = None
+    new_mode: str | None = None
+    old_blob: str | None = None
+    new_blob: str | None = None
+    binary: bool = False
+    runs: list[Run] = field(default_factory=list)
+    note: str = ""
+    identity: str = ""
+    """What tells one content from another where there is neither a blob nor a line."""
+    encoding: str | None = None
+    """What git's `encoding` attribute names for the file."""
+    start: bytes = b""
+    """The first bytes of a binary's new side, where they are known."""
+
+    @property
+    def same_content(self) -> bool:
+        both_known = self.old_blob and self.new_blob
+        return not (self.runs or self.binary or (both_known and self.old_blob != self.new_blob))
+
+
+def run_of(header: re.Match[str], text: str) -> Run:
+    """A diff numbers an empty side by the line before it; a Run, by the line that comes next."""
+    old, new = (int(header[n]) + (header[n + 1] == "0") for n in (1, 3))
+    return Run(old, new, header[5], text)
+
+
+def changed_files(repository: Repository, old: str, new: str) -> list[FileDiff]:
+    """Every file that differs, without its lines."""
+    return _records(object_git(repository, *RAW, old, new))
+
+
+def file_diffs(
+    repository: Repository, old: str, new: str, pathspecs: Sequence[str] = ()
+) -> Generator[FileDiff, None, None]:
+    """The files that differ between two trees, in git's order. Closing it early stops git."""
+    with object_stream(repository, *RAW, *PATCH, old, new, "--", *pathspecs) as output:
+        raw, records_at_least = bytearray(), 0
+        while (end := raw.find(b"\0\0", max(len(raw) - limits.CHUNK_BYTES - 1, 0))) < 0:
+            if not (chunk := output.read(limits.CHUNK_BYTES)):
+                return
+            raw += chunk
+            records_at_least += chunk.count(b"\0") // 3
+            limits.check_files(records_at_least)
+        records = _records(bytes(raw[: end + 1]))[::-1]
+        limits.check_files(len(records))
+        patches = _patches(chain([bytes(raw[end + 2 :])], limits.within_limits(output)))
+        while records:
+            diff = records.pop()
+            retyped = diff.old_mode and diff.new_mode and diff.old_mode[:2] != diff.new_mode[:2]
+            for _ in range(2 if retyped else 1):
+                _read_patch(diff, next(patches, ""))
+            yield diff
+
+
+def folder_runs(parent: Path, old: str, new: str) -> dict[str, list[Run]]:
+    """The runs of each file that differs between two folders, whose files are named by numbers."""
+    words = ("diff", "--no-index", "--text", "--no-renames", *PATCH, old, new)
+    no_settings = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    runs = {}
+    with git_stream(words, parent, env=no_settings, ok=(0, 1)) as output:
+        for patch in _patches(limits.within_limits(output)):
+            _read_patch(diff := FileDiff(patch.partition("\n")[0].rpartition("/")[2]), patch)
+            runs[diff.path] = diff.runs
+    return runs
+
+
+def check_sizes(repository: Repository, diffs: Sequence[FileDiff]) -> None:
+    """Refuses a text file that git called binary for its size alone."""
+    paths = {
+        blob: diff.path
+        for diff in diffs
+        if diff.binary and diff.new_blob
+        for blob in (diff.old_blob, diff.new_blob)
+        if blob
+    }
+    if blob := oversized_text(repository, paths):
+        raise RennetError(
+            f"{one_line(paths[blob])} is over {limits.FILE_BYTES >> 20} MiB, the limit for a text "
+            f"file. {limits.NARROW}"
+        )
+
+
+def _records(raw: bytes) -> list[FileDiff]:
+    records = []
+    fields = iter(decoded(raw).split("\0")[:-1])
+    for about in fields:
+        *sides, letter = about[1:].split()
+        old_mode, new_mode, old_blob, new_blob = (s if s.strip("0") else None for s in sides)
+        old_path = next(fields) if letter[0] == "R" else None
+        status = STATUSES.get(letter[0], "modified")
+        records.append(
+            FileDiff(next(fields), old_path, status, old_mode, new_mode, old_blob, new_blob)
+        )
+    return records
+
+
+def _patches(chunks: Iterator[bytes]) -> Iterator[str]:
+    held = bytearray()
+    for chunk in chunks:
+        searched = max(len(held) - len(_NEXT_PATCH), 0)
+        held += chunk
+        while (end := held.find(_NEXT_PATCH, searched)) >= 0:
+            yield decoded(bytes(held[:end]))
+            del held[: end + 1]
+            searched = 0
+    yield decoded(bytes(held[:-1]))
+
+
+def _read_patch(diff: FileDiff, patch: str) -> None:
+    headers, *hunks = patch.split("\n@@ -")
+    diff.binary |= "\nBinary files " in headers
+    for hunk in hunks:
+        first, _, text = hunk.partition("\n")
+        if header := HUNK_HEADER.match(f"@@ -{first}"):
+            diff.runs.append(run_of(header, text))

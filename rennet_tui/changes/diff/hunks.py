@@ -1,0 +1,87 @@
+"""Cuts long hunks at places that their content picks, and gives each hunk its id."""
+
+import re
+from bisect import bisect
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from hashlib import blake2b
+from itertools import accumulate, pairwise
+from zlib import crc32
+
+from rennet_tui.changes.diff.git_diff import Run
+from rennet_tui.review.change import Hunk
+
+LONGEST, SHORTEST = 5500, 1200
+"""Bytes in a piece of a cut hunk."""
+HEADING_CHARACTERS = 80
+_CONTEXT = re.compile(r"\n [^\n]*")
+
+
+def hunks_of(path: str, runs: Sequence[Run], taken: set[str]) -> tuple[Hunk, ...]:
+    """A file's hunks. `taken` holds the ids given so far in this change, and gains these."""
+    pieces = [piece for run in runs for piece in _cut(run)]
+    changed = [_CONTEXT.sub("", f"\n{piece.text}") for piece in pieces]
+    twins = Counter(changed)
+    seen: Counter[str] = Counter()
+    hunks = []
+    for piece, lines in zip(pieces, changed, strict=True):
+        content = lines if twins[lines] == 1 else piece.text
+        seen[content] += 1
+        hunks.append(
+            Hunk(
+                id=hunk_id(f"{path}\0{content}\0{seen[content]}", taken),
+                old_start=piece.old_start,
+                new_start=piece.new_start,
+                heading=piece.heading,
+                text=piece.text,
+                additions=lines.count("\n+"),
+                deletions=lines.count("\n-"),
+            )
+        )
+    return tuple(hunks)
+
+
+def hunk_id(content: str, taken: set[str]) -> str:
+    digest = blake2b(content.encode(), digest_size=16).hexdigest()
+    name = digest[:8] if digest[:8] not in taken else digest
+    taken.add(name)
+    return name
+
+
+def _cut(run: Run) -> Iterator[Run]:
+    if len(run.text.encode()) <= LONGEST:
+        yield run
+        return
+    rows = run.text.split("\n")
+    old, new, heading = run.old_start, run.new_start, run.heading
+    for start, end in pairwise(_cuts(rows)):
+        piece = rows[start:end]
+        yield Run(old, new, heading, "\n".join(piece))
+        signs = Counter(row[0] for row in piece)
+        old += signs[" "] + signs["-"]
+        new += signs[" "] + signs["+"]
+        starts = (row[1:] for row in reversed(piece) if row[0] != "\\" and row[1:2].isalpha())
+        heading = next(starts, heading)[:HEADING_CHARACTERS].rstrip()
+
+
+def _cuts(rows: list[str]) -> list[int]:
+    """Row numbers, from 0 to the end. The best places are taken first, while a piece is too long.
+
+    A place's rank comes from the rows next to it alone, so an edit moves only the cuts near it.
+    """
+    offsets = [0, *accumulate(len(row.encode()) + 1 for row in rows)]
+    changed = [number for number, row in enumerate(rows) if row[0] in "+-"]
+
+    def rank(number: int) -> int:
+        row, before = rows[number], rows[number - 1]
+        opens = len(row) > 2 and (len(before) <= 2 or before[0] == " ")
+        level = 0 if not opens else 1 if row[1] in " \t" else 2
+        return level << 32 | crc32("".join(rows[number : number + 2]).encode())
+
+    cuts = [0, len(rows)]
+    for number in sorted(changed[1:], key=rank, reverse=True):
+        at = bisect(cuts, number)
+        before, after = offsets[number] - offsets[cuts[at - 1]], offsets[cuts[at]] - offsets[number]
+        if before + after > LONGEST and min(before, after) >= SHORTEST:
+            cuts.insert(at, number)
+    return cuts

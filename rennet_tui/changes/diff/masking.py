@@ -1,0 +1,74 @@
+"""Masks the secrets in one file's diff, and decides whether the whole file is withheld."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from rennet_tui.changes.diff.git_diff import FileDiff, Run
+from rennet_tui.changes.diff.hunks import HEADING_CHARACTERS
+from rennet_tui.changes.git.repository import decoded
+from rennet_tui.changes.secrets import credentials
+from rennet_tui.review.change import FileChange
+
+
+def is_named_for_credentials(file: FileChange | FileDiff) -> bool:
+    return any(credentials.holds_credentials(path) for path in (file.path, file.old_path) if path)
+
+
+def masked_runs(diff: FileDiff, old: bytes | None) -> tuple[list[Run], bool]:
+    """The runs with their secrets masked, and whether the file is withheld.
+
+    `old` is the file's earlier content, if that is known.
+    """
+    if is_named_for_credentials(diff):
+        return _without_headings(_masked(diff.runs, credentials.mask_values)), True
+    whole = "\n".join(f"{run.heading}\n{run.text}" for run in diff.runs)
+    had_key = old and b"PRIVATE KEY" in old and credentials.holds_private_key(decoded(old))
+    unlabelled = diff.path.lower().endswith(".pem") and old is None and "-----" not in whole
+    if diff.runs and (had_key or unlabelled or credentials.holds_private_key(whole)):
+        mask = partial(credentials.mask_key_fragments, path=diff.path)
+        return _without_headings(_masked(diff.runs, mask)), True
+    # In YAML, lines far from a hunk can make it secret, as `kind: Secret` does.
+    is_yaml = diff.path.lower().endswith((".yml", ".yaml"))
+    old_lines = decoded(old).split("\n") if old and is_yaml else []
+    return _masked(diff.runs, partial(credentials.mask, path=diff.path), old_lines), False
+
+
+def _masked(
+    runs: Sequence[Run], mask: Callable[[str], str], old_lines: Sequence[str] = ()
+) -> list[Run]:
+    """Masks each side as the text that it is: without signs, or the other side's lines between."""
+    rows: list[str] = []
+    places, old_done = [], 0
+    for run in runs:
+        lines = run.text.split("\n")
+        if old_lines:
+            rows += (f" {line}" for line in old_lines[old_done : max(run.old_start - 1, 0)])
+            old_done = run.old_start - 1 + sum(line[0] in " -" for line in lines)
+        places.append(slice(len(rows), len(rows) + len(lines)))
+        rows += lines
+    rows += (f" {line}" for line in old_lines[old_done:])
+
+    headings = mask("\n".join(_whole_words(run.heading) for run in runs)).split("\n")
+    result = rows.copy()
+    for signs in (" -", " +"):
+        numbers = [number for number, row in enumerate(rows) if row[0] in signs]
+        text = "\n".join([rows[number][1:] for number in numbers])
+        if (masked := mask(text)) != text:
+            for number, line in zip(numbers, masked.split("\n"), strict=True):
+                if line != rows[number][1:]:
+                    result[number] = rows[number][0] + line
+    return [
+        run._replace(heading=heading, text="\n".join(result[place]))
+        for run, heading, place in zip(runs, headings, places, strict=False)
+    ]
+
+
+def _without_headings(runs: list[Run]) -> list[Run]:
+    return [run._replace(heading="") for run in runs]
+
+
+def _whole_words(heading: str) -> str:
+    """Git cuts a long heading short, which could leave too little of a token to recognise."""
+    if len(heading.encode()) < HEADING_CHARACTERS - 3:
+        return heading
+    return heading.rpartition(" ")[0]

@@ -1,0 +1,126 @@
+"""Combines a series of patches to one file into the one diff that they amount to."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from rennet_tui.changes.diff.git_diff import FileDiff, Run
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.text import one_line
+
+CONTEXT = 3
+REDIFFED_PAIRS = 4_000_000
+"""Comparing two sides is quadratic at worst, so longer ones keep the patches' own rows."""
+NEVER_THERE = "never there"
+"""The identity of a file that the series adds and then deletes."""
+
+
+class Sparse(NamedTuple):
+    """A diff by the line numbers of one of its sides. A row includes its no-newline note."""
+
+    rows: dict[int, str]
+    between: dict[int, list[str]]
+    """The other side's own rows, which come before the line with this number."""
+
+
+def combined(diffs: Iterable[FileDiff], name: str) -> list[FileDiff]:
+    """Each file once, in the order of first mention. Files that end as they began are left out."""
+    files: dict[str, FileDiff] = {}
+    repeated = set()
+    for diff in diffs:
+        first = files.get(diff.old_path or diff.path)
+        if first is None and diff.old_path and diff.path in files:
+            # A rename onto a deleted file, which keeps a row under a name that says so.
+            gone = replace(files[diff.path], path=f"{diff.path} (replaced)")
+            files[gone.path] = gone
+        elif first is not None:
+            if diff.old_path:
+                del files[diff.old_path]
+            try:
+                diff = _after(first, diff)
+            except ValueError:
+                raise RennetError(
+                    f"{name} changes {one_line(diff.path)} twice, and the second patch does not "
+                    "follow from the first. Apply them and review the commits."
+                ) from None
+            repeated.add(diff.path)
+        files[diff.path] = diff
+    return [diff for path, diff in files.items() if path not in repeated or _changes(diff)]
+
+
+def _changes(diff: FileDiff) -> bool:
+    if diff.status == "modified":
+        return bool(diff.runs) or diff.binary or diff.old_mode != diff.new_mode
+    return diff.identity != NEVER_THERE
+
+
+def _after(first: FileDiff, second: FileDiff) -> FileDiff:
+    was, stays = first.status != "added", second.status != "deleted"
+    origin = first.old_path or first.path
+    diff = FileDiff(
+        second.path if stays else origin,
+        old_mode=(first.old_mode or second.old_mode) if was else None,
+        new_mode=(second.new_mode or first.new_mode) if stays else None,
+        binary=first.binary or second.binary,
+        identity=first.identity + second.identity if was or stays else NEVER_THERE,
+    )
+    if not diff.binary:
+        diff.runs = _composed(first.runs, second.runs)
+    if not (was and stays):
+        diff.status = "deleted" if was else "added"
+    elif origin != second.path:
+        diff.status, diff.old_path = "renamed", origin
+    return diff
+
+
+def _sparse(runs: Sequence[Run], own: str) -> Sparse:
+    sparse = Sparse({}, {})
+    for run in runs:
+        number = run.new_start if own == "+" else run.old_start
+        for row in run.text.replace("\n\\", "\0\\").split("\n"):
+            if row[0] in (" ", own):
+                sparse.rows[number] = row
+                number += 1
+            else:
+                sparse.between.setdefault(number, []).append(row)
+    return sparse
+
+
+def _composed(first: Sequence[Run], second: Sequence[Run]) -> list[Run]:
+    """Walks the lines of the file between the two patches, as far as either shows them."""
+    made, edited = _sparse(first, "+"), _sparse(second, "-")
+    stretches: list[tuple[int, int, list[str]]] = []
+    old = new = reached = 0
+    for number in sorted({*made.rows, *made.between, *edited.rows, *edited.between}):
+        if number > reached:
+            old, new = old + number - reached, new + number - reached
+            stretches.append((old, new, []))
+        rows = made.between.get(number, []) + edited.between.get(number, [])
+        before, after = made.rows.get(number, ""), edited.rows.get(number, "")
+        if before and after and before[1:] != after[1:]:
+            raise ValueError
+        sign = {"+-": "", "+": "+", "-": "-", "": " "}[(before[:1] + after[:1]).replace(" ", "")]
+        if sign and (before or after):
+            rows.append(sign + (before or after)[1:])
+        reached = number + bool(before or after)
+        old += sum(row[0] != "+" for row in rows)
+        new += sum(row[0] != "-" for row in rows)
+        stretches[-1][2].extend(rows)
+    return [run for stretch in stretches for run in _rediffed(*stretch)]
+
+
+def _rediffed(old: int, new: int, rows: list[str]) -> Iterable[Run]:
+    """Compares the two sides afresh, so that an edit which a later patch undid is gone."""
+    from difflib import SequenceMatcher
+
+    before, after = ([row[1:] for row in rows if row[0] != sign] for sign in "+-")
+    if len(before) * len(after) > REDIFFED_PAIRS:
+        yield Run(old, new, "", "\n".join(rows).replace("\0\\", "\n\\"))
+        return
+    for group in SequenceMatcher(None, before, after).get_grouped_opcodes(CONTEXT):
+        shown = []
+        for tag, start, end, new_start, new_end in group:
+            shown += [(" " if tag == "equal" else "-") + text for text in before[start:end]]
+            shown += [f"+{text}" for text in after[new_start:new_end] if tag != "equal"]
+        text = "\n".join(shown).replace("\0\\", "\n\\")
+        yield Run(old + group[0][1], new + group[0][3], "", text)

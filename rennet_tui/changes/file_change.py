@@ -1,0 +1,85 @@
+"""Makes a FileChange of a file's diff: its note, its noise rule, and its masked hunks."""
+
+from collections.abc import Mapping
+
+from rennet_tui.changes.diff.encodings import NOT_UTF8, as_utf8, is_utf8
+from rennet_tui.changes.diff.git_diff import FileDiff
+from rennet_tui.changes.diff.hunks import hunk_id, hunks_of
+from rennet_tui.changes.diff.masking import masked_runs
+from rennet_tui.changes.git.objects import SUBMODULE, SYMLINK
+from rennet_tui.changes.noise.kinds import BINARY, can_run, is_binary, noise_rule
+from rennet_tui.review.change import FileChange, Hunk, Side
+
+KINDS = {SYMLINK: "symlink", SUBMODULE: "submodule"}
+
+
+def file_change(
+    diff: FileDiff,
+    taken: set[str],
+    attributes: Mapping[str, str] | None = None,
+    old: bytes | None = None,
+) -> FileChange:
+    """`attributes` and `old`, the file's content, come from the base where there is one."""
+    ordinary = diff.old_mode not in KINDS and diff.new_mode not in KINDS
+    same_content = diff.same_content
+    old = old and as_utf8(old, diff.encoding).content
+    if ordinary and not same_content and is_binary(diff, attributes or {}, old):
+        diff.binary, diff.runs = True, []
+    if ordinary and diff.runs and old and not diff.note and not is_utf8(old):
+        diff.note = NOT_UTF8  # in lines that the diff does not show
+    runs, secret = masked_runs(diff, old)
+    happened = (diff.old_path, diff.status, diff.old_mode, diff.new_mode)
+    content = () if same_content else (diff.old_blob, diff.new_blob)
+    return FileChange(
+        path=diff.path,
+        old_path=diff.old_path,
+        status=diff.status,
+        old_blob=diff.old_blob if diff.old_mode != SUBMODULE else None,
+        new_blob=diff.new_blob if diff.new_mode != SUBMODULE else None,
+        hunks=hunks_of(diff.path, runs, taken)
+        or (Hunk(id=hunk_id(repr((diff.path, happened, content, diff.identity)), taken)),),
+        note=_note(diff),
+        noise=noise_rule(diff, attributes or {}, old) if ordinary and not secret else None,
+        withheld="credentials" if secret else None,
+        encoding=diff.encoding,
+        can_run=ordinary and can_run(diff),
+    )
+
+
+def kind_of(file: FileChange, side: Side) -> str:
+    """`file`, `binary`, `symlink` or `submodule`, as the first part of the file's note has it."""
+    first = file.note.partition(", ")[0].split(" → ")[0 if side == "old" else -1]
+    if first in KINDS.values():
+        return first
+    return BINARY if BINARY in file.note.split(", ") else "file"
+
+
+def hunk_lines(file: FileChange, side: Side) -> dict[int, str]:
+    """The lines of one side that the hunks show, by number."""
+    lines = (line for hunk in file.hunks for line in hunk.lines())
+    return {number: line.text for line in lines if (number := getattr(line, side)) is not None}
+
+
+def _note(diff: FileDiff) -> str:
+    modes = [mode for mode in (diff.old_mode, diff.new_mode) if mode]
+    kinds = list(dict.fromkeys(KINDS.get(mode, "file") for mode in modes))
+    parts = [" → ".join(kinds)] if set(kinds) - {"file"} else []
+    if diff.binary:
+        parts.append(BINARY)
+    if kinds == ["file"] and len(set(modes)) == 2:
+        parts.append(f"mode {diff.old_mode} → {diff.new_mode}")
+    if diff.note:
+        parts.append(diff.note)
+    if not parts and not diff.runs:
+        parts.append("renamed, same content" if diff.status == "renamed" else "empty file")
+    return ", ".join(parts + _line_ends(diff))
+
+
+def _line_ends(diff: FileDiff) -> list[str]:
+    if not any("\r" in run.text for run in diff.runs):
+        return []
+    rows = [row for run in diff.runs for row in run.text.split("\n")]
+    old, new = ({row.endswith("\r") for row in rows if row[0] == sign} for sign in "-+")
+    if len(old) == len(new) == 1 and old != new:
+        return ["line ends CRLF → LF" if True in old else "line ends LF → CRLF"]
+    return []

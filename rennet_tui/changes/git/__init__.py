@@ -1,0 +1,1 @@
+"""Runs git, and reads its objects, attributes and working tree."""

@@ -1,0 +1,151 @@
+"""Reads git's objects where the checked-out files and their attributes have no say."""
+
+import os
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, suppress
+from typing import IO, NamedTuple
+
+from rennet_tui.changes.git.limits import FILE_BYTES
+from rennet_tui.changes.git.partial_clone import fetch_objects, is_partial, missing_objects
+from rennet_tui.changes.git.repository import GitError, Repository, decoded, git_stream
+from rennet_tui.changes.git.scratch import scratch_folder, scratch_objects, temporary_index
+
+SYMLINK, SUBMODULE = "120000", "160000"
+BINARY_PROBE = 8000
+"""Bytes in which git looks for a NUL."""
+FETCHED_FILES = 5_000
+"""The most files that a partial clone fetches only so that they can be searched."""
+
+
+class Entry(NamedTuple):
+    mode: str
+    blob: str
+
+
+def object_stream(
+    repository: Repository,
+    *words: str,
+    env: Mapping[str, str] | None = None,
+    stdin: bytes = b"",
+    ok: Container[int] = (0,),
+    seconds: float | None = None,
+) -> AbstractContextManager[IO[bytes]]:
+    """Runs git with an empty work tree and no index, so it finds no `.gitattributes`."""
+    empty = scratch_folder() / "empty"
+    empty.mkdir(exist_ok=True)
+    variables = {
+        **scratch_objects(repository),
+        "GIT_DIR": str(repository.git_dir),
+        "GIT_WORK_TREE": str(empty),
+        "GIT_INDEX_FILE": str(empty / "index"),
+        "GIT_ATTR_NOSYSTEM": "1",
+        **(env or {}),
+    }
+    settings = (
+        *("-c", f"core.attributesFile={os.devnull}", "-c", "attr.tree="),
+        *("-c", f"core.bigFileThreshold={FILE_BYTES}"),  # git calls a larger file binary, unread
+    )
+    return git_stream(
+        [*settings, *words], empty, env=variables, stdin=stdin, ok=ok, seconds=seconds
+    )
+
+
+def object_git(
+    repository: Repository, *words: str, env: Mapping[str, str] | None = None, stdin: bytes = b""
+) -> bytes:
+    with object_stream(repository, *words, env=env, stdin=stdin) as output:
+        return output.read()
+
+
+def read_blobs(repository: Repository, names: Iterable[str]) -> Iterator[tuple[str, str, bytes]]:
+    """Name, id and content of each blob that exists and is within FILE_BYTES, one at a time.
+
+    A name is an id, or `COMMIT:PATH`.
+    """
+    wanted = [name for name in dict.fromkeys(names) if "\n" not in name]
+    if wanted and is_partial(repository):
+        wanted = _fetched(repository, wanted)
+    if not wanted:
+        return
+    asked = "".join(f"{name}\n" for name in wanted).encode()
+    with object_stream(repository, "cat-file", "--batch", "--buffer", stdin=asked) as output:
+        for name in wanted:
+            header = output.readline().split()
+            if not header or not header[-1].isdigit():
+                continue
+            size = int(header[-1])
+            if size <= FILE_BYTES and header[1] == b"blob":
+                yield name, header[0].decode(), output.read(size)
+            else:
+                for left in range(size, 0, -(1 << 20)):
+                    output.read(min(left, 1 << 20))
+            output.read(1)
+
+
+def _fetched(repository: Repository, names: list[str]) -> list[str]:
+    """Those of `read_blobs`' names that a partial clone holds after one fetch."""
+    ids = {name: name for name in names if ":" not in name}
+    places = [name.split(":", 1) for name in names if ":" in name]
+    for commit in {commit for commit, _ in places}:
+        entries = list_tree(repository, commit, [path for at, path in places if at == commit])
+        ids |= {f"{commit}:{path}": entry.blob for path, entry in entries.items()}
+    missing = missing_objects(repository, ids.values())
+    with suppress(GitError):
+        fetch_objects(repository, missing)
+        missing = set()
+    return [name for name in names if name in ids and ids[name] not in missing]
+
+
+def readable_tree(repository: Repository, commit: str) -> tuple[str, int]:
+    """What to search in place of the commit, and how many of its files that lacks.
+
+    A partial clone fetches the commit's missing files at once. Where they are too many, or the
+    remote is out of reach, it gets a tree of the files that it holds.
+    """
+    if not is_partial(repository):
+        return commit, 0
+    files = {
+        p: entry for p, entry in list_tree(repository, commit).items() if entry.mode != SUBMODULE
+    }
+    missing = missing_objects(repository, (entry.blob for entry in files.values()))
+    if len(missing) <= FETCHED_FILES:
+        with suppress(GitError):
+            fetch_objects(repository, missing)
+            return commit, 0
+    held = [
+        f"{mode} {blob}\t{path}\0" for path, (mode, blob) in files.items() if blob not in missing
+    ]
+    with temporary_index() as index:
+        rows = "".join(held).encode()
+        object_git(repository, "update-index", "-z", "--index-info", env=index, stdin=rows)
+        tree = object_git(repository, "write-tree", env=index).decode().strip()
+    return tree, len(files) - len(held)
+
+
+def oversized_text(repository: Repository, blobs: Collection[str]) -> str | None:
+    """One of the blobs that is text and over FILE_BYTES. Only its start is read."""
+    asked = "".join(f"{blob}\n" for blob in blobs).encode()
+    listed = object_git(repository, "cat-file", "--batch-check", stdin=asked) if blobs else b""
+    for blob, *_, size in map(str.split, listed.decode().splitlines()):
+        if size.isdigit() and int(size) > FILE_BYTES:
+            with object_stream(repository, "cat-file", "blob", blob) as output:
+                if b"\0" not in output.read(BINARY_PROBE):
+                    return blob
+    return None
+
+
+def list_tree(repository: Repository, commit: str, paths: Iterable[str] = ()) -> dict[str, Entry]:
+    """The commit's files: all of them, or those at `paths`."""
+    entries = {}
+    listed = object_git(
+        repository, "--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *paths
+    )
+    for row in decoded(listed).split("\0")[:-1]:
+        about, path = row.split("\t", 1)
+        mode, _, blob = about.split()
+        entries[path] = Entry(mode, blob)
+    return entries
+
+
+def empty_tree(repository: Repository) -> str:
+    return repository.git("hash-object", "-t", "tree", "--stdin").decode().strip()

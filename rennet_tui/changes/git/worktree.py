@@ -1,0 +1,166 @@
+"""Turns uncommitted work into a git tree, without touching the index."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from rennet_tui.changes.git import limits
+from rennet_tui.changes.git.objects import SUBMODULE, list_tree, object_stream, read_blobs
+from rennet_tui.changes.git.partial_clone import is_partial
+from rennet_tui.changes.git.private_paths import PrivatePaths
+from rennet_tui.changes.git.repository import GitError, Repository, decoded
+from rennet_tui.changes.git.scratch import scratch_folder, scratch_objects, temporary_index
+from rennet_tui.review.errors import RennetError
+
+_ENCRYPTS = re.compile(r"crypt|secret|sops|gpg|vault|\bage")
+_SUBMODULE_IN_INDEX = int(SUBMODULE, 8).to_bytes(4)
+
+
+class Snapshot(NamedTuple):
+    tree: str
+    too_large: dict[str, int]
+    """Untracked files that were left out unread, with their sizes in bytes."""
+    repositories: list[str]
+    """Untracked folders that are repositories of their own, and were not entered."""
+    unwanted: int
+    unencrypted: frozenset[str] = frozenset()
+    """Files meant for an encrypting filter that was not run. The tree has their plain text."""
+    submodules: Mapping[str, "Snapshot"] = {}
+    """Those with uncommitted work of their own. The fields above take in what these left out."""
+
+
+def snapshot(
+    repository: Repository, *, base: str | None, wanted: Callable[[str], bool] = lambda path: True
+) -> Snapshot:
+    """The working tree as a tree: tracked files, and the `wanted` untracked ones not ignored.
+
+    New objects go to scratch. Only Git LFS and the clean filters that `base` uses are run.
+    """
+    unused = _unused_filters(repository, base)
+    settings = _switched_off(unused)
+    settings += ["-c", "core.looseCompression=0", "-c", f"lfs.storage={scratch_folder() / 'lfs'}"]
+    too_large, repositories, added, unwanted = {}, [], [], 0
+    private = PrivatePaths(repository)
+    with temporary_index(repository.index) as index:
+        env = index | scratch_objects(repository)
+        repository.git(*settings, "add", "--update", env=env)
+        others = repository.git("ls-files", "-z", "--others", "--exclude-standard", env=env)
+        for raw in others.split(b"\0")[:-1]:
+            path = decoded(raw).removesuffix("/")
+            if path in private:  # as good as ignored
+                continue
+            if not wanted(path):
+                unwanted += 1
+            elif raw.endswith(b"/"):
+                repositories.append(path)
+            else:
+                with suppress(FileNotFoundError):
+                    size = (repository.root / os.fsdecode(raw)).lstat().st_size
+                    if size > limits.UNTRACKED_BYTES:
+                        too_large[path] = size
+                    else:
+                        added.append(raw + b"\0")
+        limits.check_files(len(added))
+        if added:
+            update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+            repository.git(*settings, *update, env=env, stdin=b"".join(added))
+        tree = repository.git(*settings, "write-tree", env=env).decode().strip()
+        secret = [f":(attr:filter={name})" for name in unused if _ENCRYPTS.search(name)]
+        plain = repository.git("ls-files", "-z", "--", *secret, env=env) if secret else b""
+        edited = _edited_submodules(repository, settings, env)
+    unencrypted, submodules = set(decoded(plain).split("\0")[:-1]), {}
+    for path in edited:
+        if inner := repository.submodule(path):
+            work = submodules[path] = _snapshot_inside(inner, f"{path}/", wanted)
+            too_large |= {f"{path}/{name}": size for name, size in work.too_large.items()}
+            repositories += [f"{path}/{name}" for name in work.repositories]
+            unencrypted |= {f"{path}/{name}" for name in work.unencrypted}
+            unwanted += work.unwanted
+    return Snapshot(tree, too_large, repositories, unwanted, frozenset(unencrypted), submodules)
+
+
+def _snapshot_inside(inner: Repository, prefix: str, wanted: Callable[[str], bool]) -> Snapshot:
+    return snapshot(inner, base=inner.commit_id("HEAD"), wanted=lambda path: wanted(prefix + path))
+
+
+def _edited_submodules(
+    repository: Repository, settings: list[str], env: Mapping[str, str]
+) -> list[str]:
+    """Once all else is added to the index, only they differ from it.
+
+    Git is asked only if there is a sign of one. A repository that was added with a plain `git add`
+    has no `.gitmodules`, but has its mode in the index.
+    """
+    if not (repository.root / ".gitmodules").exists():
+        index = repository.index.read_bytes() if repository.index.exists() else b""
+        if _SUBMODULE_IN_INDEX not in index:
+            return []
+    words = ("diff-files", "-z", "--name-only", "--ignore-submodules=none")
+    shown = ("-c", "status.showUntrackedFiles=normal")
+    return os.fsdecode(repository.git(*settings, *shown, *words, env=env)).split("\0")[:-1]
+
+
+def staged_tree(repository: Repository) -> str:
+    """The index as a tree, in scratch."""
+    with temporary_index(repository.index) as index:
+        env = index | scratch_objects(repository)
+        try:
+            settings = _switched_off(_unused_filters(repository, None))
+            tree = repository.git(*settings, "write-tree", env=env)
+        except GitError as error:
+            if not repository.git("ls-files", "--unmerged"):
+                raise
+            raise RennetError(
+                "The index has unmerged files. Resolve and add them, or review without --staged."
+            ) from error
+    return tree.decode().strip()
+
+
+def is_dirty(repository: Repository, work: Snapshot, head: str | None) -> bool:
+    """Whether the snapshot holds anything that is not committed at `head`."""
+    if head is None or work.too_large or work.submodules:
+        return True
+    return repository.git("rev-parse", f"{head}^{{tree}}").decode().strip() != work.tree
+
+
+def _switched_off(filters: list[str]) -> list[str]:
+    return [
+        word
+        for name in filters
+        for setting in ("clean=", "process=", "required=false")
+        for word in ("-c", f"filter.{name}.{setting}")
+    ]
+
+
+def _unused_filters(repository: Repository, base: str | None) -> list[str]:
+    """The configured filters that neither the base nor the user's attributes name.
+
+    A filter is a command, and the working tree's `.gitattributes` could otherwise pick it. Git
+    LFS is the exception: without it, a file that git keeps as a pointer would be read whole.
+    """
+    config = repository.config(r"^(filter\..*\.(clean|process)|core\.attributesfile)$")
+    drivers = {
+        key.removeprefix("filter.").rpartition(".")[0]
+        for key in config
+        if key.startswith("filter.")
+    } - {"lfs"}
+    if not drivers:
+        return []
+    settings_folder = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
+    own = config.get("core.attributesfile") or f"{settings_folder}/git/attributes"
+    trusted = b""
+    for file in (Path(own).expanduser(), repository.common_dir / "info/attributes"):
+        with suppress(OSError):
+            trusted += file.read_bytes() + b"\n"
+    if base and is_partial(repository):
+        files = list_tree(repository, base).items()
+        blobs = (entry.blob for path, entry in files if Path(path).name == ".gitattributes")
+        trusted += b"\n".join(content for _, _, content in read_blobs(repository, blobs))
+    elif base:
+        words = ("grep", "-h", "-a", "-F", "filter=", base, "--", ":(glob)**/.gitattributes")
+        with object_stream(repository, *words, ok=(0, 1, 128)) as output:
+            trusted += output.read()
+    return sorted(drivers - set(re.findall(r"filter=(\S+)", os.fsdecode(trusted))))

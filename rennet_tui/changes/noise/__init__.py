@@ -1,0 +1,1 @@
+"""Decides which files' lines need not be sent to a model."""

@@ -1,0 +1,227 @@
+"""Recognises credentials, by a file's name or by their content, and masks them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from hashlib import sha256
+from typing import NamedTuple
+
+PRIVATE_KEY, VALUE, EXAMPLE, WEB_TOKEN = "private key", "value", "example", "web token"
+GUESS = "secret"
+"""The kind of a value that has no known shape, and is taken for a secret by its surroundings."""
+
+TOKEN_CHARACTERS = 20
+"""A shorter value gets no fingerprint."""
+TOKEN_NAMES = {
+    "anthropic": "Anthropic key",
+    "aws": "AWS key",
+    "gcp": "Google key",
+    "github": "GitHub token",
+    "gitlab": "GitLab token",
+    "huggingface": "Hugging Face token",
+    "jwt": WEB_TOKEN,
+    "npm": "npm token",
+    "openai": "OpenAI key",
+    "pypi": "PyPI token",
+    "sendgrid": "SendGrid key",
+    "slack": "Slack token",
+    "stripe": "Stripe key",
+}
+"""By the first word of a rule's id. Other rules are named by their whole id."""
+_SK = r"sk-(?<!(?<![\\%])[A-Za-z]sk-)"
+"""At the start of a word or after an escape, and so not in `task-`."""
+_MISSED_TOKENS = (
+    ("anthropic", _SK + r"ant-[\w-]{20,}"),
+    ("openai", _SK + r"(?:(?:proj|svcacct|admin|or-v1)-[\w-]{20,}|[A-Za-z0-9]{32,})"),
+    ("aws", r"A[KS]IA(?<![A-Z]{5})[A-Z0-9]{16}\b"),
+    ("aws", r"ecret_?[aA]ccess_?[kK]ey\W{1,8}([A-Za-z0-9/+]{40})(?![\w/+])"),
+    ("aws", r"ECRET_ACCESS_KEY\W{1,8}([A-Za-z0-9/+]{40})(?![\w/+])"),
+    ("github", r"github_pat_\w{40,}"),
+    ("gcp", r"GOCSPX-[\w-]{28}"),
+    ("slack", r"x(?:ox[bpas]|app)-\d[\w-]{18,}"),
+    ("slack", r"hooks\.slack\.com/services/T\w{6,12}/B\w{6,12}/\w{20,}"),
+    ("stripe", r"whsec_[A-Za-z0-9]{20,}"),
+    ("npm", r":_authToken ?= ?\"?([\w+/=.-]{16,})"),
+)
+"""What the rule set passes over: some forms of these keys, and half of an AWS key on its own."""
+
+_NAMED = (
+    r"(?:^|/)(?:\.env(?:[._-][^/]*)?|[^/]*\.env|\.envrc|\.dev\.vars|[._]netrc|\.pgpass|\.pypirc"
+    r"|\.git-credentials|\.htpasswd|\.s3cfg|\.vault-token|id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?"
+    r"|[^/]*\.(?:p12|pfx|jks|keystore|ppk|kdbx|tfstate|tfstate\.backup)|(?![^/]*pub)[^/]*\.key"
+    r"|\.aws/credentials|\.docker/config\.json|\.kube/config|\.?credentials\.(?:json|toml)"
+    r"|client_secret[^/]*\.json|\.?secrets\.(?:json|toml))$"
+)
+_TEMPLATE = r"(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist|defaults?|schema)(?:$|[._-])"
+_CODE = r"\.(?:py|[cm]?[jt]sx?|rb|go|rs|php|md)$"
+_KEY_EDGE = r"- ?(BEGIN|END) [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-"
+_BODY_NEXT = r"(?:[-\s]|\\[nr])++[A-Za-z0-9+/]{16,}+=*+(?:\r?\n|\\[nr]| ?-|\Z)"
+_BODY_REACH, _KEY_REACH = 300, 16_000
+"""Characters from a key's header to its body, and to its end."""
+MARK_START = "‹masked "
+MARK = re.compile(MARK_START + "([A-Za-z0-9 ]{1,60})( #[0-9a-f]{8})?›")
+"""Its groups are the kind, and the fingerprint that only tokens and keys have."""
+_scanning = ContextVar("scanning", default=True)
+
+
+class Secret(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+def marker(kind: str, value: str = "") -> str:
+    """With `value`, it ends in a fingerprint, which tells one token or key from another.
+
+    A password never gets one: whoever saw it could test guesses against it.
+    """
+    fingerprint = f" #{sha256(value.encode(errors='replace')).hexdigest()[:8]}" if value else ""
+    return f"{MARK_START}{kind}{fingerprint}›"
+
+
+def holds_credentials(path: str) -> bool:
+    """By its name. Templates such as `.env.example` do not."""
+    path = path.lower()
+    return bool(re.search(_NAMED, path)) and not is_template(path) and not re.search(_CODE, path)
+
+
+def is_template(path: str) -> bool:
+    return bool(re.search(_TEMPLATE, path.lower().rpartition("/")[2]))
+
+
+def holds_private_key(text: str) -> bool:
+    """A key's header with a body beside it, masked or not. Code that names the header has none."""
+    return MARK_START + PRIVATE_KEY in text or bool(_key_spans(text))
+
+
+@contextmanager
+def scan_skipped() -> Iterator[None]:
+    """Inside, `mask` finds only private keys, which is quick. Never store or send what it gives."""
+    before = _scanning.set(False)
+    try:
+        yield
+    finally:
+        _scanning.reset(before)
+
+
+def mask(text: str, path: str = "") -> str:
+    """The text with its secrets replaced by markers, on the same lines.
+
+    `path` names the file that the text is from, which tells code from settings. Tokens in a file
+    also get their fingerprints.
+    """
+    if spans := _key_spans(text):
+        parts, done = [], 0
+        for start, end in spans:
+            parts += [text[done:start], _mask_key_body(text[start:end])]
+            done = end
+        text = "".join([*parts, text[done:]])
+    secrets = _secrets(text, path) if text.strip() and _scanning.get() else ()
+    return _replaced(text, secrets, fingerprints=bool(path))
+
+
+def mask_key_fragments(text: str, path: str = "") -> str:
+    """`mask` for part of a file that holds a key, where the key's header may be out of sight."""
+    return re.sub(r"[A-Za-z0-9+/=]{40,}", _key_marker, mask(text, path))
+
+
+def mask_values(text: str) -> str:
+    """For a credentials file: only blank lines and the names that are assigned to stay.
+
+    A value that holds a token gets that token's marker.
+    """
+
+    def masked(line: str) -> str:
+        name = re.match(
+            r"(?:export )?(?:[A-Z][A-Z0-9_]{0,60}|[a-z][a-z_]{0,40}) ?=(?=[^=\s]| \S)", line
+        )
+        tokens = (mark[0] for mark in MARK.finditer(line) if mark[2])
+        return line.strip() and (name[0] if name else "") + next(tokens, marker(VALUE))
+
+    return "\n".join(map(masked, mask(text, ".env").split("\n")))
+
+
+def secret_values(text: str) -> set[str]:
+    """The tokens and passwords in some lines of a settings file."""
+    return {text[start:end] for start, end, _ in _secrets(text, ".env")}
+
+
+def _secrets(text: str, path: str) -> Iterator[Secret]:
+    from rennet_tui.changes.secrets.literals import is_literal, syntax_of
+    from rennet_tui.changes.secrets.passwords import find_passwords
+    from rennet_tui.changes.secrets.scanner import find_leaks
+
+    syntax = syntax_of(path)
+    for service, pattern in _MISSED_TOKENS:
+        for found in re.finditer(pattern, text, re.ASCII):
+            yield Secret(*found.span(found.lastindex or 0), TOKEN_NAMES[service])
+    for start, end, rule, has_shape in find_leaks(text):
+        if has_shape:
+            words = re.findall("[a-z][a-z0-9]*", rule)
+            yield Secret(start, end, TOKEN_NAMES.get(words[0], " ".join(words)))
+        elif is_literal(text, (start, end), syntax):
+            yield Secret(start, end, GUESS)
+    for start, end in find_passwords(text, syntax):
+        yield Secret(start, end, GUESS)
+
+
+def _replaced(text: str, secrets: Iterable[Secret], fingerprints: bool) -> str:
+    """Secrets that overlap become one, which is a token if either is."""
+    merged: list[Secret] = []
+    for secret in sorted(secrets):
+        if re.search("‹masked|›", text[secret.start : secret.end]):
+            continue
+        if merged and secret.start < (last := merged[-1]).end:
+            kind = secret.kind if last.kind == GUESS else last.kind
+            merged[-1] = Secret(last.start, max(last.end, secret.end), kind)
+        else:
+            merged.append(secret)
+    parts, done = [], 0
+    for start, end, kind in merged:
+        value = text[start:end]
+        if kind != GUESS and re.search("(?i)example|x{8}|your[_-]|^[sr]k_test_", value):
+            kind = EXAMPLE
+        is_random = kind not in (GUESS, EXAMPLE) and len(value) >= TOKEN_CHARACTERS
+        mark = marker(kind, value if fingerprints and is_random else "")
+        parts += [text[done:start], mark, "\n" * value.count("\n")]
+        done = end
+    return "".join([*parts, text[done:]])
+
+
+def _key_marker(line: re.Match[str]) -> str:
+    return marker(PRIVATE_KEY, line[0] if len(line[0]) >= 40 else "")
+
+
+def _key_spans(text: str) -> list[tuple[int, int]]:
+    """Where the bodies of private keys lie. Either edge of one may be missing."""
+    if "PuTTY-User-Key" in text and (lines := re.search(r"Private-Lines: \d+\s", text)):
+        return [(lines.end(), len(text))]
+    if "PRIVATE KEY" not in text:
+        return []
+    spans = []
+    edges = list(re.finditer(_KEY_EDGE, text))
+    for before, edge, after in zip([None, *edges], edges, [*edges[1:], None], strict=False):
+        if "BEGIN" in edge[0]:
+            start = edge.end()
+            end = min(after.start() if after else len(text), start + _KEY_REACH)
+            near = text[start : min(end, start + _BODY_REACH)]
+        elif before is None:
+            start, end = max(edge.start() - _KEY_REACH, 0), edge.start()
+            near = text[max(start, end - _BODY_REACH) : end]
+        else:
+            continue
+        bodies = re.findall("[A-Za-z0-9+/]{40,}", near)
+        if any(map(_looks_random, bodies)) or ("BEGIN" in edge[0] and re.match(_BODY_NEXT, near)):
+            spans.append((start, end))
+    return spans
+
+
+def _looks_random(run: str) -> bool:
+    return all(re.search(kind, run) for kind in ("[a-z]", "[A-Z]", "[0-9]"))
+
+
+def _mask_key_body(text: str) -> str:
+    """Long runs of base64, and the short last line after one."""
+    last = r"(?:(?<![^\s\"'])|(?<=\\n))[A-Za-z0-9+/]++=*+(?=(?:\\[nr]|\W){0,20}+\Z)"
+    return re.sub(rf"(?<!\\)[A-Za-z0-9+/=]{{16,}}|{last}", _key_marker, text)

@@ -1,0 +1,173 @@
+"""Finds passwords that have no shape, by what they are assigned to or where they stand.
+
+The rule set in `scanner` aims at few false alarms and is not told which file it reads. Masking
+needs more: a weak password in a YAML file must go, and `password=hashed` in code must stay.
+"""
+
+import re
+from collections.abc import Iterator
+from string import ascii_letters, digits
+
+from rennet_tui.changes.secrets.literals import (
+    EXPRESSION,
+    NAME_SUFFIX,
+    PLACEHOLDER,
+    Span,
+    Syntax,
+    is_command,
+    is_secret_name,
+    is_secret_value,
+)
+from rennet_tui.changes.source import indent_of
+
+_NAME_END = re.compile(
+    rf"(?:pass(?:word|wd|phrase)?|pwd?|secret|token|key|auth|credentials?){NAME_SUFFIX}(?![a-z])"
+)
+_NAME_CHARACTERS = ascii_letters + digits + "_.-"
+
+_QUOTED = (
+    r"""[rbuf@]?(?P<q>"{3}|'{3}|\\?["'`])"""
+    r"(?P<quoted>(?:(?!(?P=q))(?:\\.|.)|''(?=\w)){1,4000}+)(?P=q)"
+)
+_VALUE = rf"""(?:{_QUOTED}|(?P<bare>[^\s"'`]{{1,4000}}+))"""
+_ASSIGNED = re.compile(
+    r"""\d{0,2}(?:\\?["'])?(?:\[\d*)?\]?"""
+    r"(?:(?:: ?&?[\w.\[\]|' ]{1,30}?| string)(?= = ))?"  # a type
+    r"[ \t]{0,40}(?::=|:-(?=\S)|=>|\?=|[=!]==?|[=:])[ \t]{0,40}"
+    r"(?:\(?\r?\n[ \t]{0,40}(?=([\"'])[^\n]{1,4000}?\1[,;]?\r?(?:\n|$))(?![^\n]*[\"']:))?" + _VALUE
+)
+_XML_TEXT = re.compile(r">(?P<quoted>[^<>\n]{1,4000})</")
+_XML_ATTRIBUTE = re.compile(r"""["'] +value=["'](?P<quoted>[^"'\n]{1,4000})""")
+_PAIR = re.compile(rf"""["']?,?\s{{1,80}}+["']?value["']? {{0,8}}[:=] +{_VALUE}""")
+_NEXT_LINE = re.compile(r"""(?P<quoted>):\r?\n +(?P<bare>[^\s"'#:-][^\s:]{0,4000}+)(?=\r?\n|$)""")
+_DEFAULT = re.compile(rf'" \{{(?:\n[^\n}}]{{0,200}}){{0,5}}?\s+default +=[ ]{_QUOTED}')
+_ARGUMENT = re.compile(rf"""(?:["']\]?\)? ?(?:,|\|\||\?\?|or)| ?(?:\|\||\?\?)|\() ?{_QUOTED}""")
+_AFTER_SPACE = re.compile(rf"[ \t]{{1,40}}{_VALUE}")
+_IN_PLACE = {
+    "://": r"""://[^\s:/@"'`]{0,128}+:([^\s/"'`]{1,256})@[\w\[${%]""",
+    "@": r"""://(?<!http://)(?<!https://)\w{0,64}:(?!\d+/)([^\s"'`@]{1,256})@\w|://(\w{20,128})@""",
+    "@tcp(": r"""(?<=\w):([^\s:/"'`]{1,256})@tcp\(""",
+    "bearer ": r"(?i)bearer ((?=[\w.~+/-]{0,200}(?:\d|(?-i:[a-z][A-Z]{2})))[\w.~+/-]{12,}=*)",
+    "authorization": r"(?i)authorization\W{1,8}(?:basic|token) ((?=\S{0,200}[\d=])[\w+/]{8,}=*)",
+    "identified ": r"(?i)identified (?:with \w+ )?by '([^'\n]+)'",
+    "password '": r"(?i)(?:with|encrypted|login) password '([^'\n]+)'",
+    "sshpass": r"""sshpass -p ?["']?([^\s"']+)""",
+    "docker login": r"""docker login [^\n]{0,200}?(?<= )-p ["']?([^\s"']+)""",
+    "securestring": r"""SecureString (?:-String )?["']([^"'\n]+)""",
+    "auth": r"""(?:auth ?= ?|BasicAuth|DigestAuth)\([^,()\n]{1,80}, ?["']([^"'\n]{4,200})["']\)""",
+    "value:": r"""- value: ["']?([^\s"']+)["']?\s+name: \w*(?:PASSWORD|SECRET|TOKEN|_KEY)\b""",
+    "mysql": r"""mysql\w{0,8} [^\n]{0,200}?(?<= )-p["']?([^\s"']{4,})""",
+}
+"""Patterns whose group is a password, each under a lower-case text that it needs to match."""
+_VARIABLE = re.compile(
+    r"(?i)(?:[a-z]+_)*(?:pass(?:word|wd)?|pwd?|secret|token|key)(?:_?[a-z]+)?\d?"
+)
+_KIND_SECRET = re.compile(r"""(?m)^[ -]*kind: *["']?Secret\b""")
+
+
+def find_passwords(text: str, syntax: Syntax) -> Iterator[Span]:
+    lower = text.encode("ascii", "replace").lower().decode()  # of the same length
+    done = 0
+    for name in _NAME_END.finditer(lower):
+        for span in _assigned(text, name.end(), syntax) if name.end() > done else ():
+            done = span[1]
+            yield span
+    for sign, pattern in _IN_PLACE.items():
+        for found in re.finditer(pattern, text) if sign in lower else ():
+            if not PLACEHOLDER.match(found[group := found.lastindex or 0]):
+                yield found.span(group)
+    if syntax != "code" and _is_secret_manifest(text):
+        yield from _manifest_values(text)
+
+
+def _is_secret_manifest(text: str) -> bool:
+    return "Secret" in text and bool(_KIND_SECRET.search(text))
+
+
+def _assigned(text: str, end: int, syntax: Syntax) -> Iterator[Span]:
+    """The value given to the name that ends at `end`, if that is a secret's name."""
+    line = text[max(end - 120, 0) : end].rpartition("\n")[2]
+    before = line.rstrip(_NAME_CHARACTERS)
+    name = line[len(before) :]
+    if not is_secret_name(name):
+        return
+    matches = (pattern.match(text, end) for pattern in _forms(before, name, syntax))
+    if not (found := next(filter(None, matches), None)):
+        return
+    if found["quoted"]:
+        start, value = found.start("quoted"), found["quoted"]
+        if is_command(text[start - 1], value, syntax):
+            return
+    elif syntax != "code" and found["bare"].rstrip("+-") in ("|", ">"):  # a YAML block
+        yield from _block_after(text, found.end(), len(before))
+        return
+    else:
+        start, value = found.start("bare"), _bare_value(found, before, name, syntax)
+    if is_secret_value(name, value, syntax):
+        yield start, start + len(value)
+
+
+def _forms(before: str, name: str, syntax: Syntax) -> Iterator[re.Pattern[str]]:
+    """The ways in which a value can follow this name."""
+    if before.rstrip("\"'").endswith("? "):  # one side of a conditional
+        return
+    yield from (_ASSIGNED, _XML_TEXT, _XML_ATTRIBUTE, _PAIR)
+    if before.endswith('variable "'):  # Terraform
+        yield _DEFAULT
+    if syntax == "settings":
+        yield _NEXT_LINE
+    is_variable = name.rpartition(".")[2].isupper() and (before[-2:-1] in "([" or "env." in name)
+    if is_variable or re.search(r"(?:^|\.)(?:set|with)[A-Z_]", name):  # a default, or a setter
+        yield _ARGUMENT
+    is_option = name.startswith("--") and syntax != "code"
+    is_directive = not before.strip() and (syntax == "settings" or name.endswith("Password"))
+    if is_option or is_directive or before.endswith(("ENV ", "#define ")):
+        yield _AFTER_SPACE
+
+
+def _bare_value(found: re.Match[str], before: str, name: str, syntax: Syntax) -> str:
+    """A value without quotes, up to its end. Empty if it is code."""
+    start, value = found.start("bare"), found["bare"]
+    sign = found.string[found.start() : start]
+    line = (
+        found.string[start : start + 4000].partition("\n")[0].partition(" #")[0].rstrip("\\ \t\r")
+    )
+    starts_line = re.fullmatch(r"[\s#\ufeff+-]*(?:export |ENV |ARG )?", before)
+    if before.endswith("${"):  # a variable's default
+        return "" if value[0] in "?+" else value.partition("}")[0]
+    if sign == "=" and before.endswith((";", "?", "&")):  # a connection string or a query
+        return re.split(r"[;&\\]", value)[0]
+    if syntax == "settings" and (starts_line or found.re is _PAIR):
+        is_structure = re.match(r"![A-Za-z:]+(?: |$)|[{\[]|[\w.]+\(.*\)$|.*\{$", line)
+        return "" if is_structure or (sign.isspace() and line != value) else line
+    value = value.partition("\\")[0].rstrip(",;:.)}]")
+    if EXPRESSION.match(value) or _VARIABLE.fullmatch(value):
+        return ""
+    is_environment = sign == "=" and name.isupper()
+    if syntax == "code":
+        return value if is_environment and before.endswith(('"', "'", "-e ")) else ""
+    is_alone = starts_line and line == value and sign in ("=", ": ")
+    is_in_mapping = syntax == "settings" and "{" in before and sign == ": "
+    return value if is_environment or is_alone or is_in_mapping or re.search(r"\d", value) else ""
+
+
+def _block_after(text: str, at: int, indent: int) -> Iterator[Span]:
+    """The lines after the one at `at` that are indented further than `indent`."""
+    lines = re.compile(rf"[^\n]*\n(?: {{{indent + 1},}}(\S[^\r\n]*)|(?=[ \r]*\n))")
+    while found := lines.match(text, at):
+        if found[1]:
+            yield found.span(1)
+        at = found.end()
+
+
+def _manifest_values(text: str) -> Iterator[Span]:
+    """Every value in the data of a Kubernetes Secret, whatever its name."""
+    for document in re.finditer(r"(?ms).+?(?:^---|\Z)", text):
+        if not _is_secret_manifest(document[0]):
+            continue
+        for data in re.finditer(r"(?m)^ *(?:data|stringData):", document[0]):
+            for start, end in _block_after(text, document.start() + data.end(), indent_of(data[0])):
+                key = re.match(r"""[\w."'-]+:(?: +|$)""", text[start:end])
+                start += key.end() if key else 0
+                if not PLACEHOLDER.match(text[start:end].strip("\"'")) and text[start] != "#":
+                    yield start, end

@@ -1,0 +1,1 @@
+"""Works out which commits and paths a target means."""

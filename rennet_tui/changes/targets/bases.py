@@ -1,0 +1,199 @@
+"""Chooses a branch's base: the nearest fork point among the branches that git says it may have."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from rennet_tui.changes.git.repository import Repository, decoded
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.text import one_line
+
+USUAL_DEFAULTS = ("main", "master", "trunk", "develop", "default")
+MAIN_REMOTES = ("origin", "upstream")
+LOCAL, REMOTE = "refs/heads/", "refs/remotes/"
+PARENT_SETTINGS = r"^(branch\..*\.(gh|vscode)-merge-base|git-town-branch\..*\.parent)$"
+
+
+class Base(NamedTuple):
+    commit: str | None
+    name: str
+    reason: str = ""
+
+
+class Candidate(NamedTuple):
+    """A branch that the work may have started from."""
+
+    ref: str
+    reason: str
+    certain: bool = True
+    """False where it could also be a copy of the work, pushed or merged under another name."""
+
+    @property
+    def name(self) -> str:
+        return self.ref.removeprefix(LOCAL).removeprefix(REMOTE)
+
+    @property
+    def branch(self) -> str:
+        """Its name without the remote."""
+        return self.name.partition("/")[2] if self.ref.startswith(REMOTE) else self.name
+
+
+class Branches:
+    """The clone's local and remote branches, read with one git process."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._repository, self.current = repository, repository.branch
+        form = "--format=%(refname) %(objectname) %(symref) %(upstream)"
+        listed = decoded(repository.git("for-each-ref", form, LOCAL, REMOTE))
+        rows = [row.split(" ") for row in listed.split("\n")[:-1]]
+        self.tips = {ref: commit for ref, commit, _, _ in rows}
+        self._points_to = {ref: target for ref, _, target, _ in rows if target}
+        self._upstreams = {ref: upstream for ref, _, _, upstream in rows if upstream in self.tips}
+        found = {ref.split("/")[2] for ref in self.tips if ref.startswith(REMOTE)}
+        main = [name for name in MAIN_REMOTES if name in found]
+        self._remotes = main + sorted(found - set(main))
+        self._main_remotes = main or self._remotes[:1]
+
+    def defaults(self) -> list[Candidate]:
+        """Each remote's default branch, then the local ones, which may be ahead of them."""
+        found = []
+        for remote in self._remotes:
+            prefix = f"{REMOTE}{remote}/"
+            if ref := self._points_to.get(f"{prefix}HEAD") or self._usual(prefix):
+                reason = f"the default branch of {remote}"
+                found.append(Candidate(ref, reason, remote in self._main_remotes))
+        local = [LOCAL + candidate.branch for candidate in found]
+        if not self._points_to:
+            local.append(self._usual(LOCAL) or ("" if found else self._first_branch()))
+        refs = [ref for ref in dict.fromkeys(local) if ref in self.tips]
+        return found + [Candidate(ref, "the local default branch", not found) for ref in refs]
+
+    def candidates(self) -> tuple[list[Candidate], bool]:
+        """Those for the current branch, best first, and whether it is a default branch itself."""
+        defaults = self.defaults()
+        names = {each.branch for each in defaults}
+        # The first branch that is pushed to an empty fork becomes that fork's default branch.
+        agreed = {each.branch for each in defaults if each.certain} == {self.current}
+        is_default = agreed or (self.current in names and self.current in USUAL_DEFAULTS)
+        parents, absent = self._parents({each.ref for each in defaults})
+        note = f"; its parent {absent} is not in this clone" if absent and not parents else ""
+        found = [
+            each._replace(reason=each.reason + note)
+            for each in parents + defaults
+            if each.branch != self.current or (is_default and each.ref.startswith(REMOTE))
+        ]
+        if not found and not is_default:
+            self._refuse_without_base()
+        return found, is_default
+
+    def given(self, name: str) -> list[Candidate]:
+        """For `--base NAME`: that branch and its upstream, or else its copies on the remotes."""
+        if LOCAL + name not in self.tips:
+            return [Candidate(ref, f"since there is no local {name}") for ref in self.called(name)]
+        local = Candidate(LOCAL + name, "")
+        upstream = Candidate(self._upstreams.get(local.ref, ""), f"the upstream of {name}")
+        return [local, upstream] if upstream.ref and upstream.branch != self.current else [local]
+
+    def called(self, name: str) -> list[str]:
+        """The refs of the local branch with this name and of its copies on the remotes."""
+        prefixes = (LOCAL, REMOTE, "", *(f"{REMOTE}{remote}/" for remote in self._remotes))
+        refs = (prefix + name for prefix in prefixes)
+        return [self._points_to.get(ref, ref) for ref in refs if ref in self.tips]
+
+    def nearest(self, candidates: list[Candidate], heads: Sequence[str]) -> tuple[Candidate, str]:
+        """The candidate that leaves the fewest commits to review, with the fork point."""
+        tips = {each.name: self.tips[each.ref] for each in candidates}
+        fork = fork_point(self._repository, heads, tips, self.current or heads[0][:7])
+        best = candidates[0]
+        if len(set(tips.values())) > 1 and self.tips[best.ref] != fork:
+            words = ("for-each-ref", "--format=%(refname)", "--contains", fork)
+            holding = decoded(self._repository.git(*words, *(c.ref for c in candidates))).split(
+                "\n"
+            )
+            best = next((each for each in candidates if each.ref in holding), best)
+        others = [each for each in candidates if each != best]
+        if others and not best.certain and self._was_pushed_to(best.ref):
+            return self.nearest(others, heads)
+        return best, fork
+
+    def _parents(self, defaults: set[str]) -> tuple[list[Candidate], str]:
+        """What git's settings say the branch is built on, and the name of one that is not here."""
+        if not self.current:
+            return [], ""
+        found, absent = [], ""
+        for key, name in self._repository.config(PARENT_SETTINGS).items():
+            if key.partition(".")[2].rpartition(".")[0] == self.current:
+                refs = self.called(name)
+                absent = absent if refs else one_line(name)
+                found += [Candidate(ref, f"the parent named in {key}") for ref in refs]
+        upstream = self._upstreams.get(LOCAL + self.current)
+        if upstream and upstream not in defaults:
+            tracked = Candidate(upstream, "the branch that it tracks", upstream.startswith(LOCAL))
+            found.append(tracked)
+            if tracked.certain and (pushed := self._upstreams.get(upstream)):
+                found.append(Candidate(pushed, f"the upstream of its parent {tracked.name}"))
+        return [each for each in found if each.branch != self.current], absent
+
+    def _usual(self, prefix: str) -> str | None:
+        return next((prefix + name for name in USUAL_DEFAULTS if prefix + name in self.tips), None)
+
+    def _first_branch(self) -> str:
+        """The local branch that the repository began with. Empty if nothing tells."""
+        repository = self._repository
+        configured = repository.config(r"^init\.defaultbranch$").get("init.defaultbranch", "")
+        if LOCAL + configured in self.tips:
+            return LOCAL + configured
+        # A clone of one branch begins with that branch, which says nothing of its own base.
+        has_left = {ref for ref in self.tips if self.current and ref != LOCAL + self.current}
+        for ref in filter(lambda ref: ref.startswith(LOCAL), self.tips):
+            with suppress(OSError), (repository.common_dir / "logs" / ref).open("rb") as log:
+                began = re.search(rb"\t(commit \(initial\)|(clone)):", log.readline())
+                if began and (not began[2] or not self._remotes or ref in has_left):
+                    return ref
+        if repository.common_dir == repository.git_dir:
+            return ""
+        # This is a linked worktree, so take the branch of the first checkout.
+        return decoded((repository.common_dir / "HEAD").read_bytes()).split()[-1]
+
+    def _was_pushed_to(self, ref: str) -> bool:
+        """Whether the reflogs show a commit of the current branch being pushed to this ref."""
+        own = LOCAL + self.current
+        if not ref.startswith(REMOTE) or own not in self.tips:
+            return False
+        log = self._repository.git("log", "-g", "--format=%gD %H %gs", ref, own, "--")
+        rows = [row.split(" ", 2) for row in decoded(log).split("\n")[:-1]]
+        pushed = {commit for _, commit, action in rows if action == "update by push"}
+        made = [commit for entry, commit, _ in rows if entry.startswith(f"{own}@")]
+        return not pushed.isdisjoint(made[:-1])  # the oldest entry is where the branch started
+
+    def _refuse_without_base(self) -> None:
+        """Passes only a repository that has no remote and no other branch."""
+        if self._remotes or self._repository.config(r"^remote\..*\.url$"):
+            remote = next((name for name in self._remotes if name in MAIN_REMOTES), "origin")
+            raise RennetError(
+                "The base branch is missing from this clone, so the change's start is unknown.\n"
+                f"Run `git fetch {remote} main:main` with its name, or give --base REF or a range."
+            )
+        if self.tips.keys() - {LOCAL + self.current}:
+            raise RennetError("Cannot tell which branch is the default. Name it with --base REF.")
+
+
+def fork_point(
+    repository: Repository, heads: Sequence[str], tips: dict[str, str], head_name: str
+) -> str:
+    """The latest commit that the heads share with any of the `tips`, which are given by name."""
+    listed = (repository.git("merge-base", "--all", h, *tips.values(), ok=(0, 1)) for h in heads)
+    forks = list(dict.fromkeys(b"".join(listed).decode().split()))
+    if len(forks) > 1 and len(heads) + len(tips) > 2:
+        count = ("rev-list", "--count", *heads, "--not")
+        forks.sort(key=lambda fork: int(repository.git(*count, fork)))
+    if forks:
+        return forks[0]
+    pair = one_line(f"{next(iter(tips))} and {head_name}")
+    if repository.is_shallow:
+        raise RennetError(
+            f"The merge base of {pair} is missing from this shallow clone. "
+            "Run `git fetch --unshallow`."
+        )
+    raise RennetError(f"{pair} share no history. Name another --base, or compare them as A..B.")

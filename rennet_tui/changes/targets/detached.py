@@ -1,0 +1,57 @@
+"""Tells one piece of work from another on a detached HEAD, where no branch names it."""
+
+import re
+import subprocess
+from contextlib import suppress
+
+from rennet_tui.changes.git.repository import Repository, decoded
+from rennet_tui.review.change import Change
+
+REFLOG_ENTRIES = 500
+JJ_SECONDS = 5
+_BUILDS_ON = re.compile(r"commit|rebase|merge|pull|cherry-pick|revert|am")
+
+
+def earlier_heads(repository: Repository, change: Change) -> set[str]:
+    """The change's own commits, and where HEAD has been since it last jumped to other work."""
+    if change.head is None:
+        return set()
+    span = (change.head, f"^{change.base}") if change.base else (change.head,)
+    found = {change.head, *repository.git("rev-list", *span, "--").decode().split()}
+    words = ("log", "-g", f"-{REFLOG_ENTRIES}", "--format=%H %gs", "HEAD", "--")
+    for entry in decoded(repository.git(*words, ok=(0, 128))).split("\n")[:-1]:
+        commit, _, action = entry.partition(" ")
+        found.add(commit)
+        if not _BUILDS_ON.match(action):
+            break
+    return found
+
+
+def is_colocated(repository: Repository) -> bool:
+    """Whether Jujutsu shares this checkout."""
+    return (repository.root / ".jj").is_dir()
+
+
+def jj_change_id(repository: Repository, change: Change) -> str | None:
+    """Jujutsu's id for the work's first revision, which no rewrite alters.
+
+    None outside a colocated repository, without `jj`, or while jj has yet to see that git moved
+    HEAD. A `.jj` folder that git tracks came with the change, so its settings are not run.
+    """
+    if not (change.head and change.base and is_colocated(repository)):
+        return None
+    if repository.git("ls-files", "--", ":(icase).jj"):
+        return None
+    revisions = f"roots({change.base}..(@ & {change.head}+))"
+    words = ("jj", "log", "--at-operation=@", "--no-pager", "--color=never", "--no-graph")
+    with suppress(OSError, subprocess.SubprocessError):
+        listed = subprocess.run(
+            [*words, "-r", revisions, "-T", r'change_id ++ "\n"'],
+            cwd=repository.root,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            check=True,
+            timeout=JJ_SECONDS,
+        )
+        return min(decoded(listed.stdout).split(), default=None)
+    return None

@@ -1,0 +1,1 @@
+"""Reads and searches the files of a captured change."""

@@ -1,0 +1,106 @@
+"""Starts a review's next generation, on a new capture of its target."""
+
+from collections.abc import Callable
+from functools import cache, partial
+
+from rennet_tui.changes.capture import Capture
+from rennet_tui.changes.rules.findings import rule_elements
+from rennet_tui.changes.tree.lookups import Lookups
+from rennet_tui.engine.lapsing import lapses, lookups_on, refingerprinted
+from rennet_tui.engine.locks import BusyError, claim
+from rennet_tui.engine.session import Session
+from rennet_tui.review.anchors import Anchor, relocated
+from rennet_tui.review.boards.generations import GenerationStarted
+from rennet_tui.review.carry import Lapses, first_boards, same_hunks
+from rennet_tui.review.change import Change
+from rennet_tui.review.reading import HunksViewed
+from rennet_tui.review.state import Review
+
+CLAIM_PATIENCE_SECONDS = 0.2
+CLAIM_TRIES = 25
+
+
+def holds(session: Session, captured: Capture) -> bool:
+    """Whether the latest generation is of this very change, and its Flagged board can be trusted.
+
+    An older Rennet carried Flagged's work from one generation to the next with no record of what
+    that rested on. A new generation has it done again.
+    """
+    if not session.review.generations:
+        return False
+    latest = session.review.latest
+    if latest.change != captured.change.replace(base_reason=latest.change.base_reason):
+        return False
+    flagged = latest.boards["flagged"]
+    return latest.number == 1 or bool(flagged.passes) or not flagged.covered
+
+
+def advance(session: Session, captured: Capture, fresh: bool = False) -> None:
+    """Another process may be opening the same change: then its generation serves both."""
+    for tries_left in reversed(range(CLAIM_TRIES)):
+        if not fresh and holds(session, captured):
+            session.trees[session.review.latest.number] = captured.tree
+            return
+        try:
+            with claim(session, CLAIM_PATIENCE_SECONDS):
+                start_generation(session, captured, fresh)
+                return
+        except BusyError:
+            if not tries_left:
+                raise
+            session.refresh()
+
+
+def start_generation(session: Session, captured: Capture, fresh: bool = False) -> None:
+    """Starts one unless the latest holds this very change. The caller has the claim."""
+    if fresh or not holds(session, captured):
+        # Only a first draft of committed work is sure to follow, and to store them as it runs.
+        if captured.change.uncommitted or session.review.generations or not captured.change.sent:
+            session.keep_files(captured.tree)
+        with lookups_on(session, captured.tree) as lookups:
+            started = next_generation(session, captured, fresh, lookups)
+        cited = [c for b in started.boards.values() for e in b.elements for c in e.citations]
+        session.keep_cited([*cited, *started.moved_asks.values()], captured.tree)
+        session.trees[len(session.review.generations) + 1] = captured.tree
+        session.emit(*_unviewed(session.review, captured.change), started)
+
+
+def next_generation(
+    session: Session, captured: Capture, fresh: bool, lookups: Lookups | None = None
+) -> GenerationStarted:
+    """Stores nothing. To emit the event, pass `lookups` whose results are then stored."""
+    lookups = lookups or Lookups(captured.tree, session.store.blob)
+    review, change = session.review, captured.change
+    relocate = _relocator(review, captured)
+    threads = review.pull.threads if review.pull else ()
+    lapsed = lapses(session, captured.tree, lookups) if review.generations else Lapses()
+    fingerprint = partial(refingerprinted, session, lookups)
+    by_rule = rule_elements(change)
+    return GenerationStarted(
+        change=change,
+        boards=first_boards(review, change, by_rule, relocate, fingerprint, lapsed, fresh),
+        moved_asks=moved_asks(review, captured),
+        moved_threads={thread.id: relocate(thread.anchor) for thread in threads},
+    )
+
+
+def moved_asks(review: Review, captured: Capture) -> dict[str, Anchor]:
+    """Where each ask's code is in this capture."""
+    relocate = _relocator(review, captured)
+    return {key: relocate(ask.anchor) for key, ask in review.asks.items()}
+
+
+def _relocator(review: Review, captured: Capture) -> Callable[[Anchor], Anchor]:
+    before = review.latest.change if review.generations else Change()
+    lines = cache(captured.tree.lines)
+    return partial(relocated, before=before, after=captured.change, lines=lines)
+
+
+def _unviewed(review: Review, change: Change) -> list[HunksViewed]:
+    """A hunk whose lines were only moved keeps its id, but has to be read again."""
+    if not review.reading.viewed:
+        return []
+    before = review.latest.change
+    both = review.reading.viewed.intersection(before.by_hunk, change.by_hunk)
+    moved = both - same_hunks(before, change)
+    return [HunksViewed(hunks=tuple(sorted(moved)), viewed=False)] if moved else []

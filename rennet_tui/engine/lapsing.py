@@ -1,0 +1,200 @@
+"""Finds what has changed under Flagged's conclusions, and so what it must be shown again."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from difflib import unified_diff
+from typing import NamedTuple
+
+from rennet_tui.changes.source import defined_name, is_code, is_test
+from rennet_tui.changes.targets.narrowing import Narrowing
+from rennet_tui.changes.tree.lookups import Lookups
+from rennet_tui.changes.tree.reader import Tree
+from rennet_tui.changes.tree.symbols import enclosing_name, is_distinctive
+from rennet_tui.engine.session import Session
+from rennet_tui.review.boards.basis import Lookup
+from rennet_tui.review.boards.elements import Element
+from rennet_tui.review.bounds import bound, bound_line, size
+from rennet_tui.review.carry import CONTEXT_LINES, Lapses, same_hunks
+from rennet_tui.review.change import Change, Hunk
+from rennet_tui.review.text import one_line
+from rennet_tui.seats.tasks import CHANGED_BYTES
+
+REREAD_BYTES = 6_000
+"""Of unchanged hunks that are shown again. The seat can read the others with its tools."""
+LINE_BYTES = 300
+MOST_FILES = 200
+"""That are opened to learn which function a hunk is in."""
+
+_USED = re.compile(r"\b(?:\w+(?=\()|[A-Z][A-Z0-9_]+\b)")
+"""What is called, and constants. Other words are too often prose, or local names."""
+
+Row = tuple[str, str]
+"""A path, and the text of a line in it."""
+
+
+class Names(NamedTuple):
+    """What a piece of code defines, and every word in it."""
+
+    defined: frozenset[str] = frozenset()
+    words: frozenset[str] = frozenset()
+
+    def shared_with(self, other: "Names") -> int:
+        """How many names one of the two defines and the other mentions."""
+        shared = (self.defined & other.words) | (other.defined & self.words)
+        return sum(map(is_distinctive, shared))
+
+
+@contextmanager
+def lookups_on(session: Session, tree: Tree) -> Iterator[Lookups]:
+    """Stores the results of the lookups that are made inside it."""
+    lookups = Lookups(tree, session.store.blob)
+    yield lookups
+    session.store.keep(session.review.id, lookups.results.items())
+
+
+def lapses(session: Session, tree: Tree, lookups: Lookups) -> Lapses:
+    """Compares what the latest generation's conclusions rest on with `tree`."""
+    last = session.review.latest
+    board, same = last.boards["flagged"], same_hunks(last.change, tree.change)
+    standing = [basis for basis in board.passes if basis.hunks & same]
+    ruled = [e.ruling.basis for e in board.elements if e.ruling and e.ruling.basis]
+    repeated = lookups.repeat({one for basis in (*standing, *ruled) for one in basis.lookups})
+
+    read = board.covered.intersection(tree.change.sent, same)
+    edits = [_lost_lines(last.change, tree.change, hunk) for hunk in board.covered - same]
+    in_diff = _rows(last.change, same) | _rows(tree.change, same)
+    made = dict.fromkeys(one for basis in standing for one in basis.lookups)
+    lapsed = [one for one in made if repeated[one].seen != one.seen]
+    may_send = Narrowing((), session.settings.exclude).keeps
+    changed: list[str] = []
+    for was in lapsed:
+        before, after = (_located(one, lookups.text(one)) for one in (was, repeated[was]))
+        before = [(path, text) for path, text in before if may_send(path)]  # `exclude` may be new
+        edits.append(_names_in(was, [text for _, text in before + after]))
+        edited = {(path, text.strip()) for path, text in set(before) ^ set(after) if text.strip()}
+        if not edited or not edited <= in_diff:  # otherwise the seat sees it in the hunks
+            changed.append(_difference(was, before, after, CHANGED_BYTES // len(lapsed)))
+
+    resting = {hunk for b in standing if set(lapsed) & set(b.lookups) for hunk in b.hunks & read}
+    reread = _related(tree, read, edits)
+    if not resting & reread and _size(tree.change, resting) <= REREAD_BYTES:
+        reread |= resting  # no name says which of them it bears on
+    return Lapses(repeated=repeated, changed=tuple(changed), reread=frozenset(reread))
+
+
+def refingerprinted(session: Session, lookups: Lookups, finding: Element) -> Element:
+    """A dismissal that was stored with no fingerprints is compared with its own generation."""
+    now = lookups.fingerprinted(finding)
+    dismissal = session.review.reading.dismissals.get(finding.id)
+    if dismissal and dismissal.finding and dismissal.finding.fingerprints is None:
+        tree = session.tree(session.review.generations[dismissal.generation - 1])
+        then = Lookups(tree, session.store.blob).fingerprinted(dismissal.finding)
+        return now.replace(fingerprints=None) if then.fingerprints == now.fingerprints else now
+    return now
+
+
+def _located(lookup: Lookup, rows: Sequence[str]) -> list[Row]:
+    if lookup.kind in ("file", "passage"):
+        return [(lookup.subject, row) for row in rows]
+    return [(path, text) for path, _, text in (row.partition(": ") for row in rows)]
+
+
+def _difference(lookup: Lookup, before: Sequence[Row], after: Sequence[Row], limit: int) -> str:
+    """A heading, then a diff of the two results."""
+    is_file = lookup.kind in ("file", "passage")
+    old, new = (
+        [text if is_file else f"{path}: {text}" for path, text in r] for r in (before, after)
+    )
+    diff = list(unified_diff(old, new, n=CONTEXT_LINES, lineterm=""))[3:]
+    heading = [
+        "===" if is_file else f"=== {lookup.kind}:",
+        lookup.subject,
+        lookup.under and f"under {lookup.under}",
+        "in the base" if lookup.side == "old" else "",
+    ]
+    rows = [
+        one_line(" ".join(filter(None, heading))),
+        *("…" if r.startswith("@@") else r for r in diff),
+    ]
+    rows = [bound_line(row, limit=LINE_BYTES) for row in rows]
+    return bound(rows, limit=max(limit, 2 * LINE_BYTES), noun="lines").text
+
+
+def _names_in(lookup: Lookup, code: Sequence[str]) -> Names:
+    if lookup.kind == "callers":
+        return Names(words=frozenset([lookup.subject]))
+    words = _words(code)
+    is_data = lookup.kind in ("file", "passage") and not is_code(lookup.subject)
+    return Names(words if is_data else frozenset(filter(None, map(defined_name, code))), words)
+
+
+def _lost_lines(before: Change, after: Change, hunk_id: str) -> Names:
+    """What an edited or vanished hunk defined on the lines that are gone, and used around them.
+
+    A packet lists the callers of a function whose body has changed, unless its file is new.
+    """
+    file, hunk = before.by_hunk[hunk_id]
+    now = after.by_path.get(file.path)
+    still = {row for one in (now.hunks if now else ()) for row in one.text.split("\n")}
+    rows = hunk.text.split("\n") if file.is_sent and is_code(file.path) else []
+    lost = [n for n, row in enumerate(rows, 1) if row[:1] in "+-" and row not in still]
+    lines = {n: row[1:] for n, row in enumerate(rows, 1)}
+    near = {n + step for n in lost for step in range(-CONTEXT_LINES, CONTEXT_LINES + 1)}
+    is_new = file.status == "added"
+    defined = (enclosing_name(lines, n) if is_new else defined_name(lines[n]) for n in lost)
+    used = _USED.findall(
+        "\n".join(lines[n] for n in near & lines.keys() if not defined_name(lines[n]))
+    )
+    return Names(frozenset(filter(None, defined)), frozenset(used))
+
+
+def _related(tree: Tree, hunks: Collection[str], edits: Sequence[Names]) -> set[str]:
+    """The hunks that share most names with the edited code, and code before tests, that fit."""
+    edited = Names(
+        frozenset().union(*(edit.defined for edit in edits)),
+        frozenset().union(*(edit.words for edit in edits)),
+    )
+    if not any(edited):
+        return set()
+    pairs = [pair for key, pair in tree.change.by_hunk.items() if key in hunks]
+    pairs = [(file, hunk) for file, hunk in pairs if is_code(file.path)]
+    paths = list(dict.fromkeys(file.path for file, _ in pairs if file.status != "added"))
+    files = {
+        path: dict(enumerate(text.split("\n"), 1)) for path, text in tree.texts(paths[:MOST_FILES])
+    }
+    scored = [
+        (is_test(file.path), -shared, hunk.id)
+        for file, hunk in pairs
+        if (shared := edited.shared_with(_names_of(hunk, files.get(file.path, {}))))
+    ]
+    related: set[str] = set()
+    room = REREAD_BYTES
+    for _, _, key in sorted(scored):
+        if (needed := _size(tree.change, [key])) <= room:
+            related.add(key)
+            room -= needed
+    return related
+
+
+def _names_of(hunk: Hunk, file_lines: Mapping[int, str]) -> Names:
+    changed = [line for line in hunk.lines() if line.sign in "+-"]
+    first = next((line.new for line in changed if line.new and line.text.strip()), None)
+    inside = first or hunk.new_start + CONTEXT_LINES
+    names = [enclosing_name(file_lines, inside), *(defined_name(line.text) for line in changed)]
+    return Names(frozenset(filter(None, names)), _words([line.text for line in changed]))
+
+
+def _rows(change: Change, same: Collection[str]) -> set[Row]:
+    """The lines of the hunks that are new or gone, which a packet tells of."""
+    pairs = (change.by_hunk[key] for key in change.sent if key not in same)
+    lines = ((file.path, line) for file, hunk in pairs for line in hunk.lines())
+    return {(path, line.text.strip()) for path, line in lines if line.sign != " "}
+
+
+def _words(lines: Sequence[str]) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", "\n".join(lines)))
+
+
+def _size(change: Change, hunks: Collection[str]) -> int:
+    return sum(size(change.by_hunk[key][1].text) for key in hunks)

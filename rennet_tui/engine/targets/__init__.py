@@ -1,0 +1,1 @@
+"""Opens a target's review, and follows the target as it moves."""

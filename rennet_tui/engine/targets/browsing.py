@@ -1,0 +1,77 @@
+"""Looks round the checkout from an open review: branches, commits, and its own range's commits."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from rennet_tui.changes.capture import capture
+from rennet_tui.changes.targets import candidates as refs
+from rennet_tui.changes.targets.bases import Branches
+from rennet_tui.changes.tree.reader import Tree
+from rennet_tui.engine.session import Session
+from rennet_tui.engine.targets.loader import ReviewLoader
+from rennet_tui.review.change import Change, Target
+from rennet_tui.review.errors import RennetError
+
+RECENT_COMMITS = 200
+RANGE_COMMITS = 10_000
+COMMIT_DIGITS = 7
+
+
+class Candidate(NamedTuple):
+    kind: str
+    name: str
+    subject: str
+    target: Target
+
+
+class Commit(NamedTuple):
+    """One commit of a range, shown inside the range's review. Nothing of it is stored."""
+
+    number: int
+    """From 1, oldest first."""
+    of: int
+    name: str
+    subject: str
+    tree: Tree
+
+
+def candidates(session: Session) -> list[Candidate]:
+    """Each branch is taken against its merge base with the default branch."""
+    if (repository := session.repository) is None:
+        return []
+    found = [
+        Candidate("checkout", repository.branch or "HEAD", "with uncommitted work", Target()),
+        Candidate("checkout", "staged", "the index against HEAD", Target(kind="staged")),
+    ]
+    default = next((each.name for each in Branches(repository).defaults()), "")
+    for branch in refs.branches(repository):
+        if default and branch.name != default:
+            target = Target(kind="range", spec=f"{default}...{branch.name}")
+            found.append(Candidate("branch", branch.name, branch.subject, target))
+    for commit in refs.commits(repository, limit=RECENT_COMMITS):
+        target = Target(kind="commit", spec=commit.name)
+        found.append(Candidate("commit", commit.name[:COMMIT_DIGITS], commit.subject, target))
+    return found
+
+
+def loader_beside(session: Session, target: Target) -> ReviewLoader:
+    """Another target in the same checkout, with the same settings."""
+    return ReviewLoader(target, session.settings, folder=Path(session.review.root))
+
+
+def commit_of(session: Session, change: Change, number: int) -> Commit | None:
+    """None past either end. -1 is the last."""
+    repository = session.repository
+    if repository is None or change.head is None:
+        raise RennetError("This change has no commits to step through.")
+    span = f"{change.base}..{change.head}" if change.base else change.head
+    commits = refs.commits(repository, span, RANGE_COMMITS)[::-1]
+    if not commits:
+        raise RennetError("Nothing in this change is committed yet.")
+    number = len(commits) if number == -1 else number
+    if not 1 <= number <= len(commits):
+        return None
+    ref = commits[number - 1]
+    target = Target(kind="commit", spec=ref.name, paths=session.review.target.paths)
+    tree = capture(target, repository, exclude=session.settings.exclude).tree
+    return Commit(number, len(commits), ref.name[:COMMIT_DIGITS], ref.subject, tree)

@@ -1,0 +1,78 @@
+"""Whether a round may edit this checkout, and what the review captures once one has."""
+
+from rennet_tui.changes.capture import capture
+from rennet_tui.changes.git.repository import Repository
+from rennet_tui.changes.targets.endpoints import endpoints
+from rennet_tui.engine.session import Session
+from rennet_tui.review.change import Change, Target
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.rounds import standing_round
+from rennet_tui.review.state import Review
+from rennet_tui.review.text import one_line
+
+
+def checkout_of(session: Session) -> Repository:
+    if session.review.target.kind == "patch":
+        raise RennetError(
+            "A round edits a checkout, and this review is of a patch. "
+            "Apply the patch, then review the working tree."
+        )
+    if session.repository is None:
+        raise RennetError(f"This review's checkout, {one_line(session.review.root)}, is gone.")
+    return session.repository
+
+
+def is_live(review: Review) -> bool:
+    """Its head is the working tree."""
+    return review.follows is not None or review.target.kind in ("branch", "worktree")
+
+
+def reviewed_checkout(session: Session) -> Repository:
+    """Refuses unless the reviewed head is checked out, or its branch with newer commits."""
+    repository, review = checkout_of(session), session.review
+    change, head, branch = review.latest.change, repository.commit_id("HEAD"), repository.branch
+    if is_live(review) and branch == review.branch and (branch or _holds_head(repository, change)):
+        return repository
+    if head == change.head and (branch == review.branch or not is_live(review)):
+        return repository
+    reviewed = f"{change.head_name} ({(change.head or 'no commit')[:7]})"
+    here = f"{branch or 'a detached HEAD'} ({(head or 'no commit')[:7]})"
+    raise RennetError(
+        one_line(f"A round edits this checkout, which is on {here}, but the review is of")
+        + one_line(f" {reviewed}. Check that out, or review what is here. Nothing was changed.")
+    )
+
+
+def working_tree(session: Session, repository: Repository) -> Target | None:
+    """The target that takes in a worker's edits, or None where the review's own always will.
+
+    On a default branch it may not: the base moves as the tree turns dirty, or clean again.
+    """
+    review = session.review
+    if followed := still_followed(session):
+        return followed
+    base = review.latest.change.base
+    if review.target.kind in ("branch", "worktree"):
+        if not endpoints(review.target, repository).when_clean:
+            return None
+        base = capture(review.target, repository, preview=True).change.base
+    return Target(kind="worktree", base=base, paths=review.target.paths)
+
+
+def still_followed(session: Session) -> Target | None:
+    """Following ends when the reviewer's next commit, pull or rebase moves the target itself."""
+    review, repository = session.review, session.repository
+    last = standing_round(review.rounds)
+    if not (review.follows and repository and last and last.receipt) or last.is_open:
+        return review.follows
+    head = repository.commit_id("HEAD")
+    if head == last.receipt.head or review.target.kind == "pull":
+        return review.follows
+    return None if endpoints(review.target, repository).head == head else review.follows
+
+
+def _holds_head(repository: Repository, change: Change) -> bool:
+    if change.head is None:
+        return False
+    common = repository.git("merge-base", change.head, "HEAD", ok=(0, 1, 128))
+    return common.decode().strip() == change.head

@@ -1,0 +1,151 @@
+"""Opens the review of a target, and moves it on to the target as it is now."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rennet_tui.changes.capture import Capture, capture
+from rennet_tui.changes.git.repository import Repository
+from rennet_tui.changes.targets.endpoints import follows_head
+from rennet_tui.engine.locks import recover
+from rennet_tui.engine.session import Session
+from rennet_tui.engine.settings import data_folder
+from rennet_tui.engine.targets.recapture import capture_now, followed_target, is_on_own_branch
+from rennet_tui.engine.targets.review_ids import Reviews
+from rennet_tui.review.boards.elements import LENSES, Board
+from rennet_tui.review.boards.generations import Generation
+from rennet_tui.review.change import Target
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.rounds import open_round
+from rennet_tui.review.settings import Settings
+from rennet_tui.review.state import Review, ReviewOpened, TargetFollowed
+from rennet_tui.store.log import Store
+
+if TYPE_CHECKING:
+    from rennet_tui.engine.targets.pull import ResolvedPull
+
+
+class ReviewLoader:
+    """`preview` gives a diff to show at once; `session` does the rest."""
+
+    def __init__(
+        self,
+        target: Target,
+        settings: Settings,
+        *,
+        patch: bytes | None = None,
+        fresh: bool = False,
+        folder: Path | None = None,
+    ) -> None:
+        self.target = target
+        self.settings = settings
+        self._patch = patch
+        self.fresh = fresh
+        self._folder = folder or Path.cwd()
+        self._captured: Capture | None = None
+
+    @cached_property
+    def repository(self) -> Repository | None:
+        try:
+            return Repository.find(self._folder)
+        except RennetError:
+            if self.target.kind == "patch":
+                return None
+            raise
+
+    @property
+    def _root(self) -> str:
+        return str(self.repository.root if self.repository else self._folder)
+
+    @cached_property
+    def _pull(self) -> "ResolvedPull | None":
+        if self.target.kind != "pull" or self.repository is None:
+            return None
+        from rennet_tui.engine.targets.pull import ResolvedPull
+
+        return ResolvedPull(self.target, self.repository)
+
+    def preview(self) -> Review:
+        """Not stored, and with empty boards. Of a huge change it holds only the first files."""
+        self._captured = self._captured or self._capture(preview=True)
+        boards = dict.fromkeys(LENSES, Board())
+        generation = Generation(number=1, change=self._captured.change, boards=boards)
+        # Not validated: building a whole review's validator would hold up the first frame.
+        return Review.model_construct(id="", target=self.target, generations=(generation,))
+
+    def captured(self) -> Capture:
+        if self._captured is None or self._captured.partial:
+            self._captured = self._capture(preview=False)
+        return self._captured
+
+    def locate(self) -> tuple[Session, Capture]:
+        """The target's review as stored, which may be empty, and what it now comes to."""
+        captured = self.captured()
+        store = Store(data_folder())
+        reviews = Reviews(self._root, self.repository, store, self.settings)
+        session = Session(reviews.id_of(self.target, captured), store, self.settings)
+        session.repository = self.repository
+        return session, self.unless_followed(session, captured)
+
+    def session(self) -> Session:
+        """The stored review, on a generation of the target as it is now. No model is called."""
+        session, captured = self.locate()
+        branch = self.repository.branch if self.repository else ""
+        recover(session)
+        if open_round(session.review.rounds):
+            branch = session.review.branch  # the round belongs to that branch's working tree
+        elif session.review.follows and branch != session.review.branch:
+            session.emit(TargetFollowed(follows=None))
+        session.emit(ReviewOpened(root=self._root, branch=branch, target=self.target))
+        if not open_round(session.review.rounds):
+            self.advance(session, captured)
+        return session
+
+    def advance(self, session: Session, captured: Capture) -> None:
+        _advance(session, captured, self.fresh)
+        session.emit(*self._pull.news(session.review, captured) if self._pull else ())
+
+    def unless_followed(self, session: Session, captured: Capture) -> Capture:
+        pushed = self._pull and self._pull.was_pushed_to(session.review)
+        return capture_now(session) if followed_target(session) and not pushed else captured
+
+    def _capture(self, preview: bool) -> Capture:
+        exclude = self.settings.exclude
+        if self._pull:
+            return self._pull.capture(exclude, preview)
+        return capture(
+            self.target, self.repository, exclude=exclude, patch=self._patch, preview=preview
+        )
+
+
+def recapture(session: Session) -> None:
+    """Moves an open review on to its target as it is now."""
+    if session.review.target.kind == "pull":
+        opening = ReviewLoader(
+            session.review.target, session.settings, folder=Path(session.review.root)
+        )
+        return opening.advance(session, opening.unless_followed(session, opening.captured()))
+    if not is_on_own_branch(session):
+        raise RennetError(f"This review was made from {session.review.branch}. Switch back first.")
+    captured = capture_now(session)
+    if _is_other_work(session, captured):
+        raise RennetError("HEAD has moved on to another change. Open that as a review of its own.")
+    return _advance(session, captured)
+
+
+def _advance(session: Session, captured: Capture, fresh: bool = False) -> None:
+    from rennet_tui.engine.generations import advance  # the first frame must not wait for the rules
+
+    advance(session, captured, fresh)
+
+
+def _is_other_work(session: Session, captured: Capture) -> bool:
+    """What is staged after a commit, or a detached HEAD that was moved elsewhere."""
+    review = session.review
+    is_unnamed = review.target.kind == "staged" or (
+        not review.branch and follows_head(review.target)
+    )
+    if not is_unnamed or followed_target(session):
+        return False
+    reviews = Reviews(review.root, session.repository, session.store, session.settings)
+    return reviews.id_of(review.target, captured) != review.id

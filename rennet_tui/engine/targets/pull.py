@@ -1,0 +1,113 @@
+"""Captures a pull request as the range of its commits."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from rennet_tui.changes.capture import Capture, capture
+from rennet_tui.changes.git.repository import Repository
+from rennet_tui.changes.tree.reader import Tree
+from rennet_tui.engine.session import Session
+from rennet_tui.engine.targets.checkout import checkout_of
+from rennet_tui.forge.addresses import parse_pull
+from rennet_tui.forge.github import GitHub
+from rennet_tui.forge.intent import ISSUES, SOURCES, issue_statement, linked_issues, pull_statement
+from rennet_tui.forge.protocol import Forge
+from rennet_tui.forge.remotes import configured, fetch_pull, remote_urls
+from rennet_tui.review.change import Statement, Target
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.model import Event
+from rennet_tui.review.pulls import Pull, PullFound, PullRequest
+from rennet_tui.review.state import Review, TargetFollowed
+
+KEY = "pull:"
+NO_PULL = "This review has no pull request. Review one with `rennet --pr N`."
+
+
+class ResolvedPull:
+    """One look at the forge and at most one fetch, however often it is then captured."""
+
+    def __init__(self, target: Target, repository: Repository) -> None:
+        self._target, self._repository = target, repository
+        address, number = parse_pull(target.spec)
+        self.request = GitHub(self._repository.root, address).pull(number)
+        fetch_pull(self._repository, self.request)
+        self._whole: Capture | None = None
+
+    def capture(self, exclude: Sequence[str], preview: bool = False) -> Capture:
+        """A preview does not wait for the linked issues."""
+        request, numbers = self.request, linked_issues(self.request)
+        read = partial(issue_statement, forge_for(self._repository.root, request))
+        with ThreadPoolExecutor(ISSUES) as threads:
+            issues = threads.map(read, () if preview else numbers)
+            target = _range(request, self._target)
+            diff = self._whole or capture(
+                target, self._repository, exclude=exclude, preview=preview
+            )
+            self._whole = None if diff.partial else diff
+            named = _named(diff, request, [pull_statement(request), *issues])
+        unfinished = diff.partial or (preview and bool(numbers))
+        return named._replace(key=KEY + request.url.lower(), partial=unfinished)
+
+    def was_pushed_to(self, review: Review) -> bool:
+        """A push puts the review back on the pull request, where a round had left it."""
+        return review.pull is None or review.pull.head != self.request.head
+
+    def news(self, review: Review, captured: Capture) -> list[Event]:
+        """What to store once the review holds `captured`."""
+        is_back = review.follows and captured.key.startswith(KEY)
+        left = [TargetFollowed(follows=None)] if is_back else []
+        return [*left, *pull_events(review, self.request)]
+
+
+def capture_known(session: Session, followed: Target | None) -> Capture:
+    """The pull request as last resolved, or the working tree that a round moved on to."""
+    review, repository = session.review, checkout_of(session)
+    assert review.pull is not None
+    if followed is None:
+        fetch_pull(repository, review.pull)
+    target = followed or _range(review.pull, review.target)
+    stated = [said for said in review.latest.change.intent if said.source.startswith(SOURCES)]
+    return _named(
+        capture(target, repository, exclude=session.settings.exclude), review.pull, stated
+    )
+
+
+def open_pulls(session: Session) -> list[PullRequest]:
+    """For the picker, most recently updated first. With no remote, gh is not started."""
+    repository = session.repository
+    if repository is None or not remote_urls(configured(repository)):
+        return []
+    return forge_for(repository.root).open_pulls()
+
+
+def forge_for(folder: Path, pull: PullRequest | None = None) -> Forge:
+    """The pull request's repository, or else the checkout's."""
+    return GitHub(folder, parse_pull(pull.url)[0] if pull else None)
+
+
+def known_pull(session: Session) -> Pull:
+    if session.review.pull is None:
+        raise RennetError("This review's pull request was not read. Open it again with --pr.")
+    return session.review.pull
+
+
+def pull_events(review: Review, request: PullRequest) -> list[Event]:
+    """What to store so that the review holds `request`: nothing, where it does already."""
+    known = review.pull and review.pull.request == request and not review.pull.pushed
+    return [] if known else [PullFound(request=request)]
+
+
+def _range(request: PullRequest, target: Target) -> Target:
+    return Target(kind="range", spec=f"{request.base}...{request.head}", paths=target.paths)
+
+
+def _named(diff: Capture, request: PullRequest, stated: Sequence[Statement]) -> Capture:
+    change = diff.change.replace(
+        base_name=request.base_name,
+        head_name=f"#{request.number} {request.head_name}",
+        intent=(*stated, *diff.change.intent),
+    )
+    tree = Tree(change, diff.tree.repository, lambda blob: None, diff.tree.exclude)
+    return diff._replace(change=change, tree=tree)

@@ -1,0 +1,120 @@
+"""Which stored review a change belongs to."""
+
+import hashlib
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING
+
+from rennet_tui.changes.git.repository import Repository
+from rennet_tui.changes.targets.detached import earlier_heads, is_colocated, jj_change_id
+from rennet_tui.changes.targets.endpoints import follows_head
+from rennet_tui.engine.session import Session
+from rennet_tui.review.change import Change, Target
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.rounds import open_round
+from rennet_tui.review.settings import Settings
+from rennet_tui.review.state import Review
+from rennet_tui.store.log import Store
+
+if TYPE_CHECKING:
+    from rennet_tui.changes.capture import Capture
+
+DETACHED_REVIEWS = 20
+"""How many of the latest reviews made on a detached HEAD are compared with a change."""
+
+
+class Reviews:
+    """The stored reviews of one checkout, or of the folder where a patch was given."""
+
+    def __init__(
+        self, root: str, repository: Repository | None, store: Store, settings: Settings
+    ) -> None:
+        self._root, self._repository = root, repository
+        self._store, self._settings = store, settings
+
+    def id_of(self, target: Target, captured: "Capture") -> str:
+        """A target's name decides, except where one name stands for many changes."""
+        repository, change = self._repository, captured.change
+        plain = self._id(captured.key, target)
+        if repository is None or not follows_head(target):
+            return plain
+        if target.kind == "staged":  # release 0.1.0 stored these under the plain name
+            older = self._load(plain)
+            is_same = older.generations and older.latest.change.head == change.head
+            return plain if is_same else self._id(f"{captured.key}:{change.head}", target)
+        branch, jj_id = repository.branch, jj_change_id(repository, change)
+        if branch and not jj_id:
+            return self._on_branch(branch, target, change, plain)
+        earlier = self._made_from(branch, target)
+        if jj_id:  # jj may leave HEAD on a branch while it goes from one change to the next
+            own = self._id(f"jj:{jj_id}:{target.kind}:{target.spec}:{target.base}", target)
+            earlier = [plain] if plain in earlier and not self._load(own).generations else []
+        else:
+            own = self._id(f"{captured.key}:{change.head}:{list(change.by_hunk)}", target)
+        heads = earlier_heads(repository, change) if earlier else set()
+        scores = {
+            each: _likeness(self._load(each), change, heads) for each in earlier[:DETACHED_REVIEWS]
+        }
+        return max(
+            (each for each in scores if any(scores[each])), key=scores.__getitem__, default=own
+        )
+
+    def latest(self) -> str | None:
+        """The one last made from the current branch, or of the work that a detached HEAD is on."""
+        branch = self._repository.branch if self._repository else ""
+
+        @cache
+        def current(target: Target) -> str | None:
+            from rennet_tui.changes.capture import capture  # `show` seldom needs it, and it is slow
+
+            with suppress(RennetError):
+                exclude = self._settings.exclude
+                return self.id_of(target, capture(target, self._repository, exclude=exclude))
+            return None
+
+        is_named = branch and self._repository and not is_colocated(self._repository)
+        for review_id, target in self._store.made_from(self._root, branch):
+            if is_named or not follows_head(target) or review_id == current(target):
+                return review_id
+        # The work may have been reviewed before HEAD left a branch, or before it was given one.
+        here = current(Target()) if self._repository else None
+        return here if here and self._load(here).generations else None
+
+    def _id(self, key: str, target: Target) -> str:
+        name = "\0".join([self._root, key, *target.paths])
+        return hashlib.sha256(name.encode("utf-8", "replace")).hexdigest()[:8]
+
+    def _on_branch(self, branch: str, target: Target, change: Change, plain: str) -> str:
+        """A branch that was made for detached work takes over that work's review."""
+        if target.kind != "branch":
+            return plain
+        if own := self._made_from(branch, target):
+            return own[0]
+        for review_id in self._made_from("", target)[:DETACHED_REVIEWS]:
+            if _is_within(self._load(review_id).latest.change, change):
+                return review_id
+        return plain
+
+    def _made_from(self, branch: str, target: Target) -> list[str]:
+        return [each for each, made in self._store.made_from(self._root, branch) if made == target]
+
+    def _load(self, review_id: str) -> Review:
+        return Session(review_id, self._store, self._settings).review
+
+
+def _is_within(before: Change, now: Change) -> bool:
+    return bool(before.files) and before.by_hunk.keys() <= now.by_hunk.keys()
+
+
+def _likeness(review: Review, now: Change, heads: set[str]) -> tuple[bool, ...]:
+    """The signs that `now` is this review's work, strongest first. `heads` led up to `now`."""
+    before = review.latest.change
+    led_here = before.head in heads
+    has_round = bool(review.follows or open_round(review.rounds))
+    return (
+        before.by_hunk.keys() == now.by_hunk.keys() and bool(before.files),
+        _is_within(before, now),
+        led_here and not before.by_path.keys().isdisjoint(now.by_path),
+        led_here and has_round,
+        before.head == now.head and not before.uncommitted,
+    )

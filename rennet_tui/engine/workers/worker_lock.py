@@ -1,0 +1,81 @@
+"""One worker at a time in a checkout, even after Rennet was killed and left one running."""
+
+import asyncio
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from rennet_tui.changes.checkpoints.taking import own_folder
+from rennet_tui.changes.git.repository import Repository
+from rennet_tui.review.errors import IncompleteError
+from rennet_tui.seats.environment import worker_variables
+
+VARIABLE = "RENNET_ROUND"
+PULSE_SECONDS = 0.25
+
+
+@contextmanager
+def sole_worker(repository: Repository) -> Iterator[None]:
+    """Refuses while any review's worker is at work in this checkout."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(own_folder(repository) / "worker.lock", thread_local=False)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise IncompleteError(
+            "Another review's round is working in this checkout. Let it finish, or stop it."
+        ) from None
+    except OSError as error:
+        raise IncompleteError(f"Cannot write in {repository.git_dir}: {error.strerror}.") from error
+    try:
+        if pids := " ".join(map(str, _orphans(_token_file(repository)))):
+            raise IncompleteError(
+                "An interrupted round's worker is still running in this checkout. "
+                f"Let it finish, or end it with `kill {pids}`, then try again."
+            )
+        _token_file(repository).unlink(missing_ok=True)
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def watched(repository: Repository, pulse: Path) -> Iterator[None]:
+    """Each process that the worker starts inside inherits a token, by which an orphan is found."""
+    token = secrets.token_hex(8)
+    _token_file(repository).write_text(token)
+    pulse.touch()
+    beating = asyncio.create_task(_beat(pulse))
+    marked = worker_variables.set({VARIABLE: token})
+    try:
+        yield
+    finally:
+        worker_variables.reset(marked)
+        beating.cancel()
+        _token_file(repository).unlink(missing_ok=True)
+
+
+def _token_file(repository: Repository) -> Path:
+    return own_folder(repository) / "worker"
+
+
+async def _beat(pulse: Path) -> None:
+    while True:
+        await asyncio.sleep(PULSE_SECONDS)
+        with suppress(OSError):
+            pulse.touch()
+
+
+def _orphans(token_file: Path) -> list[int]:
+    if not token_file.exists():
+        return []
+    import psutil
+
+    token = token_file.read_text()
+    return [
+        process.pid
+        for process in psutil.process_iter(["environ"])
+        if (process.info["environ"] or {}).get(VARIABLE) == token
+    ]

@@ -1,0 +1,1 @@
+"""Boards and their elements, the generations that hold them, and the verdict."""

@@ -1,0 +1,160 @@
+"""Lenses, their boards, and the elements on them."""
+
+from typing import Literal, get_args
+
+from rennet_tui.review.anchors import Anchor
+from rennet_tui.review.boards.basis import Basis
+from rennet_tui.review.model import Frozen
+
+Lens = Literal["design", "sequence", "decisions", "flagged", "noise"]
+LENSES: tuple[Lens, ...] = get_args(Lens)
+
+Severity = Literal["low", "medium", "high"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+
+Outcome = Literal["confirmed", "refuted", "duplicate", "fixed"]
+
+BoardStatus = Literal["ready", "absent", "not_run", "partial", "failed"]
+
+KINDS: dict[Lens, dict[str, str]] = {
+    "design": {
+        "intent": "I",
+        "value": "V",
+        "mismatch": "M",
+        "unmet": "R",
+        "partial": "R",
+        "met": "R",
+        "open": "P",
+    },
+    "sequence": {"step": "S"},
+    "decisions": {"decision": "D", "compat": "C"},
+    "flagged": {"bug": "B", "sensitive": "H", "test": "T", "complexity": "O", "note": "N"},
+    "noise": {"noise": "Z"},
+}
+"""Each lens's kinds of element in the order shown, with the letter that starts their ids.
+
+Design: the stated `intent` (until a seat has drafted), the change's `value` and shape, a `mismatch`
+between description and code, a requirement that is `met`, `partial` or `unmet`, and a product
+decision left `open`. Decisions: a `decision`, or its effect on `compat`ibility. Flagged: a `bug`
+(a finding), a `sensitive` surface, a requested `test`, added code's `complexity`, or a `note`.
+"""
+
+
+class Ruling(Frozen, frozen=True):
+    """What a second look made of a finding."""
+
+    outcome: Outcome
+    reason: str = ""
+    basis: Basis | None = None
+    """What it rests on besides the finding's own code. None in older stores."""
+
+
+class Element(Frozen, frozen=True):
+    """A short claim that cites hunks or lines. Its id stays the same across generations."""
+
+    id: str
+    kind: str
+    title: str
+    text: str = ""
+    citations: tuple[Anchor, ...] = ()
+    refs: tuple[str, ...] = ()
+    """Ids of related elements."""
+    steps: tuple[str, ...] = ()
+    """A finding's failing sequence."""
+    alternatives: tuple[str, ...] = ()
+    inferred: bool = False
+    """A decision's motive is a guess."""
+    severity: Severity | None = None
+    blocks: bool = False
+    affects: str = ""
+    in_base: bool = False
+    """The base had the fault too, and the change exposes it."""
+    fix: str = ""
+    """A finding's fix, or the recommendation on an open product decision."""
+    test: str = ""
+    origin: Literal["model", "rule"] = "model"
+    age: Literal["new", "reworked", "carried"] = "new"
+    stale: bool = False
+    """Code has changed under it, and no seat has looked at it since."""
+    ruling: Ruling | None = None
+    fingerprints: frozenset[str] | None = None
+    """Digests of the code that a finding is about, in this generation. None in older stores."""
+
+    @property
+    def live_citations(self) -> tuple[Anchor, ...]:
+        """Those whose code is still there."""
+        return tuple(cite for cite in self.citations if not cite.lost)
+
+    @property
+    def hunks(self) -> set[str]:
+        return {cite.hunk for cite in self.citations if cite.hunk and not cite.lost}
+
+    @property
+    def is_folded(self) -> bool:
+        """Refuted, merged or fixed: kept with its reason, and no longer counted."""
+        return self.ruling is not None and self.ruling.outcome != "confirmed"
+
+    @property
+    def duplicate_of(self) -> str | None:
+        """The id of the finding that a seat merged this one into."""
+        is_merged = self.ruling is not None and self.ruling.outcome == "duplicate"
+        return self.refs[0] if is_merged and self.refs else None
+
+    def is_copy_of(self, other: "Element") -> bool:
+        """The same in every word and place. Only a seat can say that less alike ones are one."""
+        apart = {"id", "refs", "age", "stale", "ruling", "fingerprints"}
+        return self.model_dump(exclude=apart) == other.model_dump(exclude=apart)
+
+    def is_graver_than(self, other: "Element") -> bool:
+        mine, theirs = (SEVERITIES.index(one.severity or "low") for one in (self, other))
+        return mine > theirs or (self.blocks and not other.blocks)
+
+    def absorbing(self, twin: "Element") -> "Element":
+        """This element with the places of a duplicate, and the graver of the two judgements."""
+        severities = [severity for severity in (self.severity, twin.severity) if severity]
+        placed = [one for one in (self, twin) if one.live_citations] or [self]
+        return self.replace(
+            citations=tuple(dict.fromkeys([*self.live_citations, *twin.live_citations]))
+            or self.citations,
+            fingerprints=frozenset().union(*(one.fingerprints or () for one in placed)),
+            severity=max(severities, key=SEVERITIES.index, default=None),
+            blocks=self.blocks or twin.blocks,
+        )
+
+
+def rule_element(kind: str, title: str, text: str, citations: tuple[Anchor, ...] = ()) -> Element:
+    """It gets its id when it is put on a board."""
+    return Element(id="", kind=kind, title=title, text=text, citations=citations, origin="rule")
+
+
+class Board(Frozen, frozen=True):
+    status: BoardStatus = "not_run"
+    reason: str = "not drafted yet"
+    """Why the status is not `ready`."""
+    elements: tuple[Element, ...] = ()
+    covered: frozenset[str] = frozenset()
+    """The hunks that this lens's seat has finished with. Drafting sends only the others."""
+    due: bool = True
+    """A seat still has work to do here."""
+    owed: bool = False
+    """Hunks have vanished, or code that the seat read has changed, and it has not been told."""
+    passes: tuple[Basis, ...] = ()
+    """What each of Flagged's readings of the covered hunks rests on."""
+    changed: tuple[str, ...] = ()
+    """How that code has changed, a diff for each lookup, until the seat has been told."""
+    left_out: tuple[str, ...] = ()
+    """The titles of elements that failed lint after their repair."""
+    no_model: bool = False
+    """It is not drafted because the user asked for no model."""
+
+
+def shown_order(lens: Lens, board: Board) -> list[Element]:
+    """By kind, then blocking and severe first, with folded findings last. Ties keep their order."""
+    letters = list(KINDS[lens].values())
+
+    def rank(element: Element) -> tuple[bool, int, bool, int]:
+        severity = SEVERITIES.index(element.severity) if element.severity else -1
+        kind = letters.index(KINDS[lens][element.kind])
+        return element.is_folded, kind, not element.blocks, -severity
+
+    return sorted(board.elements, key=rank)

@@ -1,0 +1,46 @@
+"""A board's status once its seats have ended: a failure, an absence and no result all differ."""
+
+from rennet_tui.review.boards.elements import Lens
+from rennet_tui.review.boards.generations import BoardSettled, Generation
+from rennet_tui.review.text import counted
+
+TITLES_NAMED = 3
+
+
+def settled(
+    generation: Generation, lens: Lens, *, left_out: tuple[str, ...], failure: str, was_tried: bool
+) -> BoardSettled:
+    """`was_tried` is false where Stop, a limit or the budget is all that went wrong."""
+    board = generation.boards[lens]
+    event = BoardSettled(generation=generation.number, lens=lens, status="ready", left_out=left_out)
+    if failure:
+        status = "partial" if board.covered else "failed" if was_tried else "not_run"
+        return event.replace(status=status, reason=failure, due=True)
+    if stale := sum(element.stale for element in board.elements):
+        reason = f"{counted(stale, 'element')} not looked at again yet"
+        return event.replace(status="partial", reason=reason, due=True)
+    if left_out:
+        more = "; …" if len(left_out) > TITLES_NAMED else ""
+        named = "; ".join(left_out[:TITLES_NAMED]) + more
+        return event.replace(status="partial", reason=f"left out: {named}")
+    return event
+
+
+def without_a_model(generation: Generation, lens: Lens) -> BoardSettled:
+    """What rules give stands. The board stays due, so that a model can draft it later."""
+    board = generation.boards[lens]
+    event = BoardSettled(
+        generation=generation.number, lens=lens, status="not_run", due=True, left_out=board.left_out
+    )
+    if board.covered:
+        return event.replace(status="partial", reason="no model has read what changed since")
+    match lens:
+        case "design":
+            return event.replace(status="partial", reason="no model: the stated intent only")
+        case "sequence":
+            return event.replace(status="ready", reason="no model: a computed order")
+        case "noise":
+            return event.replace(status="ready", reason="no model: noise by rule only")
+        case "flagged":
+            return event.replace(reason="no model: rule findings only")
+    return event.replace(reason="no model")

@@ -1,0 +1,58 @@
+"""The verdict, which the host computes from the boards and the checks."""
+
+from collections.abc import Container
+from typing import Literal, NamedTuple
+
+from rennet_tui.review.boards.elements import Element, shown_order
+from rennet_tui.review.boards.generations import Generation
+from rennet_tui.review.text import counted, first_few, one_line
+
+CHECKS_NAMED = 2
+
+
+class Verdict(NamedTuple):
+    name: Literal["FIX_FIRST", "INCOMPLETE", "NEEDS_HUMAN", "READY"]
+    reason: str
+
+
+def open_findings(generation: Generation, dismissed: Container[str]) -> list[Element]:
+    """The bugs that still stand, worst first."""
+    return [
+        element
+        for element in shown_order("flagged", generation.boards["flagged"])
+        if element.kind == "bug" and not element.is_folded and element.id not in dismissed
+    ]
+
+
+def unfinished(generation: Generation) -> str:
+    """What Flagged has left to do, whatever the verdict is. Empty once it has done it all."""
+    flagged = generation.boards["flagged"]
+    if unread := generation.coverage.unread:
+        return f"Flagged has not read {counted(unread, 'hunk')}"
+    if flagged.status not in ("ready", "absent"):
+        return f"Flagged is not finished: {flagged.reason}"
+    return generation.change.incomplete
+
+
+def failed_checks(generation: Generation, *, blocking: bool) -> str:
+    """Such as `a check failed: make test`. Empty if none of that kind did."""
+    names = [one_line(c.name) for c in generation.failed_checks if c.blocks == blocking]
+    count = "a check" if len(names) == 1 else f"{len(names)} checks"
+    return f"{count} failed: {first_few(names, CHECKS_NAMED)}" if names else ""
+
+
+def verdict_of(generation: Generation, dismissed: Container[str]) -> Verdict:
+    flagged, findings = generation.boards["flagged"], open_findings(generation, dismissed)
+    if blocking := [finding.id for finding in findings if finding.blocks]:
+        return Verdict("FIX_FIRST", f"{', '.join(blocking)} block{'s' * (len(blocking) == 1)}")
+    if reason := failed_checks(generation, blocking=True):
+        return Verdict("FIX_FIRST", reason)
+    if reason := unfinished(generation):
+        return Verdict("INCOMPLETE", reason)
+    if reason := failed_checks(generation, blocking=False):
+        return Verdict("NEEDS_HUMAN", reason)
+    if surfaces := sum(element.kind == "sensitive" for element in flagged.elements):
+        return Verdict("NEEDS_HUMAN", f"{counted(surfaces, 'sensitive surface')} changed")
+    if not generation.change.told:
+        return Verdict("READY", "nothing changed beyond noise")
+    return Verdict("READY", "Flagged read all that is not noise, and no finding blocks")

@@ -1,0 +1,1 @@
+"""Sentences and Markdown that the screen, the command line and posts share."""

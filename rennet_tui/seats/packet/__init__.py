@@ -1,0 +1,1 @@
+"""Lays out a diff as the text that seats are sent."""

@@ -1,0 +1,69 @@
+"""Splits hunks into shards of related files, each small enough for one packet."""
+
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from posixpath import dirname
+
+from rennet_tui.review.bounds import size
+from rennet_tui.review.change import Change
+from rennet_tui.review.usage import BYTES_PER_TOKEN
+from rennet_tui.seats.packet.labels import Labels
+from rennet_tui.seats.packet.text import file_header, hunk_text
+
+WINDOW_SHARE = 0.7
+"""The rest of the window is for instructions, tool results and the answer."""
+MOST_BYTES = 1_000_000
+"""Even in a larger window: one answer cannot do justice to more."""
+
+
+def packet_byte_limit(window: int) -> int:
+    """The bytes of diff that go in one packet, for a window of this many tokens.
+
+    If they make more tokens than expected, the provider refuses and the shard is split again.
+    """
+    return min(int(window * WINDOW_SHARE * BYTES_PER_TOKEN), MOST_BYTES)
+
+
+def packed_size(change: Change, labels: Labels, hunks: Sequence[str]) -> int:
+    pairs = [change.by_hunk[hunk] for hunk in hunks]
+    headers = {file.path: file for file, _ in pairs}.values()
+    texts = [*map(file_header, headers), *(hunk_text(hunk, labels) for _, hunk in pairs)]
+    return sum(size(text) + 1 for text in texts)
+
+
+def split(
+    change: Change, labels: Labels, hunks: Sequence[str], room: int, rank: Mapping[str, int]
+) -> list[tuple[str, ...]]:
+    """Keeps a folder together where it fits, and then a file. `rank` is the reading order.
+
+    A hunk that is larger than `room` is a shard by itself.
+    """
+
+    def path(hunk: str) -> str:
+        return change.by_hunk[hunk][0].path
+
+    def grouped(some: Sequence[str], by_folder: bool) -> list[list[str]]:
+        def key(hunk: str) -> str:
+            return dirname(path(hunk)) if by_folder else path(hunk)
+
+        groups = [list(group) for _, group in groupby(sorted(some, key=key), key)]
+        return sorted(groups, key=lambda group: min(rank[hunk] for hunk in group))
+
+    shards: list[list[str]] = [[]]
+    used = 0
+
+    def place(group: Sequence[str], depth: int) -> None:
+        nonlocal used
+        needed = packed_size(change, labels, group)
+        if needed > room and len(group) > 1:
+            for part in grouped(group, depth == 0) if depth < 2 else [[hunk] for hunk in group]:
+                place(part, depth + 1)
+            return
+        if shards[-1] and used + needed > room:
+            shards.append([])
+            used = 0
+        shards[-1] += group
+        used += needed
+
+    place(hunks, 0)
+    return [tuple(shard) for shard in shards]

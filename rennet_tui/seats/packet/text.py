@@ -1,0 +1,145 @@
+"""The packet: the diff as plain text with short labels, and the little that frames it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from rennet_tui.changes.tree.reader import Tree
+from rennet_tui.changes.tree.symbols import used_elsewhere
+from rennet_tui.review.bounds import bound, bound_text, size
+from rennet_tui.review.carry import CONTEXT_LINES
+from rennet_tui.review.change import Change, FileChange, Hunk
+from rennet_tui.review.text import one_line
+from rennet_tui.seats.packet.labels import Labels
+from rennet_tui.seats.packet.unsent_files import NamedRow, described, named_rows
+from rennet_tui.seats.prompts import prompt
+
+INTENT_PATH = ":intent"
+"""What the read tool takes for the whole stated intent."""
+INTENT_BYTES = (2_800, 12_000)
+"""The least and the most. Between them it may take a twentieth of what the diff does."""
+OTHER_FILES_BYTES = 500
+USES_BYTES = 900
+USES_EACH = 3
+VANISHED_BYTES = 8_000
+
+
+@dataclass(frozen=True)
+class Packet:
+    text: str
+    hunks: frozenset[str]
+
+
+def draft_packet(
+    tree: Tree,
+    labels: Labels,
+    hunks: Sequence[str],
+    room: int,
+    before: Change | None,
+    named: Sequence[NamedRow] = (),
+) -> Packet:
+    """What drafting seats share. `before` is the change that their boards were last drafted on."""
+    change = tree.change
+    diff = _with_named(diff_packet(change, labels, hunks, limit=room), named)
+    least, most = INTENT_BYTES
+    limit = min(least + size(diff.text) // 20, most)
+    intent = bound_text(intent_text(change), limit=limit, remedy=f"read {INTENT_PATH}")
+    others = _other_files(change, diff.hunks)
+    vanished = _vanished(before, change) if before else ""
+    uses = _uses(tree, hunks)
+    parts = [
+        diff.text,
+        vanished and prompt("packet-vanished", lines=vanished),
+        others and prompt("packet-others", files=others),
+        uses and prompt("packet-uses", uses=uses),
+        intent and prompt("packet-intent", intent=intent),
+    ]
+    return Packet("\n\n".join(filter(None, parts)), diff.hunks)
+
+
+def diff_packet(change: Change, labels: Labels, hunks: Collection[str], *, limit: int) -> Packet:
+    """Whole hunks in diff order, within `limit` bytes, with the label of each that is left out.
+
+    A hunk of a file that is only ever named gives that file's row, where there is room for it.
+    """
+    with_lines = (hunk for hunk in hunks if not change.by_hunk[hunk][0].is_named)
+    ordered = sorted(with_lines, key=labels.numbers.__getitem__)
+    units, last = [], None
+    for hunk_id in ordered:
+        file, hunk = change.by_hunk[hunk_id]
+        text = hunk_text(hunk, labels)
+        units.append(text if file is last else f"{file_header(file)}\n{text}")
+        last = file
+    names = [labels.of(hunk) for hunk in ordered]
+    cut = bound(units, limit=limit, noun="hunks", names=names, remedy="read their files")
+    named = named_rows(change, labels, hunks)
+    fitting = bound([row.text for row in named], limit=limit - size(cut.text), noun="files").kept
+    return _with_named(Packet(cut.text, frozenset(ordered[: cut.kept])), named[:fitting])
+
+
+def _with_named(packet: Packet, rows: Sequence[NamedRow]) -> Packet:
+    if not rows:
+        return packet
+    listed = prompt("packet-named", files="\n".join(row.text for row in rows))
+    hunks = packet.hunks.union(hunk for row in rows for hunk in row.hunks)
+    return Packet("\n\n".join(filter(None, [packet.text, listed])), hunks)
+
+
+def file_header(file: FileChange) -> str:
+    renamed = f"renamed from {file.old_path}" if file.old_path else ""
+    status = file.status if file.status in ("added", "deleted") else ""
+    facts = ", ".join(filter(None, (status, renamed, file.note)))
+    return one_line(f"=== {file.path} ({facts})" if facts else f"=== {file.path}")
+
+
+def hunk_text(hunk: Hunk, labels: Labels) -> str:
+    """Context is the largest part of a bill that can be cut, so each end keeps only a little."""
+    rows = hunk.text.split("\n")
+    changed = [at for at, row in enumerate(rows) if not row.startswith(" ")]
+    if not hunk.text or not changed:
+        return f"@{labels.of(hunk.id)}"
+    first, last = max(changed[0] - CONTEXT_LINES, 0), changed[-1] + CONTEXT_LINES
+    header = f"@{labels.of(hunk.id)} {hunk.new_start + first} {hunk.heading}".rstrip()
+    return "\n".join([header, *rows[first : last + 1]])
+
+
+def intent_text(change: Change) -> str:
+    """Quoted, so that none of the author's lines can pass for the packet's own."""
+    lines = []
+    for statement in change.intent:
+        lines.append(one_line(statement.source) + (":" if statement.text else " (in the change)"))
+        lines += [f"> {line}" for line in statement.text.splitlines() if line.strip()]
+    return "\n".join(lines)
+
+
+def _other_files(change: Change, shown: frozenset[str]) -> str:
+    rows = [
+        described(file) for file in change.files if not any(hunk.id in shown for hunk in file.hunks)
+    ]
+    return bound(rows, limit=OTHER_FILES_BYTES, noun="files", joiner=", ").text
+
+
+def _uses(tree: Tree, hunks: Sequence[str]) -> str:
+    rows = []
+    for name, found in used_elsewhere(tree, hunks).items():
+        places = ", ".join(f"{use.path}:{use.line}" for use in found[:USES_EACH])
+        more = f" +{len(found) - USES_EACH}" if len(found) > USES_EACH else ""
+        rows.append(one_line(f"{name}: {places}{more}"))
+    return bound(rows, limit=USES_BYTES, noun="names", remedy="use callers").text
+
+
+def _vanished(before: Change, change: Change) -> str:
+    """Of each hunk that is gone, only the changed lines that no new hunk still has."""
+    units = []
+    for file in before.files:
+        gone = [hunk for hunk in file.hunks if hunk.id not in change.by_hunk]
+        now = change.by_path.get(file.path)
+        if gone and file.is_named and not now:
+            units.append(file_header(file))
+        if not gone or not file.is_sent or (now and not now.is_sent):
+            continue
+        fresh = [hunk for hunk in (now.hunks if now else ()) if hunk.id not in before.by_hunk]
+        still = {row for hunk in fresh for row in hunk.text.split("\n")}
+        rows = [row for hunk in gone for row in hunk.text.split("\n") if row.startswith(("+", "-"))]
+        if lost := [row for row in rows if row not in still and row[1:].strip()]:
+            units += [file_header(file), *lost]
+    return bound(units, limit=VANISHED_BYTES, noun="lines", remedy="read the files").text

@@ -1,0 +1,142 @@
+"""What every seat on one change is told, laid out so that the change is paid for once."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Collection, Hashable
+from dataclasses import replace
+
+from rennet_tui.changes.tree.reader import Tree
+from rennet_tui.review.boards.basis import Lookup
+from rennet_tui.review.bounds import bound, bound_text
+from rennet_tui.review.settings import Job, Settings
+from rennet_tui.review.text import one_line
+from rennet_tui.review.usage import TurnKind
+from rennet_tui.seats.packet.labels import Labels
+from rennet_tui.seats.packet.shards import packet_byte_limit
+from rennet_tui.seats.packet.text import Packet, diff_packet
+from rennet_tui.seats.prompts import prompt
+from rennet_tui.seats.replies.citations import Citations
+from rennet_tui.seats.replies.schema import InvalidItem, Item, output_schema, parse_reply
+from rennet_tui.seats.request import CutOffError, Request, SeatError
+from rennet_tui.seats.resolver import Seat
+from rennet_tui.seats.scout import conventions_section
+from rennet_tui.seats.tools import tree_tools
+
+GUIDANCE_BYTES = 4_000
+SMALL_PACKET_BYTES = 32_768
+TOOL_TURNS: dict[Job, int] = {"flagged": 10, "opinion": 10, "verifier": 6, "question": 6}
+FEW_TOOL_TURNS = 3
+MOST_PARTS = 3
+"""An answer that ends early is continued, up to this many parts in all."""
+GIVEN_BYTES = 8_000
+
+
+class PromptContext:
+    def __init__(self, tree: Tree, settings: Settings, conventions: str) -> None:
+        self.tree = tree
+        self.change = tree.change
+        self.labels = Labels(tree.change)
+        guidance = bound_text(settings.guidance.strip(), limit=GUIDANCE_BYTES)
+        parts = [
+            prompt("system"),
+            conventions_section(conventions),
+            guidance and prompt("guidance", guidance=guidance),
+        ]
+        self._system = "\n\n".join(filter(None, parts))
+        self._tools = tree_tools(tree) if settings.investigate else []
+        self._shared: list[Packet] = []
+        self._first_in: defaultdict[Hashable, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    def share(self, packet: Packet) -> Packet:
+        """Marks a packet as one that several seats read, which makes it worth caching."""
+        if packet not in self._shared:
+            self._shared.append(packet)
+        return packet
+
+    def request(self, job: Job, packet: Packet, task: str) -> Request:
+        return Request(
+            system=self._system,
+            packet=packet.text,
+            task=task,
+            schema=output_schema(),
+            tools=self._tools,
+            tool_turns=TOOL_TURNS.get(job, FEW_TOOL_TURNS),
+            shares_packet=packet in self._shared,
+        )
+
+    def citations(self, packet: Packet | None = None) -> Citations:
+        """Resolves what a seat on this packet cites, or with None, any hunk that is ever sent."""
+        return Citations(self.tree, self.labels, packet.hunks if packet else set(self.change.told))
+
+    async def small_packet(
+        self, seat: Seat, hunks: Collection[str], limit: int = SMALL_PACKET_BYTES
+    ) -> Packet:
+        """For a small job: a cached packet that holds these hunks, or else only the hunks."""
+        wanted = set(self.change.told).intersection(hunks)
+        for packet in reversed(self._shared):
+            if wanted <= packet.hunks and seat.is_warm(self.request(seat.job, packet, "")):
+                return packet
+        room = packet_byte_limit(await seat.window())
+        return diff_packet(self.change, self.labels, wanted, limit=min(limit, room))
+
+    async def ask(
+        self,
+        seat: Seat,
+        packet: Packet,
+        task: str,
+        kind: TurnKind = "draft",
+        on_text: Callable[[str], None] | None = None,
+        lookups: list[Lookup] | None = None,
+        on_unfinished: Callable[[list[Item | InvalidItem]], Awaitable[object]] | None = None,
+    ) -> list[Item | InvalidItem]:
+        """One seat's whole answer.
+
+        `lookups` gains each look that the seat takes at the code. Where an answer stays
+        unfinished, `on_unfinished` is given the items that did come, before the error is raised.
+        """
+        request = self.request(seat.job, packet, task)
+        if request.tools and lookups is not None:
+            request = replace(request, tools=tree_tools(self.tree, lookups.append))
+        items: list[Item | InvalidItem] = []
+        try:
+            for _ in range(MOST_PARTS):
+                text = await self._run(seat, packet, request, kind, on_text)
+                reply = parse_reply(text, earlier={item.id for item in items})
+                items += reply.items
+                if not reply.is_short:
+                    return items
+                titles = [one_line(f"{item.id} {item.title}") for item in items]
+                given = bound(titles, limit=GIVEN_BYTES, noun="items").text or "(none)"
+                request = replace(request, task=f"{task}\n\n{prompt('rest', elements=given)}")
+                kind = "repair"
+            raise CutOffError("The answer kept ending before its last item. Try another --model.")
+        except SeatError:
+            if items and on_unfinished:
+                await on_unfinished(items)
+            raise
+
+    async def _run(
+        self,
+        seat: Seat,
+        packet: Packet,
+        request: Request,
+        kind: TurnKind,
+        on_text: Callable[[str], None] | None,
+    ) -> str:
+        """Seats on a cold shared packet wait until the first has cached it."""
+        lock = self._first_in[seat.cache_key, packet] if request.shares_packet else asyncio.Lock()
+        await lock.acquire()
+        held = True
+
+        def let_next_in() -> None:
+            nonlocal held
+            if held:
+                held = False
+                lock.release()
+
+        try:
+            if seat.is_warm(request):
+                let_next_in()
+            return await seat.run(request, kind=kind, on_begin=let_next_in, on_text=on_text)
+        finally:
+            let_next_in()

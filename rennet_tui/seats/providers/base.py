@@ -1,0 +1,186 @@
+"""What a provider must do, and what it is given to do it with: one seat's turns and tools."""
+
+import math
+import time
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from rennet_tui.changes.secrets.credentials import mask
+from rennet_tui.review.settings import Effort, Job, ModelSpec, Settings
+from rennet_tui.review.state import ActivityKind
+from rennet_tui.review.text import one_line
+from rennet_tui.review.usage import Tokens, TurnKind
+from rennet_tui.seats.prompts import prompt
+from rennet_tui.seats.request import NoModelError, Request, SeatError, head_of
+from rennet_tui.seats.usage.budget import Need
+from rennet_tui.seats.usage.collector import Collector, OpenTurn
+from rennet_tui.seats.usage.estimates import first_input, output_allowance, request_size
+
+ACTIVITY_WIDTH = 200
+VERDICT_JOBS: tuple[Job, ...] = ("flagged", "verifier")
+"""When the budget is short, these spend it first."""
+
+
+class ModelFacts(NamedTuple):
+    """What a provider knows of one of its models."""
+
+    window: int
+    """The tokens that one request may hold."""
+    remote_host: str = ""
+    """Where a local server sends the requests for a model that it does not run itself."""
+
+
+class UnknownModelError(NoModelError):
+    """The provider works, but has no model of this name."""
+
+
+class Provider(Protocol):
+    """Constructing one raises NoModelError where it plainly cannot work."""
+
+    async def describe(self, model: str) -> ModelFacts: ...
+
+    async def run(self, request: Request, call_context: "CallContext") -> str: ...
+
+    async def work(self, order: str, folder: Path, call_context: "CallContext") -> str: ...
+
+    async def close(self) -> None: ...
+
+
+@dataclass
+class CallContext:
+    """One seat at work on one request."""
+
+    job: Job
+    spec: ModelSpec
+    effort: Effort | None
+    settings: Settings
+    collector: Collector
+    warm_until: dict[Hashable, float]
+    """When each prefix leaves the provider's cache, on the monotonic clock. Shared by all seats."""
+    check_provider: Callable[[], None]
+    """Raises what stopped another seat of this provider."""
+    on_activity: Callable[[str, ActivityKind], None]
+    kind: TurnKind = "draft"
+    on_begin: Callable[[], None] | None = None
+    on_text: Callable[[str], None] | None = None
+    counted_input: int | None = None
+    """The first turn's input tokens, where the provider has counted them in advance."""
+    remote_host: str = ""
+    """Set where a `local:` model runs elsewhere, which shows for as long as the seat works."""
+    _opened_at: float = field(default=0, init=False)
+
+    @property
+    def token_size(self) -> float:
+        """The bytes in one of this model's tokens."""
+        return self.collector.token_sizes.of(self.spec)
+
+    def has_cached(self, request: Request) -> tuple[bool, bool]:
+        """Whether the cache holds what comes before the packet, and whether the packet too."""
+        now = time.monotonic()
+        head, whole = prefixes(self.spec, self.effort, request)
+        return self.warm_until.get(head, 0) > now, self.warm_until.get(whole, 0) > now
+
+    def first_input(self, request: Request) -> Tokens:
+        head, whole = self.has_cached(request)
+        counted = self.counted_input
+        token_size = request_size(request) / counted if counted else self.token_size
+        return first_input(request, token_size, warm=whole, warm_head=head)
+
+    async def admit(
+        self,
+        expected: Callable[[], Tokens],
+        *,
+        most_output: int | None = None,
+        least_output: int = 0,
+        first: Request | None = None,
+    ) -> OpenTurn:
+        """Opens a turn with this input once it fits the budget, which may lower its output limit.
+
+        `most_output` is None for a coding agent, whose output Rennet cannot limit. `first` is the
+        request whose first turn this is, unless the turn follows tool results.
+        """
+
+        def need() -> Need:
+            tokens = expected()
+            least = least_output or output_allowance(tokens, self.effort)
+            return Need(tokens, least, most_output or least)
+
+        if first:
+            self.check_provider()
+        output, usd = most_output, Decimal()
+        if limit := self.settings.budget:
+            goes_first = self.job in VERDICT_JOBS
+            output, usd = await self.collector.budget.admit(
+                limit, self.spec, need, goes_first=goes_first
+            )
+        if first:
+            self.check_provider()
+        kind, sent_bytes = (self.kind, request_size(first)) if first else ("tool", 0)
+        turn = self.open(kind, expected(), sent_bytes)
+        turn.output_limit = most_output and output
+        turn.reserve(usd)
+        return turn
+
+    def open(self, kind: TurnKind, expected: Tokens, sent_bytes: int = 0) -> OpenTurn:
+        """Counts a turn without admitting it: a coding agent starts its own."""
+        self._opened_at = time.monotonic()
+        self.say("thinking")
+        expected = expected.replace(output=output_allowance(expected, self.effort))
+        return self.collector.open(self.job, kind, self.spec, expected, sent_bytes)
+
+    def begin(self, request: Request) -> None:
+        """A response has begun, so its prefix can be read from the cache."""
+        until = self._opened_at + self.settings.cache_seconds
+        self.warm_until.update(dict.fromkeys(prefixes(self.spec, self.effort, request), until))
+        if self.on_begin:
+            self.on_begin()
+
+    def show(self, text: str) -> None:
+        if self.on_text and text:
+            self.on_text(text)
+
+    def say(self, text: str) -> None:
+        """Shows that the seat is thinking, writing or waiting its turn."""
+        if self.remote_host:
+            self.on_activity(not_local(self.spec, self.remote_host), "warning")
+        else:
+            self.on_activity(text, "status")
+
+    def say_retry(self, reason: str, wait: float | None = None) -> None:
+        when = "" if wait is None else f" in {math.ceil(wait)} s"
+        self.on_activity(f"retrying{when}: {reason}", "warning")
+
+    def say_call(self, name: str, arguments: Mapping[str, Any]) -> None:
+        subject = next((value for value in arguments.values() if isinstance(value, str)), "")
+        self.on_activity(one_line(mask(f"{name} {subject}")[:ACTIVITY_WIDTH]).strip(), "tool")
+
+    async def call(self, request: Request, name: str, arguments: Any) -> str:
+        tool = next((tool for tool in request.tools if tool.name == name), None)
+        if tool is None or not isinstance(arguments, Mapping):
+            return prompt("wrong-tool-call")
+        self.say_call(name, arguments)
+        return await tool.call(arguments)
+
+
+def prefixes(spec: ModelSpec, effort: Effort | None, request: Request) -> tuple[Hashable, Hashable]:
+    """The cache's keys for what comes before the packet, and for all that seats share."""
+    head = hash((spec, effort, head_of(request)))
+    return head, hash((head, request.packet)) if request.shares_packet else head
+
+
+def not_local(spec: ModelSpec, host: str) -> str:
+    return f"{spec} is not local: Ollama sends the code to {host}"
+
+
+def not_an_agent(spec: ModelSpec) -> SeatError:
+    return SeatError(f"{spec} is a model, not a coding agent. Use --worker builtin.")
+
+
+def closing_note(request: Request, tool_turns: int) -> str:
+    """What follows the results of this turn of tool calls. A seat that goes on past it fails."""
+    if tool_turns > request.tool_turns + 1:
+        raise SeatError(f"The model kept calling tools after {request.tool_turns} turns of them.")
+    return prompt("answer-now") if tool_turns >= request.tool_turns else ""

@@ -1,0 +1,1 @@
+"""Counts, estimates and prices tokens, and keeps to a budget."""

@@ -1,0 +1,151 @@
+"""The one collector: it reports what each turn spends, and charges that to the budget."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from decimal import Decimal
+from typing import Self
+
+from rennet_tui.review.errors import RennetError
+from rennet_tui.review.model import Event
+from rennet_tui.review.settings import ModelSpec
+from rennet_tui.review.usage import Spend, Tokens, Turn, TurnKind, UsageUpdated
+from rennet_tui.seats.usage.budget import Budget
+from rennet_tui.seats.usage.estimates import TokenSizes
+from rennet_tui.seats.usage.prices import dollars, price
+
+PULSE_SECONDS = 0.1
+"""The least time between two updates from one stream."""
+LARGE_PREFIX = 5_000
+"""Tokens. Every model caches a prefix as long as this."""
+
+
+class Collector:
+    def __init__(
+        self,
+        emit: Callable[[Event], object],
+        place: Callable[[], tuple[int, int]],
+        earlier: Iterable[Turn],
+    ) -> None:
+        self.emit = emit
+        self.place = place
+        self.budget = Budget()
+        self.token_sizes = TokenSizes(earlier)
+
+    def open(
+        self, job: str, kind: TurnKind, spec: ModelSpec, expected: Tokens, sent_bytes: int = 0
+    ) -> "OpenTurn":
+        """`expected` holds the turn's estimated input and its allowance for output."""
+        generation, round_ = self.place()
+        turn = Turn(
+            id=secrets.token_hex(8),
+            job=job,
+            kind=kind,
+            model=str(spec),
+            generation=generation,
+            round=round_,
+            at=time.time(),
+            asked_of=str(spec),
+            sent_bytes=sent_bytes,
+        )
+        opened = OpenTurn(self, turn, spec, expected)
+        opened.publish()
+        return opened
+
+
+class OpenTurn:
+    """A running turn. Leaving it as a context, by whatever way, reports its end."""
+
+    def __init__(self, collector: Collector, turn: Turn, spec: ModelSpec, expected: Tokens) -> None:
+        self._collector = collector
+        self._turn = turn
+        self._spec = spec
+        self.expected = expected
+        self._streamed = 0
+        self._timer: asyncio.TimerHandle | None = None
+        self.priced_as = spec
+        self.output_limit: int | None = None
+        """The most tokens that it may write. None where a coding agent decides that."""
+        self.tokens = Tokens()
+        """What the provider has reported so far."""
+        self.final = False
+        self.rejected = False
+        self.on_pulse: Callable[[], None] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.end()
+
+    def name_model(self, shown: ModelSpec, priced_as: ModelSpec | None = None) -> None:
+        """The model that the response names, which need not be the one that was asked for."""
+        self._turn = self._turn.replace(model=str(shown))
+        named = priced_as or shown
+        # A gateway may answer under a name of its own, which has no price.
+        self.priced_as = self._spec if price(named, Tokens()).usd is None else named
+
+    def reserve(self, usd: Decimal) -> None:
+        self._collector.budget.reserve(self._turn.id, usd)
+
+    def report(self, tokens: Tokens, *, final: bool = False) -> None:
+        if tokens.sent and not self.tokens.sent:
+            self._take_input(tokens)
+        self.tokens, self.final = tokens, final
+        if tokens.sent:
+            self.expected = tokens.replace(output=self.expected.output)
+        self.grow(0)
+
+    def grow(self, streamed_bytes: int) -> None:
+        self._streamed += streamed_bytes
+        if self._timer is None and self._turn.state == "running":
+            self._timer = asyncio.get_running_loop().call_later(PULSE_SECONDS, self._pulse)
+
+    def end(self) -> None:
+        if self._turn.state != "running":
+            return
+        if self._timer:
+            self._timer.cancel()
+        state = "rejected" if self.rejected else "reported" if self.final else "unreported"
+        self._turn = self._turn.replace(state=state)
+        billed = self.tokens
+        if not self.final:
+            # A turn that never gave its count is not free, and may have thought unseen.
+            output = max(self.expected.output, self._guess().output)
+            billed = self.expected.replace(output=min(output, self.output_limit or output))
+        usd = Decimal() if self.rejected else dollars(self.priced_as, billed)
+        self._collector.budget.charge(self._turn.id, usd)
+        self.publish()
+
+    def publish(self) -> None:
+        running = self._turn.state == "running"
+        turn = self._turn.replace(
+            spend=price(self.priced_as, self.tokens),
+            estimate=price(self.priced_as, self._guess()) if running else None,
+        )
+        self._collector.emit(UsageUpdated(turn=turn))
+
+    def _take_input(self, tokens: Tokens) -> None:
+        """The provider's count of the input corrects later estimates, and what is set aside."""
+        self._collector.token_sizes.learn(self._turn.replace(spend=Spend(tokens=tokens)))
+        hoped = self.expected
+        lost_prefix = hoped.cache_read - 2 * tokens.cache_read > LARGE_PREFIX
+        kept_nothing = tokens.input == tokens.sent and hoped.cache_creation > LARGE_PREFIX
+        if lost_prefix or kept_nothing:
+            self._collector.budget.misses_cache.add(self._spec)
+        most = tokens.replace(output=self.output_limit or hoped.output)
+        self.reserve(dollars(self.priced_as, most))
+
+    def _guess(self) -> Tokens:
+        streamed = int(self._streamed / self._collector.token_sizes.of(self._spec))
+        return self.expected.replace(output=max(self.tokens.output, streamed))
+
+    def _pulse(self) -> None:
+        self._timer = None
+        # A store that fails here fails again at the turn's end, where there is a caller to tell.
+        with suppress(RennetError):
+            self.publish()
+            if self.on_pulse:
+                self.on_pulse()
