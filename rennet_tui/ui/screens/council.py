@@ -94,7 +94,7 @@ class CouncilPage(Page[None]):
             self._save(self._member.replace(model=api.parse_model(text) if text.strip() else None))
 
         title = f"Model for {ROWS[self._table.cursor_row] or 'default'}"
-        forms = "NAME, claude-code[:NAME], codex[:NAME], local:NAME or none"
+        forms = "NAME, openai:NAME, claude-code, codex, local:NAME or none"
         self.ui.open(Prompt(title, self._member.model or "", forms), typed)
 
     def action_next_effort(self) -> None:
