@@ -26,14 +26,14 @@ from rennet_tui.store.log import Store
 PROGRAM_SECONDS = 10
 
 
-class Examined(NamedTuple):
+class SetupCheck(NamedTuple):
     subject: str
     ok: bool
     detail: str
     remedy: str = ""
 
 
-def examine() -> list[Examined]:
+def check_setup() -> list[SetupCheck]:
     settings, verdict = _settings()
     chosen = {settings.member(job)[0].provider for job in JOBS}
     services = [_service(one) for one in SERVICES if one.variable or one.provider in chosen]
@@ -52,9 +52,9 @@ def installed_models() -> list[str]:
     return [*specs, *(f"local:{name}" for name in server.models if name not in cloud)]
 
 
-def _failed(subject: str, error: RennetError, remedy: str = "") -> Examined:
+def _failed(subject: str, error: RennetError, remedy: str = "") -> SetupCheck:
     """A failed check. `remedy` is for an error that brings none of its own."""
-    return Examined(subject, False, one_line(error.cause.rstrip(".")), error.remedy or remedy)
+    return SetupCheck(subject, False, one_line(error.cause.rstrip(".")), error.remedy or remedy)
 
 
 def _output(*command: str) -> str | None:
@@ -68,23 +68,23 @@ def _output(*command: str) -> str | None:
     return one_line(done.stdout.decode(errors="replace").partition("\n")[0])
 
 
-def _git() -> Examined:
+def _git() -> SetupCheck:
     if version := _output("git", "--version"):
-        return Examined("git", True, version)
-    return Examined("git", False, "not found", "Install git. Only --patch works without it.")
+        return SetupCheck("git", True, version)
+    return SetupCheck("git", False, "not found", "Install git. Only --patch works without it.")
 
 
-def _gh() -> Examined:
+def _gh() -> SetupCheck:
     version = _output("gh", "--version")
     if not version:
-        return Examined("gh", False, "not found", "Install GitHub's gh to work on pull requests.")
+        return SetupCheck("gh", False, "not found", "Install GitHub's gh to work on pull requests.")
     # `gh auth status` would need the network.
     if not _output("gh", "auth", "token"):
-        return Examined("gh", False, f"{version}, not signed in", "Run: gh auth login")
-    return Examined("gh", True, f"{version}, signed in")
+        return SetupCheck("gh", False, f"{version}, not signed in", "Run: gh auth login")
+    return SetupCheck("gh", True, f"{version}, signed in")
 
 
-def _anthropic(settings: Settings) -> Examined:
+def _anthropic(settings: Settings) -> SetupCheck:
     async def address() -> str:
         api = Api(settings)
         try:
@@ -95,32 +95,34 @@ def _anthropic(settings: Settings) -> Examined:
     try:
         where = asyncio.run(address())
     except NoCredentialsError:
-        return Examined("anthropic", False, "no credentials", "Set ANTHROPIC_API_KEY.")
+        return SetupCheck("anthropic", False, "no credentials", "Set ANTHROPIC_API_KEY.")
     except NoModelError as error:
         return _failed("anthropic", error, "Set ANTHROPIC_API_KEY.")
-    return Examined("anthropic", True, f"{key_variable() or 'a profile'}, for {where} (not tried)")
+    return SetupCheck(
+        "anthropic", True, f"{key_variable() or 'a profile'}, for {where} (not tried)"
+    )
 
 
-def _service(service: Service) -> Examined:
+def _service(service: Service) -> SetupCheck:
     try:
         service.check_extra()
     except NoModelError as error:
         return _failed(service.provider, error)
-    return Examined(service.provider, True, f"{service.variable or 'installed'} (not tried)")
+    return SetupCheck(service.provider, True, f"{service.variable or 'installed'} (not tried)")
 
 
-def _agent(agent: Agent) -> Examined:
+def _agent(agent: Agent) -> SetupCheck:
     if agent.usable:
         try:
             agent.check_version()
         except NoModelError as error:
             return _failed(agent.provider, error)
         program = agent.program or "the extra's own program"
-        return Examined(agent.provider, True, f"{one_line(program)} (sign-in not tried)")
+        return SetupCheck(agent.provider, True, f"{one_line(program)} (sign-in not tried)")
     detail = (
         f"{agent.command} is installed, but not the extra" if agent.program else "not installed"
     )
-    return Examined(agent.provider, False, detail, agent.install_remedy)
+    return SetupCheck(agent.provider, False, detail, agent.install_remedy)
 
 
 def _local_server(settings: Settings) -> LocalServer:
@@ -131,20 +133,20 @@ def _local_server(settings: Settings) -> LocalServer:
     return find_server(settings.local_url)
 
 
-def _local(settings: Settings) -> Examined:
+def _local(settings: Settings) -> SetupCheck:
     try:
         server = _local_server(settings)
     except NoModelError as error:
         return _failed("local", error, START_REMEDY)
     where = address_of(server.url)
     if not server.models:
-        return Examined("local", False, f"{where} has no model", "Run: ollama pull NAME")
+        return SetupCheck("local", False, f"{where} has no model", "Run: ollama pull NAME")
     cloud = server.cloud_models()
     names = [f"{name} (cloud, not local)" if name in cloud else name for name in server.models]
-    return Examined("local", True, one_line(f"{where} serves {', '.join(names)}"))
+    return SetupCheck("local", True, one_line(f"{where} serves {', '.join(names)}"))
 
 
-def _settings() -> tuple[Settings, Examined]:
+def _settings() -> tuple[Settings, SetupCheck]:
     try:
         settings = load_settings()
         check_spending(settings)
@@ -152,10 +154,10 @@ def _settings() -> tuple[Settings, Examined]:
         return Settings(), _failed("settings", error, "Mend or remove that setting.")
     path = settings_path()
     detail = f"{path}" if path.exists() else f"the defaults; there is no {path}"
-    return settings, Examined("settings", True, one_line(detail))
+    return settings, SetupCheck("settings", True, one_line(detail))
 
 
-def _store() -> Examined:
+def _store() -> SetupCheck:
     folder = data_folder()
     try:
         store = Store(folder)
@@ -165,5 +167,5 @@ def _store() -> Examined:
         return _failed("store", error)
     if not os.access(folder, os.W_OK):
         remedy = "Set RENNET_HOME to a folder that you can write to."
-        return Examined("store", False, one_line(f"{folder} is read-only"), remedy)
-    return Examined("store", True, one_line(f"{reviews} in {folder}"))
+        return SetupCheck("store", False, one_line(f"{folder} is read-only"), remedy)
+    return SetupCheck("store", True, one_line(f"{reviews} in {folder}"))

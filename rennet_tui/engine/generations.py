@@ -7,7 +7,7 @@ from rennet_tui.changes.capture import Capture
 from rennet_tui.changes.rules.findings import rule_elements
 from rennet_tui.changes.tree.lookups import Lookups
 from rennet_tui.engine.lapsing import lapses, lookups_on, refingerprinted
-from rennet_tui.engine.locks import BusyError, claim
+from rennet_tui.engine.locks import BusyError, lock_review
 from rennet_tui.engine.session import Session
 from rennet_tui.review.anchors import Anchor, relocated
 from rennet_tui.review.boards.generations import GenerationStarted
@@ -20,7 +20,7 @@ CLAIM_PATIENCE_SECONDS = 0.2
 CLAIM_TRIES = 25
 
 
-def holds(session: Session, captured: Capture) -> bool:
+def is_up_to_date(session: Session, captured: Capture) -> bool:
     """Whether the latest generation is of this very change, and its Flagged board can be trusted.
 
     An older Rennet carried Flagged's work from one generation to the next with no record of what
@@ -35,14 +35,14 @@ def holds(session: Session, captured: Capture) -> bool:
     return latest.number == 1 or bool(flagged.passes) or not flagged.covered
 
 
-def advance(session: Session, captured: Capture, fresh: bool = False) -> None:
+def ensure_generation(session: Session, captured: Capture, fresh: bool = False) -> None:
     """Another process may be opening the same change: then its generation serves both."""
     for tries_left in reversed(range(CLAIM_TRIES)):
-        if not fresh and holds(session, captured):
+        if not fresh and is_up_to_date(session, captured):
             session.trees[session.review.latest.number] = captured.tree
             return
         try:
-            with claim(session, CLAIM_PATIENCE_SECONDS):
+            with lock_review(session, CLAIM_PATIENCE_SECONDS):
                 start_generation(session, captured, fresh)
                 return
         except BusyError:
@@ -53,7 +53,7 @@ def advance(session: Session, captured: Capture, fresh: bool = False) -> None:
 
 def start_generation(session: Session, captured: Capture, fresh: bool = False) -> None:
     """Starts one unless the latest holds this very change. The caller has the claim."""
-    if fresh or not holds(session, captured):
+    if fresh or not is_up_to_date(session, captured):
         # Only a first draft of committed work is sure to follow, and to store them as it runs.
         if captured.change.uncommitted or session.review.generations or not captured.change.sent:
             session.keep_files(captured.tree)

@@ -11,7 +11,7 @@ from rennet_tui.seats.replies.lint import to_element
 from rennet_tui.seats.replies.schema import Item, prose_so_far
 
 
-async def consult(
+async def consult_model(
     session: Session,
     job: Job,
     task: str,

@@ -18,7 +18,7 @@ class BusyError(IncompleteError):
 
 
 @contextmanager
-def claim(session: Session, patience: float = 0) -> Iterator[None]:
+def lock_review(session: Session, patience: float = 0) -> Iterator[None]:
     """Raises BusyError after `patience` seconds. Inside, the review is up to date."""
     busy = f"Review {session.review.id} is already running. Let it finish, or stop it."
     with _locked(session, session.review.id, patience, busy):
@@ -30,17 +30,17 @@ def claim(session: Session, patience: float = 0) -> Iterator[None]:
         yield
 
 
-def claim_for(session: Session, work: str, patience: float = 0) -> AbstractContextManager[None]:
-    """Like `claim`, for one kind of work that may go on beside a run."""
+def lock_task(session: Session, work: str, patience: float = 0) -> AbstractContextManager[None]:
+    """Like `lock_review`, for one kind of work that may go on beside a run."""
     busy = f"Another Rennet is {work} for this review. Let it finish."
     return _locked(session, f"{session.review.id}.{work}", patience, busy)
 
 
-def recover(session: Session) -> None:
+def close_abandoned_work(session: Session) -> None:
     """Closes what a dead process left running. A live process's next event overrules this."""
     run = session.review.run
     if _abandoned(session.review) or (run and run.outcome is None):
-        with suppress(BusyError), claim(session):
+        with suppress(BusyError), lock_review(session):
             session.emit(*_abandoned(session.review))
 
 

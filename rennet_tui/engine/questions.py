@@ -3,7 +3,7 @@
 import secrets
 
 from rennet_tui.changes.tree.reader import TreeError
-from rennet_tui.engine.jobs import consult
+from rennet_tui.engine.jobs import consult_model
 from rennet_tui.engine.runs import stoppable
 from rennet_tui.engine.session import Session
 from rennet_tui.review.anchors import Anchor
@@ -18,7 +18,7 @@ QUESTION_BYTES = 8_000
 EARLIER_BYTES = 2_000
 
 
-async def answer(session: Session, text: str, anchor: Anchor) -> Question:
+async def ask_question(session: Session, text: str, anchor: Anchor) -> Question:
     """Asks a model, and stores its answer as it streams. A failure is stored too, not raised."""
     generation = session.review.latest.number
     question = Question(
@@ -34,7 +34,7 @@ async def answer(session: Session, text: str, anchor: Anchor) -> Question:
     update()
     try:
         with stoppable(session):
-            items = await consult(
+            items = await consult_model(
                 session,
                 "question",
                 task,

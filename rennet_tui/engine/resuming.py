@@ -4,8 +4,8 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from rennet_tui.engine.drafts.drafting import draft
-from rennet_tui.engine.runs import POLL_SECONDS, claimed, running
+from rennet_tui.engine.drafts.drafting import draft_boards
+from rennet_tui.engine.runs import POLL_SECONDS, lock_for_run, recorded_run
 from rennet_tui.engine.session import Session
 from rennet_tui.review.rounds import open_round
 from rennet_tui.review.runs import can_resume, limited_run, resumes_at
@@ -23,7 +23,7 @@ async def resume(session: Session, *, wait: bool = False) -> None:
         await _resume_at_reset(session, lambda: True)
 
 
-async def attend(session: Session) -> None:
+async def resume_automatically(session: Session) -> None:
     """Runs for as long as the review is on screen.
 
     It starts what is missing, unless Stop or a limit holds it back. Then it follows other
@@ -57,14 +57,14 @@ async def _carry_on(session: Session, wanted: Callable[[Review], bool]) -> None:
     """`wanted` is asked under the claim, so that two processes never both do the work."""
     if not (is_unfinished(session.review) or can_resume(session.review.run)):
         return
-    async with claimed(session, wait=True):
+    async with lock_for_run(session, wait=True):
         review = session.review
         if not wanted(review) or not (is_unfinished(review) or can_resume(review.run)):
             return
         round_is_open = open_round(review.rounds) is not None
-        async with running(session, "reporting" if round_is_open else "drafting") as run:
+        async with recorded_run(session, "reporting" if round_is_open else "drafting") as run:
             if round_is_open:
                 from rennet_tui.engine.rounds.running import finish_round
 
                 await finish_round(session, run)
-            await draft(session, run)
+            await draft_boards(session, run)

@@ -6,7 +6,7 @@ from contextlib import ExitStack, asynccontextmanager, contextmanager
 from decimal import Decimal
 
 from rennet_tui.engine.crashes import record_crash
-from rennet_tui.engine.locks import BusyError, claim
+from rennet_tui.engine.locks import BusyError, lock_review
 from rennet_tui.engine.session import Session
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.model import Event
@@ -18,12 +18,12 @@ POLL_SECONDS = 0.25
 
 
 @asynccontextmanager
-async def claimed(session: Session, wait: bool) -> AsyncIterator[None]:
+async def lock_for_run(session: Session, wait: bool) -> AsyncIterator[None]:
     """The claim. With `wait`, follows another process's run to its end rather than refusing."""
     with ExitStack() as held:
         while True:
             try:
-                held.enter_context(claim(session))
+                held.enter_context(lock_review(session))
                 break
             except BusyError:
                 if not wait:
@@ -34,7 +34,7 @@ async def claimed(session: Session, wait: bool) -> AsyncIterator[None]:
 
 
 @asynccontextmanager
-async def running(session: Session, work: Work) -> AsyncIterator[int]:
+async def recorded_run(session: Session, work: Work) -> AsyncIterator[int]:
     """One run, by its number. The caller has the claim.
 
     An error, a usage limit or Stop ends the run and is recorded there, not raised.

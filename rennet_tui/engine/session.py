@@ -20,7 +20,7 @@ from rennet_tui.review.runs import RunEnded
 from rennet_tui.review.settings import Settings
 from rennet_tui.review.state import CHECK_EVENTS, Review, ReviewOpened, fold
 from rennet_tui.review.summary import summarize
-from rennet_tui.store.log import News, Store
+from rennet_tui.store.log import NewEvents, Store
 
 if TYPE_CHECKING:
     from rennet_tui.changes.tree.reader import Tree
@@ -122,7 +122,7 @@ class Session:
         paths = {anchor.path for anchor in anchors} - tree.change.by_path.keys()
         self.store.keep(self.review.id, filter(None, map(tree.blob, paths)))
 
-    def _fold(self, news: News) -> None:
+    def _fold(self, news: NewEvents) -> None:
         self._position = news.position
         for event in news.events:
             self.review = fold(self.review, event)

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from rennet_tui.changes.git.repository import Repository
-from rennet_tui.engine.locks import recover
+from rennet_tui.engine.locks import close_abandoned_work
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import data_folder
-from rennet_tui.engine.targets.review_ids import Reviews
+from rennet_tui.engine.targets.review_ids import ReviewFinder
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import Settings
 from rennet_tui.review.summary import Summary
@@ -22,7 +22,7 @@ def open_stored(review_id: str | None, settings: Settings) -> Session:
     session = Session(review_id.lower(), store, settings)
     if not session.review.generations:
         raise RennetError(f"There is no stored review {review_id}. `rennet list` shows them all.")
-    recover(session)
+    close_abandoned_work(session)
     return session
 
 
@@ -40,10 +40,10 @@ def _latest_here(store: Store, settings: Settings) -> str:
     try:
         repository = Repository.find(Path.cwd())
     except RennetError:
-        if patched := Reviews(str(Path.cwd()), None, store, settings).latest():
+        if patched := ReviewFinder(str(Path.cwd()), None, store, settings).latest():
             return patched
         raise
-    if found := Reviews(str(repository.root), repository, store, settings).latest():
+    if found := ReviewFinder(str(repository.root), repository, store, settings).latest():
         return found
     raise RennetError(
         f"No review has been made from {repository.branch or 'this detached HEAD'} yet. "

@@ -77,7 +77,7 @@ def first_boards(
         is_dismissed = dismissal is not None and dismissal.covers(carried)
         if fresh and not is_dismissed:
             return None
-        if ruling and finding.is_folded:
+        if ruling and finding.is_ruled_out:
             if not carried.live_citations:
                 return None  # if its code comes back, that is read as new
             if not moved and not lapses.breaks(ruling.basis, same):

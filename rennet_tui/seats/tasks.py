@@ -35,7 +35,7 @@ class Task(NamedTuple):
 def lens_task(
     lens: Lens, board: Board, stale: Sequence[Element], citations: Citations, *, is_part: bool
 ) -> Task:
-    drafted = [e for e in board.elements if e.origin == "model" and not (e.stale or e.is_folded)]
+    drafted = [e for e in board.elements if e.origin == "model" and not (e.stale or e.is_ruled_out)]
     titles = [one_line(f"{element.id} {element.title}") for element in drafted]
     known = bound(titles, limit=KNOWN_BYTES, noun="items")
     recheck = describe(stale, citations)

@@ -21,7 +21,7 @@ BLOBS_AT_ONCE = 50
 """Few enough that a key press which stores an event never waits long behind them."""
 
 
-class News(NamedTuple):
+class NewEvents(NamedTuple):
     events: list[Event]
     position: int
     """Where to read on from."""
@@ -37,7 +37,7 @@ class Store:
         with translate_errors(self.path):
             self._db = connect(self.path)
 
-    def read(self, review: str, after: int = 0) -> News:
+    def read(self, review: str, after: int = 0) -> NewEvents:
         @cache
         def file(key: str) -> FileChange:
             if (body := self.blob(key)) is None:
@@ -48,9 +48,9 @@ class Store:
             query = "SELECT seq, type, body FROM events WHERE review = ? AND seq > ? ORDER BY seq"
             rows = self._db.execute(query, (review, after)).fetchall()
             events = [decode(kind, body, file) for _, kind, body in rows]
-        return News(events, rows[-1][0] if rows else after)
+        return NewEvents(events, rows[-1][0] if rows else after)
 
-    def append(self, review: str, events: Sequence[Event], after: int) -> News:
+    def append(self, review: str, events: Sequence[Event], after: int) -> NewEvents:
         """Stores all of the events or none. Gives them back, behind any from other processes."""
         rows = []
         for event in events:
@@ -62,7 +62,7 @@ class Store:
             insert = "INSERT OR REPLACE INTO events (review, slot, type, body) VALUES (?, ?, ?, ?)"
             self._db.executemany(insert, rows)
             position = self._db.execute("SELECT last_insert_rowid()").fetchone()[0]
-        return News([*others, *events], position)
+        return NewEvents([*others, *events], position)
 
     def keep(self, review: str, blobs: Iterable[tuple[str, bytes]]) -> None:
         """Stores content under ids that come from it, once however many reviews use it."""

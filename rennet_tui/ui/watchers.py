@@ -43,7 +43,7 @@ async def keep_running(
 
 
 async def _draft_what_is_missing(session: Session, _: Update) -> None:
-    await api.attend(session)
+    await api.resume_automatically(session)
 
 
 async def _notice_when_target_moves(session: Session, update: Update) -> None:

@@ -7,7 +7,7 @@ import pytest
 
 from rennet_tui.engine.stored import open_stored
 from rennet_tui.engine.targets.loader import recapture
-from rennet_tui.engine.targets.review_ids import Reviews
+from rennet_tui.engine.targets.review_ids import ReviewFinder
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import Settings
 
@@ -128,7 +128,7 @@ def test_a_review_stored_under_its_targets_name_alone_is_found(repo, asks, monke
     repo.write({"a.py": "b\n"})
     repo.git("add", "-A")
     with monkeypatch.context() as older:
-        older.setattr(f"{Reviews.__module__}.follows_head", lambda target: False)
+        older.setattr(f"{ReviewFinder.__module__}.follows_head", lambda target: False)
         asks(*target, new="a.py:1")
     assert asks(*target) == ["a.py"]
 

@@ -5,7 +5,7 @@ import stat
 
 from rennet_tui.engine import crashes, runs
 from rennet_tui.engine.crashes import record_crash
-from rennet_tui.engine.runs import running, stop
+from rennet_tui.engine.runs import recorded_run, stop
 from rennet_tui.engine.stored import open_stored
 from rennet_tui.review.settings import Settings
 from tests.changes.captured import SECRET, TOKEN
@@ -17,7 +17,7 @@ def test_a_crash_in_a_run_is_a_failure_with_a_private_masked_log(repo, home):
     session = opened(model="none")
 
     async def crashing():
-        async with running(session, "drafting"):
+        async with recorded_run(session, "drafting"):
             raise KeyError(f"no such seat {TOKEN}")
 
     complete(session, crashing())
@@ -57,7 +57,7 @@ def test_stop_from_another_process_works_after_a_failed_refresh(repo, monkeypatc
         raise OSError("the disk hiccupped")
 
     async def waiting():
-        async with running(session, "drafting"):
+        async with recorded_run(session, "drafting"):
             session.refresh = failing_once
             await asyncio.sleep(20)
 

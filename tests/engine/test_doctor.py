@@ -2,7 +2,7 @@
 
 import pytest
 
-from rennet_tui.engine.doctor import examine, installed_models
+from rennet_tui.engine.doctor import check_setup, installed_models
 from rennet_tui.seats.providers import agents, local_server, services
 from tests.servers.local import MODEL, LocalServer
 from tests.servers.loopback import KEY
@@ -22,7 +22,7 @@ def install(programs, name, script="echo version 1"):
 
 
 def found():
-    return {each.subject: each for each in examine()}
+    return {each.subject: each for each in check_setup()}
 
 
 def test_on_a_bare_machine_each_missing_thing_has_a_remedy():

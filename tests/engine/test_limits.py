@@ -4,7 +4,7 @@ import time
 import pytest
 
 from rennet_tui.engine import resuming
-from rennet_tui.engine.resuming import attend, resume
+from rennet_tui.engine.resuming import resume, resume_automatically
 from rennet_tui.engine.runs import stop
 from tests.replies import job_of
 from tests.reviews import QUEUE, QUEUE_CHANGE, board, complete, jobs, opened, reviewed
@@ -41,7 +41,7 @@ def watch(*sessions):
     """Keeps the reviews on screen until they have had time to act and are idle."""
 
     async def attending():
-        tasks = [asyncio.create_task(attend(session)) for session in sessions]
+        tasks = [asyncio.create_task(resume_automatically(session)) for session in sessions]
         for _ in range(2):
             await asyncio.sleep(0.05)
             while any(session.refresh().run.outcome is None for session in sessions):

@@ -8,7 +8,7 @@ from rennet_tui.engine import api
 
 
 def doctor(args: Namespace) -> None:
-    checks, rows = api.examine(), []
+    checks, rows = api.check_setup(), []
     for check in checks:
         rows.append(("ok" if check.ok else "no", check.subject, check.detail))
         if check.remedy:

@@ -9,7 +9,7 @@ from rennet_tui.cli.inputs import session_from
 from rennet_tui.cli.output import say, write, write_json, write_trusted
 from rennet_tui.review.boards.elements import SEVERITIES, Severity
 from rennet_tui.review.boards.generations import Generation
-from rennet_tui.review.boards.verdict import failed_checks, open_findings, unfinished
+from rennet_tui.review.boards.verdict import failed_checks, open_findings, why_unfinished
 from rennet_tui.review.errors import IncompleteError, RennetError
 from rennet_tui.review.runs import resumes_at
 from rennet_tui.review.state import Review
@@ -58,8 +58,8 @@ def fail_on_code(
     if reason := failing or failed_checks(generation, blocking=True):
         say(f"rennet: --fail-on {fail_on}: {reason}")
         return FAILED_ON
-    if not (no_model or generation.boards["flagged"].no_model) and unfinished(generation):
-        say(f"rennet: --fail-on {fail_on}: {unfinished(generation)}")
+    if not (no_model or generation.boards["flagged"].no_model) and why_unfinished(generation):
+        say(f"rennet: --fail-on {fail_on}: {why_unfinished(generation)}")
         return IncompleteError.exit_code
     return 0
 

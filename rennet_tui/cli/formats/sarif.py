@@ -14,7 +14,7 @@ from rennet_tui.review.boards.verdict import open_findings, verdict_of
 from rennet_tui.review.change import Change
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import visible
-from rennet_tui.review.wording.document import unassessed
+from rennet_tui.review.wording.document import why_unassessed
 from rennet_tui.review.wording.elements import plain_finding
 
 SCHEMA = (
@@ -81,7 +81,7 @@ def review_sarif(review: Review, generation: Generation) -> Json:
 def _invocation(generation: Generation) -> Json:
     """Says whether Flagged finished, so that a run that read nothing does not look clean."""
     is_owed = generation.coverage.unread or generation.change.told
-    if not (reason := is_owed and unassessed(generation, "flagged")):
+    if not (reason := is_owed and why_unassessed(generation, "flagged")):
         return {"executionSuccessful": True}
     note = {"level": "error", "message": _message(f"Flagged did not finish: {reason}")}
     return {"executionSuccessful": False, "toolExecutionNotifications": [note]}

@@ -14,7 +14,7 @@ from rennet_tui.review.rounds import Restoration
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import counted, first_few, one_line
 from rennet_tui.review.threads import raised_findings, thread_text
-from rennet_tui.review.wording.document import unassessed
+from rennet_tui.review.wording.document import why_unassessed
 from rennet_tui.review.wording.elements import element_details, element_tags
 from rennet_tui.review.wording.markdown import places, set_aside
 from rennet_tui.review.wording.rounds import (
@@ -125,7 +125,7 @@ def _board(generation: Generation, lens: Lens, reading: Reading) -> Iterator[str
     status = f"{board.status.replace('_', ' ')}: {one_line(board.reason)}"
     if board.status == "ready":
         empty = "" if board.elements else "none found"
-        status = board.reason or unassessed(generation, lens) or empty
+        status = board.reason or why_unassessed(generation, lens) or empty
     yield f"{lens.title()}  ({status})" if status else lens.title()
     for element in shown_order(lens, board):
         aside = set_aside(element, reading.dismissed)

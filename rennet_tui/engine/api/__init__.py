@@ -42,26 +42,29 @@ if TYPE_CHECKING:
         dismiss_finding,
         mark_viewed,
         restore_finding,
-        save_draft,
+        save_editor_text,
     )
     from rennet_tui.engine.api.rounds import RoundPreview, continue_round, preview_round
     from rennet_tui.engine.api.runs import check_opinion_model, draft_review, review_difference
     from rennet_tui.engine.background import Background, run_in_thread
     from rennet_tui.engine.checks import add_log, run_check
     from rennet_tui.engine.crashes import record_crash
-    from rennet_tui.engine.doctor import examine, installed_models
+    from rennet_tui.engine.doctor import check_setup, installed_models
     from rennet_tui.engine.drafts.opinions import second_opinion
     from rennet_tui.engine.drafts.planning import plan
-    from rennet_tui.engine.pulls.posting import Posted, keep_edits, post
-    from rennet_tui.engine.pulls.posting import prepare as prepare_post
-    from rennet_tui.engine.pulls.posting import writes as post_requests
-    from rennet_tui.engine.pulls.proposing import Proposal, open_pull
-    from rennet_tui.engine.pulls.proposing import propose as propose_pull
-    from rennet_tui.engine.pulls.sync import read_news
-    from rennet_tui.engine.questions import answer as ask_question
-    from rennet_tui.engine.resuming import attend, resume
+    from rennet_tui.engine.pulls.posting import (
+        Posted,
+        keep_edits,
+        post,
+        post_requests,
+        prepare_post,
+    )
+    from rennet_tui.engine.pulls.proposing import Proposal, open_pull, propose_pull
+    from rennet_tui.engine.pulls.sync import sync_pull
+    from rennet_tui.engine.questions import ask_question
+    from rennet_tui.engine.resuming import resume, resume_automatically
     from rennet_tui.engine.rounds.orders import work_order
-    from rennet_tui.engine.rounds.receipts import result_of as round_result
+    from rennet_tui.engine.rounds.receipts import round_result
     from rennet_tui.engine.rounds.running import declare_done, run_round
     from rennet_tui.engine.rounds.undoing import redo_round, undo_round
     from rennet_tui.engine.runs import stop
@@ -73,9 +76,9 @@ if TYPE_CHECKING:
         setting_place,
     )
     from rennet_tui.engine.stored import open_stored, stored_reviews, stored_turns
-    from rennet_tui.engine.targets.browsing import Commit, candidates, commit_of, loader_beside
+    from rennet_tui.engine.targets.browsing import Commit, commit_of, loader_beside, target_choices
     from rennet_tui.engine.targets.loader import ReviewLoader
-    from rennet_tui.engine.targets.pull import open_pulls as list_pulls
+    from rennet_tui.engine.targets.pull import list_pulls
     from rennet_tui.engine.targets.recapture import has_moved
     from rennet_tui.forge.protocol import Write
 else:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from rennet_tui.engine.locks import claim
+from rennet_tui.engine.locks import lock_review
 from rennet_tui.engine.rounds.leftovers import clear_leftovers
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import data_folder
@@ -36,12 +36,12 @@ def delete_reviews(review_ids: list[str], settings: Settings) -> list[Path]:
     """
     store, kept = Store(data_folder()), []
     for review_id in review_ids:
-        with claim(Session(review_id, store, settings)):
+        with lock_review(Session(review_id, store, settings)):
             pass
     try:
         # One at a time: a lock is an open file, and there may be too many to hold them all.
         for review_id in review_ids:
-            with claim(session := Session(review_id, store, settings)):
+            with lock_review(session := Session(review_id, store, settings)):
                 kept += clear_leftovers(session)
                 store.delete([review_id])
     except OSError as error:

@@ -3,7 +3,7 @@
 import asyncio
 
 from rennet_tui.engine.pulls.diagnosis import diagnose
-from rennet_tui.engine.pulls.sync import read_news
+from rennet_tui.engine.pulls.sync import sync_pull
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.targets.pull import NO_PULL
 from rennet_tui.review.errors import RennetError
@@ -20,7 +20,7 @@ async def read_pull(session: Session) -> Pull:
     """Reads the pull request's head, threads and checks again. It calls no model."""
     if session.review.pull is None:
         raise RennetError(NO_PULL)
-    await read_news(session, look_for_push=True)
+    await sync_pull(session, look_for_push=True)
     return session.review.pull
 
 
@@ -42,7 +42,7 @@ async def watch_pull(session: Session) -> None:
             pause = RUNNING_POLL_SECONDS if running else IDLE_POLL_SECONDS
             failed = {check.id for check in pull.undiagnosed}
             if read_head != pull.head or clock() - read_at > pause:
-                await read_news(session, look_for_push=read_head == pull.head)
+                await sync_pull(session, look_for_push=read_head == pull.head)
                 read_head, read_at = pull.head, clock()
             elif failed - diagnosed and review.phase == "reading" and review.latest.settled:
                 diagnosed |= failed

@@ -33,7 +33,7 @@ def mark_viewed(session: Session, hunk_ids: Iterable[str], viewed: bool = True) 
     session.emit(HunksViewed(hunks=tuple(hunk_ids), viewed=viewed))
 
 
-def save_draft(session: Session, draft: Draft | None) -> None:
+def save_editor_text(session: Session, draft: Draft | None) -> None:
     """Stores half-typed text, in place of any before. None or a blank text discards it."""
     session.emit(DraftSaved(draft=draft if draft and draft.text.strip() else None))
 

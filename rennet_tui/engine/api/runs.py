@@ -5,7 +5,7 @@ import asyncio
 from rennet_tui.engine.api.council import parse_model
 from rennet_tui.engine.drafts.opinions import second_opinion
 from rennet_tui.engine.pulls.diagnosis import diagnose
-from rennet_tui.engine.pulls.sync import read_news
+from rennet_tui.engine.pulls.sync import sync_pull
 from rennet_tui.engine.resuming import resume
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import check_spending
@@ -23,7 +23,7 @@ async def draft_review(
     where the empty text means the council's.
     """
     if session.review.pull:
-        await asyncio.gather(resume(session, wait=wait), read_news(session))
+        await asyncio.gather(resume(session, wait=wait), sync_pull(session))
         if session.review.phase == "reading":
             await diagnose(session)  # now, while the drafts' prefix is still cached
     else:

@@ -13,14 +13,14 @@ async def prompt_context_of(session: Session, *, scout: bool = False) -> PromptC
     """With `scout`, long guidance that no stored answer covers is first cut down by one turn."""
     tree = session.tree()
     if session.prompt_context is None or session.prompt_context.change is not tree.change:
-        sources, conventions = await asyncio.to_thread(scouted, session, tree)
+        sources, conventions = await asyncio.to_thread(stored_conventions, session, tree)
         if conventions is None and scout:
             conventions = await _scout(session, sources)
         session.prompt_context = PromptContext(tree, session.settings, conventions or sources.text)
     return session.prompt_context
 
 
-def scouted(session: Session, tree: Tree) -> tuple[Sources, str | None]:
+def stored_conventions(session: Session, tree: Tree) -> tuple[Sources, str | None]:
     """The base's guidance, and the conventions in it. None where they still take a turn."""
     sources = find_sources(tree)
     if not sources.need_a_turn:

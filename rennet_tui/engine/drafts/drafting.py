@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from rennet_tui.engine.drafts.context import prompt_context_of
-from rennet_tui.engine.drafts.planning import forecast, rooms_of
+from rennet_tui.engine.drafts.planning import forecast, packet_limits
 from rennet_tui.engine.drafts.schedule import DRAFTERS, Schedule, Shard
 from rennet_tui.engine.drafts.verifying import unverified, verify
 from rennet_tui.engine.lapsing import lookups_on
@@ -16,7 +16,7 @@ from rennet_tui.review.boards.basis import Basis, Lookup
 from rennet_tui.review.boards.elements import LENSES, Board, Element, Lens
 from rennet_tui.review.boards.merging import Merge
 from rennet_tui.review.boards.numbering import Numbering
-from rennet_tui.review.boards.status import settled, without_a_model
+from rennet_tui.review.boards.status import final_status, status_without_model
 from rennet_tui.review.runs import RunAdvanced
 from rennet_tui.seats.draft import draft_board
 from rennet_tui.seats.packet.text import Packet
@@ -28,17 +28,17 @@ from rennet_tui.seats.tasks import Task, noise_task
 NOISE_BYTES = 262_144
 
 
-async def draft(session: Session, run: int) -> None:
+async def draft_boards(session: Session, run: int) -> None:
     """Raises the failure that the user should deal with first, once every other seat has ended."""
     session.emit(RunAdvanced(run=run, work="drafting"))
-    await together([asyncio.to_thread(session.keep_files, session.tree()), _draft(session, run)])
+    await gather_all([asyncio.to_thread(session.keep_files, session.tree()), _draft(session, run)])
 
 
 async def _draft(session: Session, run: int) -> None:
     while due := [lens for lens in LENSES if session.review.latest.boards[lens].due]:
         generation = session.review.latest
         seated = [lens for lens in due if session.settings.has_model(lens)]
-        unseated = (without_a_model(generation, lens) for lens in due if lens not in seated)
+        unseated = (status_without_model(generation, lens) for lens in due if lens not in seated)
         session.emit(*(event.replace(no_model=True) for event in unseated))
         if not seated:
             return
@@ -48,7 +48,7 @@ async def _draft(session: Session, run: int) -> None:
             return
 
 
-async def together(jobs: Iterable[Coroutine[Any, Any, object]]) -> None:
+async def gather_all(jobs: Iterable[Coroutine[Any, Any, object]]) -> None:
     """Waits for them all, also when cancelled, and then raises the first failure."""
     for outcome in await asyncio.gather(*jobs, return_exceptions=True):
         if isinstance(outcome, BaseException):
@@ -74,10 +74,10 @@ class _Drafting:
     async def run(self) -> None:
         session = self._session
         try:
-            rooms = await rooms_of(session.seats, self._unsettled, self._errors)
+            rooms = await packet_limits(session.seats, self._unsettled, self._errors)
             if not rooms:
                 latest = session.review.latest
-                session.emit(*(without_a_model(latest, lens) for lens in self._unsettled))
+                session.emit(*(status_without_model(latest, lens) for lens in self._unsettled))
                 self._unsettled.clear()
             else:
                 await self._draft_all(rooms)
@@ -101,7 +101,7 @@ class _Drafting:
         )
         session.emit(RunAdvanced(run=self._run, work="drafting", estimate=estimate))
         self._shards_left.update(lens for shard in shards for lens in shard.stale)
-        await together(self._draft_shard(shard) for shard in shards)
+        await gather_all(self._draft_shard(shard) for shard in shards)
         if "flagged" in self._unsettled and "flagged" in rooms:
             with self._failing("flagged"):
                 await self._verify(unverified(session.review))
@@ -127,14 +127,14 @@ class _Drafting:
 
         async with self._gate:
             packet = await asyncio.to_thread(self._schedule.packet, shard)
-            await together(sit(lens) for lens in shard.stale)
+            await gather_all(sit(lens) for lens in shard.stale)
             if not too_long:
                 await self._sweep_noise(shard.hunks)
         if too_long:
             halves = self._schedule.halves(shard, [lens for lens in DRAFTERS if lens in too_long])
             self._shards_left.subtract(too_long)
             self._shards_left.update(lens for half in halves for lens in half.stale)
-            await together(self._draft_shard(half) for half in halves)
+            await gather_all(self._draft_shard(half) for half in halves)
 
     async def _sit(self, packet: Packet, task: Task, covers: Sequence[str]) -> Merge:
         session, lens = self._session, task.lens
@@ -219,7 +219,7 @@ class _Drafting:
     def _settle(self, lens: Lens) -> None:
         self._unsettled.remove(lens)
         error = self._errors.get(lens)
-        event = settled(
+        event = final_status(
             self._session.review.latest,
             lens,
             left_out=(*self._earlier[lens], *self._left_out[lens]),

@@ -90,7 +90,7 @@ async def _matched(
 
     def pair(finding: Element, twin: Element, reason: str = "") -> None:
         del unpaired[twin.id]
-        ruling = finding.ruling if finding.is_folded else None
+        ruling = finding.ruling if finding.is_ruled_out else None
         matches[finding.id] = Match(
             agreement="conflict" if ruling else "both",
             first=finding.id,
@@ -98,11 +98,11 @@ async def _matched(
             reason=f"the first was {ruling.outcome}: {ruling.reason}" if ruling else reason,
         )
 
-    for finding in sorted(first, key=lambda finding: finding.is_folded):
+    for finding in sorted(first, key=lambda finding: finding.is_ruled_out):
         if copy := next((other for other in unpaired.values() if other.is_copy_of(finding)), None):
             pair(finding, copy)
     rest = (f for f in first if f.id not in matches and not f.duplicate_of)
-    alone = {f.id: f for f in rest if unpaired or not f.is_folded}
+    alone = {f.id: f for f in rest if unpaired or not f.is_ruled_out}
     if alone:
         packet = await prompt_context.small_packet(
             seat, {h for f in alone.values() for h in f.hunks}
@@ -119,9 +119,9 @@ async def _matched(
             twin = next((unpaired[ref] for ref in item.refs if ref in unpaired), None)
             if item.kind == "duplicate" and twin:
                 pair(alone[item.id], twin, item.title)
-            elif item.kind == "refuted" and not alone[item.id].is_folded:
+            elif item.kind == "refuted" and not alone[item.id].is_ruled_out:
                 matches[item.id] = Match(agreement="conflict", first=item.id, reason=item.title)
-    unmatched = [key for key, f in alone.items() if key not in matches and not f.is_folded]
+    unmatched = [key for key, f in alone.items() if key not in matches and not f.is_ruled_out]
     return [
         *matches.values(),
         *(Match(agreement="first only", first=key) for key in unmatched),

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 
-from rennet_tui.engine.drafts.context import scouted
+from rennet_tui.engine.drafts.context import stored_conventions
 from rennet_tui.engine.drafts.schedule import Schedule, Shard
-from rennet_tui.engine.generations import holds, next_generation
+from rennet_tui.engine.generations import is_up_to_date, next_generation
 from rennet_tui.engine.targets.loader import ReviewLoader
 from rennet_tui.review.boards.elements import LENSES, Lens
 from rennet_tui.review.plans import LeftOut, Plan, PlannedSeat
@@ -32,7 +32,7 @@ Call = tuple[Job, int, int, Request]
 """A job, its shard's number, how many hunks that holds, and the request."""
 
 
-async def rooms_of(
+async def packet_limits(
     seats: Seats, lenses: Sequence[Lens], errors: dict[Lens, SeatError]
 ) -> dict[Lens, int]:
     """The bytes of diff that fit one packet. A lens that has no seat goes in `errors` instead."""
@@ -48,7 +48,7 @@ async def rooms_of(
 async def plan(opening: ReviewLoader) -> Plan:
     session, captured = opening.locate()
     review, settings, change = session.review, session.settings, captured.change
-    if opening.fresh or not holds(session, captured):
+    if opening.fresh or not is_up_to_date(session, captured):
         review = fold(review, next_generation(session, captured, opening.fresh))
     boards = review.latest.boards
     due = [n for n in LENSES if boards[n].due and settings.has_model(n)]
@@ -56,11 +56,11 @@ async def plan(opening: ReviewLoader) -> Plan:
         due, packet_byte_limit(settings.window) if settings.window else MOST_BYTES
     )
     try:
-        rooms |= await rooms_of(session.seats, due, {})
+        rooms |= await packet_limits(session.seats, due, {})
         warnings = await _warnings(session.seats, due)
     finally:
         await session.seats.close()
-    sources, conventions = scouted(session, captured.tree)
+    sources, conventions = stored_conventions(session, captured.tree)
     prompt_context = PromptContext(captured.tree, settings, conventions or sources.text)
     schedule = Schedule(prompt_context, review.generations, rooms)
     shards = schedule.shards()

@@ -35,7 +35,7 @@ class Shard:
         return (*self.hunks, *(hunk for row in named for hunk in row.hunks))
 
 
-class Rank(Mapping[str, int]):
+class ReadingRank(Mapping[str, int]):
     """Each hunk's place in the computed reading order, which is worked out on first use."""
 
     def __init__(self, change: Change) -> None:
@@ -70,7 +70,7 @@ class Schedule:
         told = [one.change for one in generations[:-1] if not one.boards["flagged"].owed]
         self._before = told[-1] if told else None
         self._rooms = rooms
-        self.rank = Rank(prompt_context.change)
+        self.rank = ReadingRank(prompt_context.change)
 
     def shards(self) -> list[Shard]:
         """Lenses that lack the same hunks share their shards, and so their cached prefixes."""

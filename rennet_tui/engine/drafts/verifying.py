@@ -81,7 +81,7 @@ def _ruled(review: Review, rulings: Sequence[Item], basis: Basis) -> ElementsAcc
         elif item.kind == "duplicate":
             # It folds only into a finding that stands, so two cannot fold into each other.
             others = (now[ref] for ref in item.refs if ref in now and ref != item.id)
-            kept = next((other for other in others if not other.is_folded), None)
+            kept = next((other for other in others if not other.is_ruled_out), None)
             if kept is None or (kept.id in dismissed and finding.is_graver_than(kept)):
                 continue
             ruling = Ruling(outcome="duplicate", reason=f"the same fault as {kept.id}", basis=basis)

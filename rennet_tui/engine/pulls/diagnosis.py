@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from rennet_tui.engine.background import run_in_thread
-from rennet_tui.engine.jobs import consult
-from rennet_tui.engine.locks import BusyError, claim_for
+from rennet_tui.engine.jobs import consult_model
+from rennet_tui.engine.locks import BusyError, lock_task
 from rennet_tui.engine.pulls.sync import recorded
 from rennet_tui.engine.runs import stoppable
 from rennet_tui.engine.session import Session
@@ -32,7 +32,7 @@ async def diagnose(session: Session) -> None:
     """Each failed check is paid for once. A failure is recorded on the pull request, not raised."""
     pull = session.review.pull
     if pull and pull.undiagnosed and session.settings.has_model("checks"):
-        with suppress(BusyError), claim_for(session, "diagnosing"), stoppable(session):
+        with suppress(BusyError), lock_task(session, "diagnosing"), stoppable(session):
             await recorded(session, "diagnosis", _diagnose(session))
 
 
@@ -59,7 +59,7 @@ async def _diagnose(session: Session) -> None:
             for number, (end, checks) in enumerate(alike.items(), 1)
         )
         task = prompt("failed-checks", logs=logs)
-        answers = await consult(session, "checks", task, hunks=_suspects(change, logs))
+        answers = await consult_model(session, "checks", task, hunks=_suspects(change, logs))
         by_id = {answer.id: answer for answer in answers}
         session.keep_cited(cite for answer in answers for cite in answer.citations)
         for number, checks in enumerate(alike.values(), 1):

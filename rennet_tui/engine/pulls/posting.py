@@ -5,7 +5,7 @@ from time import sleep
 from typing import NamedTuple
 
 from rennet_tui.changes.git.repository import Repository
-from rennet_tui.engine.locks import claim_for
+from rennet_tui.engine.locks import lock_task
 from rennet_tui.engine.pulls.sync import read_head, read_threads
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.targets.checkout import checkout_of
@@ -61,7 +61,7 @@ class Posted(NamedTuple):
         return f"Already posted: {self.url}" if self.already else "Nothing is staged to post."
 
 
-def prepare(
+def prepare_post(
     session: Session, stance: Stance = "comment", *, findings: bool = False, inline: bool = True
 ) -> PendingReview:
     """What a post would hold now. It reads the forge, and writes nothing to it."""
@@ -114,7 +114,7 @@ def keep_edits(session: Session, outgoing: PendingReview) -> None:
     )
 
 
-def writes(session: Session, outgoing: PendingReview) -> list[Write]:
+def post_requests(session: Session, outgoing: PendingReview) -> list[Write]:
     """The requests that `post` sends, in order."""
     forge, pull = forge_for(checkout_of(session).root, outgoing.pull), outgoing.pull
     if outgoing.stance != "comment" and outgoing.viewer == pull.author:
@@ -130,10 +130,10 @@ def writes(session: Session, outgoing: PendingReview) -> list[Write]:
 def post(session: Session, outgoing: PendingReview) -> Posted:
     """Sends what was previewed. What the forge already has is not sent again."""
     forge = forge_for(checkout_of(session).root, outgoing.pull)
-    requests, replies = writes(session, outgoing), outgoing.said("reply")
+    requests, replies = post_requests(session, outgoing), outgoing.said("reply")
     url = outgoing.pull.landed[-1].url if outgoing.is_repeat else None
     already, parts = outgoing.is_repeat, _parts(forge, outgoing)
-    with claim_for(session, "posting", PATIENCE_SECONDS):
+    with lock_task(session, "posting", PATIENCE_SECONDS):
         if outgoing.is_repeat:  # its summary is on the forge, and must not join the next post
             keep_edits(session, outgoing.replace(remarks=(outgoing.remarks[0].replace(text=""),)))
         posted = 0

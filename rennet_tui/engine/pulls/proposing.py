@@ -35,7 +35,7 @@ class Proposal(NamedTuple):
         return self.forge.pull_write(self.description, self.head, self.base, self.draft)
 
 
-def propose(session: Session, *, base: str | None = None, draft: bool = False) -> Proposal:
+def propose_pull(session: Session, *, base: str | None = None, draft: bool = False) -> Proposal:
     """Pushes nothing and writes nothing to the forge. The review moves on to the branch's tip."""
     review, branch = session.review, session.review.branch
     if review.target.kind != "branch" or not branch or branch != checkout_of(session).branch:

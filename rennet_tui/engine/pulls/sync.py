@@ -20,7 +20,7 @@ from rennet_tui.review.pulls import (
 from rennet_tui.review.threads import anchored
 
 
-async def read_news(session: Session, look_for_push: bool = False) -> None:
+async def sync_pull(session: Session, look_for_push: bool = False) -> None:
     """Threads and checks, each as it arrives. A failure is recorded, and what was read stays."""
     if (pull := session.review.pull) is None:
         return

@@ -21,10 +21,10 @@ from rennet_tui.changes.git.private_paths import list_file
 from rennet_tui.changes.git.repository import GitError, Repository
 from rennet_tui.engine.rounds.receipts import (
     checkpoint_of,
-    copies_of,
+    copies_folder,
     earlier_contents,
-    keep_private,
-    result_of,
+    record_ignored_edits,
+    round_result,
 )
 from rennet_tui.engine.session import Session
 from rennet_tui.review.rounds import Round
@@ -71,10 +71,10 @@ def _lost_files(
         return
     before, disk = checkpoint_of(session, one), Disk(repository)
     if one.receipt:
-        edits = result_of(session, one).edits
+        edits = round_result(session, one).edits
     else:
-        edits = edits_since(repository, before, copies_of(session, one.number))
-        keep_private(session, one, edits)
+        edits = edits_since(repository, before, copies_folder(session, one.number))
+        record_ignored_edits(session, one, edits)
     now = {edit.path: found for edit in edits if (found := disk.read(edit.path))}
     elsewhere = {state.blob for state, _ in now.values()}
     for each in repositories(repository, before.submodules).values():

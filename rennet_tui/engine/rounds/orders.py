@@ -7,7 +7,7 @@ from rennet_tui.changes.capture import capture
 from rennet_tui.changes.tree.reader import Tree, TreeError
 from rennet_tui.engine.generations import moved_asks
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.targets.checkout import reviewed_checkout, working_tree
+from rennet_tui.engine.targets.checkout import reviewed_checkout, target_after_edits
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.asks import Ask
 from rennet_tui.review.boards.generations import Generation
@@ -36,7 +36,7 @@ def work_order(session: Session) -> WorkOrder:
     if not asks:
         raise RennetError("No ask is open. Write one first: `rennet ask add PATH:LINE TEXT`.")
     repository = reviewed_checkout(session)
-    target = working_tree(session, repository) or review.target
+    target = target_after_edits(session, repository) or review.target
     now = capture(target, repository, exclude=session.settings.exclude)
     places = moved_asks(session.review, now)
     asks.sort(key=_reading_order(review.latest))

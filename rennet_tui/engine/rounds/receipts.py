@@ -28,7 +28,7 @@ from rennet_tui.changes.git.repository import Repository, decoded
 from rennet_tui.changes.secrets import credentials
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.targets.checkout import checkout_of
-from rennet_tui.engine.workers.worker_lock import PULSE_SECONDS
+from rennet_tui.engine.workers.worker_lock import HEARTBEAT_SECONDS
 from rennet_tui.review.change import Change
 from rennet_tui.review.errors import IncompleteError
 from rennet_tui.review.rounds import IgnoredEdit, IgnoredFate, Outcome, Receipt, Round, WorkerEnded
@@ -41,7 +41,7 @@ SCANNED_BYTES = 8 << 20
 """A larger file would take seconds to scan, and is kept as if it held a credential."""
 
 
-class Result(NamedTuple):
+class RoundResult(NamedTuple):
     edits: list[Edit]
     change: Change
     """The edits as a diff, masked."""
@@ -51,21 +51,21 @@ class Result(NamedTuple):
     """The new path of each ignored file that was moved, by its old one."""
 
 
-def copies_of(session: Session, number: int) -> Path:
+def copies_folder(session: Session, number: int) -> Path:
     """Holds uncommitted content while the round is open, and afterwards what the store may not."""
     return own_folder(checkout_of(session)) / f"{session.review.id}-{number}"
 
 
-def pulse_of(session: Session, number: int) -> Path:
+def heartbeat_file(session: Session, number: int) -> Path:
     """A file whose time is when Rennet last saw the worker at work."""
-    return copies_of(session, number) / "pulse"
+    return copies_folder(session, number) / "pulse"
 
 
 def keep_checkpoint(session: Session, number: int) -> str:
     """Takes the checkpoint before this round, and gives its key."""
     repository, copies, spare = (
         checkout_of(session),
-        copies_of(session, number),
+        copies_folder(session, number),
         session.store.folder,
     )
     try:
@@ -85,26 +85,26 @@ def checkpoint_of(session: Session, one: Round) -> Checkpoint:
     return Checkpoint.unpacked(_kept(session, one.checkpoint))
 
 
-def result_of(session: Session, one: Round) -> Result:
+def round_result(session: Session, one: Round) -> RoundResult:
     edits, change, *rest = json.loads(_kept(session, one.result))
-    return Result(
+    return RoundResult(
         [Edit(path, *(side and FileState(*side) for side in sides)) for path, *sides in edits],
         Change.model_validate(change),
         *rest,
     )
 
 
-def end_work(session: Session, outcome: Outcome | None = None, detail: str = "") -> Receipt:
+def record_receipt(session: Session, outcome: Outcome | None = None, detail: str = "") -> Receipt:
     """Takes the checkpoint after the open round's worker. With no `outcome`, its edits decide."""
     one, repository = session.review.rounds[-1], checkout_of(session)
-    before, copies = checkpoint_of(session, one), copies_of(session, one.number)
+    before, copies = checkpoint_of(session, one), copies_folder(session, one.number)
     ended, unwatched = time.time(), []
     edits = edits_since(repository, before, copies)
     if outcome == "interrupted":
-        pulse = pulse_of(session, one.number)
+        pulse = heartbeat_file(session, one.number)
         ended = pulse.stat().st_mtime if pulse.exists() else one.at
-        unwatched = list(_written_after(repository, edits, ended + 2 * PULSE_SECONDS))
-    ignored = keep_private(session, one, edits)
+        unwatched = list(_written_after(repository, edits, ended + 2 * HEARTBEAT_SECONDS))
+    ignored = record_ignored_edits(session, one, edits)
     old = earlier_contents(session, one, edits)
     change = change_of(repository, edits, old)
     private = _keep_contents(session, edits, old, copies)
@@ -125,9 +125,9 @@ def end_work(session: Session, outcome: Outcome | None = None, detail: str = "")
     return receipt
 
 
-def keep_private(session: Session, one: Round, edits: Sequence[Edit]) -> IgnoredEdits:
+def record_ignored_edits(session: Session, one: Round, edits: Sequence[Edit]) -> IgnoredEdits:
     """Finds what the worker did to ignored files. Those that it exposed stay private for good."""
-    repository, copies = checkout_of(session), copies_of(session, one.number)
+    repository, copies = checkout_of(session), copies_folder(session, one.number)
     before = checkpoint_of(session, one)
     if (copies / "ignored").exists():
         then = IgnoredFiles.load(copies / "ignored")
@@ -142,7 +142,7 @@ def keep_private(session: Session, one: Round, edits: Sequence[Edit]) -> Ignored
 def earlier_contents(session: Session, one: Round, edits: Sequence[Edit]) -> dict[str, bytes]:
     """The edited files as they were, by id. What is nowhere to be found is missing."""
     wanted = {edit.before.blob for edit in edits if edit.before and edit.before.is_known}
-    copies, found = copies_of(session, one.number), {}
+    copies, found = copies_folder(session, one.number), {}
     for blob in wanted:
         if (copies / blob).exists():
             found[blob] = (copies / blob).read_bytes()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from rennet_tui.engine.jobs import consult
+from rennet_tui.engine.jobs import consult_model
 from rennet_tui.engine.session import Session
 from rennet_tui.review.anchors import Anchor, hunk_anchor
 from rennet_tui.review.asks import Ask
@@ -22,7 +22,9 @@ WINDOW_SHARE = 2
 """Bytes of manifest per token of the window: about half of it."""
 
 
-async def report(session: Session, asks: Sequence[Ask], edits: Change) -> tuple[ReportRow, ...]:
+async def judge_round(
+    session: Session, asks: Sequence[Ask], edits: Change
+) -> tuple[ReportRow, ...]:
     """Takes one turn at most. Only a usage limit is raised: other faults leave asks unjudged."""
     if not edits.files:
         return all_untouched(asks)
@@ -33,7 +35,7 @@ async def report(session: Session, asks: Sequence[Ask], edits: Change) -> tuple[
     try:
         window = await session.seats.seat("report").window()
         manifest = Manifest(asks, edits, min(MANIFEST_BYTES, window * WINDOW_SHARE))
-        return manifest.rows(await consult(session, "report", manifest.task))
+        return manifest.rows(await consult_model(session, "report", manifest.task))
     except LimitError:
         raise
     except SeatError as error:

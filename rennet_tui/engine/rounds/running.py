@@ -4,30 +4,30 @@ import asyncio
 import time
 
 from rennet_tui.engine.background import uninterrupted
-from rennet_tui.engine.drafts.drafting import draft
+from rennet_tui.engine.drafts.drafting import draft_boards
 from rennet_tui.engine.generations import start_generation
 from rennet_tui.engine.rounds.orders import WorkOrder, work_order
 from rennet_tui.engine.rounds.receipts import (
     checkpoint_of,
-    end_work,
+    heartbeat_file,
     keep_checkpoint,
-    pulse_of,
-    result_of,
+    record_receipt,
+    round_result,
 )
-from rennet_tui.engine.rounds.reports import all_untouched, report
-from rennet_tui.engine.runs import claimed, running
+from rennet_tui.engine.rounds.reports import all_untouched, judge_round
+from rennet_tui.engine.runs import lock_for_run, recorded_run
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.targets.checkout import (
     checkout_of,
-    is_live,
     reviewed_checkout,
     still_followed,
-    working_tree,
+    target_after_edits,
+    tracks_working_tree,
 )
 from rennet_tui.engine.targets.recapture import capture_now
 from rennet_tui.engine.workers.choice import Worker, default_worker, make_worker
 from rennet_tui.engine.workers.transcript import Transcript
-from rennet_tui.engine.workers.worker_lock import sole_worker, watched
+from rennet_tui.engine.workers.worker_lock import lock_checkout, track_worker
 from rennet_tui.review.asks import Ask, AsksMarked, AskState
 from rennet_tui.review.errors import IncompleteError, RennetError
 from rennet_tui.review.rounds import (
@@ -62,7 +62,7 @@ async def run_round(
     A manual round stays open for `declare_done`. A refusal is raised, and changes nothing. What
     goes wrong later is on the receipt or the run.
     """
-    async with claimed(session, wait=False):
+    async with lock_for_run(session, wait=False):
         if unfinished := open_round(session.review.rounds):
             raise RennetError(f"Round {unfinished.number} is still open. Finish it, or undo it.")
         if order is not None and not order.strip():
@@ -72,33 +72,33 @@ async def run_round(
             raise RennetError(f"{stale[0]} has changed since the preview. Nothing was started.")
         kind = worker or default_worker(session.settings)
         doer = await asyncio.to_thread(make_worker, session, kind)
-        with sole_worker(reviewed_checkout(session)):
-            async with running(session, "working") as run:
+        with lock_checkout(reviewed_checkout(session)):
+            async with recorded_run(session, "working") as run:
                 await _work(session, planned._replace(text=order or planned.text), kind, doer)
                 if doer:
                     await finish_round(session, run)
-                    await draft(session, run)
+                    await draft_boards(session, run)
 
 
 async def declare_done(session: Session) -> None:
     """The reviewer has made the edits of a manual round."""
-    async with claimed(session, wait=False):
+    async with lock_for_run(session, wait=False):
         one = open_round(session.review.rounds)
         if one is None or not one.awaits_reviewer:
             raise RennetError("No round waits for your edits. Start one with the manual worker.")
         _require_branch(session, one)
-        async with running(session, "reporting") as run:
-            await uninterrupted(end_work, session)
+        async with recorded_run(session, "reporting") as run:
+            await uninterrupted(record_receipt, session)
             await finish_round(session, run)
-            await draft(session, run)
+            await draft_boards(session, run)
 
 
 async def resume_round(session: Session) -> None:
     """Finishes a round that a crash, Stop or a limit left open. Refuses while one is running."""
-    async with claimed(session, wait=False), running(session, "reporting") as run:
+    async with lock_for_run(session, wait=False), recorded_run(session, "reporting") as run:
         if open_round(session.review.rounds):
             await finish_round(session, run)
-        await draft(session, run)
+        await draft_boards(session, run)
 
 
 async def finish_round(session: Session, run: int) -> None:
@@ -111,9 +111,9 @@ async def finish_round(session: Session, run: int) -> None:
     await uninterrupted(recover_receipt, session)
     session.emit(RunAdvanced(run=run, work="reporting"))
     one = session.review.rounds[-1]
-    edits = result_of(session, one).change
+    edits = round_result(session, one).change
     await uninterrupted(_next_generation, session, one, bool(edits.files))
-    _close(session, await report(session, one.staged, edits))
+    _close(session, await judge_round(session, one.staged, edits))
 
 
 def recover_receipt(session: Session) -> None:
@@ -121,17 +121,17 @@ def recover_receipt(session: Session) -> None:
     one = open_round(session.review.rounds)
     if one and one.receipt is None:
         _require_branch(session, one)
-        with sole_worker(checkout_of(session)):
+        with lock_checkout(checkout_of(session)):
             if one.awaits_reviewer:
-                end_work(session)
+                record_receipt(session)
             else:
-                end_work(session, "interrupted", "Rennet was closed while it worked")
+                record_receipt(session, "interrupted", "Rennet was closed while it worked")
 
 
 def _start(session: Session, order: WorkOrder, worker: WorkerKind) -> None:
     """The review becomes this branch's latest, even if it was made from another."""
     review, repository = session.review, checkout_of(session)
-    followed, after_edits = still_followed(session), working_tree(session, repository)
+    followed, after_edits = still_followed(session), target_after_edits(session, repository)
     checkpoint = keep_checkpoint(session, len(review.rounds) + 1)
     session.emit(
         ReviewOpened(root=review.root, branch=repository.branch, target=review.target),
@@ -158,7 +158,10 @@ async def _work(
         if worker is None:
             return
         one, repository = session.review.rounds[-1], checkout_of(session)
-        with watched(repository, pulse_of(session, one.number)), Transcript(session) as transcript:
+        with (
+            track_worker(repository, heartbeat_file(session, one.number)),
+            Transcript(session) as transcript,
+        ):
             await worker.work(one.order, repository.root, transcript.add)
     except asyncio.CancelledError:
         if open_round(session.review.rounds):
@@ -167,15 +170,15 @@ async def _work(
     except (RennetError, OSError) as error:
         if not open_round(session.review.rounds):
             raise
-        await uninterrupted(end_work, session, "failed", str(error))
+        await uninterrupted(record_receipt, session, "failed", str(error))
         if isinstance(error, LimitError):
             raise
     else:
-        await uninterrupted(end_work, session)
+        await uninterrupted(record_receipt, session)
 
 
 def _end_stopped(session: Session) -> None:
-    if not end_work(session, "stopped").paths:
+    if not record_receipt(session, "stopped").paths:
         _close(session, all_untouched(session.review.rounds[-1].staged))
 
 
@@ -197,7 +200,7 @@ def _next_generation(session: Session, one: Round, edited: bool) -> None:
     review, repository = session.review, checkout_of(session)
     if repository.branch != review.branch:
         return
-    now = capture_now(session) if is_live(review) else None
+    now = capture_now(session) if tracks_working_tree(review) else None
     has_moved = edited or repository.commit_id("HEAD") != review.latest.change.head
     if one.working_tree and has_moved and not (now and now.change.base == one.working_tree.base):
         session.emit(TargetFollowed(follows=one.working_tree))

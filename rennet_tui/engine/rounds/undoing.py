@@ -26,13 +26,13 @@ from rennet_tui.changes.git.private_paths import (
 from rennet_tui.changes.git.repository import Repository
 from rennet_tui.engine.background import uninterrupted
 from rennet_tui.engine.generations import moved_asks, start_generation
-from rennet_tui.engine.rounds.receipts import checkpoint_of, earlier_contents, result_of
+from rennet_tui.engine.rounds.receipts import checkpoint_of, earlier_contents, round_result
 from rennet_tui.engine.rounds.running import recover_receipt
-from rennet_tui.engine.runs import claimed
+from rennet_tui.engine.runs import lock_for_run
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.targets.checkout import checkout_of, is_live
+from rennet_tui.engine.targets.checkout import checkout_of, tracks_working_tree
 from rennet_tui.engine.targets.recapture import capture_now
-from rennet_tui.engine.workers.worker_lock import sole_worker
+from rennet_tui.engine.workers.worker_lock import lock_checkout
 from rennet_tui.review.asks import Ask, AsksMarked
 from rennet_tui.review.boards.generations import Generation, GenerationStarted
 from rennet_tui.review.errors import IncompleteError, RennetError
@@ -56,13 +56,13 @@ async def undo_round(session: Session, force: bool = False) -> Restoration:
 
     `force` sets later edits aside too, and passes over what cannot be restored.
     """
-    async with claimed(session, wait=False):
+    async with lock_for_run(session, wait=False):
         return await uninterrupted(_undo, session, force)
 
 
 async def redo_round(session: Session, force: bool = False) -> Restoration:
     """Brings back what the last undo set aside. `force` is as for undo."""
-    async with claimed(session, wait=False):
+    async with lock_for_run(session, wait=False):
         return await uninterrupted(_redo, session, force)
 
 
@@ -73,7 +73,7 @@ def _undo(session: Session, force: bool) -> Restoration:
     if (one := standing_round(review.rounds)) is None or one.receipt is None:
         raise RennetError("There is no round to undo.")
     refusal = f"Round {one.number} was not undone:"
-    before, result = _checkpoint_here(session, one, refusal), result_of(session, one)
+    before, result = _checkpoint_here(session, one, refusal), round_result(session, one)
     undo = Undo(
         number=max((each.undo.number for each in review.rounds if each.undo), default=0) + 1,
         generation=review.latest.number,
@@ -81,7 +81,7 @@ def _undo(session: Session, force: bool) -> Restoration:
         followed=review.follows,
     )
     folder = _folder(session, one, "undo", undo)
-    with sole_worker(repository):
+    with lock_checkout(repository):
         old = earlier_contents(session, one, result.edits)
         plan = plan_undo(repository, before.head, result.edits, old, result.moved, folder)
         if not force:
@@ -102,7 +102,7 @@ def _redo(session: Session, force: bool) -> Restoration:
     refusal = f"Round {one.number} was not redone:"
     before = _checkpoint_here(session, one, refusal)
     undone, folder = (_folder(session, one, action, one.undo) for action in ("undo", "redo"))
-    with sole_worker(repository):
+    with lock_checkout(repository):
         plan = plan_redo(repository, undone, folder)
         if not force:
             _refuse_surprises(plan, refusal, "--redo")
@@ -198,7 +198,7 @@ def _return_to(session: Session, number: int, asks: Sequence[Ask]) -> None:
         return
     review, earlier = session.review, session.review.generations[number - 1]
     then = Capture(earlier.change, session.tree(earlier), key="")
-    now = capture_now(session) if is_live(review) else then
+    now = capture_now(session) if tracks_working_tree(review) else then
 
     def redrafted(generation: Generation) -> int:
         return len(generation.change.by_hunk.keys() ^ now.change.by_hunk.keys())

@@ -17,7 +17,7 @@ RANGE_COMMITS = 10_000
 COMMIT_DIGITS = 7
 
 
-class Candidate(NamedTuple):
+class TargetChoice(NamedTuple):
     kind: str
     name: str
     subject: str
@@ -35,22 +35,22 @@ class Commit(NamedTuple):
     tree: Tree
 
 
-def candidates(session: Session) -> list[Candidate]:
+def target_choices(session: Session) -> list[TargetChoice]:
     """Each branch is taken against its merge base with the default branch."""
     if (repository := session.repository) is None:
         return []
     found = [
-        Candidate("checkout", repository.branch or "HEAD", "with uncommitted work", Target()),
-        Candidate("checkout", "staged", "the index against HEAD", Target(kind="staged")),
+        TargetChoice("checkout", repository.branch or "HEAD", "with uncommitted work", Target()),
+        TargetChoice("checkout", "staged", "the index against HEAD", Target(kind="staged")),
     ]
     default = next((each.name for each in Branches(repository).defaults()), "")
     for branch in refs.branches(repository):
         if default and branch.name != default:
             target = Target(kind="range", spec=f"{default}...{branch.name}")
-            found.append(Candidate("branch", branch.name, branch.subject, target))
+            found.append(TargetChoice("branch", branch.name, branch.subject, target))
     for commit in refs.commits(repository, limit=RECENT_COMMITS):
         target = Target(kind="commit", spec=commit.name)
-        found.append(Candidate("commit", commit.name[:COMMIT_DIGITS], commit.subject, target))
+        found.append(TargetChoice("commit", commit.name[:COMMIT_DIGITS], commit.subject, target))
     return found
 
 

@@ -22,7 +22,7 @@ def checkout_of(session: Session) -> Repository:
     return session.repository
 
 
-def is_live(review: Review) -> bool:
+def tracks_working_tree(review: Review) -> bool:
     """Its head is the working tree."""
     return review.follows is not None or review.target.kind in ("branch", "worktree")
 
@@ -31,9 +31,13 @@ def reviewed_checkout(session: Session) -> Repository:
     """Refuses unless the reviewed head is checked out, or its branch with newer commits."""
     repository, review = checkout_of(session), session.review
     change, head, branch = review.latest.change, repository.commit_id("HEAD"), repository.branch
-    if is_live(review) and branch == review.branch and (branch or _holds_head(repository, change)):
+    if (
+        tracks_working_tree(review)
+        and branch == review.branch
+        and (branch or _holds_head(repository, change))
+    ):
         return repository
-    if head == change.head and (branch == review.branch or not is_live(review)):
+    if head == change.head and (branch == review.branch or not tracks_working_tree(review)):
         return repository
     reviewed = f"{change.head_name} ({(change.head or 'no commit')[:7]})"
     here = f"{branch or 'a detached HEAD'} ({(head or 'no commit')[:7]})"
@@ -43,7 +47,7 @@ def reviewed_checkout(session: Session) -> Repository:
     )
 
 
-def working_tree(session: Session, repository: Repository) -> Target | None:
+def target_after_edits(session: Session, repository: Repository) -> Target | None:
     """The target that takes in a worker's edits, or None where the review's own always will.
 
     On a default branch it may not: the base moves as the tree turns dirty, or clean again.

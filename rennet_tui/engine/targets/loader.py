@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from rennet_tui.changes.capture import Capture, capture
 from rennet_tui.changes.git.repository import Repository
 from rennet_tui.changes.targets.endpoints import follows_head
-from rennet_tui.engine.locks import recover
+from rennet_tui.engine.locks import close_abandoned_work
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import data_folder
 from rennet_tui.engine.targets.recapture import capture_now, followed_target, is_on_own_branch
-from rennet_tui.engine.targets.review_ids import Reviews
+from rennet_tui.engine.targets.review_ids import ReviewFinder
 from rennet_tui.review.boards.elements import LENSES, Board
 from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.change import Target
@@ -82,7 +82,7 @@ class ReviewLoader:
         """The target's review as stored, which may be empty, and what it now comes to."""
         captured = self.captured()
         store = Store(data_folder())
-        reviews = Reviews(self._root, self.repository, store, self.settings)
+        reviews = ReviewFinder(self._root, self.repository, store, self.settings)
         session = Session(reviews.id_of(self.target, captured), store, self.settings)
         session.repository = self.repository
         return session, self.unless_followed(session, captured)
@@ -91,7 +91,7 @@ class ReviewLoader:
         """The stored review, on a generation of the target as it is now. No model is called."""
         session, captured = self.locate()
         branch = self.repository.branch if self.repository else ""
-        recover(session)
+        close_abandoned_work(session)
         if open_round(session.review.rounds):
             branch = session.review.branch  # the round belongs to that branch's working tree
         elif session.review.follows and branch != session.review.branch:
@@ -134,9 +134,11 @@ def recapture(session: Session) -> None:
 
 
 def _advance(session: Session, captured: Capture, fresh: bool = False) -> None:
-    from rennet_tui.engine.generations import advance  # the first frame must not wait for the rules
+    from rennet_tui.engine.generations import (
+        ensure_generation,  # the first frame must not wait for the rules
+    )
 
-    advance(session, captured, fresh)
+    ensure_generation(session, captured, fresh)
 
 
 def _is_other_work(session: Session, captured: Capture) -> bool:
@@ -147,5 +149,5 @@ def _is_other_work(session: Session, captured: Capture) -> bool:
     )
     if not is_unnamed or followed_target(session):
         return False
-    reviews = Reviews(review.root, session.repository, session.store, session.settings)
+    reviews = ReviewFinder(review.root, session.repository, session.store, session.settings)
     return reviews.id_of(review.target, captured) != review.id

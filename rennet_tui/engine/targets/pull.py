@@ -74,7 +74,7 @@ def capture_known(session: Session, followed: Target | None) -> Capture:
     )
 
 
-def open_pulls(session: Session) -> list[PullRequest]:
+def list_pulls(session: Session) -> list[PullRequest]:
     """For the picker, most recently updated first. With no remote, gh is not started."""
     repository = session.repository
     if repository is None or not remote_urls(configured(repository)):

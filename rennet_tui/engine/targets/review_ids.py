@@ -23,7 +23,7 @@ DETACHED_REVIEWS = 20
 """How many of the latest reviews made on a detached HEAD are compared with a change."""
 
 
-class Reviews:
+class ReviewFinder:
     """The stored reviews of one checkout, or of the folder where a patch was given."""
 
     def __init__(

@@ -11,7 +11,7 @@ from rennet_tui.changes.git.repository import Repository
 from rennet_tui.changes.tree.reader import Tree
 from rennet_tui.engine.command_output import CommandOutput
 from rennet_tui.engine.shell import run_shell
-from rennet_tui.engine.workers.editing import Editor
+from rennet_tui.engine.workers.editing import FileEditor
 from rennet_tui.engine.workers.transcript import LINE_CHARACTERS
 from rennet_tui.review.bounds import bound_text, last_lines
 from rennet_tui.review.change import Target
@@ -48,7 +48,7 @@ class WorkerTools:
 
     def __init__(self, repository: Repository, settings: Settings, spare: Path) -> None:
         self._repository, self._settings = repository, settings
-        self._editor = Editor(repository, spare, settings.exclude)
+        self._editor = FileEditor(repository, spare, settings.exclude)
         self._tree: Tree | None = self._capture()
         self._in_order = asyncio.Lock()
 

@@ -24,7 +24,7 @@ _UNSEEN = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 """Some file systems pass over these in a name."""
 
 
-class Editor:
+class FileEditor:
     """A refusal is a RennetError, whose words go back to the model."""
 
     def __init__(self, repository: Repository, spare: Path, exclude: Sequence[str] = ()) -> None:
@@ -36,7 +36,7 @@ class Editor:
     def edit(self, path: str, old: str, new: str) -> str:
         with self._changing(path) as place:
             text, encoding = _text_of(place, path, self._named_encoding(path))
-            edited, was = replaced(text, old, new, path), place.read_bytes()
+            edited, was = replace_once(text, old, new, path), place.read_bytes()
             if encoding is None:
                 content = edited.encode("utf-8", "surrogateescape")
             elif encoded_like(was, text, encoding) == was:
@@ -105,7 +105,7 @@ class Editor:
         return place
 
 
-def replaced(text: str, old: str, new: str, path: str = "") -> str:
+def replace_once(text: str, old: str, new: str, path: str = "") -> str:
     """Matches the text as the model saw it: masked, with no CR. Other lines keep their bytes."""
     lines, masked = text.split("\n"), credentials.mask(text, path)
     seen = [line.removesuffix("\r") for line in masked.split("\n")]

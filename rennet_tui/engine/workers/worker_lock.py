@@ -12,11 +12,11 @@ from rennet_tui.review.errors import IncompleteError
 from rennet_tui.seats.environment import worker_variables
 
 VARIABLE = "RENNET_ROUND"
-PULSE_SECONDS = 0.25
+HEARTBEAT_SECONDS = 0.25
 
 
 @contextmanager
-def sole_worker(repository: Repository) -> Iterator[None]:
+def lock_checkout(repository: Repository) -> Iterator[None]:
     """Refuses while any review's worker is at work in this checkout."""
     from filelock import FileLock, Timeout
 
@@ -42,7 +42,7 @@ def sole_worker(repository: Repository) -> Iterator[None]:
 
 
 @contextmanager
-def watched(repository: Repository, pulse: Path) -> Iterator[None]:
+def track_worker(repository: Repository, pulse: Path) -> Iterator[None]:
     """Each process that the worker starts inside inherits a token, by which an orphan is found."""
     token = secrets.token_hex(8)
     _token_file(repository).write_text(token)
@@ -63,7 +63,7 @@ def _token_file(repository: Repository) -> Path:
 
 async def _beat(pulse: Path) -> None:
     while True:
-        await asyncio.sleep(PULSE_SECONDS)
+        await asyncio.sleep(HEARTBEAT_SECONDS)
         with suppress(OSError):
             pulse.touch()
 

@@ -90,7 +90,7 @@ class Element(Frozen, frozen=True):
         return {cite.hunk for cite in self.citations if cite.hunk and not cite.lost}
 
     @property
-    def is_folded(self) -> bool:
+    def is_ruled_out(self) -> bool:
         """Refuted, merged or fixed: kept with its reason, and no longer counted."""
         return self.ruling is not None and self.ruling.outcome != "confirmed"
 
@@ -155,6 +155,6 @@ def shown_order(lens: Lens, board: Board) -> list[Element]:
     def rank(element: Element) -> tuple[bool, int, bool, int]:
         severity = SEVERITIES.index(element.severity) if element.severity else -1
         kind = letters.index(KINDS[lens][element.kind])
-        return element.is_folded, kind, not element.blocks, -severity
+        return element.is_ruled_out, kind, not element.blocks, -severity
 
     return sorted(board.elements, key=rank)

@@ -52,7 +52,7 @@ class Generation(Frozen, frozen=True):
             if element.origin == "model" and element.kind == "noise":
                 for hunk in element.hunks:
                     cited.setdefault(hunk, "noise")
-            elif element.origin == "model" and not element.is_folded:
+            elif element.origin == "model" and not element.is_ruled_out:
                 cited.update(dict.fromkeys(element.hunks, "explained"))
         read = self.boards["flagged"].covered
         states: dict[str, HunkState] = {}

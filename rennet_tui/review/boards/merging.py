@@ -96,7 +96,7 @@ class Merge:
         return (new.kind, new.title) == (old.kind, old.title) and is_there and old.stale
 
     def _repeats(self, old: Element, new: Element) -> bool:
-        if old.origin != "model" or old.is_folded:
+        if old.origin != "model" or old.is_ruled_out:
             return False
         if self._lens != "flagged":
             return (old.kind, old.title) == (new.kind, new.title)

@@ -7,7 +7,7 @@ from rennet_tui.review.text import counted
 TITLES_NAMED = 3
 
 
-def settled(
+def final_status(
     generation: Generation, lens: Lens, *, left_out: tuple[str, ...], failure: str, was_tried: bool
 ) -> BoardSettled:
     """`was_tried` is false where Stop, a limit or the budget is all that went wrong."""
@@ -26,7 +26,7 @@ def settled(
     return event
 
 
-def without_a_model(generation: Generation, lens: Lens) -> BoardSettled:
+def status_without_model(generation: Generation, lens: Lens) -> BoardSettled:
     """What rules give stands. The board stays due, so that a model can draft it later."""
     board = generation.boards[lens]
     event = BoardSettled(

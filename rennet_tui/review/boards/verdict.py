@@ -20,11 +20,11 @@ def open_findings(generation: Generation, dismissed: Container[str]) -> list[Ele
     return [
         element
         for element in shown_order("flagged", generation.boards["flagged"])
-        if element.kind == "bug" and not element.is_folded and element.id not in dismissed
+        if element.kind == "bug" and not element.is_ruled_out and element.id not in dismissed
     ]
 
 
-def unfinished(generation: Generation) -> str:
+def why_unfinished(generation: Generation) -> str:
     """What Flagged has left to do, whatever the verdict is. Empty once it has done it all."""
     flagged = generation.boards["flagged"]
     if unread := generation.coverage.unread:
@@ -47,7 +47,7 @@ def verdict_of(generation: Generation, dismissed: Container[str]) -> Verdict:
         return Verdict("FIX_FIRST", f"{', '.join(blocking)} block{'s' * (len(blocking) == 1)}")
     if reason := failed_checks(generation, blocking=True):
         return Verdict("FIX_FIRST", reason)
-    if reason := unfinished(generation):
+    if reason := why_unfinished(generation):
         return Verdict("INCOMPLETE", reason)
     if reason := failed_checks(generation, blocking=False):
         return Verdict("NEEDS_HUMAN", reason)

@@ -42,7 +42,7 @@ def review_document(review: Review, generation: Generation) -> str:
     return "\n\n".join([*blocks, f"VERDICT: {verdict.name} ({markdown_text(verdict.reason)})"])
 
 
-def unassessed(generation: Generation, lens: Lens) -> str:
+def why_unassessed(generation: Generation, lens: Lens) -> str:
     """Why this lens cannot say "none found". Empty once its seat has looked at everything."""
     board = generation.boards[lens]
     if board.status != "ready":
@@ -172,14 +172,18 @@ class _Sections:
         return [
             element
             for element in shown_order(lens, self._generation.boards[lens])
-            if element.kind in kinds and not element.is_folded and element.id not in self._dismissed
+            if element.kind in kinds
+            and not element.is_ruled_out
+            and element.id not in self._dismissed
         ]
 
     def _bullets(self, lens: Lens, kind: str) -> str:
         return bullets([bullet(element) for element in self._standing(lens, kind)])
 
     def _caveat(self, lens: Lens, found: bool) -> str:
-        reason = markdown_text(unassessed(self._generation, lens).partition(". ")[0].rstrip("."))
+        reason = markdown_text(
+            why_unassessed(self._generation, lens).partition(". ")[0].rstrip(".")
+        )
         if not reason:
             return "" if found else "None found."
         return f"{'Otherwise not' if found else 'Not'} assessed ({reason})."

@@ -31,7 +31,7 @@ def element_details(element: Element) -> dict[str, str]:
         "Base": "had it too; this change exposes it" if element.in_base else "",
         "Advice" if element.kind == "open" else "Fix": element.fix,
         "Test": element.test,
-        "Checked": element.ruling.reason if element.ruling and not element.is_folded else "",
+        "Checked": element.ruling.reason if element.ruling and not element.is_ruled_out else "",
         "See": ", ".join(element.refs),
     }
     return {label: text for label, text in details.items() if text}

@@ -39,7 +39,7 @@ def places(citations: Sequence[Anchor], quote: Callable[[str], str] = code) -> s
 
 def set_aside(element: Element, dismissed: Mapping[str, str]) -> tuple[str, str] | None:
     """How and why an element no longer stands: refuted, duplicate, fixed or dismissed."""
-    if element.ruling and element.is_folded:
+    if element.ruling and element.is_ruled_out:
         return element.ruling.outcome, element.ruling.reason
     return ("dismissed", dismissed[element.id]) if element.id in dismissed else None
 

@@ -127,18 +127,18 @@ def _open_editor(ui: ReviewController, draft: Draft) -> None:
     session = ui.session
 
     def typed(text: str) -> None:
-        ui.autosave(lambda: api.save_draft(session, draft.replace(text=text)))
+        ui.autosave(lambda: api.save_editor_text(session, draft.replace(text=text)))
 
     def save(text: str) -> None:
         if text.strip():
-            api.save_draft(session, draft.replace(text=text))
+            api.save_editor_text(session, draft.replace(text=text))
             finished = draft.replace(text=text.strip(), anchor=ui.in_latest(draft.anchor))
             SAVERS[draft.purpose](ui, finished)
         ui.panes.diff.unselect()
-        api.save_draft(session, None)
+        api.save_editor_text(session, None)
 
     if ui.review.reading.draft:
-        api.save_draft(session, draft)
+        api.save_editor_text(session, draft)
     ui.open(Editor(draft_title(draft), draft.text, typed, draft.anchor.code or ""), save)
 
 

@@ -101,13 +101,13 @@ def board_items(
         return Item(element.id, draw, element.citations)
 
     items = _status_items(review, generation, lens)
-    standing = [e for e in elements if not e.is_folded and e.id not in dismissed]
+    standing = [e for e in elements if not e.is_ruled_out and e.id not in dismissed]
     for title, group in groupby(standing, lambda element: HEADINGS.get(element.kind)):
         items += [heading(title)] if title else []
         items += [item(element, number) for number, element in enumerate(group, 1)]
     if lens == "flagged" and opinion:
         items += _second_only(opinion)
-    if set_aside := [e for e in elements if e.is_folded or e.id in dismissed]:
+    if set_aside := [e for e in elements if e.is_ruled_out or e.id in dismissed]:
         items.append(_fold(set_aside, unfolded))
         items += [item(element) for element in set_aside if unfolded]
     return items
@@ -128,7 +128,7 @@ def _second_only(opinion: Opinion) -> list[Item]:
 
 
 def _fold(elements: list[Element], unfolded: bool) -> Item:
-    whys = [e.ruling.outcome if e.ruling and e.is_folded else "dismissed" for e in elements]
+    whys = [e.ruling.outcome if e.ruling and e.is_ruled_out else "dismissed" for e in elements]
     counts = ", ".join(f"{whys.count(why)} {why}" for why in dict.fromkeys(whys))
     return fixed(Row(line(counts, MUTED), line("▾ " if unfolded else "▸ ", MUTED)), GAP, key=FOLD)
 
@@ -153,7 +153,7 @@ def _status_items(review: Review, generation: Generation, lens: Lens) -> list[It
     if board.status == "ready" and board.reason:
         return [remark(_sentence(board.reason))]
     if board.status == "ready":
-        standing = [e for e in board.elements if not e.is_folded]
+        standing = [e for e in board.elements if not e.is_ruled_out]
         found = any(e.kind == "bug" for e in standing) if lens == "flagged" else standing
         refuted = lens == "flagged" and len(standing) < len(board.elements)
         words = "Read, and no finding stands." if refuted else NOTHING_FOUND[lens]

@@ -57,7 +57,7 @@ class ElementStatus(NamedTuple):
 def element_rows(element: Element, status: ElementStatus, selected: bool) -> list[Row]:
     mark, tags = _mark(element, status), _tags(element, status)
     indent = Content(" " * mark.cell_length)
-    set_aside = element.is_folded or status.dismissal is not None
+    set_aside = element.is_ruled_out or status.dismissal is not None
     quiet = set_aside or status.viewed or element.kind == "noise"
     title = prose(element.title, "bold" if selected else MUTED if quiet else "")
     rows = [Row(title, mark), *([Row(tags, indent)] if tags else [])]
@@ -91,7 +91,7 @@ def _mark(element: Element, status: ElementStatus) -> Content:
     if status.number:
         done = "✓".rjust(len(status.number))
         return line(f"{done} ", GOOD) if status.viewed else line(f"{status.number} ", KEY)
-    if element.is_folded or status.dismissal is not None:
+    if element.is_ruled_out or status.dismissal is not None:
         return line("– ", MUTED)
     marks = SEVERITY_MARKS if element.kind == "bug" else KIND_MARKS
     glyph, style = marks.get(
@@ -102,8 +102,8 @@ def _mark(element: Element, status: ElementStatus) -> Content:
 
 def _tags(element: Element, status: ElementStatus) -> Content:
     ruling = element.ruling
-    if status.dismissal is not None or (ruling and element.is_folded):
-        return line(ruling.outcome if ruling and element.is_folded else "dismissed", MUTED)
+    if status.dismissal is not None or (ruling and element.is_ruled_out):
+        return line(ruling.outcome if ruling and element.is_ruled_out else "dismissed", MUTED)
     styles = {**TAG_STYLES, "severity": SEVERITY_MARKS[element.severity or "low"][1]}
     tags = element_tags(element, show_age=status.aged).items()
     shortfall = SHORTFALL_WORDS.get(element.kind)

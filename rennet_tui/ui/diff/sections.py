@@ -122,7 +122,7 @@ class Section:
         before = [(old, new) for old, new in self._extents if side == "old" and old.stop <= number]
         return number + before[-1][1].stop - before[-1][0].stop if before else number
 
-    def is_folded(self, hunk: Hunk) -> bool:
+    def is_ruled_out(self, hunk: Hunk) -> bool:
         return self._layout.folded.get(hunk.id, bool(self._noise(hunk)))
 
     def _noise(self, hunk: Hunk) -> str:
@@ -138,7 +138,7 @@ class Section:
             hidden = blocks.pop().hidden if blocks and blocks[-1].kind == "gap" else range(0)
             if only is not None and hunk.id not in only:
                 continue
-            if not self.is_folded(hunk):
+            if not self.is_ruled_out(hunk):
                 blocks.append(Block("hunk", old, new, [hunk], hidden))
                 continue
             last = blocks[-1] if blocks else None

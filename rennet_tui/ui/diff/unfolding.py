@@ -14,7 +14,7 @@ def toggle_fold(viewport: Viewport, *, whole_file: bool) -> None:
     """Folds the hunk or file at the cursor, or unfolds it if any of it is folded."""
     section = viewport.sheet.section(viewport.cursor.file)
     hunks = section.hunks if whole_file else section.blocks[viewport.cursor.block].hunks
-    fold = not any(map(section.is_folded, hunks))
+    fold = not any(map(section.is_ruled_out, hunks))
     with viewport.keeping_place([section.file.path]):
         viewport.sheet.layout.folded.update({hunk.id: fold for hunk in hunks})
 

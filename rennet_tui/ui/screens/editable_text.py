@@ -52,7 +52,7 @@ class EditableText:
         """Calls `open_editor`, once the user has given up any other unfinished text."""
 
         def discard_and_edit() -> None:
-            api.save_draft(self.ui.session, None)
+            api.save_editor_text(self.ui.session, None)
             open_editor()
 
         if (other := self.ui.review.reading.draft) and not self._draft:
@@ -66,11 +66,11 @@ class EditableText:
         if text == self.generated or not text.strip():
             return self.drop_edit()
         new = Draft(purpose=self.purpose, text=text, anchor=Anchor(path=""), subject=self._checksum)
-        return api.save_draft(self.ui.session, (self._draft or new).replace(text=text))
+        return api.save_editor_text(self.ui.session, (self._draft or new).replace(text=text))
 
     def drop_edit(self) -> None:
         if self._draft:
-            api.save_draft(self.ui.session, None)
+            api.save_editor_text(self.ui.session, None)
 
     @property
     def _draft(self) -> Draft | None:

@@ -41,7 +41,7 @@ def _local_choices(session: Session) -> list[Choice]:
             detail = f"{counted(stored.files, 'file')} · {stored.verdict}{asks} · {stored.id}"
             load = partial(api.open_stored, stored.id, session.settings)
             choices.append(Choice("review", stored.title, detail, load))
-    for found in api.candidates(session):
+    for found in api.target_choices(session):
         opening = api.loader_beside(session, found.target)
         choices.append(Choice(found.kind, found.name, found.subject, opening.session))
     return choices

@@ -105,7 +105,7 @@ class PostPreview(ListPage):
         def posted(result: api.Posted) -> None:
             self.finish(None)
             self.ui.say(result.label)
-            self.ui.run(lambda session: api.read_news(session))
+            self.ui.run(lambda session: api.sync_pull(session))
 
         self._wait("Posting", lambda session: api.post(session, self._outgoing), posted)
 

@@ -127,7 +127,7 @@ class Panes(Widget):
         boards = self.state.generation.boards
         tab = next((t for t in LENSES if any(e.id == key for e in boards[t].elements)), "asks")
         element = self.state.generation.elements.get(key)
-        if key in self.state.review.reading.dismissed or (element and element.is_folded):
+        if key in self.state.review.reading.dismissed or (element and element.is_ruled_out):
             self._unfolded = True
         self.open_tab(tab, key)
 

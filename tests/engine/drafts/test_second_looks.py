@@ -7,7 +7,7 @@ import pytest
 from rennet_tui.engine.api import anchor_at
 from rennet_tui.engine.checks import add_log, run_check
 from rennet_tui.engine.drafts.opinions import second_opinion
-from rennet_tui.engine.questions import answer
+from rennet_tui.engine.questions import ask_question
 from rennet_tui.engine.resuming import resume
 from rennet_tui.review.boards.verdict import open_findings, verdict_of
 from rennet_tui.review.change import Target
@@ -122,7 +122,7 @@ class TestQuestions:
             await resume(session)
             if lapsed:
                 session.seats.warm_until.clear()
-            await answer(session, "Why?", anchor_at(session, "part0/module007.py", 3))
+            await ask_question(session, "Why?", anchor_at(session, "part0/module007.py", 3))
 
         complete(session, draft_then_ask())
         assert len(labels_in(server.requests[-1])) == (1 if lapsed else 60)
@@ -139,7 +139,7 @@ class TestQuestions:
 
         async def ask():
             asking = asyncio.create_task(
-                answer(session, "Why?", anchor_at(session, "queue/stop.py"))
+                ask_question(session, "Why?", anchor_at(session, "queue/stop.py"))
             )
             await until(lambda: any(q.answer for q in session.review.reading.questions.values()))
             [midway] = session.review.reading.questions.values()
@@ -153,7 +153,9 @@ class TestQuestions:
     def test_a_limit_fails_the_question_and_not_the_review(self, change, server):
         session = reviewed()
         server.fail("limit")
-        asked = complete(session, answer(session, "Why?", anchor_at(session, "queue/retry.py", 2)))
+        asked = complete(
+            session, ask_question(session, "Why?", anchor_at(session, "queue/retry.py", 2))
+        )
         assert (asked.state, session.review.phase) == ("failed", "reading")
 
 

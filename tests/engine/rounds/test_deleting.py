@@ -5,7 +5,7 @@ import sqlite3
 import pytest
 
 from rennet_tui.engine import api, stored
-from rennet_tui.engine.locks import BusyError, claim
+from rennet_tui.engine.locks import BusyError, lock_review
 from rennet_tui.engine.rounds.running import run_round
 from rennet_tui.review.errors import IncompleteError
 from rennet_tui.store import database
@@ -77,7 +77,7 @@ def test_a_review_cannot_start_to_run_while_it_is_being_deleted(session, monkeyp
     real, refused = Store.delete, []
 
     def meanwhile(store, reviews):
-        with pytest.raises(BusyError) as busy, claim(session):
+        with pytest.raises(BusyError) as busy, lock_review(session):
             pass
         refused.append(busy)
         real(store, reviews)

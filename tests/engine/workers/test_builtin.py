@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from rennet_tui.changes.git.repository import Repository
 from rennet_tui.engine.rounds.running import run_round
-from rennet_tui.engine.workers.editing import Editor, replaced
+from rennet_tui.engine.workers.editing import FileEditor, replace_once
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.wording.rounds import receipt_line
 from tests.replies import seats
@@ -91,7 +91,7 @@ def test_writes_stay_on_ordinary_files_of_the_checkout(repo, tmp_path):
     (repo.path / "hooks").symlink_to(".git/hooks")
     (repo.path / "dangling").symlink_to(tmp_path / "outside/new")
     repo.git("init", "-q", "inner")
-    editor = Editor(Repository.find(repo.path), spare=repo.path / "home")
+    editor = FileEditor(Repository.find(repo.path), spare=repo.path / "home")
     before = on_disk(tmp_path)
 
     for path in (
@@ -113,7 +113,7 @@ def test_an_edit_keeps_the_mode_and_every_byte_around_it(repo):
     repo.commit({"a.py": b"\xef\xbb\xbf# caf\xe9\r\none\r\ntwo\r\nbare\nlast"})
     (repo.path / "a.py").chmod(0o750)
 
-    Editor(Repository.find(repo.path), repo.path / "home").edit("a.py", "one\ntwo", "one\n2\n3")
+    FileEditor(Repository.find(repo.path), repo.path / "home").edit("a.py", "one\ntwo", "one\n2\n3")
 
     expected = b"\xef\xbb\xbf# caf\xe9\r\none\r\n2\r\n3\r\nbare\nlast"
     assert on_disk(repo.path)["a.py"] == ("0o100750", expected)
@@ -125,17 +125,19 @@ def test_an_edit_is_a_plain_replacement_in_the_files_own_line_ends(head, old, ne
         return text.replace("\n", end)
 
     for old_text, new_text in ((f"X{old}", new), (f"{old}X", f"{new}Y")):
-        edited = replaced(saved(f"z\n{head}{old_text}{tail}"), old_text, new_text)
+        edited = replace_once(saved(f"z\n{head}{old_text}{tail}"), old_text, new_text)
         assert edited == saved(f"z\n{head}{new_text}{tail}")
 
 
 def test_a_masked_line_can_be_quoted_but_never_written_or_probed():
     source, masked = f"a = 1\nt = '{TOKEN}'\n", "t = '‹masked GitHub token›'"
 
-    assert replaced(source, f"a = 1\n{masked}", f"a = 2\n{masked}") == source.replace("1\n", "2\n")
+    assert replace_once(source, f"a = 1\n{masked}", f"a = 2\n{masked}") == source.replace(
+        "1\n", "2\n"
+    )
     for old, new in ((masked, "t = ''"), ("t = ", "u = "), ("a = 1", masked), (TOKEN[:9], "")):
         with pytest.raises(RennetError):
-            replaced(source, old, new)
+            replace_once(source, old, new)
 
 
 def test_no_tool_reaches_an_ignored_file_that_an_earlier_worker_exposed(repo, server):

@@ -3,7 +3,7 @@
 import pytest
 
 from rennet_tui.changes.git.repository import Repository
-from rennet_tui.engine.workers.editing import Editor
+from rennet_tui.engine.workers.editing import FileEditor
 from rennet_tui.review.errors import RennetError
 from tests.reviews import reviewed
 from tests.rounds import ask, is_report, work
@@ -17,7 +17,7 @@ def test_the_built_in_worker_keeps_a_files_encoding_or_refuses(repo):
     twin = b"\x87\x90\n"  # cp932 has two codes for this character, and would write the other
     files = {".gitattributes": "*.c encoding=cp932\n", "twin.c": twin + b"old\n", "ascii.c": "old"}
     repo.commit(files | saved("在庫\r\nold\r\n"))
-    editor = Editor(Repository.find(repo.path), repo.path / "home")
+    editor = FileEditor(Repository.find(repo.path), repo.path / "home")
 
     for path, content in (saved("在庫\r\n注文\r\n") | {"ascii.c": "注文".encode("cp932")}).items():
         editor.edit(path, "old", "注文")
