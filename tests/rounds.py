@@ -71,7 +71,7 @@ def on_disk(folder):
 
 def stored(session):
     """All that the store holds for the review, as text."""
-    blobs = (session.store.blob(key) for key in session.store.kept(session.review.id))
+    blobs = (session.store.blob(key) for key in session.store.blob_ids(session.review.id))
     return session.review.model_dump_json() + b"".join(blobs).decode("utf-8", "replace")
 
 

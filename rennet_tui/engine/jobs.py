@@ -27,7 +27,7 @@ async def consult_model(
     prompt_context = await prompt_context_of(session)
     packet = await prompt_context.small_packet(seat, hunks)
     show = (lambda text: on_text(prose_so_far(text))) if on_text else None
-    items = await prompt_context.ask(seat, packet, task, on_text=show)
+    items = await prompt_context.get_items(seat, packet, task, on_text=show)
     citations = prompt_context.citations()
     return await asyncio.to_thread(
         lambda: [to_element(item, citations)[0] for item in items if isinstance(item, Item)]

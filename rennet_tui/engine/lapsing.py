@@ -50,7 +50,7 @@ def lookups_on(session: Session, tree: Tree) -> Iterator[Lookups]:
     """Stores the results of the lookups that are made inside it."""
     lookups = Lookups(tree, session.store.blob)
     yield lookups
-    session.store.keep(session.review.id, lookups.results.items())
+    session.store.add_blobs(session.review.id, lookups.results.items())
 
 
 def lapses(session: Session, tree: Tree, lookups: Lookups) -> Lapses:

@@ -114,13 +114,13 @@ class Session:
 
     def keep_files(self, tree: Tree) -> None:
         """Stores both sides of each changed file, so that the review outlives git's objects."""
-        self.store.keep(self.review.id, tree.blobs(self.store.kept(self.review.id)))
+        self.store.add_blobs(self.review.id, tree.blobs(self.store.blob_ids(self.review.id)))
 
     def keep_cited(self, anchors: Iterable[Anchor], tree: Tree | None = None) -> None:
         """Stores the unchanged files that these places are in, so that they can still be shown."""
         tree = tree or self.tree()
         paths = {anchor.path for anchor in anchors} - tree.change.by_path.keys()
-        self.store.keep(self.review.id, filter(None, map(tree.blob, paths)))
+        self.store.add_blobs(self.review.id, filter(None, map(tree.blob, paths)))
 
     def _fold(self, news: NewEvents) -> None:
         self._position = news.position

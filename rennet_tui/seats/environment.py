@@ -7,5 +7,5 @@ from types import MappingProxyType
 worker_variables: ContextVar[Mapping[str, str]] = ContextVar(
     "worker_variables", default=MappingProxyType({})
 )
-"""Whatever starts a process for a worker adds these. They are set only in the worker's own task,
-so an editor or a seat that starts at the same time does not get them."""
+"""Variables to add to every process that a worker starts. They are set only in the worker's own
+asyncio task, so an editor or a seat that starts at the same time does not get them."""

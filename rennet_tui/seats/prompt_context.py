@@ -1,8 +1,9 @@
-"""What every seat on one change is told, laid out so that the change is paid for once."""
+"""Builds the requests for one change, with a shared prefix so that the diff is paid for once."""
 
 import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Hashable
+from contextlib import ExitStack
 from dataclasses import replace
 
 from rennet_tui.changes.tree.reader import Tree
@@ -29,9 +30,15 @@ FEW_TOOL_TURNS = 3
 MOST_PARTS = 3
 """An answer that ends early is continued, up to this many parts in all."""
 GIVEN_BYTES = 8_000
+"""The limit on the list of items already given, in the request to continue an answer."""
 
 
 class PromptContext:
+    """What every seat on one change shares: the system text, the tools and the hunk labels.
+
+    It turns a packet and a task into a request, and runs that request on a seat.
+    """
+
     def __init__(self, tree: Tree, settings: Settings, conventions: str) -> None:
         self.tree = tree
         self.change = tree.change
@@ -45,7 +52,7 @@ class PromptContext:
         self._system = "\n\n".join(filter(None, parts))
         self._tools = tree_tools(tree) if settings.investigate else []
         self._shared: list[Packet] = []
-        self._first_in: defaultdict[Hashable, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._cache_locks: defaultdict[Hashable, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def share(self, packet: Packet) -> Packet:
         """Marks a packet as one that several seats read, which makes it worth caching."""
@@ -65,13 +72,13 @@ class PromptContext:
         )
 
     def citations(self, packet: Packet | None = None) -> Citations:
-        """Resolves what a seat on this packet cites, or with None, any hunk that is ever sent."""
+        """A resolver for citations of this packet's hunks, or with no packet, of any sent hunk."""
         return Citations(self.tree, self.labels, packet.hunks if packet else set(self.change.told))
 
     async def small_packet(
         self, seat: Seat, hunks: Collection[str], limit: int = SMALL_PACKET_BYTES
     ) -> Packet:
-        """For a small job: a cached packet that holds these hunks, or else only the hunks."""
+        """A packet with these hunks: a shared one if it is still cached, or else a new one."""
         wanted = set(self.change.told).intersection(hunks)
         for packet in reversed(self._shared):
             if wanted <= packet.hunks and seat.is_warm(self.request(seat.job, packet, "")):
@@ -79,7 +86,7 @@ class PromptContext:
         room = packet_byte_limit(await seat.window())
         return diff_packet(self.change, self.labels, wanted, limit=min(limit, room))
 
-    async def ask(
+    async def get_items(
         self,
         seat: Seat,
         packet: Packet,
@@ -89,10 +96,10 @@ class PromptContext:
         lookups: list[Lookup] | None = None,
         on_unfinished: Callable[[list[Item | InvalidItem]], Awaitable[object]] | None = None,
     ) -> list[Item | InvalidItem]:
-        """One seat's whole answer.
+        """Runs a seat and returns its answer's items. An answer that ends early is continued.
 
-        `lookups` gains each look that the seat takes at the code. Where an answer stays
-        unfinished, `on_unfinished` is given the items that did come, before the error is raised.
+        Each tool call that reads code is appended to `lookups`. If the answer cannot be finished,
+        `on_unfinished` gets the items that did arrive, and then the error is raised.
         """
         request = self.request(seat.job, packet, task)
         if request.tools and lookups is not None:
@@ -123,20 +130,13 @@ class PromptContext:
         kind: TurnKind,
         on_text: Callable[[str], None] | None,
     ) -> str:
-        """Seats on a cold shared packet wait until the first has cached it."""
-        lock = self._first_in[seat.cache_key, packet] if request.shares_packet else asyncio.Lock()
+        """Runs a request. Until a shared packet is cached, only one seat at a time sends it."""
+        lock = (
+            self._cache_locks[seat.cache_key, packet] if request.shares_packet else asyncio.Lock()
+        )
         await lock.acquire()
-        held = True
-
-        def let_next_in() -> None:
-            nonlocal held
-            if held:
-                held = False
-                lock.release()
-
-        try:
+        with ExitStack() as held:  # closing it releases the lock, and only the first time
+            held.callback(lock.release)
             if seat.is_warm(request):
-                let_next_in()
-            return await seat.run(request, kind=kind, on_begin=let_next_in, on_text=on_text)
-        finally:
-            let_next_in()
+                held.close()
+            return await seat.run(request, kind=kind, on_begin=held.close, on_text=on_text)

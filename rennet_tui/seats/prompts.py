@@ -11,15 +11,18 @@ _MARKER = re.compile(r"\{\{([a-z-]+)\}\}")
 
 _PACKAGE = Path(__file__).parents[1]
 FOLDER = _PACKAGE / "prompts" if (_PACKAGE / "prompts").is_dir() else _PACKAGE.parent / "prompts"
-"""Inside the package in a wheel, and beside it in a clone."""
+"""The prompts' folder, which is inside the package in a wheel and beside it in a clone."""
 
 
 class PromptError(Exception):
-    """A prompt file is wrong."""
+    """A prompt file has a placeholder with no value, or lacks one that it must have."""
 
 
 def prompt(name: str, /, **values: str) -> str:
-    """`{{a-value}}` takes `a_value`. Values go in as they are: a marker inside one is only text."""
+    """The text of `prompts/NAME.md`, with each `{{a-value}}` replaced by the argument `a_value`.
+
+    A placeholder inside a value is not replaced.
+    """
 
     def fill(marker: re.Match[str]) -> str:
         key = marker[1].replace("-", "_")

@@ -1,34 +1,41 @@
-"""What a seat is asked, and the ways in which it can fail, whatever the provider."""
+"""The request that a seat is sent, and the errors that any provider may raise for it."""
 
 import json
+import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
+from rennet_tui.changes.secrets.credentials import mask
 from rennet_tui.review.errors import IncompleteError
-from rennet_tui.seats.masking import mask_prompt
+
+_FILE_DIFF = re.compile(r"(?m)^(=== (.+?)(?: \(.*\))?\n)((?:[-+ @\\].*(?:\n|\Z))+)")
+"""Matches one file's header and hunks in a packet."""
 
 
 @dataclass(frozen=True)
 class Tool:
+    """A function that a model may call."""
+
     name: str
     description: str
     parameters: dict[str, Any]
     """A JSON schema of the arguments."""
     call: Callable[[Mapping[str, Any]], Awaitable[str]]
-    """Gives bounded text. A wrong call gives a line that says so; it never raises."""
+    """Runs the tool and returns text of bounded size. A bad call returns its error as text."""
 
 
 @dataclass(frozen=True)
 class Request:
-    """One ephemeral session. Seats that differ only in `task` share a cached prefix."""
+    """All that one seat is sent. Requests that differ only in `task` share a cached prefix."""
 
     system: str
     packet: str
-    """May be empty."""
+    """The diff and its context. Empty for a job that needs no diff."""
     task: str
     schema: dict[str, Any] | None
-    """The output format. None for free text."""
+    """The JSON schema that the answer must fit. None for free text."""
     tools: Sequence[Tool] = ()
     tool_turns: int = 8
     """After this many turns of tool calls, the seat is told to answer with what it has."""
@@ -36,9 +43,23 @@ class Request:
     """Whether another seat will read this packet, which makes it worth a cache write."""
 
     def __post_init__(self) -> None:
-        """No model is asked but through a request, so none sees a secret that got this far."""
+        """Masks secrets. Every call to a model is a Request, so none can skip this."""
         for name in ("system", "packet", "task"):
             object.__setattr__(self, name, mask_prompt(getattr(self, name)))
+
+
+@lru_cache(maxsize=64)  # every seat's request repeats the packet
+def mask_prompt(text: str) -> str:
+    """Masks secrets in a prompt. Each diff in it is masked by the rules for its file's type."""
+    parts, done = [], 0
+    for found in _FILE_DIFF.finditer(text):
+        header, path, hunks = found.groups()
+        rows = hunks.split("\n")
+        masked = mask("\n".join([row[1:] for row in rows]), path).split("\n")
+        diff = "\n".join([row[:1] + line for row, line in zip(rows, masked, strict=True)])
+        parts += [mask(text[done : found.start()]), header, diff]
+        done = found.end()
+    return "".join([*parts, mask(text[done:])])
 
 
 def compact(value: Any) -> str:
@@ -53,7 +74,7 @@ def tool_definitions(request: Request) -> list[dict[str, Any]]:
 
 
 def head_of(request: Request) -> str:
-    """All that comes before the packet: the schema, the tools and the system text."""
+    """The part of a request that comes before the packet: the schema, tools and system text."""
     parts = [request.schema] if request.schema else []
     return "".join([*map(compact, [*parts, *tool_definitions(request)]), request.system])
 
@@ -76,7 +97,7 @@ class LimitError(SeatError):
     def __init__(self, message: str, until: float) -> None:
         super().__init__(message)
         self.until = until
-        """Seconds since the epoch when it resets."""
+        """When the limit resets, in seconds since the epoch."""
 
 
 class TooLongError(SeatError):

@@ -1,4 +1,4 @@
-"""The one place where a job becomes a seat: its model, its provider and the collector."""
+"""Creates the seat for a job: picks its model, opens its provider and counts its usage."""
 
 import importlib
 import time
@@ -12,7 +12,6 @@ from rennet_tui.review.model import Event
 from rennet_tui.review.settings import Effort, Job, ModelSpec, ProviderName, Settings
 from rennet_tui.review.state import ActivityChanged, ActivityKind
 from rennet_tui.review.usage import Turn, TurnKind
-from rennet_tui.seats.masking import mask_prompt
 from rennet_tui.seats.providers.base import (
     VERDICT_JOBS,
     CallContext,
@@ -21,7 +20,7 @@ from rennet_tui.seats.providers.base import (
     UnknownModelError,
     prefixes,
 )
-from rennet_tui.seats.request import LimitError, NoModelError, Request
+from rennet_tui.seats.request import LimitError, NoModelError, Request, mask_prompt
 from rennet_tui.seats.usage.collector import Collector
 from rennet_tui.seats.usage.prices import check_budget
 
@@ -35,9 +34,9 @@ PROVIDERS = {
     "codex": ("codex", "Codex"),
 }
 WARM_MARGIN = 0.05
-"""Of the cache's life: time for a request to get there."""
-ASKED_FOR: tuple[Job, ...] = ("question", "opinion", "checks")
-"""Jobs that the user starts one at a time. They try even where the last run was turned away."""
+"""The share of the cache's lifetime that is allowed for a request to reach the provider."""
+USER_STARTED_JOBS: tuple[Job, ...] = ("question", "opinion", "checks")
+"""Jobs that the user starts directly. They try a provider even if it refused an earlier seat."""
 
 
 def open_provider(name: ProviderName, settings: Settings) -> Provider:
@@ -50,6 +49,8 @@ def open_provider(name: ProviderName, settings: Settings) -> Provider:
 
 
 class Seats:
+    """Creates a review's seats, and holds what they share: providers, budget and cache state."""
+
     def __init__(
         self,
         settings: Settings,
@@ -59,14 +60,14 @@ class Seats:
     ) -> None:
         """`earlier` holds the review's turns so far, whose usage corrects the estimates."""
         self.settings = settings
-        """They may be replaced. What is spent, cached and connected then stays."""
+        """The caller may replace these. The money spent and the open providers then stay."""
         self._collector = Collector(emit, place, earlier)
         self.token_sizes = self._collector.token_sizes
         self._providers: dict[ProviderName, Provider] = {}
-        self._turned_away: dict[ProviderName | ModelSpec, LimitError | NoModelError] = {}
+        self._refusals: dict[ProviderName | ModelSpec, LimitError | NoModelError] = {}
         self.warm_until: dict[Hashable, float] = {}
         self._busy: Counter[Job] = Counter()
-        self._said: dict[Job, str] = {}
+        self._activity: dict[Job, str] = {}
 
     @property
     def spent(self) -> Decimal:
@@ -88,7 +89,7 @@ class Seats:
 
     def reset(self) -> None:
         """Forgets limits and rejections, so that a new run tries each provider again."""
-        self._turned_away.clear()
+        self._refusals.clear()
 
     async def close(self) -> None:
         while self._providers:
@@ -96,6 +97,7 @@ class Seats:
 
     @contextmanager
     def call_context(self, seat: "Seat") -> Iterator[CallContext]:
+        """The context for one call to a seat's provider. Remembers if the provider refuses it."""
         job, spec = seat.job, seat.spec
         budget = self._collector.budget
         self._busy[job] += 1
@@ -108,33 +110,35 @@ class Seats:
                 settings=self.settings,
                 collector=self._collector,
                 warm_until=self.warm_until,
-                check_provider=lambda: self._check(job, spec),
-                on_activity=lambda text, kind: self._say(job, text, kind),
+                check_provider=lambda: self._raise_if_refused(job, spec),
+                on_activity=lambda text, kind: self._show_activity(job, text, kind),
             )
         except (LimitError, NoModelError) as error:
             scope = spec if isinstance(error, UnknownModelError) else spec.provider
-            self._turned_away[scope] = error
+            self._refusals[scope] = error
             raise
         finally:
             self._busy[job] -= 1
             budget.verdict_seats -= job in VERDICT_JOBS
             budget.wake()
             if not self._busy[job]:
-                self._say(job, "", "status")
+                self._show_activity(job, "", "status")
 
-    def _check(self, job: Job, spec: ModelSpec) -> None:
-        error = self._turned_away.get(spec.provider) or self._turned_away.get(spec)
+    def _raise_if_refused(self, job: Job, spec: ModelSpec) -> None:
+        error = self._refusals.get(spec.provider) or self._refusals.get(spec)
         over = isinstance(error, LimitError) and error.until <= time.time()
-        if error and not over and job not in ASKED_FOR:
+        if error and not over and job not in USER_STARTED_JOBS:
             raise error
 
-    def _say(self, job: Job, text: str, kind: ActivityKind) -> None:
-        if self._said.get(job, "") != text:
-            self._said[job] = text
+    def _show_activity(self, job: Job, text: str, kind: ActivityKind) -> None:
+        if self._activity.get(job, "") != text:
+            self._activity[job] = text
             self._collector.emit(ActivityChanged(job=job, text=text, kind=kind))
 
 
 class Seat:
+    """A job with its model and effort, ready to run requests. `Seats.seat` creates it."""
+
     def __init__(
         self, seats: Seats, provider: Provider, job: Job, spec: ModelSpec, effort: Effort | None
     ) -> None:
@@ -146,7 +150,7 @@ class Seat:
 
     @property
     def cache_key(self) -> Hashable:
-        """Equal where two seats can share a cached prefix."""
+        """A value that is equal for two seats if they can share a cached prefix."""
         return self.spec, self.effort
 
     def is_warm(self, request: Request) -> bool:
@@ -156,7 +160,7 @@ class Seat:
         return self._seats.warm_until.get(prefix, 0) > time.monotonic() + margin
 
     async def window(self) -> int:
-        """The tokens that one request may hold."""
+        """The model's context window, in tokens."""
         return self._seats.settings.window or (await self.describe()).window
 
     async def describe(self) -> ModelFacts:
@@ -170,13 +174,16 @@ class Seat:
         on_begin: Callable[[], None] | None = None,
         on_text: Callable[[str], None] | None = None,
     ) -> str:
-        """The final text, not yet validated. `on_text` gets the current turn's text so far."""
+        """Sends a request, and returns the model's final text without validating it.
+
+        `on_begin` is called when a response begins. `on_text` gets the current turn's text so far.
+        """
         with self._seats.call_context(self) as call_context:
             call_context.kind, call_context.on_begin, call_context.on_text = kind, on_begin, on_text
             return await self._provider.run(request, call_context)
 
     async def work(self, order: str, folder: Path, on_activity: Callable[[str], None]) -> str:
-        """Has a coding agent carry out a work order in `folder`, and gives its last words.
+        """Has a coding agent carry out a work order in `folder`, and returns its final message.
 
         `on_activity` is told of each tool call and retry.
         """

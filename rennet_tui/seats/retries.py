@@ -1,4 +1,4 @@
-"""Tries a turn again after a temporary fault, with a wait that shows and can be cancelled."""
+"""Retries a turn after a temporary failure. The wait is shown, and can be cancelled."""
 
 import asyncio
 import time
@@ -10,20 +10,20 @@ from rennet_tui.seats.request import LimitError, SeatError
 
 BACKOFF = (0.5, 1.0, 2.0, 4.0, 7.0)
 """Seconds before each further try, unless the provider names a wait."""
-PATIENCE = 15.0
-"""Seconds that one turn may wait in all, besides its waits for a per-minute limit."""
+MOST_WAIT_SECONDS = 15.0
+"""The most seconds that one turn may wait in total, not counting waits for a per-minute limit."""
 MINUTE_LIMIT = 65.0
-"""Seconds. A limit that resets this soon is sat out. A longer one becomes the limited state."""
-UNNAMED_LIMIT = 60.0
-"""Seconds assumed for a limit that gives no reset time."""
+"""A usage limit that resets within this many seconds is waited out. A longer one ends the run."""
+DEFAULT_LIMIT_SECONDS = 60.0
+"""How many seconds a usage limit is assumed to last if it gives no reset time."""
 NO_PINGS_FACTOR = 5
-"""Times `stall_seconds`, for an agent, or a local server that is reading a prompt."""
+"""Multiplies `stall_seconds` for providers that send no keep-alive pings while they work."""
 
 T = TypeVar("T")
 
 
 class RetryableError(Exception):
-    """A fault that another try may not meet. `last` is what it becomes once the tries run out."""
+    """A failure that may not happen again. `last` is the error to raise once the tries run out."""
 
     def __init__(
         self, reason: str, last: SeatError, *, wait: float | None = None, retries: int | None = None
@@ -32,15 +32,16 @@ class RetryableError(Exception):
         self.last = last
         self.wait = wait
         self.retries = retries
-        """How often this fault is worth another try. None for as often as `BACKOFF` allows."""
+        """The most retries for this failure. None for as many as `BACKOFF` allows."""
 
 
 def limit_error(who: str, until: float | None, said: str = "") -> LimitError:
-    """`said` is the provider's own message, which is shown where it names no reset time."""
+    """The error for a usage limit. It quotes the provider's message, `said`, if `until` is
+    unknown."""
     if not until:
         why = f" ({said})" if said else ""
         message = f"The usage limit of {who} was reached{why}. It gave no reset time."
-        return LimitError(message, time.time() + UNNAMED_LIMIT)
+        return LimitError(message, time.time() + DEFAULT_LIMIT_SECONDS)
     return LimitError(f"The usage limit of {who} was reached. It {reset_time(until)}.", until)
 
 
@@ -52,21 +53,22 @@ def stall_error(who: str, seconds: float) -> RetryableError:
 async def retrying(
     attempt: Callable[[], Awaitable[T]], on_retry: Callable[[str, float], None]
 ) -> T:
-    """`on_retry` is given the reason for each further try, and the seconds until it starts."""
-    met: list[str] = []
+    """Calls `attempt` until it succeeds. `on_retry` gets each retry's reason and wait in
+    seconds."""
+    reasons: list[str] = []
     waited = 0.0
     while True:
         try:
             return await attempt()
         except RetryableError as fault:
-            worn = fault.retries is not None and met.count(str(fault)) >= fault.retries
-            if worn or len(met) >= len(BACKOFF):
+            is_used_up = fault.retries is not None and reasons.count(str(fault)) >= fault.retries
+            if is_used_up or len(reasons) >= len(BACKOFF):
                 raise fault.last from None
-            wait = BACKOFF[len(met)] if fault.wait is None else fault.wait
+            wait = BACKOFF[len(reasons)] if fault.wait is None else fault.wait
             if not (isinstance(fault.last, LimitError) and wait <= MINUTE_LIMIT):
                 waited += wait
-            if waited > PATIENCE:
+            if waited > MOST_WAIT_SECONDS:
                 raise fault.last from None
-            met.append(str(fault))
-        on_retry(met[-1], wait)
+            reasons.append(str(fault))
+        on_retry(reasons[-1], wait)
         await asyncio.sleep(wait)

@@ -1,4 +1,4 @@
-"""The project's conventions and test commands, from the base's guidance files and manifests."""
+"""Finds a project's conventions and test commands in its guidance files and manifests."""
 
 import hashlib
 import re
@@ -22,26 +22,28 @@ MANIFESTS = {
     "cargo.toml": r"^(edition|rust-version)\s*=",
     "go.mod": r"^go \d",
 }
-"""The lines of each that say how the project is built and tested."""
+"""By manifest name, a pattern for the lines that say how the project is built and tested."""
 
 CONVENTIONS_BYTES = 1_200
 SOURCES_BYTES = 8_000
 MANIFEST_BYTES = 300
 
 
-class Sources(NamedTuple):
+class GuidanceFiles(NamedTuple):
+    """The text of a project's guidance files, with the useful lines of its manifests."""
+
     text: str
     key: str
-    """Changes whenever the text of any of the files does."""
+    """A hash of the text, under which a model's summary of it is stored."""
 
     @property
-    def need_a_turn(self) -> bool:
-        """Short guidance is sent as it is."""
+    def needs_summary(self) -> bool:
+        """Whether the text is too long to send as it is, so that a model must summarise it."""
         return size(self.text) > CONVENTIONS_BYTES
 
 
-def find_sources(tree: Tree) -> Sources:
-    """Read from the base, so that a change cannot instruct its own review."""
+def find_guidance(tree: Tree) -> GuidanceFiles:
+    """Reads guidance and manifests from the base, so that a change cannot instruct its review."""
     paths = {path.lower(): path for path in tree.paths("old") if path.count("/") < 2}
     texts: dict[str, str] = {}
     for name in (*MANIFESTS, *GUIDANCE):
@@ -54,10 +56,10 @@ def find_sources(tree: Tree) -> Sources:
             kept = bound_text(text, limit=MANIFEST_BYTES) if name in MANIFESTS else text
             texts.setdefault(kept, paths[name])
     whole = "\n".join(f"{path}:\n{text}" for text, path in texts.items())
-    return Sources(whole, f"scout:{hashlib.sha256(whole.encode()).hexdigest()[:24]}")
+    return GuidanceFiles(whole, f"scout:{hashlib.sha256(whole.encode()).hexdigest()[:24]}")
 
 
-def scout_request(sources: Sources) -> Request:
+def scout_request(sources: GuidanceFiles) -> Request:
     task = bound_text(sources.text, limit=SOURCES_BYTES)
     return Request(system=prompt("scout"), packet="", task=task, schema=None)
 

@@ -1,4 +1,4 @@
-"""The words that follow the cached prefix: what one seat is to do."""
+"""Writes a request's task: the instructions for one seat, which follow the cached prefix."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from rennet_tui.review.text import one_line
 from rennet_tui.seats.packet.labels import Labels
 from rennet_tui.seats.prompts import lens_prompt, prompt
 from rennet_tui.seats.replies.citations import Citations
-from rennet_tui.seats.replies.lint import Failing
+from rennet_tui.seats.replies.lint import LintFailure
 from rennet_tui.seats.replies.schema import as_written
 
 KNOWN_BYTES = 900
@@ -24,17 +24,21 @@ CHANGED_BYTES = 8_000
 
 
 class Task(NamedTuple):
+    """The instructions for drafting one lens's board."""
+
     lens: Lens
     text: str
     earlier: frozenset[str] = frozenset()
     """The ids of the board's elements that the seat is told of, and may revise."""
     rechecks: frozenset[str] = frozenset()
-    """Those of them that it is told to look at again."""
+    """The ids of the stale elements that the seat is told to check again."""
 
 
 def lens_task(
     lens: Lens, board: Board, stale: Sequence[Element], citations: Citations, *, is_part: bool
 ) -> Task:
+    """The lens's prompt, with what its board already holds. `is_part` says there are more
+    shards."""
     drafted = [e for e in board.elements if e.origin == "model" and not (e.stale or e.is_ruled_out)]
     titles = [one_line(f"{element.id} {element.title}") for element in drafted]
     known = bound(titles, limit=KNOWN_BYTES, noun="items")
@@ -56,12 +60,12 @@ def lens_task(
 
 
 def noise_task(labels: Labels, hunks: Collection[str]) -> Task:
-    listed = bound(labels.runs(hunks), limit=LABELS_BYTES, noun="runs of hunks", joiner=" ")
+    listed = bound(labels.ranges(hunks), limit=LABELS_BYTES, noun="runs of hunks", joiner=" ")
     return Task("noise", lens_prompt("noise", hunks=listed.text))
 
 
-def repair_task(lens: Lens, failing: Sequence[Failing], frozen: Sequence[str]) -> str:
-    """Frozen elements go by id alone: their bodies are already paid for, and cannot change."""
+def repair_task(lens: Lens, failing: Sequence[LintFailure], frozen: Sequence[str]) -> str:
+    """Tells a seat to repair its failing items. Items that passed, `frozen`, go by id alone."""
     pointers = [one_line(f"{item.id}: {pointer}") for item, found in failing for pointer in found]
     bodies = [as_written(item) for item, _ in failing]
     return prompt(
@@ -76,11 +80,13 @@ def repair_task(lens: Lens, failing: Sequence[Failing], frozen: Sequence[str]) -
 def describe(
     elements: Sequence[Element], citations: Citations, limit: int = ELEMENTS_BYTES
 ) -> Bounded:
-    """Elements for a second look: the claim, where it points, and a finding's steps."""
+    """Writes elements out for a seat to check: each one's title, citations and failing steps."""
 
     def described(element: Element) -> str:
-        cited = [c for c in element.citations if element.kind == "bug" or citations.is_news(c)]
-        places = [one_line(citations.written(anchor)) for anchor in cited]
+        cited = [
+            c for c in element.citations if element.kind == "bug" or citations.is_lost_or_shown(c)
+        ]
+        places = [one_line(citations.text_for(anchor)) for anchor in cited]
         at = bound(places, limit=CITATIONS_BYTES, noun="places", joiner="; ").text
         steps = [one_line(f" {n}. {step}") for n, step in enumerate(element.steps, 1)]
         head = one_line(f"{element.id} {element.kind}: {element.title}")

@@ -13,24 +13,23 @@ from rennet_tui.review.boards.basis import Lookup
 from rennet_tui.review.bounds import bound, bound_line, bound_text
 from rennet_tui.review.change import Side
 from rennet_tui.review.errors import RennetError
-from rennet_tui.seats.masking import mask_prompt
 from rennet_tui.seats.packet.text import INTENT_PATH, intent_text
 from rennet_tui.seats.prompts import prompt
-from rennet_tui.seats.request import Tool
+from rennet_tui.seats.request import Tool, mask_prompt
 
 READ_BYTES = 8_000
 READ_LINES = 120
-"""When the call names no end."""
+"""How many lines the read tool returns if the call names no end."""
 SEARCH_BYTES = 3_000
 DEFINITION_BYTES = 3_000
 BODIES = 3
-"""A name with more definitions gets only their places."""
+"""The definition tool shows the code of up to this many definitions, and else only their places."""
 LINE_BYTES = 300
 ERROR_BYTES = 300
 
 
 def tree_tools(tree: Tree, note: Callable[[Lookup], object] = lambda lookup: None) -> list[Tool]:
-    """`note` hears of each look at the code, since the seat's answer will rest on it."""
+    """The read, search, callers and definition tools. `note` is told what each call looked at."""
 
     def read(path: str, start: int = 1, end: int | None = None, base: bool = False) -> str:
         side: Side = "old" if base else "new"
@@ -41,7 +40,7 @@ def tree_tools(tree: Tree, note: Callable[[Lookup], object] = lambda lookup: Non
             else:
                 lines = tree.read(path, side)
         except RennetError:
-            note(whole)  # that the file is missing is something learned too
+            note(whole)  # the answer may depend on the file's absence too
             raise
         last = max(lines, default=0)
         stop = min(end or start + READ_LINES - 1, last)
@@ -79,7 +78,7 @@ def tree_tools(tree: Tree, note: Callable[[Lookup], object] = lambda lookup: Non
 
 
 def make_tool(name: str, function: Callable[..., str], /, **types: str) -> Tool:
-    """The first of `types` is the required argument."""
+    """Wraps a function as a tool. `types` has its arguments' JSON types; the first is required."""
     descriptions = dict(line.split(": ", 1) for line in prompt("tools").split("\n"))
 
     async def call(arguments: Mapping[str, Any]) -> str:
@@ -109,7 +108,7 @@ def _numbered(lines: Mapping[int, str], first: int, last: int, limit: int) -> st
 
 
 def _listed(tree: Tree, found: Sequence[Found]) -> str:
-    """Each path stands once, above its lines."""
+    """Formats search results as numbered lines, grouped under their paths."""
     rows, last = [], None
     for match in found:
         row = f"{match.line} {_clipped(match.text.strip())}"

@@ -1,4 +1,4 @@
-"""Events as rows. A change's files go in blobs, so that generations share the unchanged ones."""
+"""Converts events to and from JSON. Each file's diff is a blob, which generations can share."""
 
 import hashlib
 from collections.abc import Callable
@@ -12,13 +12,14 @@ from rennet_tui.store.database import UnknownEventError
 
 
 class StoredGeneration(Frozen, frozen=True):
+    """A GenerationStarted event as it is stored: blob keys take the place of its change's files."""
+
     started: GenerationStarted
-    """With no files in its change."""
     files: tuple[str, ...]
 
 
 def encode(event: Event) -> tuple[str, dict[str, bytes]]:
-    """The event's body, and the blobs that it refers to."""
+    """The event as JSON, and the blobs that the JSON refers to, by key."""
     if not isinstance(event, GenerationStarted):
         return event.model_dump_json(), {}
     bodies = [file.model_dump_json().encode() for file in event.change.files]
@@ -30,6 +31,7 @@ def encode(event: Event) -> tuple[str, dict[str, bytes]]:
 
 
 def decode(kind: str, body: str, file: Callable[[str], FileChange]) -> Event:
+    """The event of the class named `kind`. `file` loads one file's diff by its blob key."""
     if kind == GenerationStarted.__name__:
         stored = StoredGeneration.model_validate_json(body)
         change = stored.started.change.replace(files=tuple(map(file, stored.files)))

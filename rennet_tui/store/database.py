@@ -1,4 +1,4 @@
-"""Opens the SQLite file, checks its format version, and words its failures."""
+"""Opens the SQLite file, creates or migrates its tables, and turns its failures into messages."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ TABLES = (
 MIGRATIONS: dict[int, tuple[str, ...]] = {
     2: (),  # new event types only, which a release that reads format 1 would take for damage
 }
-"""By format, the statements that make it out of the format before."""
+"""By format version, the statements that upgrade a store from the version before."""
 
 
 class UnknownEventError(Exception):
@@ -42,7 +42,7 @@ class UnwritableError(IncompleteError):
 
 
 def connect(path: Path) -> sqlite3.Connection:
-    """The store holds source code, so only its user may read it."""
+    """Opens the store. A new one is readable only by its user, as it holds source code."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not path.exists():
         path.touch(mode=0o600)
@@ -61,7 +61,7 @@ def connect(path: Path) -> sqlite3.Connection:
 
 @contextmanager
 def writing(connection: sqlite3.Connection) -> Iterator[None]:
-    """One transaction: all of it is stored, or none."""
+    """A write transaction, which is rolled back if the block raises."""
     connection.execute("BEGIN IMMEDIATE")
     with connection:
         yield
@@ -69,7 +69,7 @@ def writing(connection: sqlite3.Connection) -> Iterator[None]:
 
 @contextmanager
 def translate_errors(path: Path) -> Iterator[None]:
-    """Turns a failure of the store into a line for the user."""
+    """Turns a failure of the store at `path` into a RennetError with its cause and remedy."""
     try:
         yield
     except (sqlite3.OperationalError, OSError) as error:

@@ -1,4 +1,4 @@
-"""The event log of every review, with the files that they show."""
+"""Stores every review's events, and the contents of the files that the reviews show."""
 
 import threading
 import zlib
@@ -18,7 +18,7 @@ from rennet_tui.store.codec import decode, encode
 from rennet_tui.store.database import DamagedError, connect, translate_errors, writing
 
 BLOBS_AT_ONCE = 50
-"""Few enough that a key press which stores an event never waits long behind them."""
+"""Blobs in one transaction: few, so that a key press which stores an event never waits long."""
 
 
 class NewEvents(NamedTuple):
@@ -28,7 +28,7 @@ class NewEvents(NamedTuple):
 
 
 class Store:
-    """Safe to share between threads, and to open in several processes at once."""
+    """The database of all reviews. Threads may share it, and several processes may open it."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -38,6 +38,8 @@ class Store:
             self._db = connect(self.path)
 
     def read(self, review: str, after: int = 0) -> NewEvents:
+        """The review's events that come after the position `after`."""
+
         @cache
         def file(key: str) -> FileChange:
             if (body := self.blob(key)) is None:
@@ -51,11 +53,12 @@ class Store:
         return NewEvents(events, rows[-1][0] if rows else after)
 
     def append(self, review: str, events: Sequence[Event], after: int) -> NewEvents:
-        """Stores all of the events or none. Gives them back, behind any from other processes."""
+        """Stores all the events or none. Returns other processes' events since `after`, then
+        these."""
         rows = []
         for event in events:
             body, blobs = encode(event)
-            self.keep(review, blobs.items())
+            self.add_blobs(review, blobs.items())
             rows.append((review, event.slot, type(event).__name__, body))
         with self._using(), writing(self._db):
             others = self.read(review, after).events
@@ -64,8 +67,8 @@ class Store:
             position = self._db.execute("SELECT last_insert_rowid()").fetchone()[0]
         return NewEvents([*others, *events], position)
 
-    def keep(self, review: str, blobs: Iterable[tuple[str, bytes]]) -> None:
-        """Stores content under ids that come from it, once however many reviews use it."""
+    def add_blobs(self, review: str, blobs: Iterable[tuple[str, bytes]]) -> None:
+        """Stores blobs for a review. Ids come from content, so reviews share equal blobs."""
         remaining = iter(blobs)
         while batch := list(islice(remaining, BLOBS_AT_ONCE)):
             packed = [(key, zlib.compress(data, 1)) for key, data in batch]
@@ -74,7 +77,8 @@ class Store:
                 uses = [(review, key) for key, _ in batch]
                 self._db.executemany("INSERT OR IGNORE INTO uses VALUES (?, ?)", uses)
 
-    def kept(self, review: str) -> set[str]:
+    def blob_ids(self, review: str) -> set[str]:
+        """The ids of the blobs that are stored for this review."""
         with self._using():
             rows = self._db.execute("SELECT blob FROM uses WHERE review = ?", (review,))
             return {key for (key,) in rows}
@@ -85,17 +89,18 @@ class Store:
             return zlib.decompress(row[0]) if row else None
 
     def index(self, summary: Summary) -> None:
+        """Adds or replaces a review's row in the list of reviews."""
         row = (summary.id, summary.root, summary.branch, summary.at, summary.model_dump_json())
         with self._using():
             self._db.execute("INSERT OR REPLACE INTO reviews VALUES (?, ?, ?, ?, ?)", row)
 
     def summaries(self) -> list[Summary]:
-        """Newest first."""
+        """The summary of every stored review, newest first."""
         with self._using():
             rows = self._db.execute("SELECT summary FROM reviews ORDER BY at DESC")
             return [Summary.model_validate_json(summary) for (summary,) in rows]
 
-    def made_from(self, root: str, branch: str) -> list[tuple[str, Target]]:
+    def reviews_of_branch(self, root: str, branch: str) -> list[tuple[str, Target]]:
         """The ids and targets of the reviews made from this branch, the last opened first."""
         query = (
             "SELECT id, body FROM reviews JOIN events ON review = id AND slot = 'opened'"
@@ -113,7 +118,8 @@ class Store:
             return [(review, UsageUpdated.model_validate_json(body).turn) for review, body in rows]
 
     def delete(self, reviews: Sequence[str]) -> None:
-        """Removes the reviews and the files that only they used. `compact` has to follow."""
+        """Removes reviews and the blobs that only they used. Call `compact` to erase their
+        bytes."""
         ids = [(review,) for review in reviews]
         with self._using(), writing(self._db):
             self._db.executemany("DELETE FROM reviews WHERE id = ?", ids)

@@ -6,7 +6,7 @@ from rennet_tui.changes.tree.reader import Tree
 from rennet_tui.engine.session import Session
 from rennet_tui.seats.prompt_context import PromptContext
 from rennet_tui.seats.request import SeatError
-from rennet_tui.seats.scout import Sources, find_sources, scout_request
+from rennet_tui.seats.scout import GuidanceFiles, find_guidance, scout_request
 
 
 async def prompt_context_of(session: Session, *, scout: bool = False) -> PromptContext:
@@ -20,19 +20,21 @@ async def prompt_context_of(session: Session, *, scout: bool = False) -> PromptC
     return session.prompt_context
 
 
-def stored_conventions(session: Session, tree: Tree) -> tuple[Sources, str | None]:
+def stored_conventions(session: Session, tree: Tree) -> tuple[GuidanceFiles, str | None]:
     """The base's guidance, and the conventions in it. None where they still take a turn."""
-    sources = find_sources(tree)
-    if not sources.need_a_turn:
+    sources = find_guidance(tree)
+    if not sources.needs_summary:
         return sources, sources.text
     stored = session.store.blob(sources.key)
     return sources, None if stored is None else stored.decode()
 
 
-async def _scout(session: Session, sources: Sources) -> str | None:
+async def _scout(session: Session, sources: GuidanceFiles) -> str | None:
     try:
         conventions = await session.seats.seat("scout").run(scout_request(sources))
     except SeatError:
         return None  # the guidance's first lines serve; what stops every seat is met again there
-    session.store.keep(session.review.id, [(sources.key, conventions.encode("utf-8", "replace"))])
+    session.store.add_blobs(
+        session.review.id, [(sources.key, conventions.encode("utf-8", "replace"))]
+    )
     return conventions

@@ -113,7 +113,7 @@ async def _matched(
             findings=describe(list(alone.values()), citations).text,
             own=describe(list(unpaired.values()), citations).text or "(none)",
         )
-        for item in await prompt_context.ask(seat, packet, task):
+        for item in await prompt_context.get_items(seat, packet, task):
             if not isinstance(item, Item) or item.id not in alone:
                 continue
             twin = next((unpaired[ref] for ref in item.refs if ref in unpaired), None)

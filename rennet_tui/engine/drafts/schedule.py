@@ -11,7 +11,7 @@ from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.change import Change
 from rennet_tui.seats.packet.shards import packed_size, split
 from rennet_tui.seats.packet.text import Packet, draft_packet
-from rennet_tui.seats.packet.unsent_files import NamedRow, named_rows, rows_size, split_rows
+from rennet_tui.seats.packet.unsent_files import UnsentRow, rows_size, split_rows, unsent_rows
 from rennet_tui.seats.prompt_context import PromptContext
 from rennet_tui.seats.tasks import Task, lens_task
 
@@ -26,7 +26,7 @@ class Shard:
     """The lenses that read it, each with the elements that it looks at again."""
     is_first: bool = True
     """Only the first is told of the hunks that have vanished."""
-    named: tuple[NamedRow, ...] = ()
+    named: tuple[UnsentRow, ...] = ()
     """Files whose lines are not sent, which Flagged is told of in this shard."""
 
     def covers(self, lens: Lens) -> tuple[str, ...]:
@@ -77,7 +77,7 @@ class Schedule:
         groups: defaultdict[tuple[tuple[str, ...], int], list[Lens]] = defaultdict(list)
         change, flagged = self._briefing.change, self._generation.boards["flagged"]
         untold = (hunk for hunk in change.told if hunk not in flagged.covered)
-        named = tuple(named_rows(change, self._briefing.labels, untold))
+        named = tuple(unsent_rows(change, self._briefing.labels, untold))
         for lens in DRAFTERS:
             board = self._generation.boards[lens]
             pending = tuple(h for h in change.sent if h not in board.covered)

@@ -43,7 +43,7 @@ async def verify(
         others = nearby and "\n\n" + prompt("verifier-others", findings=nearby)
         task = prompt("verifier", findings=listed.text, others=others)
         made: list[Lookup] = []
-        items = await prompt_context.ask(seat, packet, task, lookups=made)
+        items = await prompt_context.get_items(seat, packet, task, lookups=made)
         rulings = [item for item in items if isinstance(item, Item) and item.id in asked]
         with lookups_on(session, prompt_context.tree) as lookups:
             basis = await asyncio.to_thread(lookups.basis, packet.hunks, made)

@@ -175,7 +175,7 @@ def _keep_contents(
                 copies.mkdir(mode=0o700, parents=True, exist_ok=True)
                 (copies / blob).write_bytes(content)
     plain = ((_raw_key(blob), content) for blob, content in old.items() if blob not in private)
-    session.store.keep(session.review.id, plain)
+    session.store.add_blobs(session.review.id, plain)
     return private
 
 
@@ -237,7 +237,7 @@ def _raw_key(blob: str) -> str:
 
 def _keep(session: Session, content: bytes) -> str:
     key = f"round:{hashlib.sha256(content).hexdigest()[:24]}"
-    session.store.keep(session.review.id, [(key, content)])
+    session.store.add_blobs(session.review.id, [(key, content)])
     return key
 
 

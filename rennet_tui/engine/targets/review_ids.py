@@ -73,7 +73,7 @@ class ReviewFinder:
             return None
 
         is_named = branch and self._repository and not is_colocated(self._repository)
-        for review_id, target in self._store.made_from(self._root, branch):
+        for review_id, target in self._store.reviews_of_branch(self._root, branch):
             if is_named or not follows_head(target) or review_id == current(target):
                 return review_id
         # The work may have been reviewed before HEAD left a branch, or before it was given one.
@@ -96,7 +96,11 @@ class ReviewFinder:
         return plain
 
     def _made_from(self, branch: str, target: Target) -> list[str]:
-        return [each for each, made in self._store.made_from(self._root, branch) if made == target]
+        return [
+            each
+            for each, made in self._store.reviews_of_branch(self._root, branch)
+            if made == target
+        ]
 
     def _load(self, review_id: str) -> Review:
         return Session(review_id, self._store, self._settings).review

@@ -7,6 +7,8 @@ from rennet_tui.review.change import Change
 
 
 class Labels:
+    """Converts between a change's hunk ids and their labels, which are numbered from 1."""
+
     def __init__(self, change: Change) -> None:
         self._ids = tuple(change.by_hunk)
         self.numbers = {hunk: number for number, hunk in enumerate(self._ids, 1)}
@@ -17,11 +19,11 @@ class Labels:
     def hunks(self, first: int, last: int) -> tuple[str, ...]:
         return self._ids[max(first - 1, 0) : last]
 
-    def runs(self, hunks: Iterable[str]) -> list[str]:
-        """Such as `h1-h4`, `h9`."""
+    def ranges(self, hunks: Iterable[str]) -> list[str]:
+        """The hunks' labels, with consecutive ones joined: `["h1-h4", "h9"]`."""
         numbers = sorted(self.numbers[hunk] for hunk in hunks)
-        runs = []
+        ranges = []
         for _, pairs in groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0]):
             first, *rest = (number for _, number in pairs)
-            runs.append(f"h{first}-h{rest[-1]}" if rest else f"h{first}")
-        return runs
+            ranges.append(f"h{first}-h{rest[-1]}" if rest else f"h{first}")
+        return ranges

@@ -11,9 +11,9 @@ from rennet_tui.seats.packet.labels import Labels
 from rennet_tui.seats.packet.text import file_header, hunk_text
 
 WINDOW_SHARE = 0.7
-"""The rest of the window is for instructions, tool results and the answer."""
+"""The share of the context window for the diff. The rest is for prompts, tools and the answer."""
 MOST_BYTES = 1_000_000
-"""Even in a larger window: one answer cannot do justice to more."""
+"""The limit on a packet's diff however large the window is, as one answer cannot cover more."""
 
 
 def packet_byte_limit(window: int) -> int:
@@ -25,6 +25,7 @@ def packet_byte_limit(window: int) -> int:
 
 
 def packed_size(change: Change, labels: Labels, hunks: Sequence[str]) -> int:
+    """The bytes that these hunks and their files' headers take in a packet."""
     pairs = [change.by_hunk[hunk] for hunk in hunks]
     headers = {file.path: file for file, _ in pairs}.values()
     texts = [*map(file_header, headers), *(hunk_text(hunk, labels) for _, hunk in pairs)]
@@ -34,9 +35,9 @@ def packed_size(change: Change, labels: Labels, hunks: Sequence[str]) -> int:
 def split(
     change: Change, labels: Labels, hunks: Sequence[str], room: int, rank: Mapping[str, int]
 ) -> list[tuple[str, ...]]:
-    """Keeps a folder together where it fits, and then a file. `rank` is the reading order.
+    """Splits hunks into shards of at most `room` bytes, keeping folders and then files together.
 
-    A hunk that is larger than `room` is a shard by itself.
+    `rank` is each hunk's place in the reading order. A larger hunk is a shard by itself.
     """
 
     def path(hunk: str) -> str:

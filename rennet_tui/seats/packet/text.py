@@ -1,4 +1,4 @@
-"""The packet: the diff as plain text with short labels, and the little that frames it."""
+"""Writes a packet: the diff as plain text with hunk labels, and a little context about it."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -10,13 +10,13 @@ from rennet_tui.review.carry import CONTEXT_LINES
 from rennet_tui.review.change import Change, FileChange, Hunk
 from rennet_tui.review.text import one_line
 from rennet_tui.seats.packet.labels import Labels
-from rennet_tui.seats.packet.unsent_files import NamedRow, described, named_rows
+from rennet_tui.seats.packet.unsent_files import UnsentRow, described, unsent_rows
 from rennet_tui.seats.prompts import prompt
 
 INTENT_PATH = ":intent"
-"""What the read tool takes for the whole stated intent."""
+"""The made-up path that a seat gives the read tool to get the whole stated intent."""
 INTENT_BYTES = (2_800, 12_000)
-"""The least and the most. Between them it may take a twentieth of what the diff does."""
+"""The lowest and highest limit on the intent. The limit grows by a twentieth of the diff."""
 OTHER_FILES_BYTES = 500
 USES_BYTES = 900
 USES_EACH = 3
@@ -25,6 +25,8 @@ VANISHED_BYTES = 8_000
 
 @dataclass(frozen=True)
 class Packet:
+    """The text that shows a seat the change, and the ids of the hunks that the text covers."""
+
     text: str
     hunks: frozenset[str]
 
@@ -35,11 +37,14 @@ def draft_packet(
     hunks: Sequence[str],
     room: int,
     before: Change | None,
-    named: Sequence[NamedRow] = (),
+    named: Sequence[UnsentRow] = (),
 ) -> Packet:
-    """What drafting seats share. `before` is the change that their boards were last drafted on."""
+    """The packet that the board-drafting seats share: the diff, its context and the intent.
+
+    `room` limits the diff's bytes. `before` is the change that the boards were last drafted on.
+    """
     change = tree.change
-    diff = _with_named(diff_packet(change, labels, hunks, limit=room), named)
+    diff = _with_unsent(diff_packet(change, labels, hunks, limit=room), named)
     least, most = INTENT_BYTES
     limit = min(least + size(diff.text) // 20, most)
     intent = bound_text(intent_text(change), limit=limit, remedy=f"read {INTENT_PATH}")
@@ -57,9 +62,9 @@ def draft_packet(
 
 
 def diff_packet(change: Change, labels: Labels, hunks: Collection[str], *, limit: int) -> Packet:
-    """Whole hunks in diff order, within `limit` bytes, with the label of each that is left out.
+    """A packet of whole hunks in diff order, within `limit` bytes. It names any that do not fit.
 
-    A hunk of a file that is only ever named gives that file's row, where there is room for it.
+    A file whose lines are never sent, such as a binary, gets one row if there is room for it.
     """
     with_lines = (hunk for hunk in hunks if not change.by_hunk[hunk][0].is_named)
     ordered = sorted(with_lines, key=labels.numbers.__getitem__)
@@ -71,12 +76,12 @@ def diff_packet(change: Change, labels: Labels, hunks: Collection[str], *, limit
         last = file
     names = [labels.of(hunk) for hunk in ordered]
     cut = bound(units, limit=limit, noun="hunks", names=names, remedy="read their files")
-    named = named_rows(change, labels, hunks)
+    named = unsent_rows(change, labels, hunks)
     fitting = bound([row.text for row in named], limit=limit - size(cut.text), noun="files").kept
-    return _with_named(Packet(cut.text, frozenset(ordered[: cut.kept])), named[:fitting])
+    return _with_unsent(Packet(cut.text, frozenset(ordered[: cut.kept])), named[:fitting])
 
 
-def _with_named(packet: Packet, rows: Sequence[NamedRow]) -> Packet:
+def _with_unsent(packet: Packet, rows: Sequence[UnsentRow]) -> Packet:
     if not rows:
         return packet
     listed = prompt("packet-named", files="\n".join(row.text for row in rows))
@@ -92,7 +97,7 @@ def file_header(file: FileChange) -> str:
 
 
 def hunk_text(hunk: Hunk, labels: Labels) -> str:
-    """Context is the largest part of a bill that can be cut, so each end keeps only a little."""
+    """A hunk under its label, with the unchanged lines at each end trimmed to save tokens."""
     rows = hunk.text.split("\n")
     changed = [at for at, row in enumerate(rows) if not row.startswith(" ")]
     if not hunk.text or not changed:
@@ -103,7 +108,7 @@ def hunk_text(hunk: Hunk, labels: Labels) -> str:
 
 
 def intent_text(change: Change) -> str:
-    """Quoted, so that none of the author's lines can pass for the packet's own."""
+    """The author's stated intent, quoted with `>` so that it cannot pass for Rennet's own words."""
     lines = []
     for statement in change.intent:
         lines.append(one_line(statement.source) + (":" if statement.text else " (in the change)"))
@@ -119,6 +124,7 @@ def _other_files(change: Change, shown: frozenset[str]) -> str:
 
 
 def _uses(tree: Tree, hunks: Sequence[str]) -> str:
+    """Lists where the definitions that these hunks change are used elsewhere in the tree."""
     rows = []
     for name, found in used_elsewhere(tree, hunks).items():
         places = ", ".join(f"{use.path}:{use.line}" for use in found[:USES_EACH])
@@ -128,7 +134,7 @@ def _uses(tree: Tree, hunks: Sequence[str]) -> str:
 
 
 def _vanished(before: Change, change: Change) -> str:
-    """Of each hunk that is gone, only the changed lines that no new hunk still has."""
+    """The added and removed lines that were in the change `before`, and are not in it now."""
     units = []
     for file in before.files:
         gone = [hunk for hunk in file.hunks if hunk.id not in change.by_hunk]

@@ -1,4 +1,4 @@
-"""What a provider must do, and what it is given to do it with: one seat's turns and tools."""
+"""The `Provider` protocol, and the context through which a provider reports usage and progress."""
 
 import math
 import time
@@ -15,20 +15,20 @@ from rennet_tui.review.text import one_line
 from rennet_tui.review.usage import Tokens, TurnKind
 from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.request import NoModelError, Request, SeatError, head_of
-from rennet_tui.seats.usage.budget import Need
+from rennet_tui.seats.usage.budget import TurnSize
 from rennet_tui.seats.usage.collector import Collector, OpenTurn
 from rennet_tui.seats.usage.estimates import first_input, output_allowance, request_size
 
 ACTIVITY_WIDTH = 200
 VERDICT_JOBS: tuple[Job, ...] = ("flagged", "verifier")
-"""When the budget is short, these spend it first."""
+"""The jobs that the verdict depends on. When the budget is short, they spend it first."""
 
 
 class ModelFacts(NamedTuple):
     """What a provider knows of one of its models."""
 
     window: int
-    """The tokens that one request may hold."""
+    """The model's context window, in tokens."""
     remote_host: str = ""
     """Where a local server sends the requests for a model that it does not run itself."""
 
@@ -38,7 +38,7 @@ class UnknownModelError(NoModelError):
 
 
 class Provider(Protocol):
-    """Constructing one raises NoModelError where it plainly cannot work."""
+    """A way to reach models. Its constructor raises NoModelError if it plainly cannot work."""
 
     async def describe(self, model: str) -> ModelFacts: ...
 
@@ -51,7 +51,7 @@ class Provider(Protocol):
 
 @dataclass
 class CallContext:
-    """One seat at work on one request."""
+    """What a provider gets for one request: it opens turns, runs tools and shows progress here."""
 
     job: Job
     spec: ModelSpec
@@ -61,7 +61,7 @@ class CallContext:
     warm_until: dict[Hashable, float]
     """When each prefix leaves the provider's cache, on the monotonic clock. Shared by all seats."""
     check_provider: Callable[[], None]
-    """Raises what stopped another seat of this provider."""
+    """Raises the error with which this provider refused another seat, if there is one."""
     on_activity: Callable[[str, ActivityKind], None]
     kind: TurnKind = "draft"
     on_begin: Callable[[], None] | None = None
@@ -69,7 +69,7 @@ class CallContext:
     counted_input: int | None = None
     """The first turn's input tokens, where the provider has counted them in advance."""
     remote_host: str = ""
-    """Set where a `local:` model runs elsewhere, which shows for as long as the seat works."""
+    """The host where a `local:` model really runs, if elsewhere. It is shown as a warning."""
     _opened_at: float = field(default=0, init=False)
 
     @property
@@ -78,7 +78,7 @@ class CallContext:
         return self.collector.token_sizes.of(self.spec)
 
     def has_cached(self, request: Request) -> tuple[bool, bool]:
-        """Whether the cache holds what comes before the packet, and whether the packet too."""
+        """Whether the provider has cached the request's head, and whether its packet too."""
         now = time.monotonic()
         head, whole = prefixes(self.spec, self.effort, request)
         return self.warm_until.get(head, 0) > now, self.warm_until.get(whole, 0) > now
@@ -97,16 +97,16 @@ class CallContext:
         least_output: int = 0,
         first: Request | None = None,
     ) -> OpenTurn:
-        """Opens a turn with this input once it fits the budget, which may lower its output limit.
+        """Waits until a turn fits the budget, and opens it. The budget may lower its output limit.
 
-        `most_output` is None for a coding agent, whose output Rennet cannot limit. `first` is the
-        request whose first turn this is, unless the turn follows tool results.
+        `expected` estimates its input. `most_output` is None for a coding agent, whose output
+        Rennet cannot limit. `first` is the request if this is its first turn, and otherwise None.
         """
 
-        def need() -> Need:
+        def need() -> TurnSize:
             tokens = expected()
             least = least_output or output_allowance(tokens, self.effort)
-            return Need(tokens, least, most_output or least)
+            return TurnSize(tokens, least, most_output or least)
 
         if first:
             self.check_provider()
@@ -125,14 +125,14 @@ class CallContext:
         return turn
 
     def open(self, kind: TurnKind, expected: Tokens, sent_bytes: int = 0) -> OpenTurn:
-        """Counts a turn without admitting it: a coding agent starts its own."""
+        """Starts counting a turn without a budget check, as for one that a coding agent began."""
         self._opened_at = time.monotonic()
         self.say("thinking")
         expected = expected.replace(output=output_allowance(expected, self.effort))
         return self.collector.open(self.job, kind, self.spec, expected, sent_bytes)
 
     def begin(self, request: Request) -> None:
-        """A response has begun, so its prefix can be read from the cache."""
+        """Records that a response has begun, so other seats can read its prefix from the cache."""
         until = self._opened_at + self.settings.cache_seconds
         self.warm_until.update(dict.fromkeys(prefixes(self.spec, self.effort, request), until))
         if self.on_begin:
@@ -143,7 +143,7 @@ class CallContext:
             self.on_text(text)
 
     def say(self, text: str) -> None:
-        """Shows that the seat is thinking, writing or waiting its turn."""
+        """Shows a status, such as that the seat is thinking, writing or waiting."""
         if self.remote_host:
             self.on_activity(not_local(self.spec, self.remote_host), "warning")
         else:
@@ -166,7 +166,7 @@ class CallContext:
 
 
 def prefixes(spec: ModelSpec, effort: Effort | None, request: Request) -> tuple[Hashable, Hashable]:
-    """The cache's keys for what comes before the packet, and for all that seats share."""
+    """Cache keys for a request's head (all before the packet), and for its whole shared prefix."""
     head = hash((spec, effort, head_of(request)))
     return head, hash((head, request.packet)) if request.shares_packet else head
 
@@ -180,7 +180,7 @@ def not_an_agent(spec: ModelSpec) -> SeatError:
 
 
 def closing_note(request: Request, tool_turns: int) -> str:
-    """What follows the results of this turn of tool calls. A seat that goes on past it fails."""
+    """Text to add to tool results once the seat must answer. Raises if it keeps calling tools."""
     if tool_turns > request.tool_turns + 1:
         raise SeatError(f"The model kept calling tools after {request.tool_turns} turns of them.")
     return prompt("answer-now") if tool_turns >= request.tool_turns else ""

@@ -1,4 +1,7 @@
-"""Turns a seat's citation into a place in the code. Models miscount, so the host counts."""
+"""Resolves a seat's citations to places in the code.
+
+Models miscount lines, so a seat quotes a line's first words and Rennet finds its number.
+"""
 
 import re
 from collections.abc import Container
@@ -15,12 +18,14 @@ QUOTE_WORDS = 8
 
 
 class CitationError(Exception):
-    """It does not resolve. The message is the lint pointer."""
+    """A citation names no place in the code. The message tells the seat what to repair."""
 
 
 class Citations:
+    """Converts between citation text, such as `h3 return total`, and anchors in one change."""
+
     def __init__(self, tree: Tree, labels: Labels, shown: Container[str]) -> None:
-        """`shown` holds the hunks that the seat was given. It cannot speak for the others."""
+        """`shown` holds the ids of the hunks that the seat was sent. It may cite no others."""
         self._change = tree.change
         self._labels = labels
         self._shown = shown
@@ -28,6 +33,7 @@ class Citations:
         self._read = cache(tree.read)
 
     def resolve(self, cite: str) -> list[Anchor]:
+        """The anchors for a path, a hunk label or range, `LABEL words` or `PATH:LINE words`."""
         cite = cite.strip()
         if cite in self._change.by_path:
             return self._whole([hunk.id for hunk in self._change.by_path[cite].hunks])
@@ -41,12 +47,12 @@ class Citations:
         self._readable(cite)
         return [Anchor(path=cite)]
 
-    def is_news(self, anchor: Anchor) -> bool:
-        """Whether the place is gone, or in a hunk that the seat is given to read."""
+    def is_lost_or_shown(self, anchor: Anchor) -> bool:
+        """Whether the anchor's code is gone, or is in a hunk that the seat is being sent."""
         return anchor.lost or anchor.hunk in self._shown
 
-    def written(self, anchor: Anchor) -> str:
-        """A citation that resolves to this place, for showing an element to a seat."""
+    def text_for(self, anchor: Anchor) -> str:
+        """The citation text for an anchor, used when an existing element is shown to a seat."""
         words = " ".join((anchor.code or "").split()[:QUOTE_WORDS])
         if anchor.lost:
             return f"{anchor.place} (since changed) {words}".strip()
@@ -62,7 +68,7 @@ class Citations:
         raise CitationError("no such hunk was shown")
 
     def _in_hunk(self, hunk_id: str, words: str) -> Anchor:
-        """Changed lines come before context, and the named hunk before the rest of its file."""
+        """The line with these words: in the named hunk if possible, and changed if possible."""
         file, named = self._change.by_hunk[hunk_id]
         for hunk in (named, *(h for h in file.hunks if h.id in self._shown and h is not named)):
             lines = [line for sign in "+- " for line in hunk.lines() if line.sign == sign]
@@ -92,7 +98,7 @@ class Citations:
 
 
 def _matching(lines: NumberedLines, words: str) -> list[int]:
-    """The lines that start with the words or, failing that, hold them. Spacing does not count."""
+    """The numbers of the lines that start with the words, or else contain them. Ignores spaces."""
     quote = "".join(words.strip().split("\n")[0].split())
     bare = {number: "".join(text.split()) for number, text in lines.items()}
     for wanted in dict.fromkeys([quote, quote.lstrip("+-").strip("`").rstrip("….")]):

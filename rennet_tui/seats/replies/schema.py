@@ -1,4 +1,4 @@
-"""The one output schema that every seat answers in, and reading a reply in it."""
+"""The JSON schema that every seat answers in, and the parser for those answers."""
 
 import json
 import re
@@ -25,9 +25,9 @@ SHAPES: dict[Kind, tuple[str, ...]] = {
     "bug": ("steps", "affects", "fix", "test", "severity", "blocks", "in_base"),
     "decision": ("text", "alternatives", "inferred"),
 }
-"""What these kinds have besides `kind`, `title`, `cites` and `id`. All others have only `text`."""
+"""These kinds' fields besides `kind`, `title`, `cites` and `id`. Other kinds have only `text`."""
 TEXT_HOLDS = {"open": "fix", "duplicate": "refs"}
-"""Rare kinds write their one other field as `text`, which spares every request a shape for each."""
+"""By kind, the field that the model writes under `text`. This keeps the schema small."""
 FENCE = re.compile(r"```(?:json)?\s*(?=\{)", re.IGNORECASE)
 
 
@@ -61,18 +61,20 @@ class InvalidItem(NamedTuple):
 
 
 class Reply(NamedTuple):
+    """A seat's parsed answer."""
+
     items: list[Item | InvalidItem]
-    """In order, each with an id of its own."""
+    """The items in the seat's order, each with a unique id."""
     is_short: bool
-    """It holds fewer items than its `count` announced."""
+    """Whether the answer holds fewer items than its `count` field announced."""
 
 
 @cache
 def output_schema() -> dict[str, Any]:
-    """An item has one of three shapes, so that every field is required and few are empty.
+    """The JSON schema of an answer: a `count`, and a list of items that have one of three shapes.
 
-    Models skip optional fields, and may end a list at an item whose last field is long text.
-    So no field is optional and `id` comes last. `count` shows a list that still ended early.
+    Models skip optional fields, and may end a list at an item whose last field is long text. So no
+    field is optional and `id` comes last. `count` reveals a list that still ended early.
     """
     fields = {}
     for name, field in Item.model_json_schema()["properties"].items():
@@ -94,7 +96,7 @@ def output_schema() -> dict[str, Any]:
 
 
 def parse_reply(text: str, earlier: Collection[str] = ()) -> Reply:
-    """Lenient, as some servers enforce no schema. No item is given one of the `earlier` ids."""
+    """Parses an answer leniently, as some servers enforce no schema. Avoids the `earlier` ids."""
     match list(_answers_in(text)):
         case [{"items": list(written), **rest}] if all(isinstance(w, dict) for w in written):
             announced = rest.get("count")
@@ -112,6 +114,7 @@ def parse_reply(text: str, earlier: Collection[str] = ()) -> Reply:
 
 
 def as_written(item: Item | InvalidItem) -> str:
+    """The item as compact JSON, to show the seat what it wrote."""
     if isinstance(item, Item):
         return item.model_dump_json(exclude_defaults=True)
     return compact(item.written)
@@ -128,7 +131,7 @@ def prose_so_far(text: str) -> str:
 
 
 def _answers_in(text: str) -> Iterator[object]:
-    """The text as JSON, or else each object with `items` that opens a Markdown code fence."""
+    """Parses the whole text as JSON, or else each object with `items` in a Markdown code fence."""
     try:
         yield from_json(text.encode("utf-8", "replace"))
     except ValueError:

@@ -1,4 +1,4 @@
-"""The one collector: it reports what each turn spends, and charges that to the budget."""
+"""Reports each turn's tokens and cost as events, and charges the cost to the budget."""
 
 import asyncio
 import secrets
@@ -17,12 +17,14 @@ from rennet_tui.seats.usage.estimates import TokenSizes
 from rennet_tui.seats.usage.prices import dollars, price
 
 PULSE_SECONDS = 0.1
-"""The least time between two updates from one stream."""
+"""The least time between two usage updates for one streaming turn."""
 LARGE_PREFIX = 5_000
-"""Tokens. Every model caches a prefix as long as this."""
+"""Every model caches a prefix of this many tokens, so a cache miss above it is a real one."""
 
 
 class Collector:
+    """Counts the usage of all turns. `place` returns the current generation and round numbers."""
+
     def __init__(
         self,
         emit: Callable[[Event], object],
@@ -37,7 +39,7 @@ class Collector:
     def open(
         self, job: str, kind: TurnKind, spec: ModelSpec, expected: Tokens, sent_bytes: int = 0
     ) -> "OpenTurn":
-        """`expected` holds the turn's estimated input and its allowance for output."""
+        """Starts counting a turn. `expected` holds its estimated input and output tokens."""
         generation, round_ = self.place()
         turn = Turn(
             id=secrets.token_hex(8),
@@ -56,7 +58,7 @@ class Collector:
 
 
 class OpenTurn:
-    """A running turn. Leaving it as a context, by whatever way, reports its end."""
+    """The usage of a running turn. Leaving its `with` block, even by an error, reports its end."""
 
     def __init__(self, collector: Collector, turn: Turn, spec: ModelSpec, expected: Tokens) -> None:
         self._collector = collector
@@ -67,9 +69,9 @@ class OpenTurn:
         self._timer: asyncio.TimerHandle | None = None
         self.priced_as = spec
         self.output_limit: int | None = None
-        """The most tokens that it may write. None where a coding agent decides that."""
+        """The most tokens that the turn may write. None where a coding agent decides that."""
         self.tokens = Tokens()
-        """What the provider has reported so far."""
+        """The tokens that the provider has reported so far."""
         self.final = False
         self.rejected = False
         self.on_pulse: Callable[[], None] | None = None
@@ -81,7 +83,7 @@ class OpenTurn:
         self.end()
 
     def name_model(self, shown: ModelSpec, priced_as: ModelSpec | None = None) -> None:
-        """The model that the response names, which need not be the one that was asked for."""
+        """Records the model that the response names, which may differ from the one requested."""
         self._turn = self._turn.replace(model=str(shown))
         named = priced_as or shown
         # A gateway may answer under a name of its own, which has no price.
@@ -91,17 +93,19 @@ class OpenTurn:
         self._collector.budget.reserve(self._turn.id, usd)
 
     def report(self, tokens: Tokens, *, final: bool = False) -> None:
+        """Takes the provider's cumulative token count. With `final`, no later count will come."""
         if tokens.sent and not self.tokens.sent:
-            self._take_input(tokens)
+            self._learn_input_size(tokens)
         self.tokens, self.final = tokens, final
         if tokens.sent:
             self.expected = tokens.replace(output=self.expected.output)
         self.grow(0)
 
     def grow(self, streamed_bytes: int) -> None:
+        """Counts newly streamed bytes toward the estimate, and schedules a usage update."""
         self._streamed += streamed_bytes
         if self._timer is None and self._turn.state == "running":
-            self._timer = asyncio.get_running_loop().call_later(PULSE_SECONDS, self._pulse)
+            self._timer = asyncio.get_running_loop().call_later(PULSE_SECONDS, self._send_update)
 
     def end(self) -> None:
         if self._turn.state != "running":
@@ -112,8 +116,8 @@ class OpenTurn:
         self._turn = self._turn.replace(state=state)
         billed = self.tokens
         if not self.final:
-            # A turn that never gave its count is not free, and may have thought unseen.
-            output = max(self.expected.output, self._guess().output)
+            # With no final count, charge the estimate: thinking is billed but may not be streamed.
+            output = max(self.expected.output, self._estimate().output)
             billed = self.expected.replace(output=min(output, self.output_limit or output))
         usd = Decimal() if self.rejected else dollars(self.priced_as, billed)
         self._collector.budget.charge(self._turn.id, usd)
@@ -123,28 +127,28 @@ class OpenTurn:
         running = self._turn.state == "running"
         turn = self._turn.replace(
             spend=price(self.priced_as, self.tokens),
-            estimate=price(self.priced_as, self._guess()) if running else None,
+            estimate=price(self.priced_as, self._estimate()) if running else None,
         )
         self._collector.emit(UsageUpdated(turn=turn))
 
-    def _take_input(self, tokens: Tokens) -> None:
-        """The provider's count of the input corrects later estimates, and what is set aside."""
+    def _learn_input_size(self, tokens: Tokens) -> None:
+        """Corrects later estimates and this turn's reservation by the provider's input count."""
         self._collector.token_sizes.learn(self._turn.replace(spend=Spend(tokens=tokens)))
-        hoped = self.expected
-        lost_prefix = hoped.cache_read - 2 * tokens.cache_read > LARGE_PREFIX
-        kept_nothing = tokens.input == tokens.sent and hoped.cache_creation > LARGE_PREFIX
+        estimated = self.expected
+        lost_prefix = estimated.cache_read - 2 * tokens.cache_read > LARGE_PREFIX
+        kept_nothing = tokens.input == tokens.sent and estimated.cache_creation > LARGE_PREFIX
         if lost_prefix or kept_nothing:
             self._collector.budget.misses_cache.add(self._spec)
-        most = tokens.replace(output=self.output_limit or hoped.output)
+        most = tokens.replace(output=self.output_limit or estimated.output)
         self.reserve(dollars(self.priced_as, most))
 
-    def _guess(self) -> Tokens:
+    def _estimate(self) -> Tokens:
         streamed = int(self._streamed / self._collector.token_sizes.of(self._spec))
         return self.expected.replace(output=max(self.tokens.output, streamed))
 
-    def _pulse(self) -> None:
+    def _send_update(self) -> None:
         self._timer = None
-        # A store that fails here fails again at the turn's end, where there is a caller to tell.
+        # A timer has no caller to raise to. If the store is failing, `end` will raise the error.
         with suppress(RennetError):
             self.publish()
             if self.on_pulse:

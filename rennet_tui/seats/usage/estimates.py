@@ -1,4 +1,4 @@
-"""What a turn is expected to cost. The budget, the live total and the plan all count this way."""
+"""Estimates a turn's tokens before it runs, for the budget, the live total and `rennet plan`."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -9,11 +9,11 @@ from rennet_tui.review.usage import BYTES_PER_TOKEN, Tokens, Turn
 from rennet_tui.seats.request import Request, head_of
 
 SMALLEST_CACHED = 512
-"""Tokens. The API caches no shorter prefix."""
+"""The API does not cache a prefix of fewer tokens than this."""
 THINKING: dict[Effort | None, int] = {
     "low": 500, "medium": 1_000, None: 1_500, "high": 1_500, "xhigh": 4_000, "max": 8_000,
 }  # fmt: skip
-"""The tokens allowed for one turn's thinking, which is billed as output."""
+"""By effort, the tokens expected for one turn's thinking, which is billed as output."""
 
 
 class TokenSizes:
@@ -42,10 +42,10 @@ def request_size(request: Request) -> int:
 def first_input(
     request: Request, token_size: float, *, warm: bool = False, warm_head: bool = False
 ) -> Tokens:
-    """A first turn's input as it will be billed, at `token_size` bytes a token.
+    """Estimates the input of a request's first turn, at `token_size` bytes a token.
 
-    `warm` says that the cache holds the whole shared prefix, and `warm_head` only what comes
-    before the packet, as it does for a second shard.
+    `warm` says that the cache holds the whole shared prefix. `warm_head` says that it holds only
+    what comes before the packet, as it does for a second shard.
     """
     head, packet, task = (
         round(size(text) / token_size) for text in (head_of(request), request.packet, request.task)
@@ -58,13 +58,13 @@ def first_input(
 
 
 def next_input(last: Tokens, result_tokens: int = 0) -> Tokens:
-    """The input of the turn that follows `last` and the results of its tool calls."""
+    """Estimates the input of the turn after `last`, which adds the results of its tool calls."""
     fresh = last.input + last.output + result_tokens
     return Tokens(cache_read=last.cache_read + last.cache_creation, cache_creation=fresh)
 
 
 def output_allowance(tokens: Tokens, effort: Effort | None) -> int:
-    """The tokens expected for thinking and for an answer, which grows slowly with the input."""
+    """Estimates a turn's output tokens: its thinking, and an answer that grows with the input."""
     return THINKING[effort] + min(500 + tokens.sent // 50, 8_000)
 
 

@@ -18,7 +18,7 @@ CLAUDE_NAME = re.compile(r"(?:.*[/.])?(claude-.+?)(?:-v\d+(?::\d+)?|[@:\[].*)?",
 GPT_NAME = re.compile(r"(?:.*/)?((?:gpt-|o)\d.*)")
 
 
-class Listed(NamedTuple):
+class PriceEntry(NamedTuple):
     """A model's entry in the price list."""
 
     name: str
@@ -27,21 +27,21 @@ class Listed(NamedTuple):
 
 
 def price(spec: ModelSpec, tokens: Tokens) -> Spend:
-    """Only the APIs are always metered. Other providers and unknown models get no dollars."""
-    if not (listed := _listed(spec, os.environ.get("OPENAI_BASE_URL", ""))):
+    """The tokens with their cost. The cost is None unless the model is a priced one of an API."""
+    if not (entry := _find_entry(spec, os.environ.get("OPENAI_BASE_URL", ""))):
         return Spend(tokens=tokens)
     sent, output = tokens.sent, tokens.output
-    usd = _list_price(listed, sent, output, tokens.cache_read, tokens.cache_creation)
-    return Spend(tokens=tokens, usd=usd, saved_usd=_list_price(listed, sent, output, 0, 0) - usd)
+    usd = _list_price(entry, sent, output, tokens.cache_read, tokens.cache_creation)
+    return Spend(tokens=tokens, usd=usd, saved_usd=_list_price(entry, sent, output, 0, 0) - usd)
 
 
 def listed_window(spec: ModelSpec) -> int | None:
-    listed = _listed(spec, os.environ.get("OPENAI_BASE_URL", ""))
-    return listed.window if listed else None
+    entry = _find_entry(spec, os.environ.get("OPENAI_BASE_URL", ""))
+    return entry.window if entry else None
 
 
 def dollars(spec: ModelSpec, tokens: Tokens) -> Decimal:
-    """The price as a budget counts it: nothing where there is none."""
+    """The cost that counts against a budget, which is zero for a model with no price."""
     return price(spec, tokens).usd or Decimal()
 
 
@@ -58,8 +58,8 @@ def check_budget(settings: Settings) -> None:
 
 
 @lru_cache(maxsize=64)
-def _listed(spec: ModelSpec, openai_url: str) -> Listed | None:
-    """The model on its service's own list, or else, behind a gateway, on its maker's."""
+def _find_entry(spec: ModelSpec, openai_url: str) -> PriceEntry | None:
+    """Finds a model in its service's price list, or else in its maker's, as for a gateway."""
     if spec.provider not in SELLERS:
         return None
     from genai_prices import Usage, calc_price
@@ -76,12 +76,12 @@ def _listed(spec: ModelSpec, openai_url: str) -> Listed | None:
     for name, seller in places:
         with suppress(LookupError):
             found = calc_price(Usage(), name, **seller)
-            return Listed(name, found.provider.id, found.model.context_window)
+            return PriceEntry(name, found.provider.id, found.model.context_window)
     return None
 
 
 @lru_cache(maxsize=256)
-def _list_price(model: Listed, sent: int, output: int, read: int, written: int) -> Decimal:
+def _list_price(model: PriceEntry, sent: int, output: int, read: int, written: int) -> Decimal:
     from genai_prices import Usage, calc_price
 
     usage = Usage(
