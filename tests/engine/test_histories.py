@@ -158,7 +158,7 @@ class History:
         write = f"mkdir -p jobs; printf %s {shlex.quote(text)} > {path}" if text else f"rm {path}"
         ask(self.session, path="notes.txt", line=1)
         before = self.files()
-        work(self.session, f"{write}; echo Done > notes.txt; echo Made >> made.txt")
+        work(self.session, f"{write}; echo Done {self.notes} > notes.txt; echo Made >> made.txt")
         if self.random.random() < 0.5:
             self.check_verdict()
             if self.random.random() < 0.5:
