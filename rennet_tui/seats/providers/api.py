@@ -61,6 +61,9 @@ def _no_credentials() -> NoCredentialsError:
 class HostedApi(ABC, Generic[ClientT]):
     """A provider on a service's own SDK, which is imported and set up in the background."""
 
+    url_variable: str
+    """The environment variable that moves the service to another address."""
+
     def __init__(self, settings: Settings) -> None:
         self._stall_seconds = settings.stall_seconds
         self._asking = asyncio.Lock()
@@ -86,7 +89,7 @@ class HostedApi(ABC, Generic[ClientT]):
         try:
             return self._connect()
         except httpx2.InvalidURL:
-            raise NoModelError("The BASE_URL variable is not a URL. Mend or unset it.") from None
+            raise NoModelError(f"{self.url_variable} is not a URL. Mend it or unset it.") from None
 
     def _client_options(self, stall_seconds: float) -> dict[str, Any]:
         """Rennet retries by itself, since an SDK's wait neither shows nor can be stopped."""
@@ -139,6 +142,8 @@ class MessagesApi(HostedApi["Client"]):
 
 
 class Api(MessagesApi):
+    url_variable = "ANTHROPIC_BASE_URL"
+
     def __init__(self, settings: Settings) -> None:
         if not key_variable() and not _may_have_profile():
             raise _no_credentials()

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 
 class Bedrock(MessagesApi):
+    url_variable = "ANTHROPIC_BEDROCK_BASE_URL"
+
     def _connect(self) -> tuple["Client", Endpoint]:
         BEDROCK.check_extra()
         anthropic = import_sdk("anthropic")
@@ -44,6 +46,8 @@ class Bedrock(MessagesApi):
 
 
 class Vertex(MessagesApi):
+    url_variable = "ANTHROPIC_VERTEX_BASE_URL"
+
     def _connect(self) -> tuple["Client", Endpoint]:
         VERTEX.check_extra()
         anthropic = import_sdk("anthropic")

@@ -37,6 +37,8 @@ FIRST_WITH_BREAKPOINTS = (5, 6)
 
 
 class OpenAi(HostedApi["AsyncOpenAI"]):
+    url_variable = "OPENAI_BASE_URL"
+
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self._listed: list[Json] | None = None
