@@ -19,7 +19,7 @@ EARLIER_BYTES = 2_000
 
 
 async def ask_question(session: Session, text: str, anchor: Anchor) -> Question:
-    """Asks a model, and stores its answer as it streams. A failure is stored too, not raised."""
+    """Puts a question to a model, and stores the answer as it streams. A failure is stored too."""
     generation = session.review.latest.number
     question = Question(
         id=f"Q{secrets.token_hex(4)}", text=text, anchor=anchor, generation=generation
@@ -66,8 +66,7 @@ def _prompt_for(session: Session, question: Question) -> str:
         lines = session.tree().read(anchor.path, anchor.side)
     except TreeError:
         lines = {}
-    span = range(anchor.line, (anchor.end_line or anchor.line) + 1) if anchor.line else ()
-    code = [f"{number} {lines[number]}" for number in span if number in lines]
+    code = [f"{number} {lines[number]}" for number in anchor.line_numbers if number in lines]
     earlier = [
         one_line(f"Asked before: {other.text} Answered: {other.answer}")
         for other in reversed(session.review.reading.questions.values())

@@ -1,4 +1,4 @@
-"""Does whatever a review still lacks: by hand, on opening, or when a usage limit resets."""
+"""Finishes a review's due boards and open round: on request, on opening, or after a usage limit."""
 
 import asyncio
 import time
@@ -12,29 +12,30 @@ from rennet_tui.review.runs import can_resume, limited_run, resumes_at
 from rennet_tui.review.state import Review
 
 
-def is_unfinished(review: Review) -> bool:
-    return not review.latest.settled or open_round(review.rounds) is not None
+def _has_work_left(review: Review) -> bool:
+    return not review.latest.settled or bool(open_round(review.rounds)) or can_resume(review.run)
 
 
 async def resume(session: Session, *, wait: bool = False) -> None:
-    """Resume by hand, and `rennet review`. With `wait`, sits out each usage limit."""
+    """Drafts the due boards and finishes the open round. With `wait`, waits out usage limits."""
     await _carry_on(session, lambda review: True)
     while wait and resumes_at(session.review.run) is not None:
         await _resume_at_reset(session, lambda: True)
 
 
 async def resume_automatically(session: Session) -> None:
-    """Runs for as long as the review is on screen.
+    """Keeps a review going for as long as it is on screen. Runs until it is cancelled.
 
-    It starts what is missing, unless Stop or a limit holds it back. Then it follows other
-    processes, and resumes after a limit where the settings say so.
+    It starts the missing work, unless Stop or a usage limit holds that back. Then it reads what
+    other processes store, and resumes when a limit resets if `auto_resume` is set.
     """
-    await _carry_on(session, _is_free)
+    await _carry_on(session, _may_start_unasked)
     while True:
         await _resume_at_reset(session, lambda: session.settings.auto_resume)
 
 
-def _is_free(review: Review) -> bool:
+def _may_start_unasked(review: Review) -> bool:
+    """False while a manual round waits for edits, or after Stop or a usage limit ended a run."""
     run = review.run
     if review.rounds and review.rounds[-1].awaits_reviewer:
         return False
@@ -42,7 +43,10 @@ def _is_free(review: Review) -> bool:
 
 
 async def _resume_at_reset(session: Session, allowed: Callable[[], bool]) -> None:
-    """Polls the clock, since a sleeping laptop pauses a timer but not the provider's limit."""
+    """Sleeps briefly, then resumes the run if its usage limit has reset. Call it in a loop.
+
+    One long timer would not do: it pauses while a laptop sleeps, and the provider's limit does not.
+    """
 
     def is_time(review: Review) -> bool:
         at = resumes_at(review.run)
@@ -54,12 +58,12 @@ async def _resume_at_reset(session: Session, allowed: Callable[[], bool]) -> Non
 
 
 async def _carry_on(session: Session, wanted: Callable[[Review], bool]) -> None:
-    """`wanted` is asked under the claim, so that two processes never both do the work."""
-    if not (is_unfinished(session.review) or can_resume(session.review.run)):
+    """Does the remaining work if `wanted`, which is checked under the lock to avoid repeats."""
+    if not _has_work_left(session.review):
         return
     async with lock_for_run(session, wait=True):
         review = session.review
-        if not wanted(review) or not (is_unfinished(review) or can_resume(review.run)):
+        if not wanted(review) or not _has_work_left(review):
             return
         round_is_open = open_round(review.rounds) is not None
         async with recorded_run(session, "reporting" if round_is_open else "drafting") as run:
@@ -67,4 +71,5 @@ async def _carry_on(session: Session, wanted: Callable[[Review], bool]) -> None:
                 from rennet_tui.engine.rounds.running import finish_round
 
                 await finish_round(session, run)
-            await draft_boards(session, run)
+            else:
+                await draft_boards(session, run)

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from rennet_tui.review.errors import RennetError
-from rennet_tui.review.settings import Member, Settings
+from rennet_tui.review.settings import Member, ModelSpec, Settings, parse_model
 
 CHOICES = ("effort", "worker", "theme", "layout")
 """Settings whose value is one of a few words, in any letter case."""
@@ -33,7 +33,7 @@ def settings_path() -> Path:
 
 
 def load_settings(**options: object) -> Settings:
-    """The file's settings, under `RENNET_MODEL`, under the options that are not None."""
+    """Reads `config.toml`, overridden by `RENNET_MODEL`, then by the options that are not None."""
     path = settings_path()
     text = _read(path)
     values = _uncased(_parse(text, path))
@@ -57,8 +57,16 @@ def load_settings(**options: object) -> Settings:
         raise RennetError(f"{place}: {why}") from None
 
 
+def model_spec(typed: str) -> ModelSpec:
+    """The provider and model that the user typed. Refuses a text that names no model."""
+    try:
+        return parse_model(typed)
+    except ValueError as error:
+        raise RennetError(f"{error}.") from None
+
+
 def check_spending(settings: Settings) -> None:
-    """Refuses a budget that could not be kept, before anything runs."""
+    """Refuses a budget that could not be kept to, as when a chosen model has no known price."""
     if settings.budget is not None:
         from rennet_tui.seats.usage.prices import check_budget
 
@@ -66,7 +74,7 @@ def check_spending(settings: Settings) -> None:
 
 
 def setting_place(keys: Sequence[str]) -> str:
-    """`path:line` of a setting in the file: the first line by which it has been given."""
+    """Where a setting is written in `config.toml`, as `path:line`, for an error message."""
     path = settings_path()
     lines = _read(path).split("\n")
     for number in range(1, len(lines) + 1):
@@ -81,7 +89,7 @@ def setting_place(keys: Sequence[str]) -> str:
 
 
 def save_setting(keys: Sequence[str], value: str | bool | None) -> None:
-    """Sets one value, or removes it for None. The user's comments and layout stay."""
+    """Writes one value to `config.toml`, or removes it for None. Comments and layout stay."""
     import tomlkit
 
     path = settings_path().resolve()
@@ -95,12 +103,12 @@ def save_setting(keys: Sequence[str], value: str | bool | None) -> None:
         table.pop(keys[-1], None)
     else:
         table[keys[-1]] = value
-    draft = path.with_suffix(f".{os.getpid()}.tmp")
+    temporary = path.with_suffix(f".{os.getpid()}.tmp")
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft.touch(mode=0o600)
-        draft.write_text(tomlkit.dumps(document), encoding="utf-8")
-        draft.replace(path)
+        temporary.touch(mode=0o600)
+        temporary.write_text(tomlkit.dumps(document), encoding="utf-8")
+        temporary.replace(path)
     except OSError as error:
         raise RennetError(f"Cannot save {path}: {error.strerror}.") from error
 

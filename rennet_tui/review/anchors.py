@@ -9,11 +9,11 @@ NEIGHBOURS = (-2, -1, 1, 2)
 QUOTE_CHARACTERS = 200
 
 NumberedLines = Mapping[int, str]
-"""One side of a file by line number. It has gaps where only a patch is known."""
+"""A file's old or new text, by line number. It has gaps where only a patch is known."""
 
 
 class Anchor(Frozen, frozen=True):
-    """A file, a hunk, or lines. Asks, citations and threads all point at code this way."""
+    """A place in the code: a file, a hunk, or lines. Asks, citations and threads each have one."""
 
     path: str
     side: Side = "new"
@@ -25,13 +25,20 @@ class Anchor(Frozen, frozen=True):
     code: str | None = None
     """The first line's text, by which it is found again. None where a whole hunk is meant."""
     around: tuple[str, ...] = ()
+    """The two lines before it and the two after, which tell it from lines with the same text."""
     unique: bool = False
     """No other line of the file had the same text."""
     lost: bool = False
     """The code is gone. `line` is the nearest place known."""
 
     @property
+    def line_numbers(self) -> range:
+        """The numbers of the lines that it points at. Empty for a whole file."""
+        return range(self.line, (self.end_line or self.line) + 1) if self.line else range(0)
+
+    @property
     def place(self) -> str:
+        """The place as a user would type it, such as `a.py`, `a.py:3` or `a.py:3-7`."""
         if self.line is None:
             return self.path
         span = f"-{self.end_line}" if self.end_line and self.end_line != self.line else ""
@@ -39,7 +46,7 @@ class Anchor(Frozen, frozen=True):
 
 
 def hunk_anchor(file: FileChange, hunk: Hunk) -> Anchor:
-    """A whole hunk, placed at its first added line, or its first removed one."""
+    """An anchor for a whole hunk, placed at its first added line, or else its first removed one."""
     side: Side = "new" if hunk.additions or not hunk.deletions else "old"
     sign = "+" if side == "new" else "-"
     first = next((getattr(line, side) for line in hunk.lines() if line.sign == sign), None)
@@ -58,6 +65,7 @@ def line_anchor(
     end_line: int | None = None,
     side: Side = "new",
 ) -> Anchor:
+    """An anchor for these lines, with the text by which they can be found again after an edit."""
     hunk, code = change.hunk_at(path, side, line), _quote(lines, line)
     return Anchor(
         path=path,
@@ -72,7 +80,7 @@ def line_anchor(
 
 
 def quote_of(line: str) -> str:
-    """What an anchor keeps of a line."""
+    """The part of a line that an anchor stores: stripped, and cut to a fixed length."""
     return line.strip()[:QUOTE_CHARACTERS]
 
 
@@ -88,7 +96,10 @@ def moved_path(path: str, before: Change, after: Change) -> str:
 def relocated(
     anchor: Anchor, before: Change, after: Change, lines: Callable[[str, Side], NumberedLines]
 ) -> Anchor:
-    """Where a place in `before` is in `after`, whose files `lines` reads."""
+    """Moves an anchor from the change `before` to where its code is in the change `after`.
+
+    `lines` reads a file of `after`. If the code is gone, the result is marked `lost`.
+    """
     file = after.by_path.get(anchor.path)
     if file and not anchor.lost and file == before.by_path.get(anchor.path):
         return anchor
@@ -96,13 +107,13 @@ def relocated(
         return hunk_anchor(*after.by_hunk[anchor.hunk])
     path = moved_path(anchor.path, before, after)
     if anchor.code is None and anchor.hunk is not None:
-        heir = _heir(anchor.hunk, before, after.by_path.get(path))
-        return heir or anchor.replace(lost=True)
+        edited = _edited_hunk(anchor.hunk, before, after.by_path.get(path))
+        return edited or anchor.replace(lost=True)
     return follow(anchor, after, path, lines(path, anchor.side))
 
 
 def follow(anchor: Anchor, change: Change, path: str, lines: NumberedLines) -> Anchor:
-    """Where the anchor's code is in `change`. `lines` is its side of the file now at `path`."""
+    """Finds an anchor's line again in `lines`, the file's new text, by its text and neighbours."""
     if anchor.code is None or anchor.line is None:
         return anchor.replace(path=path, lost=not lines and path not in change.by_path)
     was = anchor.line
@@ -121,8 +132,8 @@ def follow(anchor: Anchor, change: Change, path: str, lines: NumberedLines) -> A
     return anchor.replace(path=path, line=nearest, end_line=None, hunk=None, lost=True)
 
 
-def _heir(hunk_id: str, before: Change, file: FileChange | None) -> Anchor | None:
-    """The hunk that an edited one has become: the one with most of its changed lines."""
+def _edited_hunk(hunk_id: str, before: Change, file: FileChange | None) -> Anchor | None:
+    """The new hunk that an edited one has become: the one that shares most changed lines."""
 
     def changed(hunk: Hunk) -> set[str]:
         return {row for row in hunk.text.split("\n") if row[:1] != " " and row[1:].strip()}

@@ -52,6 +52,7 @@ if TYPE_CHECKING:
     from rennet_tui.engine.doctor import check_setup, installed_models
     from rennet_tui.engine.drafts.opinions import second_opinion
     from rennet_tui.engine.drafts.planning import plan
+    from rennet_tui.engine.preconditions import require_open_asks, require_pull, round_to_undo
     from rennet_tui.engine.pulls.posting import (
         Posted,
         keep_edits,
@@ -86,21 +87,20 @@ else:
     def __getattr__(name: str) -> object:
         if name.startswith("__") or name not in _sources():
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        module, original_name = _sources()[name]
-        return getattr(import_module(module), original_name)
+        return getattr(import_module(_sources()[name]), name)
 
     def __dir__() -> list[str]:
         return list(_sources())
 
 
 @cache
-def _sources() -> dict[str, tuple[str, str]]:
-    """Each name's module and its name there, read from the imports above so as to list it once."""
+def _sources() -> dict[str, str]:
+    """The module of each name, read from the imports above so that it is listed only once."""
     import ast
     from pathlib import Path
 
     return {
-        alias.asname or alias.name: (node.module, alias.name)
+        alias.name: node.module
         for block in ast.parse(Path(__file__).read_bytes()).body
         if isinstance(block, ast.If)
         for node in block.body

@@ -1,18 +1,13 @@
 """Chooses the models and the worker for an open review."""
 
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.settings import save_setting
-from rennet_tui.review import settings
-from rennet_tui.review.errors import RennetError
+from rennet_tui.engine.settings import model_spec, save_setting
 from rennet_tui.review.settings import Job, Member
 
 
 def parse_model(typed: str) -> str:
-    """A model as the user typed it, in the form that settings hold. Refuses what names none."""
-    try:
-        return str(settings.parse_model(typed))
-    except ValueError as error:
-        raise RennetError(f"{error}.") from None
+    """A typed model name, in the form that settings hold. Refuses a text that names no model."""
+    return str(model_spec(typed))
 
 
 def choose_model(session: Session, model: str) -> None:
@@ -21,7 +16,7 @@ def choose_model(session: Session, model: str) -> None:
 
 
 def set_council_member(session: Session, job: Job | None, member: Member) -> None:
-    """Saves a job's model and effort, or with no job the default. Later seats follow it."""
+    """Saves a job's model and effort (the default ones if `job` is None), and starts using them."""
     before = session.settings
     for name, value in member:
         if value != getattr(before.own_member(job), name):

@@ -2,26 +2,24 @@
 
 import asyncio
 
+from rennet_tui.engine.preconditions import require_pull
 from rennet_tui.engine.pulls.diagnosis import diagnose
 from rennet_tui.engine.pulls.sync import sync_pull
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.targets.pull import NO_PULL
-from rennet_tui.review.errors import RennetError
 from rennet_tui.review.pulls import Pull
 
 RUNNING_POLL_SECONDS = 30.0
-"""Between two readings of the forge while a check is running."""
+"""The time between two requests to the forge while one of its checks is running."""
 IDLE_POLL_SECONDS = 120.0
 REVIEW_POLL_SECONDS = 0.25
-"""Between two looks at the review itself, for a new head or finished drafts."""
+"""How often the review itself is checked for a new head, or for drafting having finished."""
 
 
 async def read_pull(session: Session) -> Pull:
     """Reads the pull request's head, threads and checks again. It calls no model."""
-    if session.review.pull is None:
-        raise RennetError(NO_PULL)
+    require_pull(session.review)
     await sync_pull(session, look_for_push=True)
-    return session.review.pull
+    return require_pull(session.review)
 
 
 async def refresh_pull(session: Session) -> None:
@@ -31,7 +29,7 @@ async def refresh_pull(session: Session) -> None:
 
 
 async def watch_pull(session: Session) -> None:
-    """Does the same from time to time until it is cancelled. A new head is read at once."""
+    """Keeps reading the pull request and explaining its failed checks, until it is cancelled."""
     read_head: str | None = None
     diagnosed: set[str] = set()
     clock, read_at = asyncio.get_running_loop().time, 0.0

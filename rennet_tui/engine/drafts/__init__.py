@@ -1,1 +1,1 @@
-"""Drafts a generation: which seats it needs, running them, and second looks."""
+"""Drafts a generation's boards with models, then verifies findings or gets a second opinion."""

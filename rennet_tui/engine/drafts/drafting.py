@@ -1,4 +1,4 @@
-"""Drafts whatever the latest generation lacks, and settles each board as its seats end."""
+"""Runs the seats that the latest generation still needs, and stores each board's final status."""
 
 import asyncio
 from collections import Counter, defaultdict
@@ -29,7 +29,7 @@ NOISE_BYTES = 262_144
 
 
 async def draft_boards(session: Session, run: int) -> None:
-    """Raises the failure that the user should deal with first, once every other seat has ended."""
+    """Drafts every board that is due. If seats fail, raises the most urgent error once all end."""
     session.emit(RunAdvanced(run=run, work="drafting"))
     await gather_all([asyncio.to_thread(session.keep_files, session.tree()), _draft(session, run)])
 
@@ -49,13 +49,15 @@ async def _draft(session: Session, run: int) -> None:
 
 
 async def gather_all(jobs: Iterable[Coroutine[Any, Any, object]]) -> None:
-    """Waits for them all, also when cancelled, and then raises the first failure."""
+    """Runs the jobs at once and waits for all, even if cancelled. Then raises the first failure."""
     for outcome in await asyncio.gather(*jobs, return_exceptions=True):
         if isinstance(outcome, BaseException):
             raise outcome
 
 
 class _Drafting:
+    """One pass over some lenses: runs their seats shard by shard, then the verifier and Noise."""
+
     _briefing: PromptContext
     _schedule: Schedule
 
@@ -64,23 +66,23 @@ class _Drafting:
         self._run = run
         self._unsettled = list(lenses)
         self._numbering = Numbering(session.review.generations)
-        self._gate = asyncio.Semaphore(session.settings.shards_at_once)
+        self._shard_slots = asyncio.Semaphore(session.settings.shards_at_once)
         self._shards_left: Counter[Lens] = Counter()
         self._errors: dict[Lens, SeatError] = {}
         self._left_out: defaultdict[Lens, list[str]] = defaultdict(list)
-        self._earlier = {lens: self._board(lens).left_out for lens in lenses}
+        self._left_out_before = {lens: self._board(lens).left_out for lens in lenses}
         self._verified: set[str] = set()
 
     async def run(self) -> None:
         session = self._session
         try:
-            rooms = await packet_limits(session.seats, self._unsettled, self._errors)
-            if not rooms:
+            byte_limits = await packet_limits(session.seats, self._unsettled, self._errors)
+            if not byte_limits:
                 latest = session.review.latest
                 session.emit(*(status_without_model(latest, lens) for lens in self._unsettled))
                 self._unsettled.clear()
             else:
-                await self._draft_all(rooms)
+                await self._draft_all(byte_limits)
         except BaseException:
             for lens in self._unsettled:
                 self._errors.setdefault(lens, _StoppedError("stopped before it finished"))
@@ -91,10 +93,10 @@ class _Drafting:
         if self._errors:
             raise min(self._errors.values(), key=_urgency)
 
-    async def _draft_all(self, rooms: dict[Lens, int]) -> None:
+    async def _draft_all(self, byte_limits: dict[Lens, int]) -> None:
         session = self._session
         self._briefing = await prompt_context_of(session, scout=True)
-        self._schedule = Schedule(self._briefing, session.review.generations, rooms)
+        self._schedule = Schedule(self._briefing, session.review.generations, byte_limits)
         shards = await asyncio.to_thread(self._schedule.shards)
         estimate = await asyncio.to_thread(
             forecast, session.seats, self._briefing, self._schedule, shards
@@ -102,19 +104,20 @@ class _Drafting:
         session.emit(RunAdvanced(run=self._run, work="drafting", estimate=estimate))
         self._shards_left.update(lens for shard in shards for lens in shard.stale)
         await gather_all(self._draft_shard(shard) for shard in shards)
-        if "flagged" in self._unsettled and "flagged" in rooms:
-            with self._failing("flagged"):
+        if "flagged" in self._unsettled and "flagged" in byte_limits:
+            with self._recording_failure("flagged"):
                 await self._verify(unverified(session.review))
-        await self._sweep_noise(self._briefing.change.sent)
+        await self._draft_noise(self._briefing.change.sent)
 
     async def _draft_shard(self, shard: Shard) -> None:
+        """Runs each lens's seat on a shard. One that a provider finds too long is split up."""
         too_long: list[Lens] = []
 
-        async def sit(lens: Lens) -> None:
-            with self._failing(lens):
+        async def draft_lens(lens: Lens) -> None:
+            with self._recording_failure(lens):
                 try:
                     task = self._schedule.task(shard, packet, lens)
-                    merge = await self._sit(packet, task, shard.covers(lens))
+                    merge = await self._run_seat(packet, task, shard.covers(lens))
                 except TooLongError:
                     if len(shard.hunks) + len(shard.named) < 2:
                         raise
@@ -125,18 +128,19 @@ class _Drafting:
                     await self._verify([f for f in unverified(self._session.review) if f.id in own])
             self._shard_ended(lens)
 
-        async with self._gate:
+        async with self._shard_slots:
             packet = await asyncio.to_thread(self._schedule.packet, shard)
-            await gather_all(sit(lens) for lens in shard.stale)
+            await gather_all(draft_lens(lens) for lens in shard.stale)
             if not too_long:
-                await self._sweep_noise(shard.hunks)
+                await self._draft_noise(shard.hunks)
         if too_long:
             halves = self._schedule.halves(shard, [lens for lens in DRAFTERS if lens in too_long])
             self._shards_left.subtract(too_long)
             self._shards_left.update(lens for half in halves for lens in half.stale)
             await gather_all(self._draft_shard(half) for half in halves)
 
-    async def _sit(self, packet: Packet, task: Task, covers: Sequence[str]) -> Merge:
+    async def _run_seat(self, packet: Packet, task: Task, covers: Sequence[str]) -> Merge:
+        """Runs one seat, stores its elements as they pass lint, and marks `covers` as read."""
         session, lens = self._session, task.lens
         merge = Merge(session.review.latest.number, lens, self._numbering, task.earlier)
 
@@ -144,7 +148,7 @@ class _Drafting:
 
         async def accept(elements: list[Element]) -> None:
             if elements:
-                elements, basis = await asyncio.to_thread(self._keep, elements, packet, made)
+                elements, basis = await asyncio.to_thread(self._store_cited, elements, packet, made)
                 session.emit(merge.accept(self._board(lens), elements, basis))
 
         seat = session.seats.seat(lens)
@@ -152,7 +156,7 @@ class _Drafting:
         basis = None
         if lens == "flagged":
             basis = await asyncio.to_thread(self._basis_of_pass, covers, made)
-            self._earlier[lens] = ()  # the seat was asked about them
+            self._left_out_before[lens] = ()  # the seat has just been asked for those again
         self._left_out[lens] += drafted.left_out
         rank = self._schedule.rank
         finished = merge.finish(self._board(lens), covers, task.rechecks, drafted.order, rank)
@@ -161,10 +165,14 @@ class _Drafting:
             raise drafted.repair_error  # a finding is at stake, so Resume asks for it again
         return merge
 
-    def _keep(
+    def _store_cited(
         self, elements: list[Element], packet: Packet, made: Sequence[Lookup]
     ) -> tuple[list[Element], Basis]:
-        """Stores the code that the elements cite. Gives them fingerprinted, and rulings' basis."""
+        """Stores the files that the elements cite.
+
+        Returns the elements with their fingerprints, and the code that any ruling among them rests
+        on.
+        """
         self._session.keep_cited(anchor for element in elements for anchor in element.citations)
         rules = any(element.kind in RULINGS for element in elements)
         with lookups_on(self._session, self._briefing.tree) as lookups:
@@ -172,7 +180,10 @@ class _Drafting:
             return [lookups.fingerprinted(element) for element in elements], basis
 
     def _basis_of_pass(self, hunks: Sequence[str], made: Sequence[Lookup]) -> Basis:
-        """A seat that was told what changed under earlier passes has judged their hunks too."""
+        """The code that Flagged's reading of these hunks rests on.
+
+        A seat that was told what changed under earlier readings has judged their hunks again too.
+        """
         board = self._board("flagged")
         with lookups_on(self._session, self._briefing.tree) as lookups:
             basis = lookups.basis(frozenset(hunks), made)
@@ -185,25 +196,25 @@ class _Drafting:
             self._verified.update(finding.id for finding in fresh)
             await verify(self._session, self._briefing, fresh)
 
-    async def _sweep_noise(self, hunks: Sequence[str]) -> None:
-        """Noise gets only what nothing else cites. Where that is nothing, it costs no turn."""
+    async def _draft_noise(self, hunks: Sequence[str]) -> None:
+        """Shows the Noise seat those of the hunks that no other board cites, if there are any."""
         unread = not any(self._board(lens).covered for lens in DRAFTERS)
         errors = self._errors.values()
         held_up = (e for e in errors if unread or isinstance(e, BudgetError | LimitError))
         if error := next(held_up, None):
-            self._errors.setdefault("noise", error)  # what is uncited is not known yet
+            self._errors.setdefault("noise", error)  # which hunks stay uncited is not known yet
         if "noise" not in self._unsettled or "noise" in self._errors:
             return
         generation, swept = self._session.review.latest, self._board("noise").covered
         pending = [hunk for hunk in hunks if hunk not in swept]
         cited = {h for e in generation.elements.values() if e.origin == "model" for h in e.hunks}
         uncited = {hunk for hunk in pending if hunk not in cited}
-        with self._failing("noise"):
+        with self._recording_failure("noise"):
             if uncited:
                 seat = self._session.seats.seat("noise")
                 packet = await self._briefing.small_packet(seat, uncited, NOISE_BYTES)
                 if shown := uncited & packet.hunks:
-                    await self._sit(packet, noise_task(self._briefing.labels, shown), pending)
+                    await self._run_seat(packet, noise_task(self._briefing.labels, shown), pending)
                 if omitted := len(uncited - shown):
                     self._left_out["noise"].append(f"{omitted} hunks past the size limit")
             merge = Merge(generation.number, "noise", self._numbering, ())
@@ -217,20 +228,21 @@ class _Drafting:
             self._settle(lens)
 
     def _settle(self, lens: Lens) -> None:
+        """Stores a lens's final status, now that none of its seats is left to run."""
         self._unsettled.remove(lens)
         error = self._errors.get(lens)
         event = final_status(
             self._session.review.latest,
             lens,
-            left_out=(*self._earlier[lens], *self._left_out[lens]),
+            left_out=(*self._left_out_before[lens], *self._left_out[lens]),
             failure=str(error) if error else "",
             was_tried=not isinstance(error, BudgetError | LimitError | _StoppedError),
         )
         self._session.emit(event)
 
     @contextmanager
-    def _failing(self, lens: Lens) -> Iterator[None]:
-        """One seat's failure leaves the others to go on."""
+    def _recording_failure(self, lens: Lens) -> Iterator[None]:
+        """Records a seat's error against its lens rather than raising it, so other seats go on."""
         try:
             yield
         except SeatError as error:
@@ -241,11 +253,11 @@ class _Drafting:
 
 
 class _StoppedError(SeatError):
-    """The run was cancelled under the seat."""
+    """Stands for the failure of a seat whose run was cancelled before it finished."""
 
 
 def _urgency(error: SeatError) -> tuple[int, float]:
-    """A limit comes first, the latest reset among them, since it decides when to resume."""
+    """A sort key for errors. The usage limit that resets last is first: it says when to resume."""
     if isinstance(error, LimitError):
         return 0, -error.until
     return (1 if isinstance(error, NoModelError) else 2), 0

@@ -26,43 +26,47 @@ from rennet_tui.seats.usage.estimates import TokenSizes, first_input, output_all
 from rennet_tui.seats.usage.prices import price
 
 WRITE_PRICE, READ_PRICE = 1.25, 0.05
-"""Of a cached byte, against an uncached one."""
+"""What writing a byte to the cache and reading it cost, as multiples of an uncached byte."""
 
 Call = tuple[Job, int, int, Request]
-"""A job, its shard's number, how many hunks that holds, and the request."""
+"""A planned request: its job, its shard's number, that shard's count of hunks, and the request."""
 
 
 async def packet_limits(
     seats: Seats, lenses: Sequence[Lens], errors: dict[Lens, SeatError]
 ) -> dict[Lens, int]:
-    """The bytes of diff that fit one packet. A lens that has no seat goes in `errors` instead."""
-    rooms = {}
+    """How many bytes of diff fit one packet for each lens's model.
+
+    A lens whose model cannot be reached is left out, and its error is put in `errors`.
+    """
+    byte_limits = {}
     for lens in lenses:
         try:
-            rooms[lens] = packet_byte_limit(await seats.seat(lens).window())
+            byte_limits[lens] = packet_byte_limit(await seats.seat(lens).window())
         except SeatError as error:
             errors[lens] = error
-    return rooms
+    return byte_limits
 
 
 async def plan(opening: ReviewLoader) -> Plan:
+    """Lists the requests that drafting this target would send, with their sizes and prices."""
     session, captured = opening.locate()
     review, settings, change = session.review, session.settings, captured.change
     if opening.fresh or not is_up_to_date(session, captured):
         review = fold(review, next_generation(session, captured, opening.fresh))
     boards = review.latest.boards
     due = [n for n in LENSES if boards[n].due and settings.has_model(n)]
-    rooms = dict.fromkeys(
+    byte_limits = dict.fromkeys(
         due, packet_byte_limit(settings.window) if settings.window else MOST_BYTES
     )
     try:
-        rooms |= await packet_limits(session.seats, due, {})
+        byte_limits |= await packet_limits(session.seats, due, {})
         warnings = await _warnings(session.seats, due)
     finally:
         await session.seats.close()
     sources, conventions = stored_conventions(session, captured.tree)
     prompt_context = PromptContext(captured.tree, settings, conventions or sources.text)
-    schedule = Schedule(prompt_context, review.generations, rooms)
+    schedule = Schedule(prompt_context, review.generations, byte_limits)
     shards = schedule.shards()
     calls = list(_calls(prompt_context, schedule, shards, schedule.packet, noise="noise" in due))
     if shards and conventions is None and settings.has_model("scout"):
@@ -91,7 +95,10 @@ async def plan(opening: ReviewLoader) -> Plan:
 def forecast(
     seats: Seats, prompt_context: PromptContext, schedule: Schedule, shards: Sequence[Shard]
 ) -> str:
-    """The plan's total as shown, from the diff alone so that drafting need not wait for it."""
+    """The estimated cost of drafting these shards, as the text that is shown when a run starts.
+
+    It is worked out from the diff alone, without building whole packets, so that it is quick.
+    """
 
     def bare(shard: Shard) -> Packet:
         hunks = shard.covers("flagged")
@@ -104,6 +111,7 @@ def forecast(
 
 
 async def _warnings(seats: Seats, lenses: Sequence[Lens]) -> list[str]:
+    """A warning for each `local:` model of these lenses that in fact runs on a remote host."""
     found = set()
     for lens in lenses:
         with suppress(SeatError):
@@ -120,7 +128,7 @@ def _calls(
     packet_of: Callable[[Shard], Packet],
     noise: bool,
 ) -> Iterator[Call]:
-    """Noise is planned at its largest: as if nothing else had cited any hunk."""
+    """Each seat's first request. Noise is planned at its largest, as if no hunk were cited."""
     swept: set[str] = set()
     for number, shard in enumerate(shards, 1):
         packet = packet_of(shard)
@@ -136,6 +144,7 @@ def _calls(
 
 
 def _priced(settings: Settings, sizes: TokenSizes, calls: Sequence[Call]) -> list[PlannedSeat]:
+    """Prices the requests in order. A prefix that was sent before is priced as a cache read."""
     cached: set[object] = set()
     seats = []
     for job, shard, hunks, request in calls:
@@ -175,7 +184,7 @@ def _total(seats: Sequence[PlannedSeat]) -> Usage:
 def _lost_cache(
     settings: Settings, calls: Sequence[Call], seats: Sequence[PlannedSeat]
 ) -> Spend | None:
-    """The prefixes that a split council writes again, priced at their writers' own models."""
+    """The extra cost of using several models or efforts, which cannot share a cached prefix."""
     lost, usd, seen = 0, [], set()
     for (job, shard, _, _), seat in zip(calls, seats, strict=True):
         tokens = seat.spend.tokens

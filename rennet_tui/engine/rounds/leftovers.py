@@ -1,4 +1,4 @@
-"""Clears what a review's rounds kept in the git directory, but no only copy of a user's file."""
+"""Deletes the files that a review's rounds left in the git directory, except only copies."""
 
 import os
 import shutil
@@ -31,11 +31,14 @@ from rennet_tui.review.rounds import Round
 
 
 def clear_leftovers(session: Session) -> list[Path]:
-    """Gives the files that stay, which only their owner can read. The caller has the claim."""
+    """Deletes a review's checkpoint copies and set-aside files. The caller holds the review's lock.
+
+    A file that may be the user's only copy stays, readable by its owner alone. Returns those files.
+    """
     review, repository = session.review, session.repository
     if repository is None:  # a linked worktree's set-aside files outlive it
         roots = {Path(one.restoration.folder).parent for one in review.rounds if one.restoration}
-        return [file for root in roots for file in _sealed(root)]
+        return [file for root in roots for file in _close_to_other_users(root)]
     root = set_aside_root(repository, review.id)
     for journal in root.glob("*.json"):
         _drop_duplicates(repository, journal.with_suffix(""))
@@ -46,11 +49,11 @@ def clear_leftovers(session: Session) -> list[Path]:
     for copies in own_folder(repository).glob(f"{review.id}-*"):
         list_file(repository, copies.name).unlink(missing_ok=True)
         shutil.rmtree(copies)
-    return _sealed(root)
+    return _close_to_other_users(root)
 
 
 def _drop_duplicates(repository: Repository, folder: Path) -> None:
-    """Deletes the set-aside files that are committed, or in the checkout, byte for byte."""
+    """Deletes each set-aside file in `folder` whose exact bytes are committed or checked out."""
     disk, set_aside = Disk(repository), Disk(repository, folder)
     elsewhere = blobs_in(repository, repository.commit_id("HEAD"))
     elsewhere |= {state.blob for state in map(disk.state, journal_of(folder)) if state}
@@ -62,9 +65,10 @@ def _drop_duplicates(repository: Repository, folder: Path) -> None:
 def _lost_files(
     session: Session, repository: Repository, one: Round
 ) -> Iterator[tuple[str, bytes]]:
-    """The uncommitted files that this round's worker deleted, or left no line of.
+    """The path and earlier content of each uncommitted file that this round's worker destroyed.
 
-    Once the round is undone, those that undo could not restore.
+    A file counts as destroyed if none of its lines is left. For a round that has been undone, only
+    the files that undo could not restore count.
     """
     left = one.restoration.left if one.restoration else ()
     if one.undone and not left:
@@ -94,8 +98,11 @@ def _lines(content: bytes) -> set[bytes]:
     return set(filter(None, map(bytes.strip, content.splitlines())))
 
 
-def _sealed(root: Path) -> list[Path]:
-    """The files under `root`, closed to other users. A hard link's mode is not ours to change."""
+def _close_to_other_users(root: Path) -> list[Path]:
+    """Lists the set-aside files under `root`, and makes each readable by its owner alone.
+
+    Undo's journals are deleted. A hard link keeps its mode, which it shares with another file.
+    """
     for journal in root.glob("*.json"):
         journal.unlink()
     remove_empty_folders(root)

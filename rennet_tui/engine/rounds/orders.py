@@ -1,4 +1,4 @@
-"""The work order: the open asks, word for word, in reading order, with their code."""
+"""Writes the work order: the open asks, word for word, in reading order, with their code."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rennet_tui.changes.capture import capture
 from rennet_tui.changes.tree.reader import Tree, TreeError
 from rennet_tui.engine.generations import moved_asks
+from rennet_tui.engine.preconditions import require_open_asks
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.targets.checkout import reviewed_checkout, target_after_edits
 from rennet_tui.review.anchors import Anchor
@@ -24,17 +25,20 @@ CODE_BYTES, FINDING_BYTES, ORDER_BYTES = 4_000, 2_000, 512 << 10
 
 
 class WorkOrder(NamedTuple):
+    """The text that a worker is sent, and the asks that it holds."""
+
     asks: tuple[Ask, ...]
-    """Those that fit. The rest wait for the next round."""
+    """The open asks that fit the size limit. The others wait for the next round."""
     text: str
 
 
 def work_order(session: Session) -> WorkOrder:
-    """Stores nothing. Places are the checkout's, which may have been edited since the capture."""
+    """Builds the work order for the open asks, and stores nothing.
+
+    Its line numbers are those of the checkout now, which may have been edited since the capture.
+    """
     review = session.review
-    asks = [ask for ask in review.asks.values() if ask.is_open]
-    if not asks:
-        raise RennetError("No ask is open. Write one first: `rennet ask add PATH:LINE TEXT`.")
+    asks = require_open_asks(review)
     repository = reviewed_checkout(session)
     target = target_after_edits(session, repository) or review.target
     now = capture(target, repository, exclude=session.settings.exclude)
@@ -55,7 +59,10 @@ def work_order(session: Session) -> WorkOrder:
 
 
 def _reading_order(generation: Generation) -> Callable[[Ask], tuple[int, str, int]]:
-    """An ask outside the hunks goes with its file's first hunk, or last of all."""
+    """A sort key that puts asks in the order in which their hunks are read.
+
+    An ask outside any hunk sorts with its file's first hunk, or last if the file is unchanged.
+    """
     hunks = (hunk for step in reading_steps(generation) for hunk in step.hunks)
     ranks = {hunk: rank for rank, hunk in enumerate(hunks)}
 
@@ -76,13 +83,14 @@ def _place(anchor: Anchor) -> str:
 
 
 def _code(anchor: Anchor, tree: Tree) -> Iterator[str]:
+    """Yields the numbered lines that an ask is on, with their context, as one code block."""
     if anchor.line is None:
         return
     try:
         lines = tree.read(anchor.path, anchor.side)
     except TreeError:
         return
-    asked = range(anchor.line, (anchor.end_line or anchor.line) + 1)
+    asked = anchor.line_numbers
     rows = [
         f"{'>' if number in asked else ' '}{number:>4}  {lines[number].rstrip()}"
         for number in range(asked.start - CONTEXT_LINES, asked.stop + CONTEXT_LINES)
@@ -92,7 +100,7 @@ def _code(anchor: Anchor, tree: Tree) -> Iterator[str]:
 
 
 def _history(review: Review, ask: Ask) -> Iterator[str]:
-    """The finding that the ask came from, and what the last round left undone."""
+    """Code blocks of the finding that an ask came from, and of what the last round left undone."""
     elements = (each.elements.get(ask.finding or "") for each in reversed(review.generations))
     if finding := next(filter(None, elements), None):
         yield fenced(bound_text(plain_finding(finding), limit=FINDING_BYTES), "finding")

@@ -1,4 +1,4 @@
-"""The report: what became of each ask, judged from the worker's edits and nothing else."""
+"""A round's report: what became of each ask, judged from the worker's edits and nothing else."""
 
 import re
 from collections.abc import Sequence
@@ -15,17 +15,20 @@ from rennet_tui.review.text import one_line
 from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.request import LimitError, SeatError
 
-MANIFEST_BYTES = 255 << 10
-"""With the prompt's own words, within 256 KiB."""
+EVIDENCE_BYTES = 255 << 10
+"""The most that the asks and edits may take, so that the whole prompt stays within 256 KiB."""
 ASKS_BYTES, ASK_BYTES, HUNK_BYTES = 64 << 10, 4_000, 16_000
-WINDOW_SHARE = 2
-"""Bytes of manifest per token of the window: about half of it."""
+BYTES_PER_WINDOW_TOKEN = 2
+"""Bytes of asks and edits that are allowed for each token of the model's context window."""
 
 
 async def judge_round(
     session: Session, asks: Sequence[Ask], edits: Change
 ) -> tuple[ReportRow, ...]:
-    """Takes one turn at most. Only a usage limit is raised: other faults leave asks unjudged."""
+    """Has a model judge, in at most one turn, how far the worker's edits answer each ask.
+
+    A usage limit is raised. After any other model failure the asks are reported as unjudged.
+    """
     if not edits.files:
         return all_untouched(asks)
     if not session.settings.has_model("report"):
@@ -34,8 +37,8 @@ async def judge_round(
         return _unjudged(asks, edits, "no edited file is sent to a model")
     try:
         window = await session.seats.seat("report").window()
-        manifest = Manifest(asks, edits, min(MANIFEST_BYTES, window * WINDOW_SHARE))
-        return manifest.rows(await consult_model(session, "report", manifest.task))
+        asked = ReportPrompt(asks, edits, min(EVIDENCE_BYTES, window * BYTES_PER_WINDOW_TOKEN))
+        return asked.rows(await consult_model(session, "report", asked.task))
     except LimitError:
         raise
     except SeatError as error:
@@ -46,8 +49,8 @@ def all_untouched(asks: Sequence[Ask]) -> tuple[ReportRow, ...]:
     return tuple(ReportRow(ask=a.id, outcome="untouched", reason="nothing changed") for a in asks)
 
 
-class Manifest:
-    """The evidence for one turn, and what the host makes of the answer."""
+class ReportPrompt:
+    """Writes the prompt that lists a round's asks and edits, and reads the model's answer."""
 
     def __init__(self, asks: Sequence[Ask], edits: Change, limit: int) -> None:
         self._asks, self._edits = asks, edits
@@ -64,6 +67,7 @@ class Manifest:
         self._is_whole = shown.kept == len(hunks)
 
     def rows(self, answer: Sequence[Element]) -> tuple[ReportRow, ...]:
+        """The report: a row for each ask, then rows for the edits that no ask accounts for."""
         said = {item.id.strip().upper(): item for item in answer if item.kind != "beyond"}
         rows = [self._row(ask, said.get(ask.id)) for ask in self._asks]
         for item in answer:
@@ -115,7 +119,10 @@ def _unjudged(asks: Sequence[Ask], edits: Change, why: str) -> tuple[ReportRow, 
 
 
 def _unaccounted(asks: Sequence[Ask], edits: Change, rows: Sequence[ReportRow]) -> list[ReportRow]:
-    """The edits that no row cites, by file. Those in an unjudged ask's file may well be for it."""
+    """A `beyond` row for each file that has edits which no row of the report cites.
+
+    A file with an unjudged ask gets none, since its edits may well be for that ask.
+    """
     cited = {anchor.hunk for row in rows for anchor in row.citations}
     unjudged = {row.ask for row in rows if row.outcome == "unjudged"}
     doubtful = {ask.anchor.path for ask in asks if ask.id in unjudged}

@@ -43,12 +43,13 @@ from rennet_tui.review.state import Review, ReviewOpened, TargetFollowed
 from rennet_tui.review.text import one_line
 from rennet_tui.seats.request import LimitError
 
-STATES: dict[str, AskState] = {
+ASK_STATES: dict[str, AskState] = {
     "addressed": "addressed",
     "partial": "partial",
     "untouched": "untouched",
     "unjudged": "staged",
 }
+"""The state that an ask takes from its outcome in the report."""
 
 
 async def run_round(
@@ -57,10 +58,11 @@ async def run_round(
     order: str | None = None,
     previewed: WorkOrder | None = None,
 ) -> None:
-    """Sends the `previewed` work order, or else a new one. `order` stands in for its text.
+    """Runs a whole round on the open asks, and drafts the boards for the code that results.
 
-    A manual round stays open for `declare_done`. A refusal is raised, and changes nothing. What
-    goes wrong later is on the receipt or the run.
+    It sends the `previewed` work order, or else builds one. `order` is the user's edit of its text.
+    A manual round stays open until `declare_done`. A refusal is raised, and changes nothing. A
+    later failure is recorded on the receipt or the run.
     """
     async with lock_for_run(session, wait=False):
         if unfinished := open_round(session.review.rounds):
@@ -74,14 +76,13 @@ async def run_round(
         doer = await asyncio.to_thread(make_worker, session, kind)
         with lock_checkout(reviewed_checkout(session)):
             async with recorded_run(session, "working") as run:
-                await _work(session, planned._replace(text=order or planned.text), kind, doer)
+                await _run_worker(session, planned._replace(text=order or planned.text), kind, doer)
                 if doer:
                     await finish_round(session, run)
-                    await draft_boards(session, run)
 
 
 async def declare_done(session: Session) -> None:
-    """The reviewer has made the edits of a manual round."""
+    """Finishes a manual round, once the reviewer says that they have made the edits."""
     async with lock_for_run(session, wait=False):
         one = open_round(session.review.rounds)
         if one is None or not one.awaits_reviewer:
@@ -90,20 +91,26 @@ async def declare_done(session: Session) -> None:
         async with recorded_run(session, "reporting") as run:
             await uninterrupted(record_receipt, session)
             await finish_round(session, run)
-            await draft_boards(session, run)
 
 
 async def resume_round(session: Session) -> None:
-    """Finishes a round that a crash, Stop or a limit left open. Refuses while one is running."""
+    """Finishes a round that a crash, Stop or a usage limit left open. Refuses while one runs."""
     async with lock_for_run(session, wait=False), recorded_run(session, "reporting") as run:
-        if open_round(session.review.rounds):
-            await finish_round(session, run)
-        await draft_boards(session, run)
+        await finish_round(session, run)
 
 
 async def finish_round(session: Session, run: int) -> None:
-    """Does what the open round still lacks, and never starts its worker again."""
-    if (one := session.review.rounds[-1]).awaits_reviewer:
+    """Does what an open round still lacks (receipt, next generation, report), then drafts.
+
+    It never starts the round's worker again. With no round open, it only drafts.
+    """
+    if one := open_round(session.review.rounds):
+        await _report_on(session, run, one)
+    await draft_boards(session, run)
+
+
+async def _report_on(session: Session, run: int, one: Round) -> None:
+    if one.awaits_reviewer:
         raise IncompleteError(
             f"Round {one.number} waits for your edits. Say when they are made: "
             "`rennet round --done`."
@@ -113,11 +120,11 @@ async def finish_round(session: Session, run: int) -> None:
     one = session.review.rounds[-1]
     edits = round_result(session, one).change
     await uninterrupted(_next_generation, session, one, bool(edits.files))
-    _close(session, await judge_round(session, one.staged, edits))
+    _store_report(session, await judge_round(session, one.staged, edits))
 
 
 def recover_receipt(session: Session) -> None:
-    """Gives the open round a receipt if it has none. The caller has the claim."""
+    """Records a receipt for the open round if it has none. The caller holds the review's lock."""
     one = open_round(session.review.rounds)
     if one and one.receipt is None:
         _require_branch(session, one)
@@ -129,7 +136,10 @@ def recover_receipt(session: Session) -> None:
 
 
 def _start(session: Session, order: WorkOrder, worker: WorkerKind) -> None:
-    """The review becomes this branch's latest, even if it was made from another."""
+    """Takes the checkpoint and stores the new round.
+
+    The review also becomes the checked-out branch's latest, even if it was made from another.
+    """
     review, repository = session.review, checkout_of(session)
     followed, after_edits = still_followed(session), target_after_edits(session, repository)
     checkpoint = keep_checkpoint(session, len(review.rounds) + 1)
@@ -149,10 +159,10 @@ def _start(session: Session, order: WorkOrder, worker: WorkerKind) -> None:
     )
 
 
-async def _work(
+async def _run_worker(
     session: Session, order: WorkOrder, kind: WorkerKind, worker: Worker | None
 ) -> None:
-    """Starts the round. However the worker ends, the receipt is taken before anyone else edits."""
+    """Starts the round and runs its worker. However that ends, its receipt is recorded at once."""
     try:
         await uninterrupted(_start, session, order, kind)
         if worker is None:
@@ -178,25 +188,30 @@ async def _work(
 
 
 def _end_stopped(session: Session) -> None:
+    """Records a stopped worker's receipt. If it changed nothing, also closes the round."""
     if not record_receipt(session, "stopped").paths:
-        _close(session, all_untouched(session.review.rounds[-1].staged))
+        _store_report(session, all_untouched(session.review.rounds[-1].staged))
 
 
-def _close(session: Session, rows: tuple[ReportRow, ...]) -> None:
-    """An ask that was withdrawn or reworded meanwhile is not what was judged, and is left alone."""
+def _store_report(session: Session, rows: tuple[ReportRow, ...]) -> None:
+    """Stores the report, and marks each ask with its outcome.
+
+    An ask that was withdrawn or reworded during the round is not what was judged, so it is skipped.
+    """
     review = session.refresh()
     one = review.rounds[-1]
     judged = {ask.id for ask in one.staged if _is_as_sent(review, ask)}
-    states = {str(row.ask): STATES[row.outcome] for row in rows if row.ask in judged}
+    states = {str(row.ask): ASK_STATES[row.outcome] for row in rows if row.ask in judged}
     session.emit(RoundReported(round=one.number, rows=rows), AsksMarked(states=states))
 
 
 def _is_as_sent(review: Review, ask: Ask) -> bool:
+    """Whether an ask is still open, with the text that the work order has."""
     return review.asks[ask.id].is_open and review.asks[ask.id].text == ask.text
 
 
 def _next_generation(session: Session, one: Round, edited: bool) -> None:
-    """Skipped on another branch, whose code is not this review's."""
+    """Starts a generation on the code after the round, unless the worker switched branch."""
     review, repository = session.review, checkout_of(session)
     if repository.branch != review.branch:
         return
@@ -210,7 +225,10 @@ def _next_generation(session: Session, one: Round, edited: bool) -> None:
 
 
 def _require_branch(session: Session, one: Round) -> None:
-    """On another branch, all that differs between the two would pass for the worker's edits."""
+    """Refuses to finish a round during a rebase, or on another branch than it began on.
+
+    All that differs between the two branches would be taken for the worker's edits.
+    """
     if checkout_of(session).rebasing:
         raise RennetError(f"A rebase is in progress. End it before you finish round {one.number}.")
     branch = checkpoint_of(session, one).branch

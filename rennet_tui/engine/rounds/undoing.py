@@ -26,6 +26,7 @@ from rennet_tui.changes.git.private_paths import (
 from rennet_tui.changes.git.repository import Repository
 from rennet_tui.engine.background import uninterrupted
 from rennet_tui.engine.generations import moved_asks, start_generation
+from rennet_tui.engine.preconditions import round_to_undo
 from rennet_tui.engine.rounds.receipts import checkpoint_of, earlier_contents, round_result
 from rennet_tui.engine.rounds.running import recover_receipt
 from rennet_tui.engine.runs import lock_for_run
@@ -42,7 +43,6 @@ from rennet_tui.review.rounds import (
     RoundRedone,
     RoundUndone,
     Undo,
-    standing_round,
     undone_round,
 )
 from rennet_tui.review.state import TargetFollowed
@@ -52,16 +52,16 @@ NAMES_SHOWN = 12
 
 
 async def undo_round(session: Session, force: bool = False) -> Restoration:
-    """All of the latest standing round, or nothing.
+    """Takes back the latest round that is not yet undone: all of it, or nothing.
 
-    `force` sets later edits aside too, and passes over what cannot be restored.
+    `force` also sets aside edits made since the round, and skips files that cannot be restored.
     """
     async with lock_for_run(session, wait=False):
         return await uninterrupted(_undo, session, force)
 
 
 async def redo_round(session: Session, force: bool = False) -> Restoration:
-    """Brings back what the last undo set aside. `force` is as for undo."""
+    """Brings back the edits that the last undo set aside. `force` means what it does for undo."""
     async with lock_for_run(session, wait=False):
         return await uninterrupted(_redo, session, force)
 
@@ -70,8 +70,8 @@ def _undo(session: Session, force: bool) -> Restoration:
     repository = checkout_of(session)
     recover_receipt(session)
     review = session.review
-    if (one := standing_round(review.rounds)) is None or one.receipt is None:
-        raise RennetError("There is no round to undo.")
+    one = round_to_undo(review)
+    assert one.receipt  # only the open round can lack one, and it has just been given it
     refusal = f"Round {one.number} was not undone:"
     before, result = _checkpoint_here(session, one, refusal), round_result(session, one)
     undo = Undo(
@@ -80,7 +80,7 @@ def _undo(session: Session, force: bool) -> Restoration:
         asks=tuple(review.asks[key] for key in one.asks),
         followed=review.follows,
     )
-    folder = _folder(session, one, "undo", undo)
+    folder = _set_aside_folder(session, one, "undo", undo)
     with lock_checkout(repository):
         old = earlier_contents(session, one, result.edits)
         plan = plan_undo(repository, before.head, result.edits, old, result.moved, folder)
@@ -89,7 +89,9 @@ def _undo(session: Session, force: bool) -> Restoration:
         done = _carry_out(session, one, plan, folder, before.folders)
     done = done.replace(commits_stay=one.receipt.head != before.head)
     undo = undo.replace(private=_no_longer_private(repository, before, result.edits, folder))
-    _store(session, RoundUndone(round=one.number, undo=undo, restoration=done), one.staged, one)
+    _store_outcome(
+        session, RoundUndone(round=one.number, undo=undo, restoration=done), one.staged, one
+    )
     remove_from_list(list_file(repository), undo.private)
     _return_to(session, one.generation, one.staged)
     return done
@@ -101,26 +103,33 @@ def _redo(session: Session, force: bool) -> Restoration:
         raise RennetError("There is no undo to take back.")
     refusal = f"Round {one.number} was not redone:"
     before = _checkpoint_here(session, one, refusal)
-    undone, folder = (_folder(session, one, action, one.undo) for action in ("undo", "redo"))
+    undone, folder = (
+        _set_aside_folder(session, one, action, one.undo) for action in ("undo", "redo")
+    )
     with lock_checkout(repository):
         plan = plan_redo(repository, undone, folder)
         if not force:
             _refuse_surprises(plan, refusal, "--redo")
         add_to_list(list_file(repository), one.undo.private)
         done = _carry_out(session, one, plan, folder, before.folders)
-    _store(session, RoundRedone(round=one.number, restoration=done), one.undo.asks, one.undo)
+    _store_outcome(
+        session, RoundRedone(round=one.number, restoration=done), one.undo.asks, one.undo
+    )
     _return_to(session, one.undo.generation, one.undo.asks)
     return done
 
 
-def _folder(session: Session, one: Round, action: str, undo: Undo) -> Path:
-    """Tagged by the round's time: a deleted review of the same id may have left its folders."""
+def _set_aside_folder(session: Session, one: Round, action: str, undo: Undo) -> Path:
+    """The folder where an undo or a redo puts the files that it removes or overwrites.
+
+    Its name has a hash of the round's time, as a deleted review of the same id may have left some.
+    """
     root, tag = set_aside_root(checkout_of(session), session.review.id), crc32(str(one.at).encode())
     return root / f"round-{one.number}-{action}-{undo.number}-{tag:08x}"
 
 
 def _checkpoint_here(session: Session, one: Round, refusal: str) -> Checkpoint:
-    """Refuses on any branch but the round's own."""
+    """The round's checkpoint. Refuses during a rebase, or on another branch than the round's."""
     if checkout_of(session).rebasing:
         raise RennetError(f"{refusal} a rebase is in progress. Finish it or abort it first.")
     before = checkpoint_of(session, one)
@@ -132,6 +141,7 @@ def _checkpoint_here(session: Session, one: Round, refusal: str) -> Checkpoint:
 def _refuse_surprises(
     plan: Plan, refusal: str, option: str, unwatched: Container[str] = ()
 ) -> None:
+    """Refuses an undo or redo that would displace the user's later edits, or be incomplete."""
     forced = f"`rennet round {option} --force`"
     if plan.edited_since:
         raise RennetError(
@@ -174,7 +184,10 @@ def _carry_out(
 def _no_longer_private(
     repository: Repository, before: Checkpoint, edits: Sequence[Edit], folder: Path
 ) -> tuple[str, ...]:
-    """Where undo has taken an ignored file or its copy away again, and git has none of it."""
+    """The paths that may leave the private list, since undo removed their ignored content.
+
+    A path stays private if that content may have been staged or committed meanwhile.
+    """
     private, replaced = PrivatePaths(repository), journal_of(folder)
     cleared = [edit for edit in edits if edit.path in private and edit.path in replaced]
     if not cleared or not before.head or repository.commit_id("HEAD") != before.head:
@@ -183,17 +196,17 @@ def _no_longer_private(
     return tuple(edit.name for edit in cleared if edit.path not in staged)
 
 
-def _store(
+def _store_outcome(
     session: Session, event: RoundUndone | RoundRedone, asks: Sequence[Ask], then: Round | Undo
 ) -> None:
-    """Stores the event, and returns these asks and the target to how they stood `then`."""
+    """Stores the undo or redo, and returns the asks' states and the followed target to `then`."""
     now = session.review.asks
     states = {a.id: a.state for a in asks if now[a.id].state not in ("withdrawn", "posted")}
     session.emit(event, AsksMarked(states=states), TargetFollowed(follows=then.followed))
 
 
 def _return_to(session: Session, number: int, asks: Sequence[Ask]) -> None:
-    """The boards are handed on from that generation, so that none is drafted twice."""
+    """Starts a generation on the restored code, reusing generation `number`'s boards."""
     if checkout_of(session).branch != session.review.branch:
         return
     review, earlier = session.review, session.review.generations[number - 1]

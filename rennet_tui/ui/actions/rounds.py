@@ -11,7 +11,7 @@ from textual.binding import BindingType
 from rennet_tui.engine import api
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.model import Event
-from rennet_tui.review.rounds import Restoration, RoundStarted, open_round, standing_round
+from rennet_tui.review.rounds import Restoration, RoundStarted, open_round
 from rennet_tui.review.state import Review
 from rennet_tui.ui.boards.rounds import ledger_items, undo_items
 from rennet_tui.ui.controller import ReviewController
@@ -28,9 +28,8 @@ def run_round(ui: ReviewController) -> None:
         ui.open(RoundReport(ui, one.number))
     elif one:
         _run_and_watch(ui, one.number, lambda session: api.continue_round(session))
-    elif not any(ask.is_open for ask in ui.review.asks.values()):
-        raise RennetError(f"No ask is open. Write one with {ui.keys.label('ask')}.")
     else:
+        api.require_open_asks(ui.review, f"Write one with {ui.keys.label('ask')}.")
         ui.show_generation()
         ui.open(WorkOrderPage(ui), partial(_start, ui))
 
@@ -46,8 +45,7 @@ def show_ledger(ui: ReviewController) -> None:
 
 
 def offer_undo(ui: ReviewController) -> None:
-    if (one := standing_round(ui.review.rounds)) is None:
-        raise RennetError("There is no round to undo.")
+    one = api.round_to_undo(ui.review)
     ui.open(UndoPage(ui, f"Undo round {one.number}?", lambda: undo_items(one)))
 
 

@@ -6,7 +6,6 @@ from typing import ClassVar
 from textual.binding import BindingType
 
 from rennet_tui.engine import api
-from rennet_tui.review.errors import RennetError
 from rennet_tui.review.pulls import CAUSES, Check, Pull
 from rennet_tui.ui.boards.asks import thread_items
 from rennet_tui.ui.boards.elements import place_rows
@@ -39,8 +38,7 @@ SUMMARY_LINES = 4
 
 
 def show(ui: ReviewController) -> None:
-    if (pull := ui.review.pull) is None:
-        raise RennetError(f"This review has no pull request. {ui.keys.label('picker')} lists them.")
+    pull = api.require_pull(ui.review, f"{ui.keys.label('picker')} lists them.")
 
     def show_code(item: Item) -> None:
         if item.anchors:
