@@ -10,21 +10,23 @@ AskState = Literal["staged", "addressed", "partial", "untouched", "posted", "wit
 
 
 class Ask(Frozen, frozen=True):
+    """Something that the reviewer wants changed or answered, at a place in the code."""
+
     id: str
     text: str
     anchor: Anchor
     finding: str | None = None
-    """The id of the element that it came from."""
+    """The id of the finding, or other element, that the ask was made from."""
     state: AskState = "staged"
 
     @property
     def is_open(self) -> bool:
-        """It goes into the next round or post."""
+        """Whether the ask goes into the next round or post."""
         return self.state in ("staged", "partial", "untouched")
 
 
 class AskAdded(Event, frozen=True):
-    """Its id is its place in the log, so two processes never give out the same one."""
+    """An ask was staged. Its id comes from the log's order, so two processes never share one."""
 
     text: str
     anchor: Anchor

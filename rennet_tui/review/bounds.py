@@ -1,17 +1,19 @@
-"""The one function that limits what goes into a prompt or comes back from a tool."""
+"""Cuts text to a byte limit, for prompts and tool results, and says what was left out."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 
 class Bounded(NamedTuple):
+    """Text that was cut to a limit."""
+
     text: str
     kept: int
-    """How many leading units the text holds."""
+    """How many of the units, counted from the first, are in the text."""
 
 
 def size(text: str) -> int:
-    """Bytes as sent."""
+    """The text's length in UTF-8 bytes."""
     return len(text.encode("utf-8", "replace"))
 
 
@@ -51,7 +53,7 @@ def bound(
 
 
 def bound_text(text: str, *, limit: int, remedy: str = "") -> str:
-    """Prose, cut at whole lines, or at whole words where even the first line is too long."""
+    """Cuts prose to `limit` bytes at a line's end, or at a word's if the first line is too long."""
     by_line = bound(text.split("\n"), limit=limit, noun="lines", remedy=remedy)
     if by_line.kept:
         return by_line.text
@@ -59,13 +61,13 @@ def bound_text(text: str, *, limit: int, remedy: str = "") -> str:
 
 
 def bound_line(line: str, *, limit: int) -> str:
-    """One line, cut at a whole character."""
+    """Cuts one line to `limit` bytes, with a note of how many characters were left out."""
     if size(line) <= limit:
         return line
     return bound(line, limit=limit, noun="characters", joiner="").text
 
 
 def last_lines(lines: Sequence[str], *, limit: int, noun: str = "earlier lines") -> str:
-    """As many as fit in `limit` bytes, after a note on the rest."""
+    """As many of the last lines as fit in `limit` bytes, after a note of how many came before."""
     backwards = bound(lines[::-1], limit=limit, noun=noun).text
     return "\n".join(backwards.split("\n")[::-1])

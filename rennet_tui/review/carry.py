@@ -1,4 +1,4 @@
-"""A new generation's first boards: what rules found, and what the last generation hands on."""
+"""Builds a new generation's boards from the rules' findings and the last generation's work."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -13,29 +13,32 @@ from rennet_tui.review.change import Change, Hunk
 from rennet_tui.review.state import Review
 
 CONTEXT_LINES = 2
-"""That a seat is shown at each end of a hunk."""
+"""How many unchanged lines a seat is shown at each end of a hunk."""
 MENDED_ANYWHERE = ("unmet", "partial", "mismatch")
-"""An edit in any file can settle these, as it can a finding, so every edit has them rechecked."""
+"""Kinds of element that an edit in any file may resolve, so every edit has them rechecked."""
 
 
 class Lapses(NamedTuple):
     """What has changed in the code that the last generation's Flagged board rests on."""
 
     repeated: Mapping[Lookup, Lookup] = {}
-    """Each recorded lookup, as it comes out on the new change."""
+    """For each recorded lookup, the same lookup repeated on the new code."""
     changed: tuple[str, ...] = ()
-    """The differences that no hunk shows, written for the seat."""
+    """Diffs, to be shown to the seat, of looked-up code that changed outside any hunk."""
     reread: frozenset[str] = frozenset()
     """Unchanged hunks that may depend on what changed."""
 
     def breaks(self, basis: Basis | None, same: set[str]) -> bool:
-        """A conclusion that recorded nothing cannot be shown to stand."""
+        """Whether any code in `basis` has changed. `same` holds the hunks that have not.
+
+        With no basis on record, the conclusion cannot be shown to stand, so it counts as broken.
+        """
         if basis is None or not basis.hunks <= same:
             return True
         return any(self.repeated[lookup].seen != lookup.seen for lookup in basis.lookups)
 
     def renewed(self, basis: Basis, hunks: frozenset[str]) -> Basis:
-        """For a conclusion that a seat will look at again, on the code as it is now."""
+        """A basis of these hunks and of `basis`'s lookups, with their results on the new code."""
         lookups = tuple(self.repeated[lookup] for lookup in basis.lookups)
         return Basis(hunks=hunks, lookups=lookups)
 
@@ -49,9 +52,11 @@ def first_boards(
     lapses: Lapses,
     fresh: bool,
 ) -> dict[Lens, Board]:
-    """`relocate` and `fingerprint` bring a place and a finding up to date with `change`.
+    """The boards that a generation starts with, before any seat has run on `change`.
 
-    `fresh` carries no work.
+    They hold the elements `by_rule`, and those carried over from the last generation, marked stale
+    where their code has changed. `relocate` moves an anchor to `change`, and `fingerprint` digests
+    a finding's code there. With `fresh`, only dismissed findings are carried.
     """
     blank = Generation(number=0, change=Change(), boards=dict.fromkeys(LENSES, Board(due=False)))
     last = review.latest if review.generations else blank
@@ -154,13 +159,16 @@ def first_boards(
 
 
 def _passes(old: Board, covered: frozenset[str], lapses: Lapses) -> tuple[Basis, ...]:
-    """The readings whose hunks are still there. What they rest on is brought up to date."""
+    """Flagged's earlier readings of the hunks that are still `covered`, with lookups renewed."""
     passes = (lapses.renewed(one, hunks) for one in old.passes if (hunks := one.hunks & covered))
     return tuple(dict.fromkeys(passes))
 
 
 def same_hunks(before: Change, after: Change) -> set[str]:
-    """Those that both have in one place. Lines that are moved keep their id, but are new code."""
+    """The ids of the hunks that are at the same place in both changes.
+
+    A hunk that was moved keeps its id, but counts as new code.
+    """
     same = set()
     for key in before.by_hunk.keys() & after.by_hunk.keys():
         (old_file, old), (file, new) = before.by_hunk[key], after.by_hunk[key]
@@ -176,7 +184,7 @@ def same_hunks(before: Change, after: Change) -> set[str]:
 
 
 def _with_neighbours(hunk: Hunk) -> list[str]:
-    """The changed lines, and the context that a seat is shown with them."""
+    """A hunk's changed lines, and the lines of context that a seat is shown with them."""
     rows = hunk.text.split("\n")
     changed = [at for at, row in enumerate(rows) if not row.startswith(" ")] or [0]
     shown = rows[max(changed[0] - CONTEXT_LINES, 0) : changed[-1] + CONTEXT_LINES + 1]
@@ -184,6 +192,7 @@ def _with_neighbours(hunk: Hunk) -> list[str]:
 
 
 def _to_cover(lens: Lens, change: Change) -> tuple[str, ...]:
+    """The ids of the hunks that this lens's seats must read."""
     return change.told if lens == "flagged" else change.sent
 
 
@@ -205,7 +214,7 @@ def _with_status(lens: Lens, board: Board, old: Board, change: Change) -> Board:
 
 
 def _rule_id(lens: Lens, number: int) -> str:
-    """Lower case, so that what rules compute takes no number from what seats draft."""
+    """The id of an element that a rule computed. Lower case, so as not to use up seats' ids."""
     return f"{'i' if lens == 'design' else lens[0]}{number}"
 
 
@@ -223,7 +232,10 @@ def _has_all(old: Element, new: Element) -> bool:
 
 
 def _numbered(found: Sequence[Element], old: Board, numbering: Numbering) -> list[Element]:
-    """A rule's finding keeps its id, and so its dismissal, while it objects to nothing new."""
+    """Gives ids to the rules' findings.
+
+    One that flags no new code keeps the id that it had on the `old` board, and so its dismissal.
+    """
     known = [element for element in old.elements if element.origin == "rule"]
     elements = []
     for element in found:

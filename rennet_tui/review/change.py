@@ -38,7 +38,7 @@ class Hunk(Frozen, frozen=True):
 
     id: str
     old_start: int = 1
-    """The number of the first line on the old side, or of the line that would come next."""
+    """The hunk's first line number in the old file. If it has none, that of the next line."""
     new_start: int = 1
     heading: str = ""
     text: str = ""
@@ -57,6 +57,8 @@ class Hunk(Frozen, frozen=True):
 
 
 class FileChange(Frozen, frozen=True):
+    """One changed file: its paths, its hunks, and whether models are sent its lines."""
+
     path: str
     old_path: str | None = None
     """Set for a rename."""
@@ -68,13 +70,13 @@ class FileChange(Frozen, frozen=True):
     note: str = ""
     """What happened besides lines changing, such as `mode 100644 → 100755` or `binary`."""
     noise: str | None = None
-    """The rule that makes the whole file noise, such as `lock file`. It is not sent."""
+    """The rule that makes the whole file noise, such as `lock file`. Then no model is sent it."""
     withheld: Literal["credentials", "too large", "ignored"] | None = None
     """Why a file that is not noise is not sent. `ignored`: git ignored it until a round."""
     encoding: str | None = None
     """What git's `encoding` attribute names. A side that is not UTF-8 is decoded with it."""
     can_run: bool = False
-    """The new side is a binary program, library or archive of code."""
+    """Whether the new file is a binary program, a library or an archive of code."""
 
     @property
     def additions(self) -> int:
@@ -90,7 +92,7 @@ class FileChange(Frozen, frozen=True):
 
     @property
     def is_named(self) -> bool:
-        """Its lines are not sent, but Flagged is told that it changed, moved or went."""
+        """Whether Flagged is told that this file changed, although it is not sent the lines."""
         if self.withheld == "credentials":
             return self.status in ("deleted", "renamed")
         return self.noise not in (None, WHITESPACE) and self.withheld is None
@@ -106,6 +108,8 @@ class Statement(Frozen, frozen=True):
 
 
 class Change(Frozen, frozen=True):
+    """A diff as it was captured: its base and head, its files and hunks, and its stated intent."""
+
     base: str | None = None
     """The commit on the old side. None for a patch, or before the first commit."""
     head: str | None = None
@@ -138,7 +142,7 @@ class Change(Frozen, frozen=True):
 
     @cached_property
     def told(self) -> tuple[str, ...]:
-        """What Flagged must finish with: the hunks that are sent, and those of named files."""
+        """The ids of the hunks that Flagged must cover: those sent, and those of named files."""
         files = (file for file in self.files if file.is_sent or file.is_named)
         return tuple(hunk.id for file in files for hunk in file.hunks)
 

@@ -2,18 +2,18 @@
 
 
 class RennetError(Exception):
-    """The call is wrong: no repository, an unknown ref, a bad setting, input past a limit."""
+    """An error that is the user's to mend, such as an unknown ref or a bad setting."""
 
     exit_code = 2
 
     def __init__(self, cause: str, remedy: str = "") -> None:
-        """Give `remedy` apart where `rennet doctor` may show the error, on a line of its own."""
+        """`remedy` is added to the message, and kept apart for `rennet doctor` to show."""
         super().__init__(f"{cause} {remedy}" if remedy else cause)
         self.cause, self.remedy = cause, remedy
 
 
 class IncompleteError(RennetError):
-    """The call was right, but something outside Rennet kept it from finishing."""
+    """The request was valid, but something outside Rennet kept it from finishing."""
 
     exit_code = 3
 

@@ -1,4 +1,4 @@
-"""The base of every value and event."""
+"""The base classes of the review's immutable values and of its events."""
 
 from typing import Any, Self
 
@@ -21,5 +21,5 @@ class Event(Frozen, frozen=True):
 
     @property
     def slot(self) -> str | None:
-        """Set on cumulative events: a later one replaces an earlier one in the same slot."""
+        """A key for events that supersede each other: the store keeps only the last of each."""
         return None

@@ -1,22 +1,22 @@
-"""What drafting would send, and what it should cost."""
+"""What `rennet plan` shows: the requests that drafting would send, and their likely cost."""
 
 from rennet_tui.review.model import Frozen
 from rennet_tui.review.usage import Spend, Usage
 
 
 class PlannedSeat(Frozen, frozen=True):
-    """A seat's first turn. Tool calls, repairs and the verifier depend on what it finds."""
+    """A seat's first request. Tool calls, repairs and the verifier cannot be foreseen."""
 
     job: str
     shard: int
     model: str
     hunks: int
     bytes: int
-    """All that the request holds, cached or not."""
+    """The size of the whole request, cached or not."""
     billed_bytes: int
-    """With a cache write at 1.25 and a cache read at 0.05."""
+    """That size weighted by price: 1.25 for a byte written to the cache, 0.05 for one read."""
     spend: Spend
-    """The input, and an allowance for the answer."""
+    """The price of the input, and of an allowance for the answer."""
     head: str
     """The output schema, the tools and the system text."""
     packet: str
@@ -24,6 +24,8 @@ class PlannedSeat(Frozen, frozen=True):
 
 
 class LeftOut(Frozen, frozen=True):
+    """A changed file whose lines are not sent to a model, and the rule that says so."""
+
     path: str
     rule: str
 
@@ -40,6 +42,6 @@ class Plan(Frozen, frozen=True):
     left_out: tuple[LeftOut, ...]
     total: Usage
     lost_cache: Spend | None = None
-    """What the council's different models or efforts add: prefixes written rather than read."""
+    """The extra cost of using several models or efforts, which cannot share a cached prefix."""
     warnings: tuple[str, ...] = ()
-    """Such as that a `local:` model runs in Ollama's cloud."""
+    """What the user should know first, such as that a `local:` model runs in Ollama's cloud."""

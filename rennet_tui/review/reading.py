@@ -10,7 +10,7 @@ from rennet_tui.review.model import Event, Frozen
 
 
 class Draft(Frozen, frozen=True):
-    """Text in an editor that has not been saved."""
+    """Text that the reviewer has typed in an editor and not yet submitted."""
 
     purpose: Literal["ask", "question", "reply", "order", "description"] = "ask"
     text: str
@@ -20,6 +20,8 @@ class Draft(Frozen, frozen=True):
 
 
 class Question(Frozen, frozen=True):
+    """A question that the reviewer put to a model about a place in the code, and its answer."""
+
     id: str
     text: str
     anchor: Anchor
@@ -30,30 +32,34 @@ class Question(Frozen, frozen=True):
 
 
 class Dismissal(Frozen, frozen=True):
+    """The reviewer's decision that a finding does not count, with their reason."""
+
     reason: str
     finding: Element | None
-    """As it stood when it was dismissed."""
+    """The finding as it was when it was dismissed."""
     generation: int = 0
 
     def covers(self, now: Element | None) -> bool:
-        """Whether the finding is still about the same code, and is no graver."""
+        """Whether the dismissal holds for the finding as it is `now`: same code, and no graver."""
         then = self.finding
         if then is None or now is None:
             return True
         if now.is_graver_than(then):
             return False
         if now.origin == "rule" and now.fingerprints is not None and then.fingerprints is not None:
-            return now.fingerprints <= then.fingerprints  # taking one of the values out is no news
+            return now.fingerprints <= then.fingerprints  # flagging fewer values changes nothing
         return now.fingerprints == then.fingerprints
 
 
 class Reading(Frozen, frozen=True):
+    """All that the reviewer has marked, dismissed, typed and questioned in a review."""
+
     viewed: frozenset[str] = frozenset()
-    """Hunk ids. They come from content, so changed code comes back unviewed."""
+    """The ids of the hunks marked as viewed. An edited hunk gets a new id, so it is unviewed."""
     dismissed: dict[str, str] = {}  # noqa: RUF012
     """The reason, which may be empty, for each finding whose dismissal holds now."""
     dismissals: dict[str, Dismissal] = {}  # noqa: RUF012
-    """By finding, with those that have lapsed. One holds again if its code comes back."""
+    """Every dismissal by finding id, even a lapsed one, which holds again if its code returns."""
     draft: Draft | None = None
     questions: dict[str, Question] = {}  # noqa: RUF012
 
@@ -89,7 +95,7 @@ class QuestionUpdated(Event, frozen=True):
 
 
 def fold_reading(reading: Reading, event: Event, generations: Sequence[Generation]) -> Reading:
-    """`generations` already has the event folded in."""
+    """The reading state after an event. `generations` must already have that event applied."""
     match event:
         case HunksViewed(viewed=True):
             return reading.replace(viewed=reading.viewed.union(event.hunks))

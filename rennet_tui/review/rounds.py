@@ -24,7 +24,7 @@ class IgnoredEdit(Frozen, frozen=True):
 
 
 class Receipt(Frozen, frozen=True):
-    """What the worker did. Its tokens are the round's turns whose job is `worker`."""
+    """How a round's worker ended, which files it changed, and how long it took."""
 
     outcome: Outcome
     paths: tuple[str, ...] = ()
@@ -36,17 +36,19 @@ class Receipt(Frozen, frozen=True):
 
     @property
     def is_complete(self) -> bool:
-        """The worker came to its own end, and did not fail."""
+        """Whether the worker finished by itself, without failing or being stopped."""
         return self.outcome in ("changed", "unchanged", "committed")
 
 
 class ReportRow(Frozen, frozen=True):
+    """One line of a round's report: what became of an ask, or an edit that none asked for."""
+
     ask: str | None
     """None for a change beyond the asks."""
     outcome: Literal["addressed", "partial", "untouched", "unjudged", "beyond"]
     reason: str = ""
     citations: tuple[Anchor, ...] = ()
-    """Hunks of the round's own diff. A line on the new side is the checkout's after the round."""
+    """The hunks of the worker's edits that the row is about, numbered as after the round."""
 
 
 class Restoration(Frozen, frozen=True):
@@ -56,10 +58,10 @@ class Restoration(Frozen, frozen=True):
     action: Literal["undone", "redone"]
     restored: int
     folder: str
-    """Where the files that it removed or overwrote are, under their own paths."""
+    """The folder that holds the files which it removed or overwrote, under their own paths."""
     set_aside: tuple[str, ...] = ()
     merged: tuple[str, ...] = ()
-    """Files that keep what a merge or pull brought in."""
+    """The files in which changes from a later merge or pull were kept."""
     left: tuple[str, ...] = ()
     """Files that could not be restored."""
     commits_stay: bool = False
@@ -81,7 +83,7 @@ class Undo(Frozen, frozen=True):
     """How the review stood just before an undo, which is what redo returns to."""
 
     number: int
-    """Counts the review's undos, and names their folders."""
+    """Which of the review's undos this is, from 1. It is part of the set-aside folder's name."""
     generation: int
     asks: tuple[Ask, ...]
     followed: Target | None
@@ -89,34 +91,32 @@ class Undo(Frozen, frozen=True):
     """Paths that held an ignored file's content, and stop being private with the undo."""
 
 
-class RoundStarted(Event, frozen=True):
-    """Stored before the worker starts. Its number is its place in the log."""
+class RoundSetup(Frozen, frozen=True):
+    """What is known of a round when it starts."""
 
     generation: int
-    """The generation that its asks were written on."""
+    """The number of the generation that the round's asks were written on."""
     staged: tuple[Ask, ...]
-    """The asks as they were then."""
+    """The asks in the work order, as they were when it was sent."""
     order: str
     worker: WorkerKind
     at: float
     checkpoint: str
     """The store's key for the checkout as it was before the worker."""
     followed: Target | None = None
-    """What the review followed before the round."""
+    """The value of `Review.follows` before the round, which undo restores."""
     working_tree: Target | None = None
-    """What it follows after the worker's edits. None where its own target takes them in."""
+    """The target to capture after the worker's edits. None if the review's own includes them."""
 
 
-class Round(Frozen, frozen=True):
+class RoundStarted(RoundSetup, Event, frozen=True):
+    """Stored before the worker starts. The round's number comes from the log's order."""
+
+
+class Round(RoundSetup, frozen=True):
+    """One work order sent to a worker, and what came of it: receipt, report, and any undo."""
+
     number: int
-    generation: int
-    staged: tuple[Ask, ...]
-    order: str
-    worker: WorkerKind
-    at: float
-    checkpoint: str
-    followed: Target | None = None
-    working_tree: Target | None = None
     output: tuple[str, ...] = ()
     """The worker's last lines."""
     receipt: Receipt | None = None
@@ -125,9 +125,9 @@ class Round(Frozen, frozen=True):
     report: tuple[ReportRow, ...] | None = None
     undone: bool = False
     undo: Undo | None = None
-    """Its latest undo, even if that has been redone."""
+    """The round's latest undo, even if that has since been redone."""
     restoration: Restoration | None = None
-    """Of its latest undo or redo."""
+    """What the round's latest undo or redo did to the checkout."""
 
     @property
     def asks(self) -> tuple[str, ...]:
@@ -135,20 +135,22 @@ class Round(Frozen, frozen=True):
 
     @property
     def is_open(self) -> bool:
-        """It still has to capture the worker's result and report on it."""
+        """Whether the round is unfinished: it has no report yet, and has not been undone."""
         return self.report is None and not self.undone
 
     @property
     def awaits_reviewer(self) -> bool:
-        """The reviewer is the worker, and has not yet said that the work is done."""
+        """Whether this is a manual round whose edits the reviewer has yet to declare done."""
         return self.worker == "manual" and self.is_open and self.receipt is None
 
 
 class WorkerSpoke(Event, frozen=True):
+    """The worker printed more. `output` is its last lines, and replaces any stored before."""
+
     round: int
     output: tuple[str, ...]
     lines: int
-    """How many there have been in all."""
+    """How many lines the worker has printed in all."""
 
     @property
     def slot(self) -> str:
@@ -169,7 +171,7 @@ class RoundReported(Event, frozen=True):
 class RoundUndone(Event, frozen=True):
     round: int
     undo: Undo | None = None
-    """None if release 0.1.0 undid it, which set nothing aside."""
+    """None for an undo by release 0.1.0, which set no files aside and cannot be redone."""
     restoration: Restoration | None = None
 
 
@@ -183,12 +185,12 @@ def open_round(rounds: tuple[Round, ...]) -> Round | None:
 
 
 def standing_round(rounds: tuple[Round, ...]) -> Round | None:
-    """The latest that is not undone: the one that undo takes back."""
+    """The latest round that has not been undone, which is the one that undo takes back."""
     return next((each for each in reversed(rounds) if not each.undone), None)
 
 
 def undone_round(rounds: tuple[Round, ...]) -> Round | None:
-    """The one that redo brings back: the last to be undone, unless a later round stands."""
+    """The round that redo brings back: the last one undone, unless a later round stands."""
     standing = standing_round(rounds)
     later = rounds[standing.number :] if standing else rounds
     undone = {each.undo.number: each for each in later if each.undo}
@@ -196,7 +198,7 @@ def undone_round(rounds: tuple[Round, ...]) -> Round | None:
 
 
 def fold_rounds(rounds: tuple[Round, ...], event: Event) -> tuple[Round, ...]:
-    """One round is open at a time. It gets one receipt, then one report."""
+    """The rounds after an event. One is open at a time, and gets one receipt, then one report."""
     if isinstance(event, RoundStarted) and not open_round(rounds):
         return (*rounds, Round(number=len(rounds) + 1, **dict(event)))
     if not isinstance(event, WorkerSpoke | WorkerEnded | RoundReported | RoundUndone | RoundRedone):

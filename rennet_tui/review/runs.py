@@ -1,4 +1,4 @@
-"""The round state machine: which work is running, and what stopped, limited or failed it."""
+"""The state of a review's latest run: what it is doing, or what stopped, limited or failed it."""
 
 from typing import Literal
 
@@ -11,19 +11,19 @@ Outcome = Literal["done", "failed", "interrupted"]
 
 
 class Run(Frozen, frozen=True):
-    """One go at drafting or at a round. Questions and other background turns are not runs."""
+    """One attempt at drafting or at a round. Questions and other background turns are not runs."""
 
     number: int
     work: Work
     estimate: str = ""
-    """What the drafts are expected to cost, as shown."""
+    """The expected cost of drafting, as the text that the user is shown."""
     limited_until: float | None = None
     stopped: bool = False
     outcome: Outcome | None = None
-    """None while a process is running it."""
+    """How the run ended. None while a process is still running it."""
     reason: str = ""
     lacks_model: bool = False
-    """It failed because no model is set up at all."""
+    """Whether the run failed because no model is set up at all."""
 
 
 class RunStarted(Event, frozen=True):
@@ -54,7 +54,7 @@ class Stopped(Event, frozen=True):
 
 
 def fold_run(run: Run | None, event: Event) -> Run | None:
-    """The latest run. A new one supersedes it, and with it its limit and its Stop."""
+    """The latest run after an event. A new run replaces the last, and clears its limit and Stop."""
     if isinstance(event, RunStarted):
         return Run(number=run.number + 1 if run else 1, work=event.work)
     if run is None:
@@ -76,7 +76,7 @@ def fold_run(run: Run | None, event: Event) -> Run | None:
 
 
 def limited_run(run: Run | None) -> Run | None:
-    """The run that a usage limit still holds up. Every question about a limit is settled here."""
+    """`run` if it hit a usage limit and is unfinished, else None. No other code decides this."""
     return run if run and run.limited_until is not None and run.outcome != "done" else None
 
 
@@ -97,10 +97,10 @@ def can_stop(run: Run | None) -> bool:
 
 
 def can_resume(run: Run | None) -> bool:
-    return bool(run and run.outcome and (limited_run(run) or run.outcome != "done"))
+    return bool(run and run.outcome in ("failed", "interrupted"))
 
 
 def resumes_at(run: Run | None) -> float | None:
-    """When the run may resume by itself. None after Stop, whatever came before or since."""
+    """The time when a run that hit a usage limit may resume by itself. None after Stop."""
     limited = limited_run(run)
     return limited.limited_until if limited and limited.outcome and not limited.stopped else None

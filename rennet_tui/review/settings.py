@@ -50,32 +50,34 @@ Model = Annotated[str, AfterValidator(lambda spec: str(parse_model(spec)))]
 
 
 class Member(Frozen, frozen=True, extra="forbid"):
-    """One job's place on the council. What is unset comes from the top level."""
+    """The model and effort that are set for one job. What is None comes from the top level."""
 
     model: Model | None = None
     effort: Effort | None = None
 
 
 class Settings(Frozen, frozen=True, extra="forbid"):
+    """The contents of `config.toml`, with the command line's options applied."""
+
     model: Model | None = None
     """None picks the default model where the Anthropic SDK finds credentials."""
     effort: Effort | None = None
     council: dict[Job, Member] = Field(default_factory=dict)
     budget: Annotated[Decimal, Field(gt=0)] | None = None
-    """Dollars. No turn starts that could pass it."""
+    """The most to spend, in dollars. No turn starts that could take the total past it."""
     verify: bool = True
-    """One more turn tries to refute new findings."""
+    """Whether the verifier takes one more turn to try to refute new findings."""
     investigate: bool = True
-    """Seats get tools that read and search the captured tree."""
+    """Whether seats get tools that read and search the captured tree."""
     guidance: str = ""
     """The user's own advice to every seat."""
     exclude: tuple[str, ...] = ()
     """Globs of paths to leave out of every review."""
 
     local_url: str | None = None
-    """None tries llama.cpp's port on this machine, then Ollama's."""
+    """The address of the `local:` server. None tries llama.cpp's usual port, then Ollama's."""
     window: PositiveInt | None = None
-    """Tokens. None asks the provider."""
+    """The model's context window, in tokens. None takes it from the provider."""
     shards_at_once: PositiveInt = 2
     cache_seconds: PositiveFloat = 300
     """How long the provider keeps a cached prefix."""
@@ -93,7 +95,7 @@ class Settings(Frozen, frozen=True, extra="forbid"):
     layout: Literal["unified", "split"] = "unified"
     wrap: bool = False
     keys: dict[str, str] = Field(default_factory=dict)
-    """Comma-separated keys by action."""
+    """Remapped keys: for an action's name, its keys separated by commas."""
 
     def has_model(self, job: Job) -> bool:
         return self.member(job)[0].provider != "none"
@@ -105,7 +107,7 @@ class Settings(Frozen, frozen=True, extra="forbid"):
         return parse_model(spec), own.effort or self.effort
 
     def own_member(self, job: Job | None) -> Member:
-        """What is set for this job itself, or with no job for all, before defaults fill it in."""
+        """The model and effort set for this job, or at the top level for None, with no defaults."""
         if job is None:
             return Member(model=self.model, effort=self.effort)
         return self.council.get(job, Member())

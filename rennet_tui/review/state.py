@@ -22,21 +22,25 @@ from rennet_tui.review.runs import Phase, Run, RunEnded, RunStarted, fold_run, p
 from rennet_tui.review.usage import Turn, Usage, UsageUpdated, total
 
 ActivityKind = Literal["status", "tool", "warning"]
-"""Thinking or writing; a tool call; or what the user should notice, such as a wait to retry."""
+"""What a job reports: its status, a tool call, or a warning such as a wait to retry."""
 CHECK_EVENTS = (EvidenceAdded, ChecksRead, ChecksDiagnosed, GenerationStarted)
-"""Those that can change which checks have failed on the latest generation."""
+"""The events that can change which checks have failed on the latest generation."""
 
 
 class Review(Frozen, frozen=True):
-    """The durable record of one target."""
+    """Everything known about one target: its generations, asks, rounds, pull request and usage.
+
+    It is immutable. `fold` builds it from the stored events, and the screen and the command line
+    only read it.
+    """
 
     id: str
     root: str = ""
-    """The checkout that it was made from, or the folder where a patch was given."""
+    """The checkout that the review was made from, or the folder where a patch was given."""
     branch: str = ""
     target: Target = Field(default_factory=Target)
     follows: Target | None = None
-    """What is captured in place of `target`, once a round has moved on to the working tree."""
+    """The target captured in place of `target`, once a round has edited the working tree."""
     generations: tuple[Generation, ...] = ()
     run: Run | None = None
     asks: dict[str, Ask] = Field(default_factory=dict)
@@ -65,6 +69,8 @@ class Review(Frozen, frozen=True):
 
 
 class ReviewOpened(Event, frozen=True):
+    """The review was opened from this checkout and branch, and is now that branch's latest."""
+
     root: str
     branch: str
     target: Target
@@ -75,6 +81,8 @@ class ReviewOpened(Event, frozen=True):
 
 
 class TargetFollowed(Event, frozen=True):
+    """The review now captures `follows` in place of its own target. None ends that."""
+
     follows: Target | None
 
 
@@ -101,7 +109,7 @@ def fold(review: Review, event: Event) -> Review:
 
 
 def _failed_here(review: Review) -> list[FailedCheck]:
-    """The commands whose last run on this very code failed, in whichever generation."""
+    """The check commands whose last run on exactly this code failed, in any generation."""
     now = review.latest.change
     same_code = {
         one.number
@@ -117,7 +125,11 @@ def _failed_here(review: Review) -> list[FailedCheck]:
 
 
 def _failed_on_forge(review: Review) -> list[FailedCheck]:
-    """Once the reviewed code is no longer the pushed code, its edits may have mended a check."""
+    """The pull request's failed checks.
+
+    One blocks only if this change caused it and the reviewed code is still the pushed code, since
+    later edits may have mended it.
+    """
     pull, change = review.pull, review.latest.change
     if pull is None:
         return []

@@ -1,4 +1,4 @@
-"""One stored review in a line, for lists that must not open every review."""
+"""One stored review's row in `rennet list`, which is kept so that listing opens no review."""
 
 from rennet_tui.review.boards.verdict import verdict_of
 from rennet_tui.review.model import Frozen
@@ -11,7 +11,7 @@ class Summary(Frozen, frozen=True):
     branch: str
     title: str
     at: float
-    """Seconds since the epoch when it was last worked on."""
+    """When the review was last worked on, in seconds since the epoch."""
     generation: int
     files: int
     verdict: str

@@ -1,4 +1,4 @@
-"""Makes text from a repository, a model or a forge safe to show, and words counts and lists."""
+"""Makes text from a repository, a model or a forge safe to show. Also formats counts and lists."""
 
 import re
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ JOINER = "\u2060"  # breaks a mention, an issue reference or a bare link, and ta
 
 
 def visible(text: str) -> str:
-    """Control and bidirectional characters as symbols. Tabs and newlines stay."""
+    """Replaces control and bidirectional characters with symbols. Tabs and newlines stay."""
 
     def symbol(match: re.Match[str]) -> str:
         code = ord(match[0])
@@ -27,7 +27,7 @@ def visible(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    """`visible`, for a place that holds a single line, such as a path or a title."""
+    """Like `visible`, and also replaces newlines and tabs: for a path, a title or a table cell."""
     return visible(text).replace("\n", "␊").replace("\t", " ")
 
 
@@ -50,9 +50,10 @@ def markdown_text(text: str) -> str:
 
 
 def defused(text: str, written: str) -> str:
-    """The user's Markdown, in which no mention, image or tag that a model had `written` is live.
+    """Disables, in the user's Markdown, each mention, image or tag that a model had `written`.
 
-    Their own suggestions stay as typed, unless the model's text could have opened or closed one.
+    The user's suggestion blocks stay as typed, unless the model's text has a code fence, which
+    could have opened or closed one.
     """
     live = set(re.findall(_LIVE, written))
     skipped = "" if re.search("```|~~~", written) else r"^```suggestion\n[\s\S]*?^```|"
@@ -70,11 +71,12 @@ def fenced(text: str, info: str = "") -> str:
 
 
 def counted(number: int, noun: str) -> str:
+    """A number with its noun, such as `1 file` or `1,200 files`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def first_few(names: Sequence[str], most: int) -> str:
-    """Such as `a, b and 3 more`."""
+    """Lists at most `most` names and counts the rest, as in `a, b and 3 more`."""
     return and_more(", ".join(names[:most]), len(names) - most)
 
 

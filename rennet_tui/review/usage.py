@@ -9,15 +9,15 @@ from pydantic import Field, NonNegativeInt
 from rennet_tui.review.model import Event, Frozen
 
 BYTES_PER_TOKEN = 2.5
-"""For estimates, until a model has reported its own counts. Totals come from the provider."""
+"""The size of a token that estimates assume, until a model has reported its own counts."""
 
 Dollars = Annotated[Decimal, Field(ge=0)]
 TurnKind = Literal["draft", "tool", "repair"]
-"""A session's first turn, a turn that follows tool results, or a repair."""
+"""Why a turn was taken: to begin a seat's work, to read tool results, or for a repair."""
 
 
 class Tokens(Frozen, frozen=True):
-    """The four kinds. None includes another."""
+    """Counts of the four kinds of token that are billed. No count includes another."""
 
     input: NonNegativeInt = 0
     output: NonNegativeInt = 0
@@ -43,15 +43,17 @@ class Tokens(Frozen, frozen=True):
 
 
 class Spend(Frozen, frozen=True):
+    """Some tokens, and what they cost."""
+
     tokens: Tokens = Field(default_factory=Tokens)
     usd: Dollars | None = None
     """None unless the turn is metered and its model has a price."""
     saved_usd: Decimal | None = None
-    """What the same tokens would have cost with no cache, less `usd`. A write saves less than 0."""
+    """The dollars that the cache saved. Negative where writing to it cost more than it saved."""
 
 
 class Turn(Frozen, frozen=True):
-    """One model response."""
+    """One model response: which job and model it was for, and what it used."""
 
     id: str
     job: str
@@ -59,7 +61,7 @@ class Turn(Frozen, frozen=True):
     model: str
     generation: int
     round: int = 0
-    """The round that it was spent in or after. 0 before the first."""
+    """The number of the latest round when the turn started. 0 before the first round."""
     at: float
     """Seconds since the epoch when it started."""
     state: Literal["running", "reported", "unreported", "rejected"] = "running"
@@ -67,15 +69,15 @@ class Turn(Frozen, frozen=True):
     spend: Spend = Field(default_factory=Spend)
     """What the provider has reported so far: a floor until the turn is `reported`."""
     estimate: Spend | None = None
-    """The best guess while it runs."""
+    """A guess at the turn's whole usage, shown while it is running."""
     asked_of: str = ""
     """The model as the settings name it. `model` is the one that the response names."""
     sent_bytes: int = 0
-    """The size of a first turn's request, from which the size of a token is learned. Else 0."""
+    """The request's size if this is a seat's first turn, else 0. It calibrates estimates."""
 
 
 class UsageUpdated(Event, frozen=True):
-    """A turn's cumulative usage."""
+    """A turn's usage so far, which replaces what was reported for that turn before."""
 
     turn: Turn
 
@@ -85,7 +87,7 @@ class UsageUpdated(Event, frozen=True):
 
 
 class Usage(Spend, frozen=True):
-    """The total of some turns."""
+    """The total tokens and dollars of some turns, and how many of those are not final."""
 
     turns: int = 0
     running_turns: int = 0
@@ -98,12 +100,12 @@ class Usage(Spend, frozen=True):
 
     @property
     def mark(self) -> str:
-        """`~` for an estimate, `≥` for a floor."""
+        """The sign shown before the total: `~` for an estimate, `≥` for a lower bound, or none."""
         return "~" if self.running_turns else "≥" if self.unreported_turns else ""
 
     @property
     def label(self) -> str:
-        """Such as `12.3K tokens · $0.42`."""
+        """The total as shown, such as `12.3K tokens · $0.42`. Empty if there were no turns."""
         if not self.turns:
             return ""
         mark = self.mark

@@ -18,7 +18,7 @@ Entry = tuple[str, Turn]
 
 class Row(NamedTuple):
     name: str
-    """A round's is its number, where 0 is all before the first round. A day's is a local date."""
+    """What the row totals, such as a model, a local date, or a round's number (0 before any)."""
     usage: Usage
 
 
@@ -37,7 +37,7 @@ def entries_of(review: Review) -> list[Entry]:
 
 
 def breakdown(entries: Iterable[Entry], by: Grouping) -> list[Row]:
-    """Rounds and days in order, and the rest by tokens, most first. Rows sum to the total."""
+    """Totals the turns by group. Rounds and days come in order, other groups largest first."""
     groups: defaultdict[str, list[Turn]] = defaultdict(list)
     for review, turn in entries:
         groups[_NAMES[by](review, turn)].append(turn)

@@ -1,4 +1,4 @@
-"""What a conclusion rests on. It stands only for as long as all of this is unchanged."""
+"""Records the code that a model's conclusion rests on. If that changes, the conclusion lapses."""
 
 from typing import Literal
 
@@ -7,16 +7,16 @@ from rennet_tui.review.model import Frozen
 
 
 class Lookup(Frozen, frozen=True):
-    """One look at the code beyond the diff. It can be repeated on any later tree."""
+    """One read or search that a seat made beyond the diff, which can be repeated on later code."""
 
     kind: Literal["file", "passage", "search", "callers", "definition"]
     subject: str
-    """A path, a pattern or a name."""
+    """The path that was read, or the pattern or name that was searched for."""
     under: str = ""
-    """Where a search was limited to."""
+    """The path that a search was limited to."""
     side: Side = "new"
     lines: tuple[int, int] = (0, 0)
-    """Where a passage began and ended. It is found again by its text, wherever that has moved."""
+    """A passage's first and last line numbers. Later it is found by its text, not by these."""
     seen: str = ""
     """A digest of the result, and the id under which the store keeps its text."""
 

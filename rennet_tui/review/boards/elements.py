@@ -41,16 +41,19 @@ decision left `open`. Decisions: a `decision`, or its effect on `compat`ibility.
 
 
 class Ruling(Frozen, frozen=True):
-    """What a second look made of a finding."""
+    """What the verifier, or a later recheck, decided about a finding."""
 
     outcome: Outcome
     reason: str = ""
     basis: Basis | None = None
-    """What it rests on besides the finding's own code. None in older stores."""
+    """The code that the ruling rests on, besides the finding's own. None in older stores."""
 
 
 class Element(Frozen, frozen=True):
-    """A short claim that cites hunks or lines. Its id stays the same across generations."""
+    """One entry on a board, such as a finding: a short statement that cites hunks or lines.
+
+    Its id stays the same from one generation to the next. `KINDS` lists what it can be.
+    """
 
     id: str
     kind: str
@@ -60,29 +63,29 @@ class Element(Frozen, frozen=True):
     refs: tuple[str, ...] = ()
     """Ids of related elements."""
     steps: tuple[str, ...] = ()
-    """A finding's failing sequence."""
+    """For a finding, the sequence of steps that leads to the failure."""
     alternatives: tuple[str, ...] = ()
     inferred: bool = False
-    """A decision's motive is a guess."""
+    """For a decision, whether the author's motive is only the model's guess."""
     severity: Severity | None = None
     blocks: bool = False
     affects: str = ""
     in_base: bool = False
-    """The base had the fault too, and the change exposes it."""
+    """For a finding, whether the base had the fault too and the change only exposes it."""
     fix: str = ""
     """A finding's fix, or the recommendation on an open product decision."""
     test: str = ""
     origin: Literal["model", "rule"] = "model"
     age: Literal["new", "reworked", "carried"] = "new"
     stale: bool = False
-    """Code has changed under it, and no seat has looked at it since."""
+    """Whether code that the element depends on has changed, and no seat has rechecked it yet."""
     ruling: Ruling | None = None
     fingerprints: frozenset[str] | None = None
     """Digests of the code that a finding is about, in this generation. None in older stores."""
 
     @property
     def live_citations(self) -> tuple[Anchor, ...]:
-        """Those whose code is still there."""
+        """The citations whose code still exists in this generation."""
         return tuple(cite for cite in self.citations if not cite.lost)
 
     @property
@@ -91,7 +94,7 @@ class Element(Frozen, frozen=True):
 
     @property
     def is_ruled_out(self) -> bool:
-        """Refuted, merged or fixed: kept with its reason, and no longer counted."""
+        """Whether the finding was refuted, merged or fixed. It is kept, but no longer counts."""
         return self.ruling is not None and self.ruling.outcome != "confirmed"
 
     @property
@@ -101,7 +104,7 @@ class Element(Frozen, frozen=True):
         return self.refs[0] if is_merged and self.refs else None
 
     def is_copy_of(self, other: "Element") -> bool:
-        """The same in every word and place. Only a seat can say that less alike ones are one."""
+        """Whether two elements have the same words and places, whatever their ids and history."""
         apart = {"id", "refs", "age", "stale", "ruling", "fingerprints"}
         return self.model_dump(exclude=apart) == other.model_dump(exclude=apart)
 
@@ -110,7 +113,7 @@ class Element(Frozen, frozen=True):
         return mine > theirs or (self.blocks and not other.blocks)
 
     def absorbing(self, twin: "Element") -> "Element":
-        """This element with the places of a duplicate, and the graver of the two judgements."""
+        """This element merged with a duplicate: the places of both, and the higher severity."""
         severities = [severity for severity in (self.severity, twin.severity) if severity]
         placed = [one for one in (self, twin) if one.live_citations] or [self]
         return self.replace(
@@ -123,11 +126,13 @@ class Element(Frozen, frozen=True):
 
 
 def rule_element(kind: str, title: str, text: str, citations: tuple[Anchor, ...] = ()) -> Element:
-    """It gets its id when it is put on a board."""
+    """An element that a rule found, not a model. Its id is given when it is put on a board."""
     return Element(id="", kind=kind, title=title, text=text, citations=citations, origin="rule")
 
 
 class Board(Frozen, frozen=True):
+    """One lens's result in one generation: its elements, and how far drafting has got."""
+
     status: BoardStatus = "not_run"
     reason: str = "not drafted yet"
     """Why the status is not `ready`."""
@@ -135,21 +140,21 @@ class Board(Frozen, frozen=True):
     covered: frozenset[str] = frozenset()
     """The hunks that this lens's seat has finished with. Drafting sends only the others."""
     due: bool = True
-    """A seat still has work to do here."""
+    """Whether a seat still has work to do on this board."""
     owed: bool = False
-    """Hunks have vanished, or code that the seat read has changed, and it has not been told."""
+    """Whether Flagged has yet to be told that code which it read has since changed or gone."""
     passes: tuple[Basis, ...] = ()
-    """What each of Flagged's readings of the covered hunks rests on."""
+    """For each time that Flagged read some of the `covered` hunks, the code that it relied on."""
     changed: tuple[str, ...] = ()
-    """How that code has changed, a diff for each lookup, until the seat has been told."""
+    """Diffs of the code outside the hunks that Flagged relied on, kept until it is shown them."""
     left_out: tuple[str, ...] = ()
     """The titles of elements that failed lint after their repair."""
     no_model: bool = False
-    """It is not drafted because the user asked for no model."""
+    """Whether the board is undrafted because the user asked for no model."""
 
 
 def shown_order(lens: Lens, board: Board) -> list[Element]:
-    """By kind, then blocking and severe first, with folded findings last. Ties keep their order."""
+    """A board's elements as displayed: by kind, then blocking and severe first, ruled out last."""
     letters = list(KINDS[lens].values())
 
     def rank(element: Element) -> tuple[bool, int, bool, int]:

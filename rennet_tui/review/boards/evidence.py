@@ -1,4 +1,4 @@
-"""What stands beside the boards: checks that were run, the author's logs, a second opinion."""
+"""Evidence besides the boards: checks that were run, the author's logs, and second opinions."""
 
 from typing import Literal
 
@@ -7,9 +7,11 @@ from rennet_tui.review.model import Event, Frozen
 
 
 class Evidence(Frozen, frozen=True):
+    """The output of a check command that Rennet ran, or a log that the author handed in."""
+
     generation: int
     kind: Literal["executed", "claimed"]
-    """`executed` only where the host ran the command. A log that was handed in is `claimed`."""
+    """`executed` if Rennet ran the command itself. A log that was handed in is `claimed`."""
     source: str
     """The command, or the log's file name."""
     output: str
@@ -21,11 +23,11 @@ class FailedCheck(Frozen, frozen=True):
 
     name: str
     blocks: bool
-    """Rennet ran it, or this change caused it. Any other failure needs a human."""
+    """True if Rennet ran the check, or the change caused its failure. Else a human decides."""
 
 
 class Match(Frozen, frozen=True):
-    """One fault, as the Flagged board and a second provider each saw it."""
+    """One fault in a second opinion, and whether the Flagged board and the second model agree."""
 
     agreement: Literal["both", "first only", "second only", "conflict"]
     first: str | None = None
@@ -35,6 +37,8 @@ class Match(Frozen, frozen=True):
 
 
 class Opinion(Frozen, frozen=True):
+    """A second model's findings on a generation, compared with those of the Flagged board."""
+
     generation: int
     model: str
     matches: tuple[Match, ...]

@@ -16,6 +16,8 @@ HunkState = Literal["explained", "noise", "unexplained", "unread"]
 
 
 class Coverage(Frozen, frozen=True):
+    """How many of a change's hunks are in each state. Every hunk is in exactly one."""
+
     hunks: int = 0
     explained: int = 0
     noise: int = 0
@@ -30,15 +32,17 @@ class Coverage(Frozen, frozen=True):
 
 
 class Generation(Frozen, frozen=True):
+    """One captured change and its five boards. A review gets a new one when its code changes."""
+
     number: int
     change: Change
     boards: dict[Lens, Board]
     failed_checks: tuple[FailedCheck, ...] = ()
-    """Unlike the boards, these follow the news for as long as the generation is the latest."""
+    """The checks that failed on this code. Kept up to date while this generation is the latest."""
 
     @property
     def settled(self) -> bool:
-        """Every board is done, and the generation is frozen."""
+        """Whether no board has drafting left to do. After that, the boards never change."""
         return not any(board.due for board in self.boards.values())
 
     @cached_property
@@ -47,6 +51,7 @@ class Generation(Frozen, frozen=True):
 
     @cached_property
     def hunk_states(self) -> dict[str, HunkState]:
+        """Each hunk's state, by id. It is unread until Flagged has read it, or a rule decides."""
         cited: dict[str, HunkState] = {}
         for element in self.elements.values():
             if element.origin == "model" and element.kind == "noise":
@@ -82,7 +87,7 @@ class GenerationStarted(Event, frozen=True):
 
 
 class ElementsAccepted(Event, frozen=True):
-    """Elements passed lint. Each replaces the one with its id, or joins the board."""
+    """A seat's elements passed lint. Each replaces the one with its id, or joins the board."""
 
     generation: int
     lens: Lens
@@ -92,13 +97,13 @@ class ElementsAccepted(Event, frozen=True):
     basis: Basis | None = None
     """What Flagged's reading of the `covered` hunks rests on."""
     order: tuple[str, ...] = ()
-    """Every id on the board, where their order changes."""
+    """The new order of all the board's element ids. Empty if the order stays."""
     left_out: tuple[str, ...] = ()
-    """Stored with `covered`, or a crash would leave those hunks read and clean."""
+    """Titles that failed lint. They come with `covered`, so that a crash cannot hide them."""
 
 
 class BoardSettled(Event, frozen=True):
-    """A lens's seats have ended, well or not."""
+    """All of a lens's seats have ended, successfully or not, and its board has this status."""
 
     generation: int
     lens: Lens

@@ -1,4 +1,4 @@
-"""The guided read: every hunk that is not noise, once, in Sequence order."""
+"""Works out the guided read: the steps that lead through each hunk that is not noise, once."""
 
 from typing import NamedTuple
 
@@ -6,6 +6,8 @@ from rennet_tui.review.boards.generations import Generation
 
 
 class Step(NamedTuple):
+    """One step of the guided read: a title, and the hunks to read under it."""
+
     title: str
     hunks: tuple[str, ...]
     element: str | None
@@ -13,7 +15,7 @@ class Step(NamedTuple):
 
 
 def reading_steps(generation: Generation) -> list[Step]:
-    """The Sequence board's steps, then whatever they leave, a file at a time."""
+    """The Sequence board's steps, then a step for each file that has hunks which they omit."""
     steps: list[Step] = []
     seen: set[str] = set()
     for element in generation.boards["sequence"].elements:

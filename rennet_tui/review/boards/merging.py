@@ -9,26 +9,32 @@ from rennet_tui.review.boards.numbering import Numbering
 
 
 class Merge:
+    """Turns one seat's answer into events that update its board.
+
+    A seat numbers its items by itself, and may repeat or revise elements that are already on the
+    board. This gives new items their ids, merges repeats, and applies revisions and rulings.
+    """
+
     def __init__(
         self, generation: int, lens: Lens, numbering: Numbering, earlier: Container[str]
     ) -> None:
-        """`earlier` holds the ids that the seat was told of. Its other ids are its own."""
+        """`earlier` holds the ids of the board's elements that the seat was told about."""
         self._blank = ElementsAccepted(generation=generation, lens=lens)
         self._lens = lens
         self._numbering = numbering
         self._earlier = earlier
         self.ids: dict[str, str] = {}
-        """The board's id for each of the seat's."""
+        """The id on the board for each id that the seat used."""
         self._refs: dict[str, tuple[str, ...]] = {}
         self._added: list[str] = []
 
     def accept(self, board: Board, drafted: Sequence[Element], basis: Basis) -> ElementsAccepted:
-        """`basis` is what the seat's rulings rest on."""
+        """The event that puts `drafted` on the board. `basis` is the code that rulings rest on."""
         was = {element.id: element for element in board.elements}
         now = dict(was)
         for element in drafted:
             old = now.get(element.id) if element.id in self._earlier else None
-            if old and self._speaks_of(old, element):
+            if old and self._is_about(old, element):
                 key, revised = old.id, self._revised(old, element, basis)
             elif twin := next((e for e in now.values() if self._repeats(e, element)), None):
                 key, revised = twin.id, twin.absorbing(element)
@@ -65,7 +71,11 @@ class Merge:
         order: Sequence[str],
         rank: Mapping[str, int],
     ) -> ElementsAccepted:
-        """What the seat was told to recheck and left alone still holds, if it has a place left."""
+        """The event that ends a seat's work, and marks the `covered` hunks as read.
+
+        A stale element that the seat was asked to recheck, and did not revise, still holds. It is
+        removed only if all the code that it cited is gone, and a finding never is.
+        """
         held, removed = [], []
         for element in board.elements:
             if element.stale and element.id in rechecked:
@@ -81,11 +91,11 @@ class Merge:
             order=self._order(board, order, rank) if self._lens == "sequence" else (),
         )
 
-    def _speaks_of(self, old: Element, new: Element) -> bool:
-        """Whether an item under an element's id is about that element.
+    def _is_about(self, old: Element, new: Element) -> bool:
+        """Whether an item that the seat gave under an existing element's id is about that element.
 
-        Models number their own items B1, B2 and so on too. So on Flagged, where an overwritten
-        element would change the verdict, an id alone is not enough.
+        Models also number their own new items B1, B2 and so on. So on Flagged, where overwriting an
+        element would change the verdict, the id alone is not enough.
         """
         if self._lens != "flagged":
             return True
@@ -96,6 +106,7 @@ class Merge:
         return (new.kind, new.title) == (old.kind, old.title) and is_there and old.stale
 
     def _repeats(self, old: Element, new: Element) -> bool:
+        """Whether a new item only repeats a standing element that a model wrote."""
         if old.origin != "model" or old.is_ruled_out:
             return False
         if self._lens != "flagged":
@@ -103,6 +114,7 @@ class Merge:
         return old.title == new.title and old.is_copy_of(new)
 
     def _revised(self, old: Element, new: Element, basis: Basis) -> Element | None:
+        """An existing element after the seat's revision or ruling. None if it is to be removed."""
         if new.kind == "confirmed":
             return old
         if new.kind not in KINDS[self._lens]:
@@ -123,7 +135,11 @@ class Merge:
     def _order(
         self, board: Board, order: Sequence[str], rank: Mapping[str, int]
     ) -> tuple[str, ...]:
-        """New steps keep the seat's order, and go where their hunks come in the computed one."""
+        """The Sequence board's new order of ids.
+
+        This seat's steps stay together in its order, and go where the computed order has their
+        hunks.
+        """
         added = set(self._added)
         own = dict.fromkeys(
             key for key in [*map(self.ids.get, order), *self._added] if key in added

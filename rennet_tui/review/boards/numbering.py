@@ -8,6 +8,8 @@ from rennet_tui.review.boards.generations import Generation
 
 
 class Numbering:
+    """Hands out the next unused element id of each letter, given the generations so far."""
+
     def __init__(self, generations: Iterable[Generation]) -> None:
         self._last: Counter[str] = Counter()
         for generation in generations:

@@ -1,4 +1,4 @@
-"""A board's status once its seats have ended: a failure, an absence and no result all differ."""
+"""Decides a board's status once drafting ends, telling a failure from a partial or empty result."""
 
 from rennet_tui.review.boards.elements import Lens
 from rennet_tui.review.boards.generations import BoardSettled, Generation
@@ -10,7 +10,11 @@ TITLES_NAMED = 3
 def final_status(
     generation: Generation, lens: Lens, *, left_out: tuple[str, ...], failure: str, was_tried: bool
 ) -> BoardSettled:
-    """`was_tried` is false where Stop, a limit or the budget is all that went wrong."""
+    """The event that gives a board its status, now that its seats have ended.
+
+    `failure` is the error that ended one, if any. `was_tried` is false if that was only Stop, a
+    usage limit or the budget.
+    """
     board = generation.boards[lens]
     event = BoardSettled(generation=generation.number, lens=lens, status="ready", left_out=left_out)
     if failure:
@@ -27,7 +31,7 @@ def final_status(
 
 
 def status_without_model(generation: Generation, lens: Lens) -> BoardSettled:
-    """What rules give stands. The board stays due, so that a model can draft it later."""
+    """The status of a board that no model drafts. It stays due, so that one can draft it later."""
     board = generation.boards[lens]
     event = BoardSettled(
         generation=generation.number, lens=lens, status="not_run", due=True, left_out=board.left_out

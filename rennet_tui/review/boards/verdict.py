@@ -1,4 +1,4 @@
-"""The verdict, which the host computes from the boards and the checks."""
+"""Computes a review's verdict from its boards and checks. No model decides it."""
 
 from collections.abc import Container
 from typing import Literal, NamedTuple
@@ -16,7 +16,7 @@ class Verdict(NamedTuple):
 
 
 def open_findings(generation: Generation, dismissed: Container[str]) -> list[Element]:
-    """The bugs that still stand, worst first."""
+    """The findings that are neither ruled out nor dismissed, worst first."""
     return [
         element
         for element in shown_order("flagged", generation.boards["flagged"])
@@ -25,7 +25,7 @@ def open_findings(generation: Generation, dismissed: Container[str]) -> list[Ele
 
 
 def why_unfinished(generation: Generation) -> str:
-    """What Flagged has left to do, whatever the verdict is. Empty once it has done it all."""
+    """Why the review cannot be called complete, such as unread hunks. Empty if it can."""
     flagged = generation.boards["flagged"]
     if unread := generation.coverage.unread:
         return f"Flagged has not read {counted(unread, 'hunk')}"
@@ -35,7 +35,7 @@ def why_unfinished(generation: Generation) -> str:
 
 
 def failed_checks(generation: Generation, *, blocking: bool) -> str:
-    """Such as `a check failed: make test`. Empty if none of that kind did."""
+    """Names the failed checks that do or do not block, as in `a check failed: make test`."""
     names = [one_line(c.name) for c in generation.failed_checks if c.blocks == blocking]
     count = "a check" if len(names) == 1 else f"{len(names)} checks"
     return f"{count} failed: {first_few(names, CHECKS_NAMED)}" if names else ""

@@ -22,7 +22,7 @@ COMMIT_DIGITS = 12
 
 
 def review_document(review: Review, generation: Generation) -> str:
-    """Safe to render or to print as it is. Its last line is the verdict."""
+    """The whole review as Markdown that is safe to render or print. It ends with the verdict."""
     reader = _Sections(review, generation)
     sections = {
         "What was reviewed": reader.scope(),
@@ -43,7 +43,7 @@ def review_document(review: Review, generation: Generation) -> str:
 
 
 def why_unassessed(generation: Generation, lens: Lens) -> str:
-    """Why this lens cannot say "none found". Empty once its seat has looked at everything."""
+    """Why an empty board does not mean "none found". Empty once its seat has read everything."""
     board = generation.boards[lens]
     if board.status != "ready":
         return board.reason or board.status.replace("_", " ")
@@ -53,7 +53,7 @@ def why_unassessed(generation: Generation, lens: Lens) -> str:
 
 
 class _Sections:
-    """Each method gives one section's blocks. An empty block is dropped."""
+    """Writes the document's sections, a method for each, as blocks of Markdown."""
 
     def __init__(self, review: Review, generation: Generation) -> None:
         self._review = review
@@ -67,7 +67,7 @@ class _Sections:
         removed = sum(file.deletions for file in change.files)
         rows = [f"Pull request {pull.number}: {markdown_text(pull.title)}"] if pull else []
         if change.head:
-            extra = ", with uncommitted work" * change.uncommitted
+            extra = ", with uncommitted work" if change.uncommitted else ""
             rows.append(f"Head: {_commit(change.head, change.head_name)}{extra}")
         if change.base:
             target = self._review.target
@@ -105,7 +105,7 @@ class _Sections:
         yield from set_aside_blocks(flagged, self._dismissed)
 
     def surfaces(self) -> Iterator[str]:
-        """A dismissal does not hide one, since the verdict still counts it."""
+        """The sensitive surfaces, even dismissed ones, since the verdict still counts them."""
         surfaces = [e for e in self._generation.boards["flagged"].elements if e.kind == "sensitive"]
         if surfaces:
             yield "Each of these needs a human."

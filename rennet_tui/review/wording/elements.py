@@ -6,9 +6,9 @@ from rennet_tui.review.boards.elements import Element
 
 
 def element_tags(element: Element, *, show_age: bool = False) -> dict[str, str]:
-    """The short marks beside a title, by the field that each comes from.
+    """The short tags beside an element's title, such as `blocks`, by the field that each is from.
 
-    `show_age` is for a generation that has an earlier one, where new and carried mean something.
+    `show_age` adds `new`, `reworked` or `carried`, which mean nothing in a first generation.
     """
     is_finding = element.kind == "bug"
     age_matters = is_finding or (element.origin == "model" and element.age != "carried")
@@ -38,7 +38,7 @@ def element_details(element: Element) -> dict[str, str]:
 
 
 def numbered_steps(finding: Element, escape: Callable[[str], str] = str) -> str:
-    """A finding's failing sequence, a step to a line."""
+    """The steps that lead to a finding's failure, as a numbered list."""
     return "\n".join(f"{number}. {escape(step)}" for number, step in enumerate(finding.steps, 1))
 
 

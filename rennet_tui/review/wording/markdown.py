@@ -1,4 +1,4 @@
-"""Elements as Markdown. All of their text is escaped here."""
+"""Writes elements as Markdown, and escapes all of their text."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
@@ -23,7 +23,7 @@ def code(text: str) -> str:
 
 
 def places(citations: Sequence[Anchor], quote: Callable[[str], str] = code) -> str:
-    """Such as `a.py:3,9-12, b.py:7 (old side)`: the first few, and how many more there are."""
+    """Lists the first few cited places and counts the rest: `a.py:3,9-12, b.py:7 (old side)`."""
     distinct = list({(cite.place, cite.side, cite.lost): cite for cite in citations}.values())
     spans: dict[tuple[str, str], list[str]] = {}
     for cite in distinct[:PLACES_NAMED]:
@@ -105,7 +105,7 @@ def match_bullet(match: Match) -> str:
 def _evidence(finding: Element) -> str:
     if finding.origin == "rule":
         return "matched by a rule."
-    stale = " The code has changed since, and no seat has looked again." * finding.stale
+    stale = " The code has changed since, and no seat has looked again." if finding.stale else ""
     if finding.ruling is None:
         return f"traced by a seat; the verifier has not confirmed it.{stale}"
     why = sentence(finding.ruling.reason, " ")

@@ -1,4 +1,4 @@
-"""A pull request's title and description, put together from the boards with no further turn."""
+"""Writes a new pull request's title and description from the boards, with no model call."""
 
 from collections.abc import Container, Iterable
 from typing import NamedTuple
@@ -22,11 +22,12 @@ class Description(NamedTuple):
 
     @property
     def sheet(self) -> str:
-        """For a text editor, laid out as a commit message is."""
+        """The title, a blank line and the body, for the user to edit as one text."""
         return f"{self.title}\n\n{self.body}\n"
 
 
 def read_sheet(sheet: str) -> Description:
+    """Splits an edited `Description.sheet` into title and body again. Refuses an empty one."""
     title, _, body = sheet.strip().partition("\n")
     if not title:
         raise RennetError("The title is empty, so nothing was pushed or opened.")
@@ -75,7 +76,7 @@ def _items(elements: Iterable[Element], mark: str = "-", paths: bool = False) ->
             f"{mark} **{markdown_text(element.title)}**",
             where and f"({where})",
             markdown_text(element.text),
-            "(inferred)" * element.inferred,
+            "(inferred)" if element.inferred else "",
         ]
         items.append(" ".join(filter(None, words)))
     return items

@@ -19,12 +19,12 @@ OUTCOMES: dict[Outcome, str] = {
 
 
 def round_usage(review: Review, one: Round, job: str | None = None) -> Usage:
-    """What was spent in this round and until the next, by one job or by all."""
+    """What was spent from this round's start to the next one's, by one job or by all."""
     return total(t for t in review.turns.values() if t.round == one.number and job in (None, t.job))
 
 
 def receipt_line(review: Review, one: Round) -> str:
-    """Such as `builtin worker changed 2 files · 14 s · worker: 9.1K tokens · $0.02`."""
+    """A round's receipt in a line, such as `builtin worker changed 2 files · 14 s`."""
     if (receipt := one.receipt) is None:
         if one.awaits_reviewer:
             return "waits for your edits"
@@ -42,7 +42,7 @@ def receipt_line(review: Review, one: Round) -> str:
 
 
 def ignored_lines(receipt: Receipt) -> Iterator[str]:
-    """Such as `Deleted the ignored file .env. Undo cannot restore that.`"""
+    """A sentence for each thing that the worker did to files which git ignores."""
     for each in receipt.ignored:
         path = one_line(each.path)
         files = f"the ignored file {path}"
@@ -57,7 +57,7 @@ def ignored_lines(receipt: Receipt) -> Iterator[str]:
 
 
 def restoration_lists(done: Restoration) -> dict[str, tuple[str, ...]]:
-    """The files that an undo or redo has to name, by heading."""
+    """The files that an undo or redo set aside, merged or could not restore, by heading."""
     back = " (redo brings them back)" if done.action == "undone" else ""
     lists = {
         f"Set aside in {one_line(done.folder)}{back}": done.set_aside,
@@ -68,14 +68,14 @@ def restoration_lists(done: Restoration) -> dict[str, tuple[str, ...]]:
 
 
 def tally(one: Round) -> str:
-    """Such as `2 addressed · 1 partial · 1 beyond the asks`."""
+    """Counts a round's report by outcome, as in `2 addressed · 1 partial · 1 beyond the asks`."""
     counts = Counter(row.outcome for row in one.report or ())
     said = [f"{n} {outcome}{' the asks' * (outcome == 'beyond')}" for outcome, n in counts.items()]
     return "undone" if one.undone else " · ".join(said) or "not reported yet"
 
 
 def row_title(one: Round, row: ReportRow) -> str:
-    """The ask's first line, or for a change beyond the asks, its files."""
+    """A report row's title: its ask's first line, or the files of an edit beyond the asks."""
     for ask in one.staged:
         if ask.id == row.ask:
             return one_line(ask.text.strip().splitlines()[0])

@@ -6,11 +6,11 @@ from rennet_tui.review.runs import limited_run
 from rennet_tui.review.state import Review
 
 MOST_LENSES_NAMED = 2
-"""A failure that more lenses share is the whole run's, and names none of them."""
+"""If more lenses than this failed for the same reason, the message names none of them."""
 
 
 def reset_time(until: float) -> str:
-    """Such as `resets at 2026-03-01 14:05:00 CET`. It has the date, since logs are read later."""
+    """Says when a usage limit resets, with the date: `resets at 2026-03-01 14:05:00 CET`."""
     when = time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(until))
     return f"resets at {when}" if until > time.time() else f"was reset at {when}"
 
