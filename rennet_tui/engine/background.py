@@ -1,4 +1,4 @@
-"""The worker thread, on whose own event loop every seat and worker runs."""
+"""Runs the engine's coroutines on a thread of their own, and blocking calls on further threads."""
 
 import asyncio
 import threading
@@ -23,7 +23,7 @@ class Background:
         threading.Thread(target=self._serve, name="rennet-worker", daemon=True).start()
 
     def start(self, work: Coroutine[Any, Any, T]) -> Future[T]:
-        """Cancelling the future cancels the work."""
+        """Runs a coroutine on this thread. Cancelling the future that is returned cancels it."""
         return asyncio.run_coroutine_threadsafe(work, self._loop)
 
     def close(self) -> None:
@@ -44,12 +44,12 @@ class Background:
 
 
 async def run_in_thread(blocking: Callable[[], T]) -> T:
-    """Like `asyncio.to_thread`, but quitting does not wait for it."""
+    """Like `asyncio.to_thread`, except that quitting does not wait for the call to end."""
     return await asyncio.wrap_future(in_background(blocking))
 
 
 async def uninterrupted(blocking: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
-    """Runs work that must not stop halfway on a thread. Stop and quitting wait for its end."""
+    """Runs, on a thread, a call that must not stop halfway. Stop and quitting wait for it."""
     future = in_background(lambda: blocking(*arguments))
     _uninterrupted.add(future)
     future.add_done_callback(_uninterrupted.discard)

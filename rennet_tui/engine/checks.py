@@ -1,4 +1,4 @@
-"""Evidence beside the boards: the user's own check command, and logs that the author hands in."""
+"""Runs the user's check command, and reads logs that the author hands in, as evidence."""
 
 from collections import deque
 from pathlib import Path
@@ -48,7 +48,7 @@ async def run_check(session: Session) -> None:
 
 
 def add_log(session: Session, path: Path) -> None:
-    """Keeps the end of a log, as the author's claim."""
+    """Stores the end of a log file as evidence that the author claims, and Rennet did not run."""
     output = CommandOutput(session.repository, LAST_LINES)
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as log:
@@ -65,6 +65,6 @@ def add_log(session: Session, path: Path) -> None:
 
 
 def _end_of(output: CommandOutput) -> str:
-    """A run's outcome is at its end, so that is what the bound keeps."""
+    """The last lines of the output that fit the limit, since a test run's result comes last."""
     rows = [bound_line(row, limit=LINE_BYTES) for row in output.final_lines()]
     return last_lines(rows, limit=OUTPUT_BYTES, noun="lines")

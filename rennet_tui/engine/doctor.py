@@ -27,6 +27,8 @@ PROGRAM_SECONDS = 10
 
 
 class SetupCheck(NamedTuple):
+    """One line of `rennet doctor`: what was checked, whether it works, and how to mend it."""
+
     subject: str
     ok: bool
     detail: str
@@ -34,6 +36,7 @@ class SetupCheck(NamedTuple):
 
 
 def check_setup() -> list[SetupCheck]:
+    """Checks git, the forge's client, each provider, the settings and the store."""
     settings, verdict = _settings()
     chosen = {settings.member(job)[0].provider for job in JOBS}
     services = [_service(one) for one in SERVICES if one.variable or one.provider in chosen]
@@ -42,7 +45,7 @@ def check_setup() -> list[SetupCheck]:
 
 
 def installed_models() -> list[str]:
-    """What `--model` could name here without an Anthropic key."""
+    """The models that `--model` could name on this machine without an Anthropic key."""
     specs = [*(agent.provider for agent in AGENTS if agent.installed), *offered_models()]
     try:
         server = _local_server(_settings()[0])
@@ -126,7 +129,7 @@ def _agent(agent: Agent) -> SetupCheck:
 
 
 def _local_server(settings: Settings) -> LocalServer:
-    """No port is tried unless the settings or an installed program give reason to."""
+    """Finds the local model server, but tries no port unless one is set up or installed."""
     chosen = any(settings.member(job)[0].provider == "local" for job in JOBS)
     if not (settings.local_url or chosen or any(map(shutil.which, USUAL_URLS))):
         raise NoModelError("Neither llama-server nor ollama is installed.", START_REMEDY)

@@ -16,15 +16,15 @@ from rennet_tui.review.change import Change
 from rennet_tui.review.reading import HunksViewed
 from rennet_tui.review.state import Review
 
-CLAIM_PATIENCE_SECONDS = 0.2
-CLAIM_TRIES = 25
+LOCK_WAIT_SECONDS = 0.2
+LOCK_TRIES = 25
 
 
 def is_up_to_date(session: Session, captured: Capture) -> bool:
-    """Whether the latest generation is of this very change, and its Flagged board can be trusted.
+    """Whether the latest generation is of exactly this change, so that no new one is needed.
 
-    An older Rennet carried Flagged's work from one generation to the next with no record of what
-    that rested on. A new generation has it done again.
+    An older Rennet carried Flagged's work forward with no record of the code that it rested on.
+    Such a generation is not up to date, so that the work is done again.
     """
     if not session.review.generations:
         return False
@@ -36,13 +36,16 @@ def is_up_to_date(session: Session, captured: Capture) -> bool:
 
 
 def ensure_generation(session: Session, captured: Capture, fresh: bool = False) -> None:
-    """Another process may be opening the same change: then its generation serves both."""
-    for tries_left in reversed(range(CLAIM_TRIES)):
+    """Takes the review's lock and starts a generation of this change, unless there is one.
+
+    If another process is opening the same change, this waits for its generation and uses that.
+    """
+    for tries_left in reversed(range(LOCK_TRIES)):
         if not fresh and is_up_to_date(session, captured):
             session.trees[session.review.latest.number] = captured.tree
             return
         try:
-            with lock_review(session, CLAIM_PATIENCE_SECONDS):
+            with lock_review(session, LOCK_WAIT_SECONDS):
                 start_generation(session, captured, fresh)
                 return
         except BusyError:
@@ -52,9 +55,9 @@ def ensure_generation(session: Session, captured: Capture, fresh: bool = False) 
 
 
 def start_generation(session: Session, captured: Capture, fresh: bool = False) -> None:
-    """Starts one unless the latest holds this very change. The caller has the claim."""
+    """Starts a generation of this change, unless there is one. The caller holds the lock."""
     if fresh or not is_up_to_date(session, captured):
-        # Only a first draft of committed work is sure to follow, and to store them as it runs.
+        # For a first review of committed work, drafting is sure to follow and stores the files.
         if captured.change.uncommitted or session.review.generations or not captured.change.sent:
             session.keep_files(captured.tree)
         with lookups_on(session, captured.tree) as lookups:
@@ -68,7 +71,10 @@ def start_generation(session: Session, captured: Capture, fresh: bool = False) -
 def next_generation(
     session: Session, captured: Capture, fresh: bool, lookups: Lookups | None = None
 ) -> GenerationStarted:
-    """Stores nothing. To emit the event, pass `lookups` whose results are then stored."""
+    """Builds the event that would start a generation of this change, and stores nothing.
+
+    A caller that will emit it passes `lookups` from `lookups_on`, which stores their results.
+    """
     lookups = lookups or Lookups(captured.tree, session.store.blob)
     review, change = session.review, captured.change
     relocate = _relocator(review, captured)
@@ -85,7 +91,7 @@ def next_generation(
 
 
 def moved_asks(review: Review, captured: Capture) -> dict[str, Anchor]:
-    """Where each ask's code is in this capture."""
+    """Each ask's anchor, by id, moved to where its code is in this capture."""
     relocate = _relocator(review, captured)
     return {key: relocate(ask.anchor) for key, ask in review.asks.items()}
 
@@ -97,7 +103,7 @@ def _relocator(review: Review, captured: Capture) -> Callable[[Anchor], Anchor]:
 
 
 def _unviewed(review: Review, change: Change) -> list[HunksViewed]:
-    """A hunk whose lines were only moved keeps its id, but has to be read again."""
+    """The event, if one is needed, that unmarks viewed hunks whose lines have moved elsewhere."""
     if not review.reading.viewed:
         return []
     before = review.latest.change

@@ -1,4 +1,4 @@
-"""Small jobs for a model: they ride the cached prefix while it lasts, and never rewrite it."""
+"""Puts one small task to a model, such as a question or a round's report, outside of drafting."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -19,9 +19,10 @@ async def consult_model(
     hunks: Sequence[str] = (),
     on_text: Callable[[str], None] | None = None,
 ) -> list[Element]:
-    """The answer's items under their own ids, with the citations that resolve.
+    """Sends `task` to the model for `job`, and returns the items of its answer as elements.
 
-    `hunks` are those that the job concerns. `on_text` gets the answer's prose as it arrives.
+    The drafts' cached packet is reused while it lasts. After that, only `hunks` are sent. `on_text`
+    gets the answer's prose as it arrives. Citations that match no code are dropped.
     """
     seat = session.seats.seat(job)
     prompt_context = await prompt_context_of(session)

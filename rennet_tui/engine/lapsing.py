@@ -1,4 +1,4 @@
-"""Finds what has changed under Flagged's conclusions, and so what it must be shown again."""
+"""Finds what has changed in the code that Flagged relied on, and so what it must be shown again."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -21,20 +21,20 @@ from rennet_tui.review.text import one_line
 from rennet_tui.seats.tasks import CHANGED_BYTES
 
 REREAD_BYTES = 6_000
-"""Of unchanged hunks that are shown again. The seat can read the others with its tools."""
+"""The most bytes of unchanged hunks to show again. The seat can read others with its tools."""
 LINE_BYTES = 300
 MOST_FILES = 200
-"""That are opened to learn which function a hunk is in."""
+"""The most files that are opened to learn which function a hunk is in."""
 
 _USED = re.compile(r"\b(?:\w+(?=\()|[A-Z][A-Z0-9_]+\b)")
-"""What is called, and constants. Other words are too often prose, or local names."""
+"""Matches called names and constants. Other words are too often prose or local names."""
 
 Row = tuple[str, str]
 """A path, and the text of a line in it."""
 
 
 class Names(NamedTuple):
-    """What a piece of code defines, and every word in it."""
+    """The names that a piece of code defines, and all the words in it."""
 
     defined: frozenset[str] = frozenset()
     words: frozenset[str] = frozenset()
@@ -47,14 +47,14 @@ class Names(NamedTuple):
 
 @contextmanager
 def lookups_on(session: Session, tree: Tree) -> Iterator[Lookups]:
-    """Stores the results of the lookups that are made inside it."""
+    """Gives a `Lookups` on this tree, and afterwards stores the results of those that it made."""
     lookups = Lookups(tree, session.store.blob)
     yield lookups
     session.store.add_blobs(session.review.id, lookups.results.items())
 
 
 def lapses(session: Session, tree: Tree, lookups: Lookups) -> Lapses:
-    """Compares what the latest generation's conclusions rest on with `tree`."""
+    """Repeats on `tree` the lookups that Flagged's conclusions rest on, and says what changed."""
     last = session.review.latest
     board, same = last.boards["flagged"], same_hunks(last.change, tree.change)
     standing = [basis for basis in board.passes if basis.hunks & same]
@@ -79,12 +79,16 @@ def lapses(session: Session, tree: Tree, lookups: Lookups) -> Lapses:
     resting = {hunk for b in standing if set(lapsed) & set(b.lookups) for hunk in b.hunks & read}
     reread = _related(tree, read, edits)
     if not resting & reread and _size(tree.change, resting) <= REREAD_BYTES:
-        reread |= resting  # no name says which of them it bears on
+        reread |= resting  # no shared name singles any out, so all are read again
     return Lapses(repeated=repeated, changed=tuple(changed), reread=frozenset(reread))
 
 
 def refingerprinted(session: Session, lookups: Lookups, finding: Element) -> Element:
-    """A dismissal that was stored with no fingerprints is compared with its own generation."""
+    """The finding with fingerprints of its code as it is now.
+
+    A dismissal from an older store has none to compare with. If the code is the same as when it was
+    dismissed, the finding is given none either, so that the dismissal still holds.
+    """
     now = lookups.fingerprinted(finding)
     dismissal = session.review.reading.dismissals.get(finding.id)
     if dismissal and dismissal.finding and dismissal.finding.fingerprints is None:
@@ -95,13 +99,14 @@ def refingerprinted(session: Session, lookups: Lookups, finding: Element) -> Ele
 
 
 def _located(lookup: Lookup, rows: Sequence[str]) -> list[Row]:
+    """A lookup's result as pairs of a path and a line's text."""
     if lookup.kind in ("file", "passage"):
         return [(lookup.subject, row) for row in rows]
     return [(path, text) for path, _, text in (row.partition(": ") for row in rows)]
 
 
 def _difference(lookup: Lookup, before: Sequence[Row], after: Sequence[Row], limit: int) -> str:
-    """A heading, then a diff of the two results."""
+    """How a lookup's result has changed, as a heading and a diff for the seat to read."""
     is_file = lookup.kind in ("file", "passage")
     old, new = (
         [text if is_file else f"{path}: {text}" for path, text in r] for r in (before, after)
@@ -130,9 +135,10 @@ def _names_in(lookup: Lookup, code: Sequence[str]) -> Names:
 
 
 def _lost_lines(before: Change, after: Change, hunk_id: str) -> Names:
-    """What an edited or vanished hunk defined on the lines that are gone, and used around them.
+    """The names defined on, or used near, the lines that an edited or removed hunk has lost.
 
-    A packet lists the callers of a function whose body has changed, unless its file is new.
+    In a new file the enclosing function counts as defined too. In other files it need not, since
+    the packet lists the callers of a function whose body changed.
     """
     file, hunk = before.by_hunk[hunk_id]
     now = after.by_path.get(file.path)
@@ -150,7 +156,10 @@ def _lost_lines(before: Change, after: Change, hunk_id: str) -> Names:
 
 
 def _related(tree: Tree, hunks: Collection[str], edits: Sequence[Names]) -> set[str]:
-    """The hunks that share most names with the edited code, and code before tests, that fit."""
+    """Picks, of these unchanged hunks, those that share the most names with the edited code.
+
+    Code comes before tests, and together they fit in `REREAD_BYTES`.
+    """
     edited = Names(
         frozenset().union(*(edit.defined for edit in edits)),
         frozenset().union(*(edit.words for edit in edits)),
@@ -186,7 +195,7 @@ def _names_of(hunk: Hunk, file_lines: Mapping[int, str]) -> Names:
 
 
 def _rows(change: Change, same: Collection[str]) -> set[Row]:
-    """The lines of the hunks that are new or gone, which a packet tells of."""
+    """The changed lines of the hunks outside `same`, which a packet shows the seat anyway."""
     pairs = (change.by_hunk[key] for key in change.sent if key not in same)
     lines = ((file.path, line) for file, hunk in pairs for line in hunk.lines())
     return {(path, line.text.strip()) for path, line in lines if line.sign != " "}

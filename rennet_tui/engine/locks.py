@@ -1,4 +1,4 @@
-"""One process at a time runs a review. A claim ends with its process, however that ends."""
+"""File locks that let one process at a time run a review. A lock is freed if its process dies."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -14,12 +14,16 @@ from rennet_tui.store.database import translate_errors
 
 
 class BusyError(IncompleteError):
-    """The review is claimed."""
+    """Another process, or another task in this one, holds the lock."""
 
 
 @contextmanager
 def lock_review(session: Session, patience: float = 0) -> Iterator[None]:
-    """Raises BusyError after `patience` seconds. Inside, the review is up to date."""
+    """Holds the review's lock, or raises BusyError after `patience` seconds.
+
+    It first reads the latest events, and records as interrupted a run that a dead process left
+    open.
+    """
     busy = f"Review {session.review.id} is already running. Let it finish, or stop it."
     with _locked(session, session.review.id, patience, busy):
         run = session.review.run
@@ -31,13 +35,16 @@ def lock_review(session: Session, patience: float = 0) -> Iterator[None]:
 
 
 def lock_task(session: Session, work: str, patience: float = 0) -> AbstractContextManager[None]:
-    """Like `lock_review`, for one kind of work that may go on beside a run."""
+    """Holds a separate lock for one kind of `work`, such as posting, that may overlap a run."""
     busy = f"Another Rennet is {work} for this review. Let it finish."
     return _locked(session, f"{session.review.id}.{work}", patience, busy)
 
 
 def close_abandoned_work(session: Session) -> None:
-    """Closes what a dead process left running. A live process's next event overrules this."""
+    """Marks as ended the run, turns and questions that a dead process left running.
+
+    If a turn's process is alive after all, its next event replaces the mark.
+    """
     run = session.review.run
     if _abandoned(session.review) or (run and run.outcome is None):
         with suppress(BusyError), lock_review(session):
@@ -63,6 +70,7 @@ def _locked(session: Session, name: str, patience: float, busy: str) -> Iterator
 
 
 def _abandoned(review: Review) -> list[Event]:
+    """The events that mark every running turn and unanswered question as having been cut off."""
     turns = [
         UsageUpdated(turn=turn.replace(state="unreported", estimate=None))
         for turn in review.turns.values()

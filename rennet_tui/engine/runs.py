@@ -1,4 +1,4 @@
-"""Runs work under the review's claim, records how it ends, and stops it on request."""
+"""Takes the review's lock for a run, records how the run ends, and stops it on request."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
@@ -19,7 +19,7 @@ POLL_SECONDS = 0.25
 
 @asynccontextmanager
 async def lock_for_run(session: Session, wait: bool) -> AsyncIterator[None]:
-    """The claim. With `wait`, follows another process's run to its end rather than refusing."""
+    """Holds the review's lock. If it is taken, raises BusyError, or with `wait`, waits for it."""
     with ExitStack() as held:
         while True:
             try:
@@ -35,9 +35,9 @@ async def lock_for_run(session: Session, wait: bool) -> AsyncIterator[None]:
 
 @asynccontextmanager
 async def recorded_run(session: Session, work: Work) -> AsyncIterator[int]:
-    """One run, by its number. The caller has the claim.
+    """Records the block as one run, and gives its number. The caller holds the review's lock.
 
-    An error, a usage limit or Stop ends the run and is recorded there, not raised.
+    An error, a usage limit or Stop ends the run and is stored with it, not raised.
     """
     run = session.emit(RunStarted(work=work)).run
     assert run is not None
@@ -67,7 +67,7 @@ async def recorded_run(session: Session, work: Work) -> AsyncIterator[int]:
 
 @contextmanager
 def stoppable(session: Session) -> Iterator[None]:
-    """Stop, from any thread or process, cancels the block. What follows it goes on."""
+    """Lets Stop, from any thread or process, cancel the block. The code after it still runs."""
     task, loop = asyncio.current_task(), asyncio.get_running_loop()
     assert task is not None
     inside, stopped = True, False
@@ -93,7 +93,7 @@ def stoppable(session: Session) -> Iterator[None]:
 
 
 def stop(session: Session) -> bool:
-    """Stops the run and any background turn, and disarms automatic resume. False if idle."""
+    """Stops the run and any background turn, and any automatic resume. False if all was idle."""
     review = session.refresh()
     if busy := can_stop(review.run) or bool(review.activity or review.usage().running_turns):
         session.emit(Stopped())

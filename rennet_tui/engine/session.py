@@ -48,7 +48,7 @@ class Session:
         self.settings = settings
         self.review = Review(id=review_id)
         self.trees: dict[int, Tree] = {}
-        """Each generation's files, by its number. A fresh capture's can read uncommitted work."""
+        """Each generation's files, by its number. A fresh capture can read uncommitted work."""
         self.prompt_context: PromptContext | None = None
         """What the latest generation's prompts are built from, once a seat has needed it."""
         self._position = 0
@@ -78,7 +78,7 @@ class Session:
         return lambda: self._listeners.remove(listener)
 
     def use(self, settings: Settings) -> None:
-        """Seats resolved from now on follow these settings. The budget goes on counting."""
+        """Switches to these settings for all later seats. What the budget has counted is kept."""
         self.settings = settings
         self.prompt_context = None
         if "seats" in self.__dict__:
@@ -94,7 +94,7 @@ class Session:
 
     @cached_property
     def seats(self) -> Seats:
-        """The way to a model for every job, which also counts its usage."""
+        """Gives each job its model, and counts the tokens that it uses."""
         from rennet_tui.seats.resolver import Seats
 
         def place() -> tuple[int, int]:

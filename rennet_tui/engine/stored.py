@@ -27,7 +27,7 @@ def open_stored(review_id: str | None, settings: Settings) -> Session:
 
 
 def stored_reviews() -> list[Summary]:
-    """Newest first."""
+    """A summary of every stored review, newest first."""
     return Store(data_folder()).summaries()
 
 

@@ -36,7 +36,7 @@ def anchor_at(
     end_line: int | None = None,
     side: Side = "new",
 ) -> Anchor:
-    """A place in the latest generation, changed or not. `path` is from the repository's root."""
+    """An anchor for a file or lines of the latest generation. `path` is from the root."""
     change, lines = session.review.latest.change, session.tree().lines(path, side)
     if not lines and path not in change.by_path:
         raise RennetError(
@@ -68,7 +68,7 @@ def add_ask(session: Session, text: str, anchor: Anchor, finding: str | None = N
 def add_ask_from(
     session: Session, element_id: str, text: str | None = None, anchor: Anchor | None = None
 ) -> Ask:
-    """Stages an ask from a finding or another element, which gives the text or place left out."""
+    """Stages an ask from a finding or other element, by default with its text and place."""
     element = find_element(session.review, element_id)
     if anchor is None and not element.citations:
         raise RennetError(f"{element.id} cites no code. Give a place and a text as well.")
@@ -95,7 +95,7 @@ def withdraw_asks(session: Session, ask_ids: Iterable[str]) -> list[Ask]:
 
 
 def restage_asks(session: Session, ask_ids: Iterable[str], state: AskState = "staged") -> list[Ask]:
-    """Brings withdrawn asks back. Undo gives as `state` the one that they had before."""
+    """Stages withdrawn asks again, or gives them the `state` that they had before."""
     states = {changeable_ask(session.review, ask_id).id: state for ask_id in ask_ids}
     asks = session.emit(AsksMarked(states=states)).asks
     return [asks[ask_id] for ask_id in states]
@@ -129,7 +129,7 @@ def find_element(review: Review, element_id: str) -> Element:
 
 
 def _path_from_root(session: Session, typed: str) -> str:
-    """A path from the working directory if the reviewed code has it, or else from the root."""
+    """A typed path as a path from the root. It is tried from the working directory first."""
     absolute = Path(os.path.normpath(Path.cwd() / typed))
     here = absolute.parent.resolve() / absolute.name
     root = Path(session.review.root).resolve()

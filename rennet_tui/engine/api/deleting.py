@@ -17,7 +17,7 @@ DAY_SECONDS = 86_400
 
 
 def reviews_to_delete(typed_ids: Sequence[str] = (), older_than: float | None = None) -> list[str]:
-    """The ids typed, which must all exist; else those unused for that many days; else all."""
+    """The ids to delete: those typed, or else those unused for `older_than` days, or else all."""
     used_at = {summary.id: summary.at for summary in stored_reviews()}
     chosen = list(dict.fromkeys(typed.lower() for typed in typed_ids))
     if unknown := [review_id for review_id in chosen if review_id not in used_at]:
@@ -30,9 +30,9 @@ def reviews_to_delete(typed_ids: Sequence[str] = (), older_than: float | None = 
 
 
 def delete_reviews(review_ids: list[str], settings: Settings) -> list[Path]:
-    """Deletes all of them, or none if one is running.
+    """Deletes these reviews, or none of them if one is running.
 
-    Gives the files that stay, since each may be the only copy of one of the user's.
+    Returns the set-aside files that it kept, since each may be the only copy of a user's file.
     """
     store, kept = Store(data_folder()), []
     for review_id in review_ids:

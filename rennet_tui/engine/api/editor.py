@@ -43,7 +43,10 @@ def run_editor(path: Path, line: int | None = None) -> None:
 
 
 def edit_text(text: str, filename: str, keep: Callable[[str], object] = lambda _: None) -> str:
-    """The text after the editor has had it. `keep` gets what was saved even if the editor fails."""
+    """Opens `text` in the user's editor, and returns it as saved.
+
+    `keep` is given the saved text even if the editor then fails.
+    """
     with tempfile.TemporaryDirectory(prefix="rennet-") as folder:
         path = Path(folder, filename)
         path.write_text(text, encoding="utf-8")

@@ -14,9 +14,9 @@ class RoundPreview(NamedTuple):
 
     order: str
     workers: list[WorkerKind]
-    """The default comes first."""
+    """The workers that could run here, the default first."""
     previewed: WorkOrder
-    """For `run_round`, which then sends this very order."""
+    """The work order to pass to `run_round`, so that what is sent is what was shown."""
 
 
 def preview_round(session: Session) -> RoundPreview:

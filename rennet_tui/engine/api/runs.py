@@ -33,14 +33,14 @@ async def draft_review(
 
 
 def check_opinion_model(settings: Settings, model: str) -> None:
-    """Refuses a wrong model for the second opinion, before the first is paid for."""
+    """Refuses a bad choice of model for a second opinion, before any drafting is paid for."""
     if model:
         member = Member(model=parse_model(model))
         check_spending(settings.replace(council={**settings.council, "opinion": member}))
 
 
 def review_difference(session: Session) -> bool:
-    """Captures the target again. True if it had moved: `resume` then drafts the new generation."""
+    """Starts a generation if the target has changed, and says if it did. `resume` drafts it."""
     review = session.review
     if review.target.kind == "patch":
         raise RennetError("A patch does not move. Run rennet --patch again for a new one.")

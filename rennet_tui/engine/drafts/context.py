@@ -1,4 +1,4 @@
-"""The briefing of a session's latest generation, with what the scout has found."""
+"""Builds what every prompt about the latest generation shares: its code and its conventions."""
 
 import asyncio
 
@@ -10,7 +10,10 @@ from rennet_tui.seats.scout import GuidanceFiles, find_guidance, scout_request
 
 
 async def prompt_context_of(session: Session, *, scout: bool = False) -> PromptContext:
-    """With `scout`, long guidance that no stored answer covers is first cut down by one turn."""
+    """The latest generation's `PromptContext`, which is built once and kept on the session.
+
+    With `scout`, a model first summarises long repository guidance that has no stored summary.
+    """
     tree = session.tree()
     if session.prompt_context is None or session.prompt_context.change is not tree.change:
         sources, conventions = await asyncio.to_thread(stored_conventions, session, tree)
@@ -21,7 +24,10 @@ async def prompt_context_of(session: Session, *, scout: bool = False) -> PromptC
 
 
 def stored_conventions(session: Session, tree: Tree) -> tuple[GuidanceFiles, str | None]:
-    """The base's guidance, and the conventions in it. None where they still take a turn."""
+    """The repository's guidance files, and the conventions that seats are to be told.
+
+    The conventions are None where the guidance is long, and no model has summarised it yet.
+    """
     sources = find_guidance(tree)
     if not sources.needs_summary:
         return sources, sources.text
@@ -33,7 +39,7 @@ async def _scout(session: Session, sources: GuidanceFiles) -> str | None:
     try:
         conventions = await session.seats.seat("scout").run(scout_request(sources))
     except SeatError:
-        return None  # the guidance's first lines serve; what stops every seat is met again there
+        return None  # the guidance's first lines will do, and a lasting failure recurs in drafting
     session.store.add_blobs(
         session.review.id, [(sources.key, conventions.encode("utf-8", "replace"))]
     )

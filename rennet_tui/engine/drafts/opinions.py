@@ -1,4 +1,4 @@
-"""A second opinion: Flagged from another model, matched against the board's findings."""
+"""A second opinion: another model drafts Flagged, and the two sets of findings are compared."""
 
 import asyncio
 from collections.abc import Sequence
@@ -7,10 +7,10 @@ from rennet_tui.engine.drafts.context import prompt_context_of
 from rennet_tui.engine.drafts.schedule import Schedule
 from rennet_tui.engine.runs import stoppable
 from rennet_tui.engine.session import Session
+from rennet_tui.engine.settings import model_spec
 from rennet_tui.review.boards.elements import LENSES, Board, Element
 from rennet_tui.review.boards.evidence import Match, Opinion, OpinionGiven
 from rennet_tui.review.errors import IncompleteError, RennetError
-from rennet_tui.review.settings import parse_model
 from rennet_tui.seats.draft import draft_board
 from rennet_tui.seats.packet.shards import packet_byte_limit
 from rennet_tui.seats.prompt_context import PromptContext
@@ -23,12 +23,12 @@ UNPLACED = "left out of the comparison: it could not be placed in the code, or l
 
 
 async def second_opinion(session: Session, model: str | None = None) -> None:
-    """`model` is a spec. None takes the council's `opinion`. One already given costs no turn."""
+    """Gets and stores a second opinion from `model`, by default the council's `opinion` model.
+
+    Does nothing if that model has already given one on this generation.
+    """
     review, settings = session.review, session.settings
-    try:
-        spec = parse_model(model) if model else settings.member("opinion")[0]
-    except ValueError as error:
-        raise RennetError(f"{error}.") from None
+    spec = model_spec(model) if model else settings.member("opinion")[0]
     if spec == settings.member("flagged")[0]:
         raise RennetError(
             f"{spec} already drafts Flagged. Name another model for the second opinion, "
@@ -84,7 +84,11 @@ async def _findings(
 async def _matched(
     prompt_context: PromptContext, seat: Seat, first: Sequence[Element], second: Sequence[Element]
 ) -> list[Match]:
-    """The host pairs exact copies. One turn pairs the rest, and may dispute findings."""
+    """Pairs the two models' findings, and says of each whether they agree.
+
+    Exact copies are paired here. One model turn pairs the rest, and may dispute the first's
+    findings.
+    """
     unpaired = {finding.id: finding for finding in second}
     matches: dict[str, Match] = {}
 

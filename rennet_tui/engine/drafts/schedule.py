@@ -16,16 +16,18 @@ from rennet_tui.seats.prompt_context import PromptContext
 from rennet_tui.seats.tasks import Task, lens_task
 
 DRAFTERS: tuple[Lens, ...] = ("flagged", "sequence", "design", "decisions")
-"""Flagged starts first, since the verdict waits on it. Noise follows them all."""
+"""The lenses that read the whole diff. Flagged starts first, since the verdict waits on it."""
 
 
 @dataclass(frozen=True)
 class Shard:
+    """A part of the change that fits one packet, and the lenses that have yet to read it."""
+
     hunks: tuple[str, ...]
     stale: Mapping[Lens, Sequence[Element]]
-    """The lenses that read it, each with the elements that it looks at again."""
+    """The lenses that read this shard, each with the stale elements that it must recheck."""
     is_first: bool = True
-    """Only the first is told of the hunks that have vanished."""
+    """Only the first shard tells seats of the hunks that have gone since the last generation."""
     named: tuple[UnsentRow, ...] = ()
     """Files whose lines are not sent, which Flagged is told of in this shard."""
 
@@ -58,22 +60,24 @@ class ReadingRank(Mapping[str, int]):
 
 
 class Schedule:
+    """Divides the hunks that the latest generation's boards lack into shards, packets and tasks."""
+
     def __init__(
         self,
         prompt_context: PromptContext,
         generations: Sequence[Generation],
-        rooms: Mapping[Lens, int],
+        byte_limits: Mapping[Lens, int],
     ) -> None:
-        """`rooms` gives the bytes of diff that fit one packet, for each lens that has a seat."""
+        """`byte_limits` says how much diff fits one packet, for each lens that has a model."""
         self._briefing = prompt_context
         self._generation = generations[-1]
         told = [one.change for one in generations[:-1] if not one.boards["flagged"].owed]
         self._before = told[-1] if told else None
-        self._rooms = rooms
+        self._byte_limits = byte_limits
         self.rank = ReadingRank(prompt_context.change)
 
     def shards(self) -> list[Shard]:
-        """Lenses that lack the same hunks share their shards, and so their cached prefixes."""
+        """The shards to send. Lenses that lack the same hunks share shards, and so the cache."""
         groups: defaultdict[tuple[tuple[str, ...], int], list[Lens]] = defaultdict(list)
         change, flagged = self._briefing.change, self._generation.boards["flagged"]
         untold = (hunk for hunk in change.told if hunk not in flagged.covered)
@@ -81,9 +85,9 @@ class Schedule:
         for lens in DRAFTERS:
             board = self._generation.boards[lens]
             pending = tuple(h for h in change.sent if h not in board.covered)
-            has_work = pending or (lens == "flagged" and named) or self._wants_a_look(lens)
-            if board.due and lens in self._rooms and has_work:
-                groups[pending, self._rooms[lens]].append(lens)
+            has_work = pending or (lens == "flagged" and named) or self._needs_recheck(lens)
+            if board.due and lens in self._byte_limits and has_work:
+                groups[pending, self._byte_limits[lens]].append(lens)
         shards = []
         for (pending, room), lenses in groups.items():
             boards = self._generation.boards
@@ -92,7 +96,7 @@ class Schedule:
         return shards
 
     def halves(self, shard: Shard, lenses: Sequence[Lens]) -> list[Shard]:
-        """For the lenses whose provider found the shard too long."""
+        """Splits a shard into smaller ones, for the lenses whose provider found it too long."""
         whole = replace(shard, stale={lens: shard.stale[lens] for lens in lenses})
         return self._divide(whole, (self._size(shard) + rows_size(shard.named)) * 6 // 10)
 
@@ -120,8 +124,12 @@ class Schedule:
             is_part=len(shard.hunks) < len(self._briefing.change.sent),
         )
 
-    def _wants_a_look(self, lens: Lens) -> bool:
-        """With no hunk left to read: something it said is stale, or something it read is gone."""
+    def _needs_recheck(self, lens: Lens) -> bool:
+        """Whether a lens needs a seat even if it has read every hunk.
+
+        It does if an element is stale. Flagged also does if code that it read has since changed or
+        gone, or if a finding of its was left out.
+        """
         board = self._generation.boards[lens]
         if any(element.stale for element in board.elements):
             return True
@@ -131,7 +139,11 @@ class Schedule:
         return packed_size(self._briefing.change, self._briefing.labels, shard.hunks)
 
     def _divide(self, whole: Shard, room: int) -> list[Shard]:
-        """A stale element goes to the first shard that holds a file it cites, or else the first."""
+        """Splits a shard into shards of at most `room` bytes each.
+
+        A stale element goes to the first of them that holds a file which it cites, or else the
+        first.
+        """
         change = self._briefing.change
         parts = split(change, self._briefing.labels, whole.hunks, room, self.rank)
         homes = {

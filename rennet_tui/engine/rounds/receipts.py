@@ -42,9 +42,11 @@ SCANNED_BYTES = 8 << 20
 
 
 class RoundResult(NamedTuple):
+    """What a round's worker changed in the checkout, as stored for the report and for undo."""
+
     edits: list[Edit]
     change: Change
-    """The edits as a diff, masked."""
+    """The same edits as a diff, with credentials masked."""
     unwatched: list[str]
     """Paths that were written after Rennet had died, by the worker or by anyone else."""
     moved: Mapping[str, str] = {}
@@ -52,22 +54,22 @@ class RoundResult(NamedTuple):
 
 
 def copies_folder(session: Session, number: int) -> Path:
-    """Holds uncommitted content while the round is open, and afterwards what the store may not."""
+    """The folder, in the git directory, that holds a round's copies of uncommitted files.
+
+    Once the worker has ended, only the copies with a credential stay: the store may not hold those.
+    """
     return own_folder(checkout_of(session)) / f"{session.review.id}-{number}"
 
 
 def heartbeat_file(session: Session, number: int) -> Path:
-    """A file whose time is when Rennet last saw the worker at work."""
+    """A file that is touched while a worker runs. After a crash it says when Rennet died."""
     return copies_folder(session, number) / "pulse"
 
 
 def keep_checkpoint(session: Session, number: int) -> str:
-    """Takes the checkpoint before this round, and gives its key."""
-    repository, copies, spare = (
-        checkout_of(session),
-        copies_folder(session, number),
-        session.store.folder,
-    )
+    """Records the state of the checkout before round `number`, and returns its key in the store."""
+    repository, copies = checkout_of(session), copies_folder(session, number)
+    spare = session.store.folder
     try:
         list_file(repository, copies.name).unlink(missing_ok=True)  # of a round that never started
         checkpoint = take_checkpoint(repository, copies, spare=[spare])
@@ -78,15 +80,15 @@ def keep_checkpoint(session: Session, number: int) -> str:
         raise IncompleteError(
             f"Cannot take a checkpoint, so no worker started: {error}. Free some disk space."
         ) from error
-    return _keep(session, checkpoint.packed())
+    return _store_blob(session, checkpoint.packed())
 
 
 def checkpoint_of(session: Session, one: Round) -> Checkpoint:
-    return Checkpoint.unpacked(_kept(session, one.checkpoint))
+    return Checkpoint.unpacked(_stored_blob(session, one.checkpoint))
 
 
 def round_result(session: Session, one: Round) -> RoundResult:
-    edits, change, *rest = json.loads(_kept(session, one.result))
+    edits, change, *rest = json.loads(_stored_blob(session, one.result))
     return RoundResult(
         [Edit(path, *(side and FileState(*side) for side in sides)) for path, *sides in edits],
         Change.model_validate(change),
@@ -95,21 +97,24 @@ def round_result(session: Session, one: Round) -> RoundResult:
 
 
 def record_receipt(session: Session, outcome: Outcome | None = None, detail: str = "") -> Receipt:
-    """Takes the checkpoint after the open round's worker. With no `outcome`, its edits decide."""
+    """Compares the checkout with the open round's checkpoint, and stores the worker's receipt.
+
+    With no `outcome`, it is worked out: `committed`, `changed` or `unchanged`.
+    """
     one, repository = session.review.rounds[-1], checkout_of(session)
     before, copies = checkpoint_of(session, one), copies_folder(session, one.number)
     ended, unwatched = time.time(), []
     edits = edits_since(repository, before, copies)
     if outcome == "interrupted":
-        pulse = heartbeat_file(session, one.number)
-        ended = pulse.stat().st_mtime if pulse.exists() else one.at
+        heartbeat = heartbeat_file(session, one.number)
+        ended = heartbeat.stat().st_mtime if heartbeat.exists() else one.at
         unwatched = list(_written_after(repository, edits, ended + 2 * HEARTBEAT_SECONDS))
     ignored = record_ignored_edits(session, one, edits)
     old = earlier_contents(session, one, edits)
     change = change_of(repository, edits, old)
-    private = _keep_contents(session, edits, old, copies)
+    private = _keep_earlier_contents(session, edits, old, copies)
     head = repository.commit_id("HEAD")
-    moved = _moved(repository, before, head)
+    moved = _head_movement(repository, before, head)
     has_edited = edits or ignored.moved or ignored.deleted or ignored.changed
     receipt = Receipt(
         outcome=outcome or ("committed" if moved else "changed" if has_edited else "unchanged"),
@@ -120,13 +125,18 @@ def record_receipt(session: Session, outcome: Outcome | None = None, detail: str
         ignored=tuple(_ignored_rows(ignored)),
     )
     packed = json.dumps([edits, change.model_dump(mode="json"), unwatched, ignored.moved]).encode()
-    session.emit(WorkerEnded(round=one.number, receipt=receipt, result=_keep(session, packed)))
-    discard_copies(copies, replace=private)
+    session.emit(
+        WorkerEnded(round=one.number, receipt=receipt, result=_store_blob(session, packed))
+    )
+    _discard_copies(copies, keep=private)
     return receipt
 
 
 def record_ignored_edits(session: Session, one: Round, edits: Sequence[Edit]) -> IgnoredEdits:
-    """Finds what the worker did to ignored files. Those that it exposed stay private for good."""
+    """Finds what the worker did to files that git ignored before the round.
+
+    Any that git now sees go on the list of private paths, so that they are never sent or stored.
+    """
     repository, copies = checkout_of(session), copies_folder(session, one.number)
     before = checkpoint_of(session, one)
     if (copies / "ignored").exists():
@@ -140,7 +150,7 @@ def record_ignored_edits(session: Session, one: Round, edits: Sequence[Edit]) ->
 
 
 def earlier_contents(session: Session, one: Round, edits: Sequence[Edit]) -> dict[str, bytes]:
-    """The edited files as they were, by id. What is nowhere to be found is missing."""
+    """Each edited file's content before the round, by git blob id, where a copy exists."""
     wanted = {edit.before.blob for edit in edits if edit.before and edit.before.is_known}
     copies, found = copies_folder(session, one.number), {}
     for blob in wanted:
@@ -153,30 +163,30 @@ def earlier_contents(session: Session, one: Round, edits: Sequence[Edit]) -> dic
     return found
 
 
-def discard_copies(copies: Path, replace: Sequence[str] = ()) -> None:
+def _discard_copies(copies: Path, keep: Sequence[str]) -> None:
     with suppress(OSError):
         for copy in copies.iterdir():
-            if copy.name not in replace:
+            if copy.name not in keep:
                 copy.unlink()
         copies.rmdir()
 
 
-def _keep_contents(
+def _keep_earlier_contents(
     session: Session, edits: Sequence[Edit], old: dict[str, bytes], copies: Path
 ) -> list[str]:
-    """Stores them, but leaves those that hold a credential in `copies`, and gives their ids."""
+    """Saves the edited files' earlier contents, for undo.
+
+    Contents with a credential go in `copies` rather than in the store. Returns their blob ids.
+    """
     names = [(edit.before.blob, edit.name) for edit in edits if edit.before]
     secret = {blob for blob, name in names if blob in old and _holds_secret(name, old[blob])}
-    private = []
-    for blob, content in old.items():
-        if blob in secret:
-            private.append(blob)
-            if not (copies / blob).exists():
-                copies.mkdir(mode=0o700, parents=True, exist_ok=True)
-                (copies / blob).write_bytes(content)
-    plain = ((_raw_key(blob), content) for blob, content in old.items() if blob not in private)
+    for blob in secret:
+        if not (copies / blob).exists():
+            copies.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (copies / blob).write_bytes(old[blob])
+    plain = ((_raw_key(blob), content) for blob, content in old.items() if blob not in secret)
     session.store.add_blobs(session.review.id, plain)
-    return private
+    return list(secret)
 
 
 def _holds_secret(path: str, content: bytes) -> bool:
@@ -205,7 +215,7 @@ def _ignored_rows(found: IgnoredEdits) -> Iterator[IgnoredEdit]:
 
 
 def _by_folder(paths: Sequence[str]) -> list[list[str]]:
-    """One path in each group if they are few, and otherwise grouped by ever higher folders."""
+    """Groups paths by the deepest folders that make at most `IGNORED_NAMED` groups, if any do."""
     groups: dict[tuple[str, ...], list[str]] = {}
     for depth in range(max((path.count("/") + 1 for path in paths), default=0), 0, -1):
         groups = {}
@@ -216,7 +226,8 @@ def _by_folder(paths: Sequence[str]) -> list[list[str]]:
     return list(groups.values())
 
 
-def _moved(repository: Repository, before: Checkpoint, head: str | None) -> str:
+def _head_movement(repository: Repository, before: Checkpoint, head: str | None) -> str:
+    """Says how the worker moved HEAD or switched branch. Empty if it did neither."""
     if (branch := repository.branch) != before.branch:
         return f"it switched to {one_line(branch) or 'a detached HEAD'}"
     if head != before.head:
@@ -231,17 +242,17 @@ def _written_after(repository: Repository, edits: Sequence[Edit], time: float) -
 
 
 def _raw_key(blob: str) -> str:
-    """Under git's bare id the store has the masked text."""
+    """The store's key for a file's exact bytes. Under the bare blob id it keeps the masked text."""
     return f"raw:{blob}"
 
 
-def _keep(session: Session, content: bytes) -> str:
+def _store_blob(session: Session, content: bytes) -> str:
     key = f"round:{hashlib.sha256(content).hexdigest()[:24]}"
     session.store.add_blobs(session.review.id, [(key, content)])
     return key
 
 
-def _kept(session: Session, key: str) -> bytes:
+def _stored_blob(session: Session, key: str) -> bytes:
     if (content := session.store.blob(key)) is None:
         raise IncompleteError("The store has lost this round's checkpoint. Run `rennet doctor`.")
     return content

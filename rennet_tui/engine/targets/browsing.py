@@ -1,10 +1,10 @@
-"""Looks round the checkout from an open review: branches, commits, and its own range's commits."""
+"""Lists other targets in an open review's checkout, and steps through the review's commits."""
 
 from pathlib import Path
 from typing import NamedTuple
 
 from rennet_tui.changes.capture import capture
-from rennet_tui.changes.targets import candidates as refs
+from rennet_tui.changes.targets import candidates
 from rennet_tui.changes.targets.bases import Branches
 from rennet_tui.changes.tree.reader import Tree
 from rennet_tui.engine.session import Session
@@ -18,6 +18,8 @@ COMMIT_DIGITS = 7
 
 
 class TargetChoice(NamedTuple):
+    """A branch, a commit or a state of the checkout that the picker offers for review."""
+
     kind: str
     name: str
     subject: str
@@ -28,7 +30,7 @@ class Commit(NamedTuple):
     """One commit of a range, shown inside the range's review. Nothing of it is stored."""
 
     number: int
-    """From 1, oldest first."""
+    """The commit's position in the range, from 1 for the oldest."""
     of: int
     name: str
     subject: str
@@ -36,7 +38,7 @@ class Commit(NamedTuple):
 
 
 def target_choices(session: Session) -> list[TargetChoice]:
-    """Each branch is taken against its merge base with the default branch."""
+    """What could be reviewed here: the checkout, staged work, each branch, recent commits."""
     if (repository := session.repository) is None:
         return []
     found = [
@@ -44,28 +46,28 @@ def target_choices(session: Session) -> list[TargetChoice]:
         TargetChoice("checkout", "staged", "the index against HEAD", Target(kind="staged")),
     ]
     default = next((each.name for each in Branches(repository).defaults()), "")
-    for branch in refs.branches(repository):
+    for branch in candidates.branches(repository):
         if default and branch.name != default:
             target = Target(kind="range", spec=f"{default}...{branch.name}")
             found.append(TargetChoice("branch", branch.name, branch.subject, target))
-    for commit in refs.commits(repository, limit=RECENT_COMMITS):
+    for commit in candidates.commits(repository, limit=RECENT_COMMITS):
         target = Target(kind="commit", spec=commit.name)
         found.append(TargetChoice("commit", commit.name[:COMMIT_DIGITS], commit.subject, target))
     return found
 
 
 def loader_beside(session: Session, target: Target) -> ReviewLoader:
-    """Another target in the same checkout, with the same settings."""
+    """A loader for another target in the same checkout, with the same settings."""
     return ReviewLoader(target, session.settings, folder=Path(session.review.root))
 
 
 def commit_of(session: Session, change: Change, number: int) -> Commit | None:
-    """None past either end. -1 is the last."""
+    """Captures the change's commit with this number, or its last for -1. None if out of range."""
     repository = session.repository
     if repository is None or change.head is None:
         raise RennetError("This change has no commits to step through.")
     span = f"{change.base}..{change.head}" if change.base else change.head
-    commits = refs.commits(repository, span, RANGE_COMMITS)[::-1]
+    commits = candidates.commits(repository, span, RANGE_COMMITS)[::-1]
     if not commits:
         raise RennetError("Nothing in this change is committed yet.")
     number = len(commits) if number == -1 else number

@@ -12,6 +12,7 @@ from rennet_tui.review.text import one_line
 
 
 def checkout_of(session: Session) -> Repository:
+    """The repository that the review was made in. Refuses for a patch, or if it is gone."""
     if session.review.target.kind == "patch":
         raise RennetError(
             "A round edits a checkout, and this review is of a patch. "
@@ -23,12 +24,15 @@ def checkout_of(session: Session) -> Repository:
 
 
 def tracks_working_tree(review: Review) -> bool:
-    """Its head is the working tree."""
+    """Whether the review's new side is the working tree, rather than a fixed commit."""
     return review.follows is not None or review.target.kind in ("branch", "worktree")
 
 
 def reviewed_checkout(session: Session) -> Repository:
-    """Refuses unless the reviewed head is checked out, or its branch with newer commits."""
+    """The repository, if the reviewed commit, or its branch with newer commits, is checked out.
+
+    Otherwise it refuses, since a worker would edit other code than was reviewed.
+    """
     repository, review = checkout_of(session), session.review
     change, head, branch = review.latest.change, repository.commit_id("HEAD"), repository.branch
     if (
@@ -48,9 +52,9 @@ def reviewed_checkout(session: Session) -> Repository:
 
 
 def target_after_edits(session: Session, repository: Repository) -> Target | None:
-    """The target that takes in a worker's edits, or None where the review's own always will.
+    """The target to capture so as to include a worker's edits. None if the review's own will.
 
-    On a default branch it may not: the base moves as the tree turns dirty, or clean again.
+    On a default branch the review's own may not: its base moves as the tree turns dirty or clean.
     """
     review = session.review
     if followed := still_followed(session):
@@ -64,7 +68,10 @@ def target_after_edits(session: Session, repository: Repository) -> Target | Non
 
 
 def still_followed(session: Session) -> Target | None:
-    """Following ends when the reviewer's next commit, pull or rebase moves the target itself."""
+    """The working-tree target that a round switched the review to, if that still applies.
+
+    It stops applying once the reviewer's next commit, pull or rebase moves the review's own target.
+    """
     review, repository = session.review, session.repository
     last = standing_round(review.rounds)
     if not (review.follows and repository and last and last.receipt) or last.is_open:
@@ -76,6 +83,7 @@ def still_followed(session: Session) -> Target | None:
 
 
 def _holds_head(repository: Repository, change: Change) -> bool:
+    """Whether the change's head is the checked-out commit, or one of its ancestors."""
     if change.head is None:
         return False
     common = repository.git("merge-base", change.head, "HEAD", ok=(0, 1, 128))

@@ -26,7 +26,11 @@ if TYPE_CHECKING:
 
 
 class ReviewLoader:
-    """`preview` gives a diff to show at once; `session` does the rest."""
+    """Opens a target's review in two steps, so that the screen need not wait for the store.
+
+    `preview` quickly gives the diff alone. `session` then finds or creates the stored review, and
+    brings it up to date.
+    """
 
     def __init__(
         self,
@@ -66,7 +70,7 @@ class ReviewLoader:
         return ResolvedPull(self.target, self.repository)
 
     def preview(self) -> Review:
-        """Not stored, and with empty boards. Of a huge change it holds only the first files."""
+        """An unstored review with empty boards. Of a huge change it has only the first files."""
         self._captured = self._captured or self._capture(preview=True)
         boards = dict.fromkeys(LENSES, Board())
         generation = Generation(number=1, change=self._captured.change, boards=boards)
@@ -79,7 +83,7 @@ class ReviewLoader:
         return self._captured
 
     def locate(self) -> tuple[Session, Capture]:
-        """The target's review as stored, which may be empty, and what it now comes to."""
+        """Finds the target's stored review, which may be empty, and captures its code now."""
         captured = self.captured()
         store = Store(data_folder())
         reviews = ReviewFinder(self._root, self.repository, store, self.settings)
@@ -88,7 +92,7 @@ class ReviewLoader:
         return session, self.unless_followed(session, captured)
 
     def session(self) -> Session:
-        """The stored review, on a generation of the target as it is now. No model is called."""
+        """Opens the stored review, with a generation of the code as it is now. Calls no model."""
         session, captured = self.locate()
         branch = self.repository.branch if self.repository else ""
         close_abandoned_work(session)
@@ -102,10 +106,12 @@ class ReviewLoader:
         return session
 
     def advance(self, session: Session, captured: Capture) -> None:
+        """Starts a generation of `captured` if need be, and stores the pull request's state."""
         _advance(session, captured, self.fresh)
         session.emit(*self._pull.news(session.review, captured) if self._pull else ())
 
     def unless_followed(self, session: Session, captured: Capture) -> Capture:
+        """Gives `captured`, or a capture of the working tree if the review follows that."""
         pushed = self._pull and self._pull.was_pushed_to(session.review)
         return capture_now(session) if followed_target(session) and not pushed else captured
 
@@ -119,7 +125,7 @@ class ReviewLoader:
 
 
 def recapture(session: Session) -> None:
-    """Moves an open review on to its target as it is now."""
+    """Captures an open review's target again, and starts a new generation if it has changed."""
     if session.review.target.kind == "pull":
         opening = ReviewLoader(
             session.review.target, session.settings, folder=Path(session.review.root)
@@ -128,7 +134,7 @@ def recapture(session: Session) -> None:
     if not is_on_own_branch(session):
         raise RennetError(f"This review was made from {session.review.branch}. Switch back first.")
     captured = capture_now(session)
-    if _is_other_work(session, captured):
+    if _is_another_change(session, captured):
         raise RennetError("HEAD has moved on to another change. Open that as a review of its own.")
     return _advance(session, captured)
 
@@ -141,8 +147,11 @@ def _advance(session: Session, captured: Capture, fresh: bool = False) -> None:
     ensure_generation(session, captured, fresh)
 
 
-def _is_other_work(session: Session, captured: Capture) -> bool:
-    """What is staged after a commit, or a detached HEAD that was moved elsewhere."""
+def _is_another_change(session: Session, captured: Capture) -> bool:
+    """Whether the target now means different work, which belongs in a review of its own.
+
+    That happens to staged work after a commit, and to a detached HEAD that was moved elsewhere.
+    """
     review = session.review
     is_unnamed = review.target.kind == "staged" or (
         not review.branch and follows_head(review.target)

@@ -1,4 +1,4 @@
-"""What an open review's target comes to now, and whether that is still the reviewed code."""
+"""Captures an open review's target again, and says whether the code has changed since."""
 
 from rennet_tui.changes.capture import Capture, capture
 from rennet_tui.changes.git.worktree import is_dirty, snapshot
@@ -11,6 +11,7 @@ COMMITTED_KINDS = ("range", "commit", "branch")
 
 
 def capture_now(session: Session) -> Capture:
+    """Captures the review's target as it is now, or the working tree if the review follows it."""
     if session.review.target.kind == "pull":
         from rennet_tui.engine.targets.pull import capture_known
 
@@ -45,7 +46,7 @@ def is_on_own_branch(session: Session) -> bool:
 
 
 def followed_target(session: Session) -> Target | None:
-    """The working tree, where a round has moved the review on to it."""
+    """The working-tree target that a round switched the review to, while on its own branch."""
     return still_followed(session) if session.review.follows and is_on_own_branch(session) else None
 
 
@@ -54,7 +55,10 @@ def _capture(session: Session, target: Target) -> Capture:
 
 
 def _is_at_same_commits(session: Session) -> bool:
-    """True only where the target cannot have moved, which spares a poll a second whole capture."""
+    """A quick test that the target has not moved, which saves a poll from capturing it.
+
+    False only means that a capture is needed to tell.
+    """
     review, repository = session.review, session.repository
     change, kind = review.latest.change, review.target.kind
     if not repository or review.follows or change.uncommitted or kind not in COMMITTED_KINDS:

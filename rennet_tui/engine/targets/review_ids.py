@@ -24,7 +24,7 @@ DETACHED_REVIEWS = 20
 
 
 class ReviewFinder:
-    """The stored reviews of one checkout, or of the folder where a patch was given."""
+    """Finds the stored reviews of one checkout, or of the folder where a patch was given."""
 
     def __init__(
         self, root: str, repository: Repository | None, store: Store, settings: Settings
@@ -33,7 +33,11 @@ class ReviewFinder:
         self._store, self._settings = store, settings
 
     def id_of(self, target: Target, captured: "Capture") -> str:
-        """A target's name decides, except where one name stands for many changes."""
+        """The id of the review that this target belongs to, whether or not it is stored yet.
+
+        It usually comes from the target's name. Staged work, a detached HEAD and jj changes share
+        one name among many changes, so those are told apart by their commits and hunks.
+        """
         repository, change = self._repository, captured.change
         plain = self._id(captured.key, target)
         if repository is None or not follows_head(target):
@@ -60,7 +64,7 @@ class ReviewFinder:
         )
 
     def latest(self) -> str | None:
-        """The one last made from the current branch, or of the work that a detached HEAD is on."""
+        """The id of the latest review of the current branch, or of a detached HEAD's work."""
         branch = self._repository.branch if self._repository else ""
 
         @cache
@@ -85,7 +89,7 @@ class ReviewFinder:
         return hashlib.sha256(name.encode("utf-8", "replace")).hexdigest()[:8]
 
     def _on_branch(self, branch: str, target: Target, change: Change, plain: str) -> str:
-        """A branch that was made for detached work takes over that work's review."""
+        """The id of a branch's review. A branch made for detached work takes over its review."""
         if target.kind != "branch":
             return plain
         if own := self._made_from(branch, target):
@@ -107,11 +111,15 @@ class ReviewFinder:
 
 
 def _is_within(before: Change, now: Change) -> bool:
+    """Whether `now` has every hunk of `before`, which is not empty."""
     return bool(before.files) and before.by_hunk.keys() <= now.by_hunk.keys()
 
 
 def _likeness(review: Review, now: Change, heads: set[str]) -> tuple[bool, ...]:
-    """The signs that `now` is this review's work, strongest first. `heads` led up to `now`."""
+    """How strongly `now` looks like this review's work, as a tuple of signs, strongest first.
+
+    `heads` are the earlier commits that led to `now`.
+    """
     before = review.latest.change
     led_here = before.head in heads
     has_round = bool(review.follows or open_round(review.rounds))

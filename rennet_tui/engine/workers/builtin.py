@@ -1,4 +1,4 @@
-"""The built-in worker: a model whose only way into the checkout is these tools."""
+"""The built-in worker: a model that can reach the checkout only through the tools made here."""
 
 import asyncio
 from collections.abc import Callable, Mapping
@@ -29,10 +29,12 @@ READING = ("read", "search")
 
 @dataclass(frozen=True)
 class BuiltinWorker:
+    """Carries out a work order with one of Rennet's own seats and `WorkerTools`."""
+
     seat: Seat
     settings: Settings
     spare: Path
-    """Rennet's own folder, in case it lies in the checkout."""
+    """Rennet's data folder, which the worker may not edit even if it lies in the checkout."""
 
     async def work(self, order: str, folder: Path, say: Callable[[str], None]) -> None:
         bench = await asyncio.to_thread(
@@ -44,7 +46,10 @@ class BuiltinWorker:
 
 
 class WorkerTools:
-    """It reads through a capture of the checkout as it now is, and so sees only what a seat may."""
+    """The built-in worker's tools: read, search, edit, create, delete, and the user's check.
+
+    Reads go through a fresh capture of the checkout, so the worker sees only what a seat may see.
+    """
 
     def __init__(self, repository: Repository, settings: Settings, spare: Path) -> None:
         self._repository, self._settings = repository, settings
@@ -68,7 +73,7 @@ class WorkerTools:
         return [self._announced(tool, say) for tool in tools]
 
     def _announced(self, tool: Tool, say: Callable[[str], None]) -> Tool:
-        """Calls take effect in the order given, so that a read sees the edits before it."""
+        """Wraps a tool so that each call is shown to the user, and calls run one at a time."""
 
         async def call(arguments: Mapping[str, Any]) -> str:
             async with self._in_order:

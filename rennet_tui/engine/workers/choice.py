@@ -1,4 +1,4 @@
-"""What a worker must do, and which one a round gets."""
+"""The kinds of worker that can carry out a work order, and which of them a round gets."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,13 +18,18 @@ Say = Callable[[str], None]
 
 
 class Worker(Protocol):
+    """Something that edits the checkout to carry out a work order."""
+
     async def work(self, order: str, folder: Path, say: Say) -> None:
-        """Raises RennetError if it fails. Cancelling it ends all that it started."""
+        """Carries out `order` in `folder`, and passes its progress to `say`.
+
+        Raises RennetError if it fails. Cancelling it ends every process that it started.
+        """
 
 
 @dataclass(frozen=True)
 class CommandWorker:
-    """Any shell command. It gets the order on standard input."""
+    """A worker that is any shell command. It gets the work order on standard input."""
 
     command: str
 
@@ -58,7 +63,7 @@ def default_worker(settings: Settings) -> WorkerKind:
 
 
 def offered_workers(settings: Settings) -> list[WorkerKind]:
-    """Those that could run here, the default first."""
+    """The kinds of worker that could run on this machine, the default first."""
     offered: dict[WorkerKind, object] = {
         "builtin": settings.has_model("worker"),
         "command": settings.worker_command,
@@ -70,7 +75,7 @@ def offered_workers(settings: Settings) -> list[WorkerKind]:
 
 
 def make_worker(session: Session, kind: WorkerKind) -> Worker | None:
-    """None for the reviewer, who works in their own time. Raises where one plainly cannot run."""
+    """Builds a worker of this kind, or None for `manual`. Refuses one that is not set up."""
     settings = session.settings
     spec = settings.member("worker")[0]
     if kind == "manual":

@@ -21,11 +21,15 @@ from rennet_tui.review.errors import RennetError
 
 _GIT_FOLDER = re.compile(r"(?i)(\.git|git~1)[. ]*(:.*)?")
 _UNSEEN = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
-"""Some file systems pass over these in a name."""
+"""Invisible characters that some file systems ignore in a name, and that could hide `.git`."""
 
 
 class FileEditor:
-    """A refusal is a RennetError, whose words go back to the model."""
+    """Edits, creates and deletes files for the built-in worker.
+
+    It refuses paths that are outside the checkout, ignored, excluded or secret, with a RennetError
+    whose message goes back to the model.
+    """
 
     def __init__(self, repository: Repository, spare: Path, exclude: Sequence[str] = ()) -> None:
         self._narrowing = Narrowing((), exclude)
@@ -70,8 +74,9 @@ class FileEditor:
 
     @contextmanager
     def _changing(self, path: str) -> Iterator[Path]:
+        """Gives the file's checked path. An edit that would unignore files is taken back."""
         try:
-            place = self._place(path)
+            place = self._editable_path(path)
             if place.name.lower() != IGNORE_FILE:
                 yield place
                 return
@@ -85,7 +90,7 @@ class FileEditor:
         except ValueError as error:
             raise RennetError("that path or text cannot be written") from error
 
-    def _place(self, path: str) -> Path:
+    def _editable_path(self, path: str) -> Path:
         root, path = self._repository.root, posixpath.normpath(path)
         place, parts = root / path, re.split(r"[/\\]", _UNSEEN.sub("", path))
         if path == "." or path.startswith("/") or ".." in parts:
@@ -106,15 +111,18 @@ class FileEditor:
 
 
 def replace_once(text: str, old: str, new: str, path: str = "") -> str:
-    """Matches the text as the model saw it: masked, with no CR. Other lines keep their bytes."""
+    """Replaces the one occurrence of `old` in a file's text, and leaves other lines as they are.
+
+    `old` is matched as the model saw the file: with credentials masked, and no carriage returns.
+    """
     lines, masked = text.split("\n"), credentials.mask(text, path)
     seen = [line.removesuffix("\r") for line in masked.split("\n")]
     whole, old, new = "\n".join(seen), old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
     if (count := whole.count(old)) != 1:
         raise RennetError(f"`old` occurs {count} times: quote enough for exactly one")
     wanted = whole.replace(old, new).split("\n")
-    head = _alike(seen, wanted)
-    tail = _alike(seen[head:][::-1], wanted[head:][::-1])
+    head = _common_length(seen, wanted)
+    tail = _common_length(seen[head:][::-1], wanted[head:][::-1])
     written, style = wanted[head : len(wanted) - tail], lines[max(min(head, len(lines) - 2), 0)]
     end = "\r" if style.endswith("\r") else ""
     kept = [*lines[:-1], lines[-1] + end]
@@ -128,7 +136,8 @@ def replace_once(text: str, old: str, new: str, path: str = "") -> str:
     return edited
 
 
-def _alike(one: list[str], other: list[str]) -> int:
+def _common_length(one: list[str], other: list[str]) -> int:
+    """How many lines the two lists have in common at their start."""
     pairs = enumerate(zip(one, other, strict=False))
     return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
 

@@ -13,7 +13,7 @@ STORE_SECONDS = 0.1
 
 
 class Transcript:
-    """For the open round. Use it on the event loop."""
+    """Stores the open round's worker output as it arrives. Use it on the event loop's thread."""
 
     def __init__(self, session: Session) -> None:
         self._session = session

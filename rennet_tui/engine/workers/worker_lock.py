@@ -17,7 +17,7 @@ HEARTBEAT_SECONDS = 0.25
 
 @contextmanager
 def lock_checkout(repository: Repository) -> Iterator[None]:
-    """Refuses while any review's worker is at work in this checkout."""
+    """Holds the checkout's lock. Refuses if another round, or an orphaned worker, is at work."""
     from filelock import FileLock, Timeout
 
     lock = FileLock(own_folder(repository) / "worker.lock", thread_local=False)
@@ -42,12 +42,16 @@ def lock_checkout(repository: Repository) -> Iterator[None]:
 
 
 @contextmanager
-def track_worker(repository: Repository, pulse: Path) -> Iterator[None]:
-    """Each process that the worker starts inside inherits a token, by which an orphan is found."""
+def track_worker(repository: Repository, heartbeat: Path) -> Iterator[None]:
+    """Leaves what is needed to find the worker if Rennet is killed while the block runs.
+
+    The worker's processes inherit a token in their environment, and `heartbeat` is touched
+    regularly.
+    """
     token = secrets.token_hex(8)
     _token_file(repository).write_text(token)
-    pulse.touch()
-    beating = asyncio.create_task(_beat(pulse))
+    heartbeat.touch()
+    beating = asyncio.create_task(_beat(heartbeat))
     marked = worker_variables.set({VARIABLE: token})
     try:
         yield
@@ -61,14 +65,15 @@ def _token_file(repository: Repository) -> Path:
     return own_folder(repository) / "worker"
 
 
-async def _beat(pulse: Path) -> None:
+async def _beat(heartbeat: Path) -> None:
     while True:
         await asyncio.sleep(HEARTBEAT_SECONDS)
         with suppress(OSError):
-            pulse.touch()
+            heartbeat.touch()
 
 
 def _orphans(token_file: Path) -> list[int]:
+    """The ids of the processes that still have the token of an earlier round's worker."""
     if not token_file.exists():
         return []
     import psutil
