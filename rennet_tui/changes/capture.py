@@ -1,6 +1,7 @@
-"""Captures a target as a change."""
+"""Captures a target, such as a branch or a patch, as an immutable Change."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from hashlib import blake2b
 from itertools import islice
 from pathlib import Path
@@ -12,12 +13,12 @@ from rennet_tui.changes.file_change import file_change
 from rennet_tui.changes.git import limits
 from rennet_tui.changes.git.attributes import base_attributes
 from rennet_tui.changes.git.objects import SUBMODULE, empty_tree, list_tree, object_git, read_blobs
-from rennet_tui.changes.git.partial_clone import fetch_objects, is_partial, missing_objects
+from rennet_tui.changes.git.partial_clone import fetch_objects, missing_objects
 from rennet_tui.changes.git.private_paths import PrivatePaths
 from rennet_tui.changes.git.repository import Repository, decoded
 from rennet_tui.changes.git.worktree import Snapshot, is_dirty, snapshot, staged_tree
 from rennet_tui.changes.intent import commit_messages, spec_files
-from rennet_tui.changes.noise.provenance import with_claims_tested
+from rennet_tui.changes.noise.provenance import without_doubtful_noise
 from rennet_tui.changes.secrets import credentials
 from rennet_tui.changes.submodules import submodule_diffs
 from rennet_tui.changes.targets.endpoints import endpoints
@@ -33,12 +34,14 @@ PREVIEW_CHARACTERS = 700_000
 
 
 class Capture(NamedTuple):
+    """A captured change, with the Tree that reads its files."""
+
     change: Change
     tree: Tree
     key: str
-    """With the target's paths, names the review in its checkout. It holds as the target moves."""
+    """With the target's paths, identifies the review. It stays the same as the target moves."""
     partial: bool = False
-    """A preview, for the first frame alone: it may lack files, and secrets may be unmasked."""
+    """True for a preview, for the first frame only: it may lack files and leave secrets in."""
 
 
 def capture(
@@ -49,35 +52,28 @@ def capture(
     patch: bytes | None = None,
     preview: bool = False,
 ) -> Capture:
-    """`patch` holds a patch target's bytes, if they are read already. Nothing is written to git."""
-    if preview and (target.kind != "patch" or patch is not None):  # a pipe can be read only once
-        with credentials.scan_skipped():
-            return _capture(target, repository, exclude, patch, preview)
-    return _capture(target, repository, exclude, patch, preview=False)
+    """Captures the target, and writes nothing to the repository.
 
-
-def _capture(
-    target: Target,
-    repository: Repository | None,
-    exclude: Sequence[str],
-    patch: bytes | None,
-    preview: bool,
-) -> Capture:
-    if target.kind == "patch":
-        patch = limits.read_patch(target.spec) if patch is None else patch
-        change = _from_patch(target, patch, exclude)
-        piped = target.spec == "-" or target.spec.startswith(("/dev/", "/proc/"))
-        key = f"patch:{blake2b(patch, digest_size=10).hexdigest() if piped else target.spec}"
-    elif target.kind == "pull":
+    `patch` holds a patch target's bytes, if they are read already. With `preview`, only the first
+    files are read, and only private keys are masked.
+    """
+    if target.kind == "pull":
         raise ValueError("A pull request is captured as the range of its commits")
-    else:
-        repository = repository or Repository.find(Path.cwd())
-        try:
-            change, key = _from_git(target, repository, exclude, preview)
-        except OSError as error:
-            raise RennetError(
-                f"Could not capture the change: {error}. Check that TMPDIR has room."
-            ) from error
+    if target.kind == "patch" and patch is None:
+        patch, preview = limits.read_patch(target.spec), False  # a pipe can be read only once
+    with credentials.scan_skipped() if preview else nullcontext():
+        if target.kind == "patch" and patch is not None:
+            change = _from_patch(target, patch, exclude)
+            piped = target.spec == "-" or target.spec.startswith(("/dev/", "/proc/"))
+            key = f"patch:{blake2b(patch, digest_size=10).hexdigest() if piped else target.spec}"
+        else:
+            repository = repository or Repository.find(Path.cwd())
+            try:
+                change, key = _from_git(target, repository, exclude, preview)
+            except OSError as error:
+                raise RennetError(
+                    f"Could not capture the change: {error}. Check that TMPDIR has room."
+                ) from error
     return Capture(change, Tree(change, repository, lambda blob: None, exclude), key, preview)
 
 
@@ -92,7 +88,7 @@ def _from_patch(target: Target, patch: bytes, exclude: Sequence[str]) -> Change:
     taken: set[str] = set()
     for diff in () if is_utf8(patch) else filter(has_escapes, kept):
         diff.note = "not UTF-8"
-    files = tuple(with_claims_tested([file_change(diff, taken) for diff in kept], {}))
+    files = tuple(without_doubtful_noise([file_change(diff, taken) for diff in kept], {}))
     return Change(
         head_name=name,
         files=files,
@@ -115,15 +111,15 @@ def _from_git(
         work = Snapshot(staged_tree(repository), {}, [], 0)
     uncommitted = work is not None and is_dirty(repository, work, ends.head)
     if ends.when_clean and not uncommitted:
-        ends = ends.on(ends.when_clean())
+        ends = ends.with_base(ends.when_clean())
     old = ends.base or empty_tree(repository)
     new = work.tree if work else ends.head
     assert new
 
-    if is_partial(repository):
+    if repository.is_partial:
         _fetch_changed(repository, old, new, narrowing)
     stream = file_diffs(repository, old, new, narrowing.pathspecs)
-    diffs = _first(stream) if preview else list(stream)
+    diffs = _preview_diffs(stream) if preview else list(stream)
     partial = any(islice(stream, 1))
     stream.close()
     check_sizes(repository, diffs)
@@ -162,7 +158,7 @@ def _unapplied(repository: Repository) -> str:
 
 
 def _known_paths(repository: Repository, *commits: str | None) -> Iterator[str]:
-    """The files of the working tree and of these commits."""
+    """The paths of all files in the working tree and in these commits."""
     listed = repository.git("ls-files", "-z", "--cached", "--others", "--exclude-standard")
     yield from decoded(listed).split("\0")
     for commit in filter(None, commits):
@@ -170,15 +166,15 @@ def _known_paths(repository: Repository, *commits: str | None) -> Iterator[str]:
 
 
 def _fetch_changed(repository: Repository, old: str, new: str, narrowing: Narrowing) -> None:
-    """Both sides of the changed files, so that a partial clone can reopen the review offline."""
-    words = ("diff-tree", "-r", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules")
-    rows = object_git(repository, *words, old, new, "--", *narrowing.pathspecs).splitlines()
+    """Fetches both sides of the changed files, so that a partial clone can work offline later."""
+    args = ("diff-tree", "-r", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules")
+    rows = object_git(repository, *args, old, new, "--", *narrowing.pathspecs).splitlines()
     limits.check_files(len(rows) // 2)  # a rename takes two rows
     blobs = (blob.decode() for row in rows for blob in row.split()[2:4] if blob.strip(b"0"))
     fetch_objects(repository, missing_objects(repository, blobs))
 
 
-def _first(diffs: Iterable[FileDiff]) -> list[FileDiff]:
+def _preview_diffs(diffs: Iterable[FileDiff]) -> list[FileDiff]:
     first, characters = [], 0
     for diff in diffs:
         first.append(diff)
@@ -191,7 +187,7 @@ def _first(diffs: Iterable[FileDiff]) -> list[FileDiff]:
 def _file_changes(
     repository: Repository, base: str | None, new: str, diffs: list[FileDiff]
 ) -> list[FileChange]:
-    """Each file is judged with its old content, which is read one file at a time."""
+    """Makes a FileChange of each diff, holding only one file's old content in memory at a time."""
     paths = {path for diff in diffs for path in (diff.path, diff.old_path) if path}
     attributes = base_attributes(repository, base, paths) if base and diffs else {}
     decode_diffs(repository, diffs, attributes, new)
@@ -202,7 +198,7 @@ def _file_changes(
     taken: set[str] = set()
     private = PrivatePaths(repository)
 
-    def made(diff: FileDiff, old: bytes | None = None) -> FileChange:
+    def convert(diff: FileDiff, old: bytes | None = None) -> FileChange:
         if diff.path in private or diff.old_path in private:
             named = FileDiff(diff.path, diff.old_path, diff.status, note="once ignored by git")
             named.identity = diff.new_blob or ""
@@ -213,15 +209,17 @@ def _file_changes(
         return file
 
     done = {
-        id(diff): made(diff, content)
+        id(diff): convert(diff, content)
         for blob, _, content in read_blobs(repository, edited)
         for diff in edited[blob]
     }
-    return with_claims_tested([done.get(id(diff)) or made(diff) for diff in diffs], attributes)
+    return without_doubtful_noise(
+        [done.get(id(diff)) or convert(diff) for diff in diffs], attributes
+    )
 
 
 def _with_unread(files: list[FileChange], work: Snapshot, partial: bool) -> list[FileChange]:
-    """Adds a row for each thing in the working tree that is named and not read."""
+    """Adds entries with no lines for nested repositories, and large or unencrypted files."""
     taken = {hunk.id for file in files for hunk in file.hunks}
     unread = {}
     for path in work.repositories:

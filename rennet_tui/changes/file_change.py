@@ -19,7 +19,10 @@ def file_change(
     attributes: Mapping[str, str] | None = None,
     old: bytes | None = None,
 ) -> FileChange:
-    """`attributes` and `old`, the file's content, come from the base where there is one."""
+    """Makes the FileChange for a diff, and adds its hunks' ids to `taken`.
+
+    `attributes` and `old` are the file's git attributes and content in the base, if there is one.
+    """
     ordinary = diff.old_mode not in KINDS and diff.new_mode not in KINDS
     same_content = diff.same_content
     old = old and as_utf8(old, diff.encoding).content
@@ -47,7 +50,7 @@ def file_change(
 
 
 def kind_of(file: FileChange, side: Side) -> str:
-    """`file`, `binary`, `symlink` or `submodule`, as the first part of the file's note has it."""
+    """What the file is on one side: `file`, `binary`, `symlink` or `submodule`."""
     first = file.note.partition(", ")[0].split(" → ")[0 if side == "old" else -1]
     if first in KINDS.values():
         return first

@@ -18,6 +18,7 @@ _SPEC = (
 
 
 def statement(source: str, message: str) -> Statement:
+    """A message as a statement of intent, masked and cut to MESSAGE_CHARACTERS."""
     text = mask(message.strip())
     if len(text) > MESSAGE_CHARACTERS:
         text = f"{text[:MESSAGE_CHARACTERS]}\n[the rest of this message is left out]"
@@ -25,7 +26,7 @@ def statement(source: str, message: str) -> Statement:
 
 
 def commit_messages(repository: Repository, base: str | None, head: str | None) -> list[Statement]:
-    """Those of the latest COMMITS commits, oldest first. Merges count where nothing else does."""
+    """The latest commits' messages, oldest first. A merge's counts only if all are merges."""
     if head is None or head == base:
         return []
     span = (head, f"^{base}") if base else (head,)

@@ -1,4 +1,4 @@
-"""What a path or a line of source is, judged without parsing."""
+"""Classifies paths as code, prose or tests, and recognises definitions, by patterns alone."""
 
 import re
 
@@ -25,7 +25,7 @@ DEFINITION = re.compile(
     r")"
     r"|(?:export )?(?:(?:const|let|var) ([A-Za-z_]\w*+)|([A-Za-z_]\w*+)(?:: [^=\n]{1,80})? = )"
 )
-"""Matches at the start of a line. Variables count only at the top level."""
+"""Matches a line that defines a function, a type or a top-level variable, and captures the name."""
 
 
 def is_code(path: str) -> bool:
@@ -38,7 +38,7 @@ def is_prose(path: str) -> bool:
 
 
 def is_test(path: str) -> bool:
-    """A test, or data for one."""
+    """Whether the path is a test, or data for one."""
     return bool(_TEST.search(path))
 
 

@@ -1,4 +1,4 @@
-"""The work inside submodules: edits that are not committed, and commits that are not pushed."""
+"""Diffs the work inside submodules: uncommitted edits, and commits that are not pushed."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -13,9 +13,10 @@ from rennet_tui.changes.git.worktree import Snapshot
 def submodule_diffs(
     repository: Repository, diffs: Iterable[FileDiff], work: Snapshot | None
 ) -> Iterator[FileDiff]:
-    """Their files, by paths from `repository`'s root. `diffs` and `work` are of `repository`.
+    """The diffs of files inside submodules, with paths from `repository`'s root.
 
-    What a submodule's remote already has is someone's published work, and stays one row.
+    `diffs` and `work` describe the outer repository. Commits that a submodule's remote already has
+    are someone's published work, and are not expanded.
     """
     moved = {diff.path: diff for diff in diffs if diff.new_mode == SUBMODULE}
     edited = work.submodules if work else {}
@@ -34,10 +35,10 @@ def submodule_diffs(
 
 
 def _before_unpushed(inner: Repository, head: str, move: FileDiff) -> str:
-    """The latest commit under `head` that a remote, a tag or the old side already has."""
+    """The latest ancestor of `head` that a remote, a tag or the submodule's old commit has."""
     was = [move.old_blob] if move.old_blob and move.old_mode == SUBMODULE else []
-    words = ("rev-list", "--ignore-missing", "--boundary", head, "--not", "--remotes", "--tags")
-    commits = inner.git(*words, *was).decode().split()
+    args = ("rev-list", "--ignore-missing", "--boundary", head, "--not", "--remotes", "--tags")
+    commits = inner.git(*args, *was).decode().split()
     boundary = [commit[1:] for commit in commits if commit.startswith("-")]
     if boundary:
         return boundary[0]

@@ -4,8 +4,8 @@ import re
 from collections import deque
 
 from rennet_tui.changes.git.repository import Repository
-from rennet_tui.changes.known_secrets import KnownSecrets
 from rennet_tui.changes.secrets import credentials
+from rennet_tui.changes.secrets.known_secrets import KnownSecrets
 from rennet_tui.forge.logs import uncoloured
 
 READ_CHARACTERS = 4_000

@@ -36,8 +36,7 @@ class RetryableError(Exception):
 
 
 def limit_error(who: str, until: float | None, said: str = "") -> LimitError:
-    """The error for a usage limit. It quotes the provider's message, `said`, if `until` is
-    unknown."""
+    """The error for a usage limit. With no reset time, it quotes the provider's text, `said`."""
     if not until:
         why = f" ({said})" if said else ""
         message = f"The usage limit of {who} was reached{why}. It gave no reset time."
@@ -53,8 +52,7 @@ def stall_error(who: str, seconds: float) -> RetryableError:
 async def retrying(
     attempt: Callable[[], Awaitable[T]], on_retry: Callable[[str, float], None]
 ) -> T:
-    """Calls `attempt` until it succeeds. `on_retry` gets each retry's reason and wait in
-    seconds."""
+    """Calls `attempt` until it succeeds. `on_retry` gets each retry's reason and its wait."""
     reasons: list[str] = []
     waited = 0.0
     while True:

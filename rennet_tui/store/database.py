@@ -1,10 +1,10 @@
 """Opens the SQLite file, creates or migrates its tables, and turns its failures into messages."""
 
 import sqlite3
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from zlib import error as ZlibError
 
 from pydantic import ValidationError
 
@@ -84,7 +84,7 @@ def translate_errors(path: Path) -> Iterator[None]:
             "cannot read.",
             "Upgrade Rennet, or set RENNET_HOME to another folder.",
         ) from error
-    except (sqlite3.DatabaseError, ValidationError, ZlibError, DamagedError) as error:
+    except (sqlite3.DatabaseError, ValidationError, zlib.error, DamagedError) as error:
         raise RennetError(
             f"The store at {path} is damaged, and was left as it is.",
             "Move it aside, or set RENNET_HOME to another folder.",

@@ -22,9 +22,11 @@ BLOBS_AT_ONCE = 50
 
 
 class NewEvents(NamedTuple):
+    """Events read from the log, in order."""
+
     events: list[Event]
     position: int
-    """Where to read on from."""
+    """The value to pass as `after` to get only later events."""
 
 
 class Store:
@@ -53,8 +55,7 @@ class Store:
         return NewEvents(events, rows[-1][0] if rows else after)
 
     def append(self, review: str, events: Sequence[Event], after: int) -> NewEvents:
-        """Stores all the events or none. Returns other processes' events since `after`, then
-        these."""
+        """Stores all the events or none. Returns any other events since `after`, then these."""
         rows = []
         for event in events:
             body, blobs = encode(event)
@@ -118,8 +119,7 @@ class Store:
             return [(review, UsageUpdated.model_validate_json(body).turn) for review, body in rows]
 
     def delete(self, reviews: Sequence[str]) -> None:
-        """Removes reviews and the blobs that only they used. Call `compact` to erase their
-        bytes."""
+        """Removes reviews and the blobs that only they used. `compact` then erases the bytes."""
         ids = [(review,) for review in reviews]
         with self._using(), writing(self._db):
             self._db.executemany("DELETE FROM reviews WHERE id = ?", ids)

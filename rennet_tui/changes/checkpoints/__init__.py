@@ -1,1 +1,1 @@
-"""The checkout before and after a worker, and the way back."""
+"""Records a checkout's files before a worker runs, and compares or restores them afterwards."""

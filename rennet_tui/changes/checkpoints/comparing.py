@@ -1,28 +1,26 @@
-"""A worker's edits as a change, masked like any other."""
+"""Turns a worker's edits into a Change, masked like any other."""
 
 import os
 import stat
-import tempfile
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from rennet_tui.changes.checkpoints.taking import Disk, Edit, FileState
 from rennet_tui.changes.diff.encodings import decode_diffs
 from rennet_tui.changes.diff.git_diff import FileDiff, file_diffs
 from rennet_tui.changes.file_change import file_change
 from rennet_tui.changes.git.attributes import base_attributes
-from rennet_tui.changes.git.objects import SYMLINK, object_git
+from rennet_tui.changes.git.objects import SYMLINK, object_git, write_tree
 from rennet_tui.changes.git.private_paths import PrivatePaths
 from rennet_tui.changes.git.repository import Repository
-from rennet_tui.changes.git.scratch import scratch_folder, temporary_index
+from rennet_tui.changes.git.scratch import temporary_folder
 from rennet_tui.review.change import Change
 from rennet_tui.review.errors import RennetError
 
 
 def change_of(repository: Repository, edits: Sequence[Edit], old: Mapping[str, bytes]) -> Change:
-    """`old` holds the earlier contents by id; the later ones are on disk.
+    """The edits as a Change. `old` holds the earlier contents by id, and the new ones are on disk.
 
-    Every edit is in it. One whose lines cannot be had, or are private, is only named.
+    Every edit is in it. A file that is private or cannot be read is listed without its lines.
     """
     disk, contents = Disk(repository), dict(old)
     private = PrivatePaths(repository)
@@ -45,41 +43,35 @@ def change_of(repository: Repository, edits: Sequence[Edit], old: Mapping[str, b
     except RennetError:  # past a limit on diffs, which must not cost the round its undo
         diffs = []
     shown = {path for diff in diffs for path in (diff.path, diff.old_path)}
-    diffs += [_named(edit) for edit in edits if edit.name not in shown]
+    diffs += [_without_lines(edit) for edit in edits if edit.name not in shown]
     taken: set[str] = set()
     files = (file_change(diff, taken, old=contents.get(diff.old_blob or "")) for diff in diffs)
     return Change(files=tuple(sorted(files, key=lambda file: file.path)))
 
 
-def _named(edit: Edit) -> FileDiff:
-    if edit.before and edit.after and edit.before.blob == edit.after.blob:
-        modes = (f"{stat.S_IMODE(state.mode):o}" for state in (edit.before, edit.after))
-        return FileDiff(edit.name, note=f"permissions {' → '.join(modes)}")
-    diff = FileDiff(edit.name, note="its lines are not shown")
-    diff.status = "added" if not edit.before else "modified" if edit.after else "deleted"
-    return diff
-
-
 def _write_blobs(repository: Repository, contents: Mapping[str, bytes]) -> None:
-    with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
+    with temporary_folder() as folder:
         for blob, content in contents.items():
-            Path(folder, blob).write_bytes(content)
-        paths = b"".join(os.fsencode(Path(folder, blob)) + b"\n" for blob in contents)
+            (folder / blob).write_bytes(content)
+        paths = b"".join(os.fsencode(folder / blob) + b"\n" for blob in contents)
         object_git(repository, "hash-object", "-w", "--no-filters", "--stdin-paths", stdin=paths)
 
 
 def _tree(repository: Repository, files: Mapping[str, FileState | None]) -> str:
-    rows = b"".join(
-        os.fsencode(f"{_git_mode(state)} {state.blob}\t{path}\0")
-        for path, state in files.items()
-        if state
-    )
-    with temporary_index() as index:
-        object_git(repository, "update-index", "-z", "--index-info", env=index, stdin=rows)
-        return object_git(repository, "write-tree", env=index).decode().strip()
+    entries = (f"{_git_mode(s)} {s.blob}\t{path}\0" for path, s in files.items() if s)
+    return write_tree(repository, os.fsencode("".join(entries)))
 
 
 def _git_mode(state: FileState) -> str:
     if stat.S_ISLNK(state.mode):
         return SYMLINK
     return "100755" if state.mode & stat.S_IXUSR else "100644"
+
+
+def _without_lines(edit: Edit) -> FileDiff:
+    if edit.before and edit.after and edit.before.blob == edit.after.blob:
+        modes = (f"{stat.S_IMODE(state.mode):o}" for state in (edit.before, edit.after))
+        return FileDiff(edit.name, note=f"permissions {' → '.join(modes)}")
+    diff = FileDiff(edit.name, note="its lines are not shown")
+    diff.status = "added" if not edit.before else "modified" if edit.after else "deleted"
+    return diff

@@ -1,6 +1,6 @@
-"""What a worker did to the files that git ignored: moved, deleted, changed or exposed them.
+"""Finds the git-ignored files that a worker moved, deleted, changed or exposed to git.
 
-No copy of them is made. Each is known by its size, time and inode, and a small one by its hash too.
+They are not copied. Each is known by its size, time and inode, and a small one by its hash too.
 """
 
 import json
@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 from rennet_tui.changes.checkpoints.listing import (
     all_ignored,
-    git_paths,
     listed_paths,
     not_ignored,
     outside,
@@ -24,13 +23,13 @@ from rennet_tui.changes.checkpoints.taking import Checkpoint, Disk, Edit
 from rennet_tui.changes.git.repository import Repository
 
 HASHED_FILES = 200
-"""No file is hashed in an ignored folder that has more, such as one of installed packages."""
+"""The files of an ignored folder are hashed only if it has at most this many."""
 HASHED_BYTES = range(5, (1 << 20) + 1)
-"""Smaller files, such as `{}`, are alike by chance."""
+"""The sizes of the files that are hashed. Smaller ones, such as `{}`, are equal by chance."""
 
 
 class Stamp(NamedTuple):
-    """What stays the same when a file is only moved."""
+    """The parts of a file's `lstat` that stay the same when the file is only moved."""
 
     size: int
     time: int
@@ -39,6 +38,8 @@ class Stamp(NamedTuple):
 
 
 class IgnoredFiles(NamedTuple):
+    """The ignored files before a round: each one's stamp by path, and a small one's hash."""
+
     places: list[str]
     """The files and folders that ignore rules name."""
     stamps: dict[str, Stamp]
@@ -54,16 +55,18 @@ class IgnoredFiles(NamedTuple):
 
 
 class IgnoredEdits(NamedTuple):
+    """What happened to the ignored files during a round."""
+
     moved: dict[str, str]
     """Each file's new path, by its old one."""
     deleted: list[str]
     changed: list[str]
     exposed: list[str]
-    """Files and folders where git now sees what it ignored."""
+    """The files and folders that git ignored before, and can see now."""
 
 
 def survey(repository: Repository, places: Iterable[str], spare: Path) -> IgnoredFiles:
-    """`spare` is Rennet's own folder, which may lie in the checkout and changes all the time."""
+    """Records the ignored files in `places`, except in `spare`, which is Rennet's own folder."""
     disk, found = Disk(repository), IgnoredFiles([], {}, {})
     skipped = os.path.relpath(spare.resolve(), repository.root)
     for place in outside(places, [skipped]):
@@ -98,8 +101,8 @@ def ignored_edits(
     names = {posixpath.basename(path) for path in set(deleted).intersection(then.places)}
     copies += [path for path in unknown.keys() - before.files if posixpath.basename(path) in names]
     in_git = (listed | _committed_since(repository, before)) & {*now, *moved.values()}
-    unruled = _unruled(repository, before, then.places)
-    exposed = {*unruled, *outside({*in_git, *copies}, unruled)}
+    uncovered = _no_longer_ignored(repository, before, then.places)
+    exposed = {*uncovered, *outside({*in_git, *copies}, uncovered)}
     return IgnoredEdits(moved, deleted, sorted(changed), sorted(exposed))
 
 
@@ -110,7 +113,7 @@ def _moves(
     gone: Sequence[str],
     written: Mapping[str, str],
 ) -> dict[str, str]:
-    """A file has moved if another has its stamp or its content."""
+    """The new path of each `gone` file, where another file now has its stamp or its content."""
     root = f"{repository.root}/"
     where: dict[object, str] = {}
     for place in (*written, *all_ignored(repository, before.submodules)):
@@ -123,8 +126,10 @@ def _moves(
     return {path: to for to, path in origins.items()}
 
 
-def _unruled(repository: Repository, before: Checkpoint, places: Sequence[str]) -> list[str]:
-    """The places that lost their ignore rule. On another branch, any of them may have."""
+def _no_longer_ignored(
+    repository: Repository, before: Checkpoint, places: Sequence[str]
+) -> list[str]:
+    """The ignored paths that no rule covers any more. After a change of branch, all of them."""
     present = [place for place in places if os.path.lexists(repository.root / place)]
     if repository.branch != before.branch or repository.rebasing:
         return present
@@ -138,12 +143,12 @@ def _committed_since(repository: Repository, before: Checkpoint) -> set[str]:
     visited = (before.head and head_history(repository, before.head)) or []
     commits = {"HEAD", *(commit for commit, _ in visited)}
     earlier = [f"^{before.head}"] if before.head else []
-    words = ("log", "-z", "--format=", "--name-only", "--no-renames", "-m", "--root")
-    return set(git_paths(repository, *words, "--ignore-missing", *commits, *earlier, "--"))
+    args = ("log", "-z", "--format=", "--name-only", "--no-renames", "-m", "--root")
+    return set(repository.git_paths(*args, "--ignore-missing", *commits, *earlier, "--"))
 
 
 def _stamps(root: str, place: str, skipped: str = "") -> Iterator[tuple[str, Stamp]]:
-    """The file at `place`, or every file under it. Links are not followed."""
+    """Yields the stamp of the file at `place`, or of each file under it. Follows no link."""
     if stamp := _stamp(root + place):
         yield place, stamp
     elif place != skipped:

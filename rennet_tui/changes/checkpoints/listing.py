@@ -2,28 +2,23 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 
 from rennet_tui.changes.git.objects import SUBMODULE
 from rennet_tui.changes.git.repository import Repository
-from rennet_tui.review.errors import RennetError
 
 
 def repositories(repository: Repository, submodules: Sequence[str]) -> dict[str, Repository]:
-    """The checkout under "", and those of these submodules that are there."""
+    """By path prefix, the checkout itself (under "") and these submodules, if checked out."""
     found = {"": repository}
     for prefix in submodules:
-        with suppress(RennetError):
-            inner = Repository.find(repository.root / prefix)
-            if inner.root == repository.root / prefix:
-                found[prefix] = inner
+        if (inner := repository.submodule(prefix)) and inner.root == repository.root / prefix:
+            found[prefix] = inner
     return found
 
 
 def ignored_paths(repository: Repository) -> list[str]:
-    """A folder stands for all that is in it only where a rule names the folder itself."""
-    words = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    listed = git_paths(repository, *words)
+    """The ignored files. A folder is listed in place of its files if a rule names the folder."""
+    listed = repository.untracked_paths("--ignored", "--directory")
     folders = [path for path in listed if path.endswith("/")]
     named = matching_rules(repository, [path.removesuffix("/") for path in folders])
     return [*(path for path in listed if not path.endswith("/")), *sorted(named)]
@@ -38,7 +33,7 @@ def all_ignored(repository: Repository, submodules: Sequence[str]) -> list[str]:
 def not_ignored(
     repository: Repository, submodules: Sequence[str], paths: Sequence[str]
 ) -> list[str]:
-    """Those that no ignore rule covers, whether or not they are in the index."""
+    """The paths among `paths` that no ignore rule covers, whether or not they are tracked."""
 
     def owner(path: str) -> str:
         return max(filter(path.startswith, submodules), default="")
@@ -53,16 +48,17 @@ def not_ignored(
 def matching_rules(
     repository: Repository, paths: Iterable[str], *options: str, index: bool = True
 ) -> set[str]:
-    """Those that git ignores. With `index`, a tracked file is never one of them."""
+    """The paths among `paths` that git ignores. With `index`, tracked files never count."""
     asked = b"".join(b"./%b\0" % os.fsencode(path) for path in paths)
     if not asked:
         return set()
-    words = ("check-ignore", "-z", "--stdin", "--index" if index else "--no-index")
-    found = repository.git(*options, *words, stdin=asked, ok=(0, 1, 128))
+    args = ("check-ignore", "-z", "--stdin", "--index" if index else "--no-index")
+    found = repository.git(*options, *args, stdin=asked, ok=(0, 1, 128))
     return {os.fsdecode(path)[2:] for path in found.split(b"\0")[:-1]}
 
 
 def is_under(path: str, places: set[str]) -> bool:
+    """Whether the path is one of `places`, or is inside one of them."""
     while path and path not in places:
         path = path.rpartition("/")[0]
     return bool(path)
@@ -73,20 +69,14 @@ def outside(paths: Iterable[str], places: Iterable[str]) -> Iterator[str]:
     return (path for path in paths if not is_under(path, excluded))
 
 
-def git_paths(repository: Repository, *words: str) -> list[str]:
-    """What a git command with `-z` lists, named as the file system has them."""
-    return os.fsdecode(repository.git(*words)).split("\0")[:-1]
-
-
 def listed_paths(repository: Repository, submodules: Sequence[str]) -> Iterator[str]:
     """Tracked files, and untracked ones that are not ignored or in a repository of their own."""
-    words = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
     for prefix, each in repositories(repository, submodules).items():
-        yield from (prefix + path for path in git_paths(each, *words))
+        yield from (prefix + path for path in each.untracked_paths("--cached"))
 
 
 def checked_out_submodules(repository: Repository) -> Iterator[str]:
-    rows = git_paths(repository, "ls-files", "-z", "--stage")
+    rows = repository.git_paths("ls-files", "-z", "--stage")
     linked = [row.partition("\t")[2] + "/" for row in rows if row.startswith(SUBMODULE)]
     for prefix, inner in repositories(repository, linked).items():
         if prefix:

@@ -1,18 +1,15 @@
-"""What merges, pulls and rebases have brought into the checkout since a checkpoint."""
+"""Finds what merges, pulls and rebases brought in since a checkpoint, so that undo keeps it."""
 
 import stat
-import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
-from pathlib import Path
 
-from rennet_tui.changes.checkpoints.listing import git_paths
 from rennet_tui.changes.checkpoints.set_aside import Replacement
 from rennet_tui.changes.checkpoints.taking import Disk, FileState
 from rennet_tui.changes.git.objects import read_blobs
 from rennet_tui.changes.git.repository import GitError, Repository
-from rennet_tui.changes.git.scratch import scratch_folder
+from rennet_tui.changes.git.scratch import temporary_folder
 
 MERGING_ACTIONS = ("merge", "pull", "rebase", "commit (merge)")
 """How git's reflog names the commands that bring in other people's work."""
@@ -22,12 +19,12 @@ Difference = tuple[FileState | None, FileState | None]
 
 
 class Merges:
-    """`since` is the commit that was checked out at the checkpoint."""
+    """What merges did to `paths` since the commit `since`, which the checkpoint was taken on."""
 
     def __init__(self, repository: Repository, since: str | None, paths: Collection[str]) -> None:
         self._repository, self._disk = repository, Disk(repository)
         self.brought: dict[str, list[Difference]] = {}
-        """What each merge in turn did to those of `paths` that it touched."""
+        """By path, the file's state before and after each merge that touched it, oldest first."""
         for old, new in _merge_steps(repository, since) if since else ():
             for path, difference in _differences(repository, old, new):
                 if path in paths:
@@ -40,7 +37,7 @@ class Merges:
         return is_as_merged and _blob(first) == _blob(before)
 
     def applied_to(self, earlier: Replacement) -> Replacement | None:
-        """The earlier file with what the merges did to it, or None where the two conflict."""
+        """Applies the merges to a file's earlier content. None if they conflict with it."""
         path, state, content, _ = earlier
         assert isinstance(content, bytes)
         for base, theirs in self.brought[path]:
@@ -67,30 +64,28 @@ class Merges:
     def _merged(self, ours: bytes, base: bytes, theirs: bytes) -> bytes:
         if b"\r\n" in ours and b"\r\n" not in base + theirs:  # git converts this file's line ends
             base, theirs = base.replace(b"\n", b"\r\n"), theirs.replace(b"\n", b"\r\n")
-        with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
-            files = [Path(folder, name) for name in ("ours", "base", "theirs")]
+        with temporary_folder() as folder:
+            files = [folder / name for name in ("ours", "base", "theirs")]
             for file, text in zip(files, (ours, base, theirs), strict=True):
                 file.write_bytes(text)
             return self._repository.git("merge-file", "--stdout", "--quiet", *map(str, files))
 
     @cached_property
     def _committed(self) -> dict[str, str]:
-        rows = (row.partition("\t") for row in git_paths(self._repository, "ls-files", "-zs"))
+        rows = (row.partition("\t") for row in self._repository.git_paths("ls-files", "-zs"))
         return {path: about.split()[1] for about, _, path in rows}
 
     @cached_property
     def _edited(self) -> set[str]:
-        return set(git_paths(self._repository, "diff-files", "-z", "--name-only"))
+        return set(self._repository.git_paths("diff-files", "-z", "--name-only"))
 
 
 def head_history(repository: Repository, since: str) -> list[tuple[str, str]] | None:
-    """Each commit that HEAD has been on after `since`, with the reflog's name for the command.
+    """The commits that HEAD has been on after `since`, oldest first, with the reflog's actions.
 
-    Oldest first. None if the reflog is off, or does not reach back that far.
+    None if the reflog is off, or does not reach back that far.
     """
-    words = ("log", "--walk-reflogs", f"--max-count={REFLOG_ENTRIES}", "-z", "--format=%H %gs")
-    rows = repository.git(*words, "HEAD", "--", ok=(0, 128)).decode("utf-8", "replace").split("\0")
-    entries = [(commit, action) for commit, _, action in (row.partition(" ") for row in rows)]
+    entries = repository.reflog(REFLOG_ENTRIES)
     commits = [commit for commit, _ in entries]
     return entries[: commits.index(since)][::-1] if since in commits else None
 
@@ -98,8 +93,8 @@ def head_history(repository: Repository, since: str) -> list[tuple[str, str]] | 
 def _merge_steps(repository: Repository, since: str) -> list[tuple[str, str]]:
     """The commits before and after each merge, oldest first. An unfinished merge comes last."""
     if (history := head_history(repository, since)) is None:
-        words = ("rev-list", "--first-parent", "--merges", "--reverse", f"{since}..HEAD")
-        merges = repository.git(*words, ok=(0, 128)).decode().split()
+        args = ("rev-list", "--first-parent", "--merges", "--reverse", f"{since}..HEAD")
+        merges = repository.git(*args, ok=(0, 128)).decode().split()
         steps = [(f"{merge}^", merge) for merge in merges]
     else:
         steps = _steps_in(since, history)
@@ -110,7 +105,10 @@ def _merge_steps(repository: Repository, since: str) -> list[tuple[str, str]]:
 
 
 def _steps_in(since: str, history: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
-    """A visit to another branch and back is dropped. The many steps of a rebase become one."""
+    """The commits before and after each merge in a reflog. A rebase counts as one merge.
+
+    A visit to another branch and back is ignored.
+    """
     was_merged = {since: False}
     for commit, action in history:
         was_merged.setdefault(commit, action.startswith(MERGING_ACTIONS))
@@ -124,7 +122,7 @@ def _steps_in(since: str, history: Sequence[tuple[str, str]]) -> list[tuple[str,
 
 
 def _differences(repository: Repository, old: str, new: str) -> Iterator[tuple[str, Difference]]:
-    fields = git_paths(repository, "diff-tree", "-r", "-z", "--no-abbrev", "--no-renames", old, new)
+    fields = repository.git_paths("diff-tree", "-r", "-z", "--no-abbrev", "--no-renames", old, new)
     for about, path in zip(fields[::2], fields[1::2], strict=True):
         old_mode, new_mode, old_blob, new_blob, _ = about[1:].split()
         yield path, (_state(old_mode, old_blob), _state(new_mode, new_blob))

@@ -1,4 +1,4 @@
-"""Works out how to take a worker's edits back, or an undo, before any file is touched."""
+"""Plans an undo of a worker's edits, or a redo, without touching any file."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,6 +11,8 @@ from rennet_tui.changes.git.repository import Repository
 
 
 class Plan(NamedTuple):
+    """The file replacements that make up an undo or a redo, and what to warn the user of."""
+
     replacements: list[Replacement]
     edited_since: list[str]
     """Paths that someone has changed since, and that the replacements would set aside."""
@@ -28,9 +30,10 @@ def plan_undo(
     moved: Mapping[str, str],
     folder: Path,
 ) -> Plan:
-    """`old` has the earlier contents by id, and `moved` the new paths of ignored files.
+    """Plans how to take `edits` back. `head` is the commit that the checkpoint was taken on.
 
-    `folder` is where files will be set aside. It holds some already if an undo was cut short.
+    `old` has the earlier contents by id, and `moved` the new paths of ignored files. `folder` is
+    where files will be set aside. It holds some already if an undo was cut short.
     """
     disk, set_aside = Disk(repository), Disk(repository, folder)
     merges = Merges(repository, head, {edit.path for edit in edits})
@@ -60,7 +63,7 @@ def plan_undo(
 
 
 def plan_redo(repository: Repository, undone: Path, folder: Path) -> Plan:
-    """Brings back what an undo set aside in `undone`. The user may have taken some of it out."""
+    """Plans how to bring back the files that an undo set aside in `undone`, if still there."""
     disk, set_aside, waiting = Disk(repository), Disk(repository, folder), Disk(repository, undone)
     wanted, left = [], []
     for each in reversal(undone):
@@ -99,7 +102,7 @@ def _plan(
     left: Sequence[str],
     folder: Path,
 ) -> Plan:
-    """`expected` is what each path holds if nobody has touched it since."""
+    """Drops blocked replacements, and finds edited files: those that differ from `expected`."""
     disk, in_the_way = Disk(repository), blocked(repository, wanted)
     possible = [each for each in wanted if each.path not in in_the_way]
     begun = journal_of(folder)

@@ -21,19 +21,19 @@ from rennet_tui.changes.git.repository import Repository
 
 
 class Replacement(NamedTuple):
-    """What one path is to hold."""
+    """The new content for one path in the checkout."""
 
     path: str
     state: FileState | None
-    """None removes the file."""
+    """The mode and blob id that the file is to have. None removes the file."""
     content: bytes | Path = b""
     """The bytes, or a set-aside file to bring back."""
     moved_from: str | None = None
-    """In place of `content`: the file at this path, which has a replacement of its own."""
+    """If set, the file at this other path is moved here, and `content` is not used."""
 
 
 class Replaced(NamedTuple):
-    """A row of the journal."""
+    """A row of the journal: one path's state before and after its replacement."""
 
     was: FileState | None
     now: FileState | None
@@ -41,7 +41,7 @@ class Replaced(NamedTuple):
 
 
 def set_aside_root(repository: Repository, review_id: str) -> Path:
-    """In the main git directory, which outlives a linked worktree."""
+    """A review's folder of set-aside files, which outlives a linked worktree."""
     return repository.common_dir / "rennet" / "set-aside" / review_id
 
 
@@ -51,9 +51,10 @@ def replace_files(
     folder: Path,
     kept_folders: Container[str] = (),
 ) -> dict[str, Replaced]:
-    """Gives the journal. Run again with the same `folder` after a crash, it does what is left.
+    """Makes the replacements, moves the old files to `folder`, and returns the journal.
 
-    A folder that ends up empty is removed, unless it is one of `kept_folders`.
+    Run again with the same `folder` after a crash, it does what is left. A folder in the checkout
+    that ends up empty is removed, unless it is one of `kept_folders`.
     """
     root, disk, journal = repository.root, Disk(repository), journal_of(folder)
     found = {each.path: disk.state(each.path) for each in replacements}
@@ -77,7 +78,7 @@ def replace_files(
 
 
 def reversal(folder: Path) -> list[Replacement]:
-    """What takes back the `replace_files` that set files aside in this folder."""
+    """The replacements that reverse the `replace_files` call which used this folder."""
     journal = journal_of(folder)
     moved_to = {row.moved_from: path for path, row in journal.items()}
     return [
@@ -97,13 +98,13 @@ def journal_of(folder: Path) -> dict[str, Replaced]:
 
 
 def files_in(folder: Path) -> list[str]:
-    """What a folder holds, as paths from it. A link is listed and not followed."""
+    """The paths of all files under the folder, relative to it. Links are listed, not followed."""
     found = (path for path in folder.rglob("*") if not _is_folder(path))
     return sorted(str(path.relative_to(folder)) for path in found)
 
 
 def blocked(repository: Repository, replacements: Sequence[Replacement]) -> set[str]:
-    """The paths whose place is taken by something that these replacements would not remove."""
+    """The paths that cannot be written, as a file or folder that is to stay is in the way."""
     root = repository.root
     leaving = {root / each.path for each in replacements if each.state is None}
 
@@ -118,7 +119,7 @@ def blocked(repository: Repository, replacements: Sequence[Replacement]) -> set[
 
 
 def replace_file(place: Path, content: bytes, mode: int | None) -> None:
-    """Whole or not at all, and never through a link. With no `mode`, the umask sets it."""
+    """Writes a file atomically, and never through a link. With no `mode`, the umask sets it."""
     with _replacing(place) as waiting:
         if mode is not None and stat.S_ISLNK(mode):
             waiting.symlink_to(os.fsdecode(content))
@@ -130,7 +131,7 @@ def replace_file(place: Path, content: bytes, mode: int | None) -> None:
 
 
 def move_file(source: Path, place: Path) -> None:
-    """Across file systems, the source stays until its copy is whole."""
+    """Moves a file. Across file systems, the source is deleted only once its copy is whole."""
     place.parent.mkdir(parents=True, exist_ok=True)
     try:
         source.rename(place)
@@ -167,7 +168,7 @@ def _put(place: Path, source: bytes | Path, mode: int, aside: Path) -> None:
 
 @contextmanager
 def _replacing(place: Path) -> Iterator[Path]:
-    """A temporary name, whose file takes `place` when the block ends well."""
+    """Yields a temporary path, which is renamed to `place` if the block does not raise."""
     place.parent.mkdir(parents=True, exist_ok=True)
     waiting = place.with_name(f".rennet-{secrets.token_hex(6)}")
     try:

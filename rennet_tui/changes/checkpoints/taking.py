@@ -1,4 +1,4 @@
-"""Checkpoints: a checkout's files byte for byte, before and after a worker.
+"""Takes a checkpoint, an exact record of a checkout's files, and finds the edits made since.
 
 Files are read from disk and not through git, whose line-end conversion and filters would alter
 them. Git only says which files there are.
@@ -9,7 +9,6 @@ import json
 import os
 import shutil
 import stat
-import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -18,7 +17,6 @@ from typing import NamedTuple
 from rennet_tui.changes.checkpoints.listing import (
     all_ignored,
     checked_out_submodules,
-    git_paths,
     listed_paths,
     matching_rules,
     outside,
@@ -28,14 +26,16 @@ from rennet_tui.changes.git.limits import FILE_BYTES
 from rennet_tui.changes.git.objects import empty_tree, list_tree
 from rennet_tui.changes.git.private_paths import PrivatePaths
 from rennet_tui.changes.git.repository import Repository, decoded
-from rennet_tui.changes.git.scratch import scratch_folder
+from rennet_tui.changes.git.scratch import temporary_folder
 
 IGNORE_FILE = ".gitignore"
 
 
 class FileState(NamedTuple):
+    """A file's mode and the hash of its content."""
+
     mode: int
-    """As `lstat` gives it: the kind of file and its permissions."""
+    """The kind of file and its permissions, as `lstat` gives them."""
     blob: str
     """Git's id for the bytes. A file that is too large or unreadable has `?SIZE:TIME` instead."""
 
@@ -45,8 +45,10 @@ class FileState(NamedTuple):
 
 
 class Edit(NamedTuple):
+    """A file that differs from the checkpoint. A side is None where the file does not exist."""
+
     path: str
-    """As the file system has it, which need not be UTF-8."""
+    """The path as the file system has it, which need not be UTF-8."""
     before: FileState | None
     after: FileState | None
 
@@ -61,15 +63,17 @@ def name_of(path: str) -> str:
 
 
 class Checkpoint(NamedTuple):
+    """The state of a checkout just before a worker starts."""
+
     head: str | None
     branch: str
     files: dict[str, FileState]
     ignored: list[str]
-    """Files and folders that git ignored. They are the user's, whatever the rules say later."""
+    """The files and folders that git ignored. Undo leaves them alone even if the rules change."""
     folders: list[str]
-    """Untracked ones, which may have been empty."""
+    """The untracked folders, recorded so that undo does not remove one that was empty."""
     submodules: list[str]
-    """Those that were checked out, each with a final slash."""
+    """The paths of the submodules that were checked out, each with a final slash."""
 
     def packed(self) -> bytes:
         return json.dumps(self).encode()
@@ -89,7 +93,7 @@ class Disk:
         self._real: dict[Path, bool] = {}
 
     def read(self, path: str) -> tuple[FileState, bytes] | None:
-        """None for what is absent, a folder or a device."""
+        """A file's state and content. None if the path is absent, a folder or a device."""
         place = self.root / path
         if place.parent not in self._real:
             self._real[place.parent] = os.path.realpath(place.parent) == str(place.parent)
@@ -117,12 +121,12 @@ class Disk:
 
 
 def own_folder(repository: Repository) -> Path:
-    """Inside the git directory, where neither `git gc` nor `git clean` reaches."""
+    """Rennet's folder in the git directory, which neither `git gc` nor `git clean` touches."""
     return repository.git_dir / "rennet"
 
 
 def take_checkpoint(repository: Repository, copies: Path, spare: Sequence[Path] = ()) -> Checkpoint:
-    """Content that HEAD lacks is copied into `copies`, by id. What is under `spare` is left out."""
+    """Records each file outside `spare`. Content that HEAD lacks is copied to `copies`, by id."""
     disk, submodules = Disk(repository), list(checked_out_submodules(repository))
     inside = [path for path in map(Path.resolve, spare) if repository.root in path.parents]
     ignored = [str(path.relative_to(repository.root)) for path in inside]
@@ -140,9 +144,7 @@ def take_checkpoint(repository: Repository, copies: Path, spare: Sequence[Path] 
             is_rules = path.endswith(IGNORE_FILE)
             if files[path].is_known and (is_rules or files[path].blob not in committed):
                 (copies / files[path].blob).write_bytes(content)
-    others = git_paths(
-        repository, "ls-files", "-z", "--others", "--directory", "--exclude-standard"
-    )
+    others = repository.untracked_paths("--directory")
     folders = [path.removesuffix("/") for path in others if path.endswith("/")]
     head = repository.commit_id("HEAD")
     return Checkpoint(head, repository.branch, files, ignored, folders, submodules)
@@ -153,7 +155,7 @@ def blobs_in(repository: Repository, commit: str | None) -> set[str]:
 
 
 def edits_since(repository: Repository, before: Checkpoint, copies: Path) -> list[Edit]:
-    """What differs now, among the files that the ignore rules of that time covered."""
+    """The files that differ from the checkpoint, except those that git ignored at that time."""
     disk = Disk(repository)
 
     def edits(paths: Iterable[str]) -> list[Edit]:
@@ -163,15 +165,13 @@ def edits_since(repository: Repository, before: Checkpoint, copies: Path) -> lis
     paths = {*before.files, *outside(listed_paths(repository, before.submodules), before.ignored)}
     found = edits(paths)
     if any(edit.path.endswith(IGNORE_FILE) for edit in found):
-        hidden = git_paths(
-            repository, "ls-files", "-z", "--others", "--ignored", "--exclude-standard"
-        )
+        hidden = repository.untracked_paths("--ignored")
         new = set(outside(hidden, before.ignored)) - paths
         found += edits(new - _ignored_then(repository, before, copies, new))
     known = {path.casefold(): repository.root / path for path in before.files}
 
     def is_respelt(edit: Edit) -> bool:
-        """Where letter case does not count, undoing such a new name would delete the old file."""
+        """Whether a new path is an old file in another letter case. Undo must not delete it."""
         twin = known.get(edit.path.casefold()) if edit.before is None else None
         return bool(
             twin and twin.exists() and twin.lstat() == (repository.root / edit.path).lstat()
@@ -183,11 +183,11 @@ def edits_since(repository: Repository, before: Checkpoint, copies: Path) -> lis
 def _ignored_then(
     repository: Repository, before: Checkpoint, copies: Path, paths: Iterable[str]
 ) -> set[str]:
-    """Asks git in a folder that holds only the ignore files as they were."""
-    with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
+    """The paths among `paths` that the checkpoint's `.gitignore` files would have ignored."""
+    with temporary_folder() as folder:
         for path, state in before.files.items():
             if PurePosixPath(path).name == IGNORE_FILE and (copies / state.blob).exists():
-                Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(copies / state.blob, Path(folder, path))
-        there = ("-C", folder, f"--git-dir={repository.git_dir}", f"--work-tree={folder}")
+                (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(copies / state.blob, folder / path)
+        there = ("-C", str(folder), f"--git-dir={repository.git_dir}", f"--work-tree={folder}")
         return matching_rules(repository, paths, *there)

@@ -5,7 +5,6 @@ No encoding is guessed.
 
 import codecs
 import re
-import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -15,7 +14,7 @@ from rennet_tui.changes.diff.git_diff import FileDiff, folder_runs
 from rennet_tui.changes.git.attributes import base_attributes
 from rennet_tui.changes.git.objects import BINARY_PROBE, SUBMODULE, SYMLINK, read_blobs
 from rennet_tui.changes.git.repository import Repository
-from rennet_tui.changes.git.scratch import scratch_folder
+from rennet_tui.changes.git.scratch import temporary_folder
 
 NOT_UTF8 = "not UTF-8: set git's encoding attribute"
 MARKS = {
@@ -28,13 +27,15 @@ _ASCII = r"\n +- " + "".join(map(chr, range(0x20, 0x5C))) + "abcdefghijklmnopqrs
 
 
 class Recoded(NamedTuple):
+    """A file's content after conversion to UTF-8."""
+
     content: bytes
     encoding: str | None
-    """What it was decoded from. None where the bytes are as they were."""
+    """The encoding that it was converted from. None if the bytes are unchanged."""
 
 
 def as_utf8(content: bytes, named: str | None = None) -> Recoded:
-    """`named` is the file's `encoding` attribute. Content that is UTF-8 already stays as it is."""
+    """Converts content to UTF-8 by its byte-order mark, or by `named`, its `encoding` attribute."""
     marked = [encoding for encoding, marks in MARKS.items() if content.startswith(marks)]
     # The ISO-2022 encodings use only bytes that are valid in UTF-8 too.
     if named and (not is_utf8(content) or "2022" in named):
@@ -55,7 +56,7 @@ def encoded_like(original: bytes, text: str, encoding: str) -> bytes:
 
 
 def is_utf8(content: bytes) -> bool:
-    """Whether it is UTF-8 text, as opposed to other text or a binary."""
+    """Whether the content is UTF-8 text, and not other text or a binary."""
     try:
         content.decode()
     except UnicodeDecodeError:
@@ -68,7 +69,7 @@ def has_nul(content: bytes) -> bool:
 
 
 def has_escapes(diff: FileDiff) -> bool:
-    """Whether its lines may hold bytes that are not UTF-8. Source code can spell the same."""
+    """Whether the diff has escapes such as `\\xe9`, which may be bytes that are not UTF-8."""
     return any(_ESCAPED_BYTE.search(run.text) for run in diff.runs)
 
 
@@ -78,9 +79,10 @@ def decode_diffs(
     attributes: Mapping[str, Mapping[str, str]],
     new_tree: str,
 ) -> None:
-    """Gives each file that is not UTF-8 the runs of its decoded text, or a note that it has none.
+    """Replaces the hunks of files that are not UTF-8 with a diff of their decoded text.
 
-    `attributes` are the base's. This reads every binary, and keeps how its new side starts.
+    A file that cannot be decoded gets a note. `attributes` are the base's. This reads every binary,
+    and keeps its first bytes in `FileDiff.start`.
     """
     for diff in diffs:
         known = attributes.get(diff.path) or attributes.get(diff.old_path or "") or {}
@@ -94,8 +96,8 @@ def decode_diffs(
     if not suspects:
         return
     _add_own_encodings(repository, new_tree, [diff for diff in suspects if not diff.binary])
-    with tempfile.TemporaryDirectory(dir=scratch_folder()) as name:
-        folder, texts = Path(name), _texts(repository, suspects)
+    texts = _texts(repository, suspects)
+    with temporary_folder() as folder:
         recoded = {str(n): d for n, d in enumerate(suspects) if _write(d, texts, folder, str(n))}
         runs = folder_runs(folder, "old", "new") if recoded else {}
     for number, diff in recoded.items():
@@ -103,7 +105,7 @@ def decode_diffs(
 
 
 def _add_own_encodings(repository: Repository, new_tree: str, diffs: Sequence[FileDiff]) -> None:
-    """A change may name an encoding itself, but not one that could disguise ASCII, and so code."""
+    """Applies `encoding` attributes that the change adds, except any that could disguise ASCII."""
     own = base_attributes(repository, new_tree, [diff.path for diff in diffs]) if diffs else {}
     for diff in diffs:
         if named := own.get(diff.path, {}).get("encoding"):
@@ -115,7 +117,7 @@ def _add_own_encodings(repository: Repository, new_tree: str, diffs: Sequence[Fi
 def _texts(
     repository: Repository, diffs: Sequence[FileDiff]
 ) -> dict[tuple[str, str | None], Recoded]:
-    """The sides that turn out to be text, by blob and by the encoding that is named for it."""
+    """Decodes both sides of each file. Returns the sides that are text, by blob and encoding."""
     users: dict[str, list[FileDiff]] = {}
     for diff in diffs:
         for blob in filter(None, (diff.old_blob, diff.new_blob)):
@@ -133,7 +135,7 @@ def _texts(
 def _write(
     diff: FileDiff, texts: Mapping[tuple[str, str | None], Recoded], folder: Path, name: str
 ) -> bool:
-    """Notes the file's encodings. If a side was decoded, writes both to `folder` and says so."""
+    """Notes a file's encodings. If a side was decoded, writes both to `folder` and returns True."""
     blobs = {"old": diff.old_blob, "new": diff.new_blob}
     if any(blob and (blob, diff.encoding) not in texts for blob in blobs.values()):
         return False

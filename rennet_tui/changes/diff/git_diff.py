@@ -1,4 +1,4 @@
-"""Reads one `git diff-tree` as a stream of file diffs."""
+"""Parses the output of `git diff-tree` into one FileDiff for each file, as it streams in."""
 
 import os
 import re
@@ -23,7 +23,7 @@ _NEXT_PATCH = b"\ndiff --git "
 
 
 class Run(NamedTuple):
-    """A hunk as the diff gives it: not yet masked, cut or named."""
+    """A hunk as the diff gives it, before it is masked, split and given an id."""
 
     old_start: int
     new_start: int
@@ -33,6 +33,8 @@ class Run(NamedTuple):
 
 @dataclass
 class FileDiff:
+    """One file's raw diff. Capture fills it in step by step, and then makes a FileChange of it."""
+
     path: str
     old_path: str | None = None
     status: FileStatus = "modified"
@@ -44,9 +46,9 @@ class FileDiff:
     runs: list[Run] = field(default_factory=list)
     note: str = ""
     identity: str = ""
-    """What tells one content from another where there is neither a blob nor a line."""
+    """Stands for the content in the hunk's id, for a file that has neither blobs nor lines."""
     encoding: str | None = None
-    """What git's `encoding` attribute names for the file."""
+    """The file's `encoding` attribute in git."""
     start: bytes = b""
     """The first bytes of a binary's new side, where they are known."""
 
@@ -57,7 +59,7 @@ class FileDiff:
 
 
 def run_of(header: re.Match[str], text: str) -> Run:
-    """A diff numbers an empty side by the line before it; a Run, by the line that comes next."""
+    """Builds a hunk from its `@@` header. An empty side starts at the line after the one named."""
     old, new = (int(header[n]) + (header[n + 1] == "0") for n in (1, 3))
     return Run(old, new, header[5], text)
 
@@ -91,11 +93,11 @@ def file_diffs(
 
 
 def folder_runs(parent: Path, old: str, new: str) -> dict[str, list[Run]]:
-    """The runs of each file that differs between two folders, whose files are named by numbers."""
-    words = ("diff", "--no-index", "--text", "--no-renames", *PATCH, old, new)
+    """Diffs the folders `old` and `new` in `parent`, and returns the hunks by file name."""
+    args = ("diff", "--no-index", "--text", "--no-renames", *PATCH, old, new)
     no_settings = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     runs = {}
-    with git_stream(words, parent, env=no_settings, ok=(0, 1)) as output:
+    with git_stream(args, parent, env=no_settings, ok=(0, 1)) as output:
         for patch in _patches(limits.within_limits(output)):
             _read_patch(diff := FileDiff(patch.partition("\n")[0].rpartition("/")[2]), patch)
             runs[diff.path] = diff.runs
@@ -103,7 +105,7 @@ def folder_runs(parent: Path, old: str, new: str) -> dict[str, list[Run]]:
 
 
 def check_sizes(repository: Repository, diffs: Sequence[FileDiff]) -> None:
-    """Refuses a text file that git called binary for its size alone."""
+    """Raises if a text file is so large that git took it for a binary."""
     paths = {
         blob: diff.path
         for diff in diffs

@@ -1,4 +1,4 @@
-"""Cuts long hunks at places that their content picks, and gives each hunk its id."""
+"""Splits long hunks at places chosen by their content, and gives each hunk its id."""
 
 import re
 from bisect import bisect
@@ -12,13 +12,13 @@ from rennet_tui.changes.diff.git_diff import Run
 from rennet_tui.review.change import Hunk
 
 LONGEST, SHORTEST = 5500, 1200
-"""Bytes in a piece of a cut hunk."""
+"""A hunk of over LONGEST bytes is split, into pieces of at least SHORTEST bytes."""
 HEADING_CHARACTERS = 80
 _CONTEXT = re.compile(r"\n [^\n]*")
 
 
 def hunks_of(path: str, runs: Sequence[Run], taken: set[str]) -> tuple[Hunk, ...]:
-    """A file's hunks. `taken` holds the ids given so far in this change, and gains these."""
+    """Splits a file's raw hunks and gives them ids, adding each to the used ids in `taken`."""
     pieces = [piece for run in runs for piece in _cut(run)]
     changed = [_CONTEXT.sub("", f"\n{piece.text}") for piece in pieces]
     twins = Counter(changed)
@@ -65,9 +65,10 @@ def _cut(run: Run) -> Iterator[Run]:
 
 
 def _cuts(rows: list[str]) -> list[int]:
-    """Row numbers, from 0 to the end. The best places are taken first, while a piece is too long.
+    """The row numbers at which to split a long hunk, with 0 and its length at the ends.
 
-    A place's rank comes from the rows next to it alone, so an edit moves only the cuts near it.
+    The best places are taken first. A place is ranked by the rows next to it alone, so an edit
+    moves only the cuts near it.
     """
     offsets = [0, *accumulate(len(row.encode()) + 1 for row in rows)]
     changed = [number for number, row in enumerate(rows) if row[0] in "+-"]

@@ -15,7 +15,7 @@ def is_named_for_credentials(file: FileChange | FileDiff) -> bool:
 
 
 def masked_runs(diff: FileDiff, old: bytes | None) -> tuple[list[Run], bool]:
-    """The runs with their secrets masked, and whether the file is withheld.
+    """The file's hunks with their secrets masked, and whether the file is withheld from models.
 
     `old` is the file's earlier content, if that is known.
     """
@@ -36,7 +36,7 @@ def masked_runs(diff: FileDiff, old: bytes | None) -> tuple[list[Run], bool]:
 def _masked(
     runs: Sequence[Run], mask: Callable[[str], str], old_lines: Sequence[str] = ()
 ) -> list[Run]:
-    """Masks each side as the text that it is: without signs, or the other side's lines between."""
+    """Masks the old and new sides separately, as plain text without the `+` and `-` signs."""
     rows: list[str] = []
     places, old_done = [], 0
     for run in runs:
@@ -68,7 +68,7 @@ def _without_headings(runs: list[Run]) -> list[Run]:
 
 
 def _whole_words(heading: str) -> str:
-    """Git cuts a long heading short, which could leave too little of a token to recognise."""
+    """Drops a long heading's last word: git may have cut a token too short to be recognised."""
     if len(heading.encode()) < HEADING_CHARACTERS - 3:
         return heading
     return heading.rpartition(" ")[0]

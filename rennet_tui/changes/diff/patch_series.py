@@ -1,4 +1,4 @@
-"""Combines a series of patches to one file into the one diff that they amount to."""
+"""Combines several patches to one file into the single diff that they amount to."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -10,34 +10,35 @@ from rennet_tui.review.text import one_line
 
 CONTEXT = 3
 REDIFFED_PAIRS = 4_000_000
-"""Comparing two sides is quadratic at worst, so longer ones keep the patches' own rows."""
+"""Two sides are diffed again only if their line counts multiply to at most this."""
 NEVER_THERE = "never there"
 """The identity of a file that the series adds and then deletes."""
 
 
-class Sparse(NamedTuple):
-    """A diff by the line numbers of one of its sides. A row includes its no-newline note."""
+class NumberedRows(NamedTuple):
+    """A diff's rows, indexed by the line numbers of one of its sides."""
 
     rows: dict[int, str]
+    """That side's rows. A row includes any "No newline" note that follows it."""
     between: dict[int, list[str]]
-    """The other side's own rows, which come before the line with this number."""
+    """The rows that only the other side has, by the number of the line that they come before."""
 
 
 def combined(diffs: Iterable[FileDiff], name: str) -> list[FileDiff]:
-    """Each file once, in the order of first mention. Files that end as they began are left out."""
+    """Merges the diffs of each file into one. Leaves out a file that ends as it began."""
     files: dict[str, FileDiff] = {}
     repeated = set()
     for diff in diffs:
         first = files.get(diff.old_path or diff.path)
         if first is None and diff.old_path and diff.path in files:
-            # A rename onto a deleted file, which keeps a row under a name that says so.
+            # A file was renamed onto a deleted one. Keep the deletion, under a marked name.
             gone = replace(files[diff.path], path=f"{diff.path} (replaced)")
             files[gone.path] = gone
         elif first is not None:
             if diff.old_path:
                 del files[diff.old_path]
             try:
-                diff = _after(first, diff)
+                diff = _both(first, diff)
             except ValueError:
                 raise RennetError(
                     f"{name} changes {one_line(diff.path)} twice, and the second patch does not "
@@ -45,16 +46,16 @@ def combined(diffs: Iterable[FileDiff], name: str) -> list[FileDiff]:
                 ) from None
             repeated.add(diff.path)
         files[diff.path] = diff
-    return [diff for path, diff in files.items() if path not in repeated or _changes(diff)]
+    return [diff for path, diff in files.items() if path not in repeated or _has_effect(diff)]
 
 
-def _changes(diff: FileDiff) -> bool:
+def _has_effect(diff: FileDiff) -> bool:
     if diff.status == "modified":
         return bool(diff.runs) or diff.binary or diff.old_mode != diff.new_mode
     return diff.identity != NEVER_THERE
 
 
-def _after(first: FileDiff, second: FileDiff) -> FileDiff:
+def _both(first: FileDiff, second: FileDiff) -> FileDiff:
     was, stays = first.status != "added", second.status != "deleted"
     origin = first.old_path or first.path
     diff = FileDiff(
@@ -73,22 +74,22 @@ def _after(first: FileDiff, second: FileDiff) -> FileDiff:
     return diff
 
 
-def _sparse(runs: Sequence[Run], own: str) -> Sparse:
-    sparse = Sparse({}, {})
+def _numbered_rows(runs: Sequence[Run], own: str) -> NumberedRows:
+    numbered = NumberedRows({}, {})
     for run in runs:
         number = run.new_start if own == "+" else run.old_start
         for row in run.text.replace("\n\\", "\0\\").split("\n"):
             if row[0] in (" ", own):
-                sparse.rows[number] = row
+                numbered.rows[number] = row
                 number += 1
             else:
-                sparse.between.setdefault(number, []).append(row)
-    return sparse
+                numbered.between.setdefault(number, []).append(row)
+    return numbered
 
 
 def _composed(first: Sequence[Run], second: Sequence[Run]) -> list[Run]:
-    """Walks the lines of the file between the two patches, as far as either shows them."""
-    made, edited = _sparse(first, "+"), _sparse(second, "-")
+    """The hunks that have the effect of `first` and then `second`. ValueError if they disagree."""
+    made, edited = _numbered_rows(first, "+"), _numbered_rows(second, "-")
     stretches: list[tuple[int, int, list[str]]] = []
     old = new = reached = 0
     for number in sorted({*made.rows, *made.between, *edited.rows, *edited.between}):
@@ -110,7 +111,7 @@ def _composed(first: Sequence[Run], second: Sequence[Run]) -> list[Run]:
 
 
 def _rediffed(old: int, new: int, rows: list[str]) -> Iterable[Run]:
-    """Compares the two sides afresh, so that an edit which a later patch undid is gone."""
+    """Diffs the two sides of these rows again, to drop any edit that a later patch undid."""
     from difflib import SequenceMatcher
 
     before, after = ([row[1:] for row in rows if row[0] != sign] for sign in "+-")

@@ -1,4 +1,4 @@
-"""Splits a saved patch into file diffs: git's, a mail's or a series of them, or `diff -u`'s."""
+"""Parses a saved patch into file diffs. It reads git's format, mailed patches and `diff -u`."""
 
 import codecs
 import re
@@ -24,7 +24,7 @@ _HEADER = re.compile(
 
 
 def split_patch(patch: bytes, name: str) -> tuple[list[FileDiff], list[Statement]]:
-    """Its files, each once, and its commit messages. An empty patch is an empty change."""
+    """The patch's diff for each file, and its commit messages. An empty patch has neither."""
     text = decoded(patch.removeprefix(codecs.BOM_UTF8))
     reader = _Reader(text.removesuffix("\n").split("\n"), one_line(name))
     diffs = list(reader.diffs())
@@ -36,12 +36,14 @@ def split_patch(patch: bytes, name: str) -> tuple[list[FileDiff], list[Statement
 
 
 class _Reader:
+    """Reads a patch line by line. `at` is the index of the next line."""
+
     def __init__(self, lines: list[str], name: str) -> None:
         self.lines, self.name, self.at = lines, name, 0
         self.messages: list[Statement] = []
 
     def peek(self, ahead: int = 0) -> str:
-        """A line outside the hunks, where a CR or spaces at the end mean nothing."""
+        """An upcoming line without its trailing CR and spaces, which matter only inside hunks."""
         at = self.at + ahead
         return self.lines[at].rstrip("\r ") if at < len(self.lines) else ""
 
@@ -205,7 +207,7 @@ def _unquoted(name: str) -> str:
 
 
 def _two_names(both: str) -> tuple[str, str]:
-    """Unquoted names may hold spaces, but they are equally long unless a header gives them."""
+    """Splits the two names after `diff --git`. Unquoted names with spaces split in the middle."""
     if quoted := re.fullmatch(f"({_QUOTED}) ({_QUOTED})", both):
         return _unquoted(quoted[1]), _unquoted(quoted[2])
     middle = len(both) // 2
@@ -216,7 +218,7 @@ def _two_names(both: str) -> tuple[str, str]:
 
 
 def _shared_path(old: str, new: str) -> str:
-    """The new name without the folder that only tells the sides apart, such as `b/`."""
+    """The file's path without the leading folder that marks a side, such as `b/`."""
     if "/dev/null" in (old, new):
         return re.sub("^[ab]/", "", new if old == "/dev/null" else old)
     old_parts, new_parts = (name.removeprefix("./").split("/") for name in (old, new))

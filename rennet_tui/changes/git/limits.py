@@ -1,4 +1,4 @@
-"""The stated limits on a change, checked before its bytes are held in memory."""
+"""The size limits on a change, which are checked before its bytes are held in memory."""
 
 import sys
 import tempfile
@@ -16,7 +16,7 @@ FILE_BYTES = 64 << 20
 LINE_BYTES = 16 << 20
 UNTRACKED_BYTES = 256 << 10
 EAGER_BYTES = 16 << 20
-"""What comes after this many bytes waits on disk until all of it is known to fit."""
+"""A diff's bytes past this many are kept on disk until the whole diff is known to fit."""
 CHUNK_BYTES = 64 << 10
 NARROW = "Review part of it with `-- PATH`, or leave files out with `exclude` in the settings."
 

@@ -1,4 +1,4 @@
-"""Reads git's objects where the checked-out files and their attributes have no say."""
+"""Reads git's blobs and trees in a way that the checked-out files cannot influence."""
 
 import os
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping
@@ -6,25 +6,27 @@ from contextlib import AbstractContextManager, suppress
 from typing import IO, NamedTuple
 
 from rennet_tui.changes.git.limits import FILE_BYTES
-from rennet_tui.changes.git.partial_clone import fetch_objects, is_partial, missing_objects
+from rennet_tui.changes.git.partial_clone import fetch_objects, missing_objects
 from rennet_tui.changes.git.repository import GitError, Repository, decoded, git_stream
 from rennet_tui.changes.git.scratch import scratch_folder, scratch_objects, temporary_index
 
 SYMLINK, SUBMODULE = "120000", "160000"
 BINARY_PROBE = 8000
-"""Bytes in which git looks for a NUL."""
+"""Git calls a file binary if there is a NUL among this many of its first bytes."""
 FETCHED_FILES = 5_000
 """The most files that a partial clone fetches only so that they can be searched."""
 
 
 class Entry(NamedTuple):
+    """A file in a git tree."""
+
     mode: str
     blob: str
 
 
 def object_stream(
     repository: Repository,
-    *words: str,
+    *args: str,
     env: Mapping[str, str] | None = None,
     stdin: bytes = b"",
     ok: Container[int] = (0,),
@@ -45,25 +47,24 @@ def object_stream(
         *("-c", f"core.attributesFile={os.devnull}", "-c", "attr.tree="),
         *("-c", f"core.bigFileThreshold={FILE_BYTES}"),  # git calls a larger file binary, unread
     )
-    return git_stream(
-        [*settings, *words], empty, env=variables, stdin=stdin, ok=ok, seconds=seconds
-    )
+    return git_stream([*settings, *args], empty, env=variables, stdin=stdin, ok=ok, seconds=seconds)
 
 
 def object_git(
-    repository: Repository, *words: str, env: Mapping[str, str] | None = None, stdin: bytes = b""
+    repository: Repository, *args: str, env: Mapping[str, str] | None = None, stdin: bytes = b""
 ) -> bytes:
-    with object_stream(repository, *words, env=env, stdin=stdin) as output:
+    """Runs git as `object_stream` does, and returns all of its output."""
+    with object_stream(repository, *args, env=env, stdin=stdin) as output:
         return output.read()
 
 
 def read_blobs(repository: Repository, names: Iterable[str]) -> Iterator[tuple[str, str, bytes]]:
-    """Name, id and content of each blob that exists and is within FILE_BYTES, one at a time.
+    """Yields the name, id and content of each blob that exists and is within FILE_BYTES.
 
-    A name is an id, or `COMMIT:PATH`.
+    A name is a blob's id, or `COMMIT:PATH`.
     """
     wanted = [name for name in dict.fromkeys(names) if "\n" not in name]
-    if wanted and is_partial(repository):
+    if wanted and repository.is_partial:
         wanted = _fetched(repository, wanted)
     if not wanted:
         return
@@ -83,7 +84,7 @@ def read_blobs(repository: Repository, names: Iterable[str]) -> Iterator[tuple[s
 
 
 def _fetched(repository: Repository, names: list[str]) -> list[str]:
-    """Those of `read_blobs`' names that a partial clone holds after one fetch."""
+    """Fetches the named blobs that a partial clone lacks, and returns the names it can now read."""
     ids = {name: name for name in names if ":" not in name}
     places = [name.split(":", 1) for name in names if ":" in name]
     for commit in {commit for commit, _ in places}:
@@ -97,16 +98,15 @@ def _fetched(repository: Repository, names: list[str]) -> list[str]:
 
 
 def readable_tree(repository: Repository, commit: str) -> tuple[str, int]:
-    """What to search in place of the commit, and how many of its files that lacks.
+    """A tree whose files are all in the clone, and how many of the commit's files it lacks.
 
-    A partial clone fetches the commit's missing files at once. Where they are too many, or the
-    remote is out of reach, it gets a tree of the files that it holds.
+    A partial clone fetches the commit's missing files in one request. If they are too many, or the
+    remote is out of reach, the result is a new tree of the files that it does hold.
     """
-    if not is_partial(repository):
+    if not repository.is_partial:
         return commit, 0
-    files = {
-        p: entry for p, entry in list_tree(repository, commit).items() if entry.mode != SUBMODULE
-    }
+    entries = list_tree(repository, commit)
+    files = {path: entry for path, entry in entries.items() if entry.mode != SUBMODULE}
     missing = missing_objects(repository, (entry.blob for entry in files.values()))
     if len(missing) <= FETCHED_FILES:
         with suppress(GitError):
@@ -115,15 +115,18 @@ def readable_tree(repository: Repository, commit: str) -> tuple[str, int]:
     held = [
         f"{mode} {blob}\t{path}\0" for path, (mode, blob) in files.items() if blob not in missing
     ]
+    return write_tree(repository, "".join(held).encode()), len(files) - len(held)
+
+
+def write_tree(repository: Repository, entries: bytes) -> str:
+    """Writes a tree to scratch, and returns its id. Each entry is `MODE BLOB<tab>PATH<nul>`."""
     with temporary_index() as index:
-        rows = "".join(held).encode()
-        object_git(repository, "update-index", "-z", "--index-info", env=index, stdin=rows)
-        tree = object_git(repository, "write-tree", env=index).decode().strip()
-    return tree, len(files) - len(held)
+        object_git(repository, "update-index", "-z", "--index-info", env=index, stdin=entries)
+        return object_git(repository, "write-tree", env=index).decode().strip()
 
 
 def oversized_text(repository: Repository, blobs: Collection[str]) -> str | None:
-    """One of the blobs that is text and over FILE_BYTES. Only its start is read."""
+    """The id of one of these blobs that is text and over FILE_BYTES, or None if none is."""
     asked = "".join(f"{blob}\n" for blob in blobs).encode()
     listed = object_git(repository, "cat-file", "--batch-check", stdin=asked) if blobs else b""
     for blob, *_, size in map(str.split, listed.decode().splitlines()):
@@ -137,10 +140,8 @@ def oversized_text(repository: Repository, blobs: Collection[str]) -> str | None
 def list_tree(repository: Repository, commit: str, paths: Iterable[str] = ()) -> dict[str, Entry]:
     """The commit's files: all of them, or those at `paths`."""
     entries = {}
-    listed = object_git(
-        repository, "--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *paths
-    )
-    for row in decoded(listed).split("\0")[:-1]:
+    args = ("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *paths)
+    for row in decoded(object_git(repository, *args)).split("\0")[:-1]:
         about, path = row.split("\t", 1)
         mode, _, blob = about.split()
         entries[path] = Entry(mode, blob)

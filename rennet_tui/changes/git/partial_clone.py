@@ -1,4 +1,4 @@
-"""Fetches what a partial clone lacks in one request. Left alone, git makes one for each file."""
+"""Fetches the objects that a partial clone lacks in one request. Git would make one for each."""
 
 from collections.abc import Collection, Iterable
 
@@ -6,28 +6,24 @@ from rennet_tui.changes.git.repository import FETCH, GitError, Repository, decod
 from rennet_tui.changes.git.scratch import scratch_objects
 
 
-def is_partial(repository: Repository) -> bool:
-    return any((repository.objects / "pack").glob("*.promisor"))
-
-
 def missing_objects(repository: Repository, ids: Iterable[str]) -> set[str]:
-    """Those that the clone does not hold. Asking fetches nothing."""
+    """The ids among `ids` of objects that the clone does not hold. This fetches nothing."""
     wanted = set(ids)
-    words = ("rev-list", "--objects", "--ignore-missing", "--missing=allow-any", "--stdin")
-    listed = repository.git(*words, env=scratch_objects(repository), stdin=_lines(wanted))
+    args = ("rev-list", "--objects", "--ignore-missing", "--missing=allow-any", "--stdin")
+    listed = repository.git(*args, env=scratch_objects(repository), stdin=_lines(wanted))
     return wanted - set(decoded(listed).split())
 
 
 def fetch_objects(repository: Repository, ids: Collection[str]) -> None:
-    """Adds them to the clone, as git itself would on first use. No ref or file changes."""
+    """Fetches objects into the clone, as git would on first use. No ref or file changes."""
     if not ids:
         return
     # The remote is offered no commits, or it would assume that their files are here too.
-    words = ("-c", "fetch.negotiationAlgorithm=noop", *FETCH, "--filter=blob:none", "--stdin")
+    args = ("-c", "fetch.negotiationAlgorithm=noop", *FETCH, "--filter=blob:none", "--stdin")
     reason = "it has no remote to fetch them from"
     for remote in _promisor_remotes(repository):
         try:
-            repository.git(*words, "--end-of-options", remote, stdin=_lines(ids))
+            repository.git(*args, "--end-of-options", remote, stdin=_lines(ids))
         except GitError as error:
             reason = str(error).rstrip(".")
         else:

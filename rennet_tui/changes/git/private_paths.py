@@ -1,7 +1,7 @@
-"""The paths that stay unread although git does not ignore them any more.
+"""Lists the files that git once ignored and a worker exposed, so that no model reads them.
 
 A worker can expose an ignored file by editing an ignore rule, adding the file to git, or moving it.
-The lists of such paths belong to the repository, so they hold for every review of it.
+The lists belong to the repository, so they hold for every review of it.
 """
 
 import os
@@ -15,11 +15,13 @@ LIST = "private"
 
 
 class PrivatePaths:
-    """One lasting list, and for each open round a list of all that was ignored when it began."""
+    """The files and folders that must stay unread. `path in private_paths` tests for one.
+
+    It joins the permanent list with each open round's list of what was ignored when it began.
+    """
 
     def __init__(self, repository: Repository | None) -> None:
         self.places: set[str] = set()
-        """Files and folders, as the lists spell them."""
         for file in list_file(repository).parent.glob(f"{LIST}*") if repository else ():
             self.places |= _lines(file)
 
@@ -36,11 +38,12 @@ class PrivatePaths:
 
 
 def list_file(repository: Repository, open_round: str = "") -> Path:
+    """The file that holds the permanent list of private paths, or an open round's list."""
     return repository.common_dir / "rennet" / (f"{LIST}-{open_round}" if open_round else LIST)
 
 
 def add_to_list(file: Path, paths: Iterable[str]) -> list[str]:
-    """Gives those that it did not have yet."""
+    """Appends paths to a list of private paths, and returns the paths that were new to it."""
     listed = _lines(file)
     if added := [path for path in paths if _spelled(path) not in listed]:
         file.parent.mkdir(exist_ok=True)
@@ -63,5 +66,5 @@ def _lines(file: Path) -> set[str]:
 
 
 def _spelled(path: str) -> str:
-    """As a capture names the path, on one line."""
+    """The path as it is written in a list: on one line, with bytes that are not UTF-8 escaped."""
     return decoded(os.fsencode(path)).replace("\n", "\\n").replace("\r", "\\r")

@@ -1,4 +1,4 @@
-"""A checkout, and the one place where git is run."""
+"""Finds a git checkout, and runs git with settings that keep the reviewed code from running."""
 
 import os
 import re
@@ -52,17 +52,17 @@ FETCH = (
 
 
 class GitError(RennetError):
-    """Git refused. The message holds its reason."""
+    """A git command failed. The message gives git's reason."""
 
 
 def decoded(raw: bytes) -> str:
-    """Bytes that are not UTF-8 become escapes, so they stay distinct and can be stored as JSON."""
+    """Decodes UTF-8. Invalid bytes become `\\x` escapes, which stay distinct and fit in JSON."""
     return raw.decode("utf-8", "backslashreplace")
 
 
 @contextmanager
 def git_stream(
-    words: Sequence[str],
+    args: Sequence[str],
     folder: Path,
     *,
     env: Mapping[str, str] | None = None,
@@ -70,54 +70,49 @@ def git_stream(
     ok: Container[int] = (0,),
     seconds: float | None = None,
 ) -> Iterator[IO[bytes]]:
-    """Git's output as it comes. Leaving before its end stops git, and is no error."""
+    """Runs git in `folder`, and yields its output as a stream. Leaving early stops git.
+
+    If all output was read, an exit code outside `ok` raises GitError. Git is killed after
+    `seconds`.
+    """
     inherited = {name: value for name, value in os.environ.items() if name not in UNSET}
     with ExitStack() as files:
-        try:  # files, since a full pipe would block git while its output is being read
-            given = files.enter_context(tempfile.TemporaryFile())
-            complaints = files.enter_context(tempfile.TemporaryFile())
-            given.write(stdin)
-            given.seek(0)
+        try:  # stdin and stderr are files: a full pipe would block git while stdout is being read
+            stdin_file = files.enter_context(tempfile.TemporaryFile())
+            stderr = files.enter_context(tempfile.TemporaryFile())
+            stdin_file.write(stdin)
+            stdin_file.seek(0)
             process = subprocess.Popen(
-                ["git", *(word for setting in SETTINGS for word in ("-c", setting)), *words],
+                ["git", *(word for setting in SETTINGS for word in ("-c", setting)), *args],
                 cwd=folder,
                 env={**inherited, **VARIABLES, **(env or {})},
-                stdin=given,
+                stdin=stdin_file,
                 stdout=subprocess.PIPE,
-                stderr=complaints,
+                stderr=stderr,
             )
         except (OSError, ValueError) as error:
             remedy = "Check that git is installed, the folder exists and TMPDIR has room."
             raise GitError(one_line(f"Could not run git in {folder}: {error}. {remedy}")) from error
         assert process.stdout
-        with process, _stopped_after(process, seconds):
+        timer = Timer(seconds or 0, process.kill)
+        timer.daemon = True
+        with process:
             try:
+                if seconds is not None:
+                    timer.start()
                 yield process.stdout
                 failed = not process.stdout.read(1) and process.wait() not in ok
             finally:
+                timer.cancel()
                 process.kill()
         if failed:
-            complaints.seek(0)
-            raise GitError(_reason(words, decoded(complaints.read(65536))))
+            stderr.seek(0)
+            raise GitError(_reason(args, decoded(stderr.read(65536))))
 
 
-@contextmanager
-def _stopped_after(process: subprocess.Popen[bytes], seconds: float | None) -> Iterator[None]:
-    if seconds is None:
-        yield
-        return
-    timer = Timer(seconds, process.kill)
-    timer.daemon = True
-    timer.start()
-    try:
-        yield
-    finally:
-        timer.cancel()
-
-
-def _reason(words: Sequence[str], complaints: str) -> str:
-    verb = next((word for word in words if word[:1] != "-" and "=" not in word), "")
-    lines = complaints.strip().split("\n")
+def _reason(args: Sequence[str], stderr: str) -> str:
+    verb = next((word for word in args if word[:1] != "-" and "=" not in word), "")
+    lines = stderr.strip().split("\n")
     errors = [line.split(": ", 1)[1] for line in lines if line.startswith(("fatal: ", "error: "))]
     reason = errors[0] if errors else lines[-1] or "it took too long or was stopped"
     return f"git {verb} failed: {one_line(reason)}"
@@ -125,10 +120,12 @@ def _reason(words: Sequence[str], complaints: str) -> str:
 
 @dataclass(frozen=True)
 class Repository:
+    """A git checkout: its folders, its current state, and methods that run git in it."""
+
     root: Path
     git_dir: Path
     common_dir: Path
-    """What linked worktrees share."""
+    """The git directory that all linked worktrees share."""
     objects: Path
     index: Path
 
@@ -136,8 +133,8 @@ class Repository:
     def find(cls, folder: Path, env: Mapping[str, str] | None = None) -> Self:
         places = ("--show-toplevel", "--git-dir", "--git-common-dir", "--git-path", "objects")
         try:
-            words = ["rev-parse", *places, "--git-path", "index"]
-            with git_stream(words, folder, env=env) as output:
+            args = ["rev-parse", *places, "--git-path", "index"]
+            with git_stream(args, folder, env=env) as output:
                 found = os.fsdecode(output.read()).split("\n")[:-1]
         except GitError as error:
             if "not a git repository" not in str(error) and "work tree" not in str(error):
@@ -168,7 +165,7 @@ class Repository:
 
     @property
     def commits_to_rebase(self) -> int:
-        """How many a rebase in progress has yet to apply."""
+        """How many commits a rebase in progress has yet to apply."""
         if self._state("rebase-apply/head-name"):
             last, current = (int(self._state(f"rebase-apply/{n}") or 0) for n in ("last", "next"))
             return last - current
@@ -179,8 +176,13 @@ class Repository:
     def is_shallow(self) -> bool:
         return (self.common_dir / "shallow").exists()
 
+    @property
+    def is_partial(self) -> bool:
+        """Whether it was cloned with `--filter`, and so fetches objects when they are needed."""
+        return any((self.objects / "pack").glob("*.promisor"))
+
     def submodule(self, path: str) -> Self | None:
-        """None unless it is checked out."""
+        """The submodule at `path`, or None if it is not checked out."""
         folder = self.root / path
         if not (folder / ".git").exists():
             return None
@@ -192,7 +194,7 @@ class Repository:
         return None
 
     def _state(self, name: str) -> str:
-        """One of the small files in the git directory. Empty if it is absent."""
+        """The text of a small file in the git directory, such as HEAD. Empty if it is absent."""
         try:
             return decoded((self.git_dir / name).read_bytes()).strip()
         except OSError:
@@ -200,7 +202,7 @@ class Repository:
 
     def git(
         self,
-        *words: str,
+        *args: str,
         env: Mapping[str, str] | None = None,
         stdin: bytes = b"",
         ok: Container[int] = (0,),
@@ -208,11 +210,25 @@ class Repository:
         """Runs git at the root. An exit code outside `ok` raises GitError."""
         if "GIT_DIR" in os.environ:  # as in a hook, where it may be relative to another folder
             env = {"GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(self.root), **(env or {})}
-        with git_stream(words, self.root, env=env, stdin=stdin, ok=ok) as output:
+        with git_stream(args, self.root, env=env, stdin=stdin, ok=ok) as output:
             return output.read()
 
+    def git_paths(self, *args: str) -> list[str]:
+        """The paths that a git command with `-z` lists, spelled as the file system has them."""
+        return os.fsdecode(self.git(*args)).split("\0")[:-1]
+
+    def untracked_paths(self, *options: str) -> list[str]:
+        """Untracked files that are not ignored. `options` are further ones for `git ls-files`."""
+        return self.git_paths("ls-files", "-z", "--others", "--exclude-standard", *options)
+
+    def reflog(self, limit: int) -> list[tuple[str, str]]:
+        """The commits that HEAD has been on, newest first, each with the action that led there."""
+        args = ("log", "--walk-reflogs", f"-{limit}", "-z", "--format=%H %gs", "HEAD", "--")
+        rows = decoded(self.git(*args, ok=(0, 128))).split("\0")[:-1]
+        return [(commit, action) for commit, _, action in (row.partition(" ") for row in rows)]
+
     def config(self, pattern: str) -> dict[str, str]:
-        """The settings whose keys match, as written: `insteadOf` is not applied to a URL."""
+        """Git's settings whose keys match the pattern. `insteadOf` is not applied to URLs."""
         listed = os.fsdecode(self.git("config", "-z", "--get-regexp", pattern, ok=(0, 1)))
         rows = (row.partition("\n") for row in listed.split("\0") if row)
         return {key: value for key, _, value in rows}
@@ -233,5 +249,6 @@ class Repository:
         return repo
 
     def commit_id(self, name: str) -> str | None:
-        words = ("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
-        return self.git(*words, ok=(0, 1, 128)).decode().strip() or None
+        """The full id of the commit that `name` refers to, or None if there is none."""
+        args = ("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        return self.git(*args, ok=(0, 1, 128)).decode().strip() or None

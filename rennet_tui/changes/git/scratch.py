@@ -16,12 +16,12 @@ from rennet_tui.review.errors import RennetError
 
 PREFIX = "rennet-scratch-"
 HOLD = "hold"
-_making = Lock()
+_lock = Lock()
 
 
 def scratch_folder() -> Path:
-    """This process's folder, removed at exit. Those of killed processes are removed here."""
-    with _making:
+    """This process's private folder, removed at exit. Also removes those of killed processes."""
+    with _lock:
         return _folder()
 
 
@@ -33,12 +33,12 @@ def _folder() -> Path:
         raise RennetError(f"No temporary folder: {error}. Set TMPDIR to one with room.") from error
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     if os.name == "posix":
-        _hold_and_sweep(folder)
+        _lock_and_sweep(folder)
     return folder
 
 
-def _hold_and_sweep(folder: Path) -> None:
-    """A lock, which the kernel drops when its process dies, marks a folder as in use."""
+def _lock_and_sweep(folder: Path) -> None:
+    """Locks this process's folder, and removes each scratch folder that nobody has locked."""
     import fcntl
 
     with suppress(OSError):
@@ -51,10 +51,10 @@ def _hold_and_sweep(folder: Path) -> None:
 
 
 def scratch_objects(repository: Repository) -> dict[str, str]:
-    """Variables under which git reads the repository's objects, and writes its own to scratch."""
+    """Environment variables that make git write new objects to scratch, not to the repository."""
     real = os.fsencode(repository.objects)
     objects = scratch_folder() / blake2b(real, digest_size=8).hexdigest()
-    with _making:
+    with _lock:
         if not (objects / "info/alternates").exists():
             (objects / "info").mkdir(parents=True, exist_ok=True)
             (objects / "info/alternates").write_bytes(real + b"\n")
@@ -62,19 +62,26 @@ def scratch_objects(repository: Repository) -> dict[str, str]:
 
 
 def share_objects(repository: Repository, submodule: Repository) -> None:
-    """Lets git read a submodule's objects, those in scratch too, along with the outer one's."""
+    """Makes a submodule's objects readable by git commands that use the outer one's scratch."""
     outer, inner = (scratch_objects(r)["GIT_OBJECT_DIRECTORY"] for r in (repository, submodule))
     alternates, row = Path(outer, "info/alternates"), os.fsencode(inner) + b"\n"
-    with _making, alternates.open("ab") as file:
+    with _lock, alternates.open("ab") as file:
         if row not in alternates.read_bytes():
             file.write(row)
 
 
 @contextmanager
-def temporary_index(copy_of: Path | None = None) -> Iterator[dict[str, str]]:
-    """The variable that names a throwaway index."""
+def temporary_folder() -> Iterator[Path]:
+    """A folder inside the scratch folder, which is removed when the block ends."""
     with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
-        index = Path(folder, "index")
+        yield Path(folder)
+
+
+@contextmanager
+def temporary_index(copy_of: Path | None = None) -> Iterator[dict[str, str]]:
+    """Yields the environment variable that points git at a throwaway index, empty or copied."""
+    with temporary_folder() as folder:
+        index = folder / "index"
         if copy_of and copy_of.exists():
             shutil.copy2(copy_of, index)  # with its time, by which git finds same-second edits
         yield {"GIT_INDEX_FILE": str(index)}

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from rennet_tui.changes.git import limits
 from rennet_tui.changes.git.objects import SUBMODULE, list_tree, object_stream, read_blobs
-from rennet_tui.changes.git.partial_clone import is_partial
 from rennet_tui.changes.git.private_paths import PrivatePaths
 from rennet_tui.changes.git.repository import GitError, Repository, decoded
 from rennet_tui.changes.git.scratch import scratch_folder, scratch_objects, temporary_index
@@ -20,22 +19,25 @@ _SUBMODULE_IN_INDEX = int(SUBMODULE, 8).to_bytes(4)
 
 
 class Snapshot(NamedTuple):
+    """Uncommitted work as a git tree, with lists of what was left out of it."""
+
     tree: str
     too_large: dict[str, int]
     """Untracked files that were left out unread, with their sizes in bytes."""
     repositories: list[str]
     """Untracked folders that are repositories of their own, and were not entered."""
     unwanted: int
+    """How many untracked files were left out by the review's paths or `exclude`."""
     unencrypted: frozenset[str] = frozenset()
-    """Files meant for an encrypting filter that was not run. The tree has their plain text."""
+    """Files whose encrypting filter was not run, so that the tree has their plain text."""
     submodules: Mapping[str, "Snapshot"] = {}
-    """Those with uncommitted work of their own. The fields above take in what these left out."""
+    """By path, the submodules with uncommitted work. The lists above include their files."""
 
 
 def snapshot(
     repository: Repository, *, base: str | None, wanted: Callable[[str], bool] = lambda path: True
 ) -> Snapshot:
-    """The working tree as a tree: tracked files, and the `wanted` untracked ones not ignored.
+    """Writes the tracked files, and the `wanted` untracked ones that are not ignored, as a tree.
 
     New objects go to scratch. Only Git LFS and the clean filters that `base` uses are run.
     """
@@ -89,22 +91,22 @@ def _snapshot_inside(inner: Repository, prefix: str, wanted: Callable[[str], boo
 def _edited_submodules(
     repository: Repository, settings: list[str], env: Mapping[str, str]
 ) -> list[str]:
-    """Once all else is added to the index, only they differ from it.
+    """The submodules with uncommitted work: after `git add`, only they differ from the index.
 
-    Git is asked only if there is a sign of one. A repository that was added with a plain `git add`
-    has no `.gitmodules`, but has its mode in the index.
+    Git is run only if there is a sign of a submodule. A repository that was added with a plain `git
+    add` has no `.gitmodules`, but has its mode in the index.
     """
     if not (repository.root / ".gitmodules").exists():
         index = repository.index.read_bytes() if repository.index.exists() else b""
         if _SUBMODULE_IN_INDEX not in index:
             return []
-    words = ("diff-files", "-z", "--name-only", "--ignore-submodules=none")
+    args = ("diff-files", "-z", "--name-only", "--ignore-submodules=none")
     shown = ("-c", "status.showUntrackedFiles=normal")
-    return os.fsdecode(repository.git(*settings, *shown, *words, env=env)).split("\0")[:-1]
+    return os.fsdecode(repository.git(*settings, *shown, *args, env=env)).split("\0")[:-1]
 
 
 def staged_tree(repository: Repository) -> str:
-    """The index as a tree, in scratch."""
+    """Writes the index as a tree to scratch, and returns the tree's id."""
     with temporary_index(repository.index) as index:
         env = index | scratch_objects(repository)
         try:
@@ -127,6 +129,7 @@ def is_dirty(repository: Repository, work: Snapshot, head: str | None) -> bool:
 
 
 def _switched_off(filters: list[str]) -> list[str]:
+    """The git options that disable these filters."""
     return [
         word
         for name in filters
@@ -155,12 +158,12 @@ def _unused_filters(repository: Repository, base: str | None) -> list[str]:
     for file in (Path(own).expanduser(), repository.common_dir / "info/attributes"):
         with suppress(OSError):
             trusted += file.read_bytes() + b"\n"
-    if base and is_partial(repository):
+    if base and repository.is_partial:
         files = list_tree(repository, base).items()
         blobs = (entry.blob for path, entry in files if Path(path).name == ".gitattributes")
         trusted += b"\n".join(content for _, _, content in read_blobs(repository, blobs))
     elif base:
-        words = ("grep", "-h", "-a", "-F", "filter=", base, "--", ":(glob)**/.gitattributes")
-        with object_stream(repository, *words, ok=(0, 1, 128)) as output:
+        args = ("grep", "-h", "-a", "-F", "filter=", base, "--", ":(glob)**/.gitattributes")
+        with object_stream(repository, *args, ok=(0, 1, 128)) as output:
             trusted += output.read()
     return sorted(drivers - set(re.findall(r"filter=(\S+)", os.fsdecode(trusted))))

@@ -1,6 +1,7 @@
-"""The rules by which a file is noise: its lines are not sent, which says nothing for its effect.
+"""Decides which files are noise, such as lock files, so that their lines are not sent.
 
-`provenance.py` then tests those claims that rest only on a folder's name or a header.
+Noise can still change behaviour. `provenance.py` takes back the label where only a folder's name or
+a header supports it.
 """
 
 import re
@@ -69,7 +70,7 @@ EXECUTABLE = "100755"
 
 
 def is_binary(diff: FileDiff, attributes: Mapping[str, str], old: bytes | None) -> bool:
-    """A PDF may have no NUL where git looks for one."""
+    """Whether git or an attribute calls the file binary, or it is a PDF, which git can miss."""
     if diff.binary or attributes.get("diff") == "unset":
         return True
     first_line = diff.runs[0].text[1:6] if diff.runs else ""
@@ -93,7 +94,7 @@ def can_run(diff: FileDiff) -> bool:
 
 
 def noise_rule(diff: FileDiff, attributes: Mapping[str, str], old: bytes | None) -> str | None:
-    """The rule for an ordinary file. `attributes` and `old`, its content, come from the base."""
+    """The kind of noise that a regular file is, or None. `attributes` and `old` are the base's."""
     same_mode = diff.status in ("added", "deleted") or diff.old_mode == diff.new_mode
     if not same_mode:
         return None
@@ -111,12 +112,12 @@ def noise_rule(diff: FileDiff, attributes: Mapping[str, str], old: bytes | None)
         return None
     if "linguist-generated" not in attributes and _keeps_generated_header(diff, old):
         return GENERATED
-    # With a note, more than its lines changed or they are in doubt, as for another encoding.
+    # A note, such as one about its encoding, means that more than whitespace may have changed.
     return WHITESPACE if not diff.note and is_only_whitespace(diff, decoded(old)) else None
 
 
 def _keeps_generated_header(diff: FileDiff, old: bytes) -> bool:
-    """A generator and its templates hold the header too. A file that loses it is now by hand."""
+    """Whether the file keeps a "generated" comment at its top. Templates do not count."""
     comments = _LEADING_COMMENTS.match(old[:HEADER_BYTES])
     if not comments or not _GENERATED_HEADER.search(comments[0]) or _TEMPLATE.search(diff.path):
         return False

@@ -1,16 +1,23 @@
-"""Whether the rest of a change accounts for a lock file, or for generated or vendored code."""
+"""Checks that a changed lock file, generated file or vendored file has a cause in the change."""
 
 import posixpath
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from rennet_tui.changes.noise import kinds as noise
+from rennet_tui.changes.noise.kinds import (
+    GENERATED,
+    GENERATED_NAME,
+    LOCK,
+    MANIFESTS,
+    VENDORED,
+    VENDORED_FOLDER,
+)
 from rennet_tui.changes.source import is_test, stem
 from rennet_tui.review.change import FileChange
 
 READ_CHARACTERS = 100_000
-"""Code that only claims to be noise is read, up to this much of a vendor folder or of one file."""
+"""Doubtful noise is sent to a model, up to this much of one vendor folder or one file."""
 
 _NPM_PACKAGE = r"/((?:@[\w.-]+/)?[\w.-]+)/-/"
 PACKAGE_LISTS = {
@@ -42,27 +49,27 @@ SOURCES = (
 _GENERATED_SUFFIX = re.compile(r"_(?:pb2?|pb2_grpc|grpc|gen|generated|templ)$")
 
 
-def with_claims_tested(
+def without_doubtful_noise(
     files: Sequence[FileChange], attributes: Mapping[str, Mapping[str, str]]
 ) -> list[FileChange]:
-    """Has a file read if only its folder's name or its header made it noise.
+    """Takes the noise label off files that only a folder's name or a header made noise.
 
-    One that is too large for that stays noise, and `unaccounted` then has a human look at it.
+    Files too large to send keep the label, and are flagged for a person through `unaccounted`.
     """
-    claims = {
-        file.path: _claim(file)
+    groups = {
+        file.path: _size_group(file)
         for file in unaccounted(files)
-        if file.noise != noise.LOCK
+        if file.noise != LOCK
         and f"linguist-{file.noise}" not in attributes.get(file.path, {})
-        and not (file.noise == noise.GENERATED and _has_generated_name(file))
+        and not (file.noise == GENERATED and _has_generated_name(file))
     }
     sizes: Counter[str] = Counter()
     for file in files:
-        if file.path in claims:
-            sizes[claims[file.path]] += sum(len(hunk.text) for hunk in file.hunks)
+        if file.path in groups:
+            sizes[groups[file.path]] += sum(len(hunk.text) for hunk in file.hunks)
     return [
-        file.replace(noise=noise.GENERATED if _has_generated_name(file) else None)
-        if file.path in claims and sizes[claims[file.path]] <= READ_CHARACTERS
+        file.replace(noise=GENERATED if _has_generated_name(file) else None)
+        if file.path in groups and sizes[groups[file.path]] <= READ_CHARACTERS
         else file
         for file in files
     ]
@@ -70,7 +77,7 @@ def with_claims_tested(
 
 def unaccounted(files: Sequence[FileChange]) -> list[FileChange]:
     """Lock files, generated and vendored code whose own manifest or source did not change."""
-    ruled = [file for file in files if file.noise in (noise.LOCK, noise.GENERATED, noise.VENDORED)]
+    ruled = [file for file in files if file.noise in (LOCK, GENERATED, VENDORED)]
     if not ruled:
         return []
     read = [file.path.lower() for file in files if file.is_sent and not is_test(file.path)]
@@ -81,21 +88,21 @@ def unaccounted(files: Sequence[FileChange]) -> list[FileChange]:
 
     def is_accounted_for(file: FileChange) -> bool:
         path = file.path.lower()
-        if file.noise == noise.LOCK:
+        if file.noise == LOCK:
             name = posixpath.basename(path)
-            folder, made_from = path.removesuffix(name), noise.MANIFESTS[name]
+            folder, made_from = path.removesuffix(name), MANIFESTS[name]
             return any(other.startswith(folder) and other.endswith(made_from) for other in read)
-        if file.noise == noise.GENERATED:
+        if file.noise == GENERATED:
             endings = next(endings for name, endings in SOURCES if re.search(name, path))
             namesakes = by_stem.get(_GENERATED_SUFFIX.sub("", stem(path)), ())
             return any(other.endswith(endings) for other in namesakes)
-        return _plain(path).startswith(packages)
+        return _normalised(path).startswith(packages)
 
     return [file for file in ruled if not is_accounted_for(file)]
 
 
 def _changed_packages(files: Sequence[FileChange]) -> tuple[str, ...]:
-    """How the paths start in each vendored package that its package manager upgraded or removed."""
+    """The path prefixes of the vendored packages that a package manager upgraded or removed."""
     starts = []
     for file in files:
         if file.status != "added" and posixpath.basename(file.path) == CARGO_CHECKSUMS:
@@ -106,20 +113,20 @@ def _changed_packages(files: Sequence[FileChange]) -> tuple[str, ...]:
                 diff = "\n".join(hunk.text for hunk in file.hunks)
                 for package in re.findall(pattern, diff, re.MULTILINE):
                     starts += [f"{home}{package}/", f"{home}{package}.py"]
-    return tuple({_plain(start) for start in starts})
+    return tuple({_normalised(start) for start in starts})
 
 
-def _plain(path: str) -> str:
-    """A package's folder may differ from its name in case, and in `_` for `-`."""
+def _normalised(path: str) -> str:
+    """Normalises a path, as a package's folder may differ from its name in case and `_` for `-`."""
     return path.lower().replace("_", "-")
 
 
-def _claim(file: FileChange) -> str:
-    """The vendor folder that the file is in, or else its own path."""
-    folder = noise.VENDORED_FOLDER.search(file.path.lower())
+def _size_group(file: FileChange) -> str:
+    """What the file's size counts toward: the vendor folder that it is in, or else its own path."""
+    folder = VENDORED_FOLDER.search(file.path.lower())
     return file.path[: folder.end()] if folder else file.path
 
 
 def _has_generated_name(file: FileChange) -> bool:
     paths = (file.path, file.old_path or file.path)
-    return all(noise.GENERATED_NAME.search(path.lower()) for path in paths)
+    return all(GENERATED_NAME.search(path.lower()) for path in paths)

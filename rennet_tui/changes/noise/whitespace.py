@@ -21,7 +21,7 @@ _SPACING_MATTERS = re.compile(
 
 
 def is_only_whitespace(diff: FileDiff, old: str) -> bool:
-    """Blank lines and the space at line ends; indentation too where the language ignores it."""
+    """Whether only blank lines, trailing spaces or meaningless indentation changed in the file."""
     python = bool(_PYTHON.search(diff.path))
     if diff.status != "modified" or not diff.runs or not (python or _FREE_FORM.search(diff.path)):
         return False
@@ -35,7 +35,7 @@ def is_only_whitespace(diff: FileDiff, old: str) -> bool:
         return False
     if python:
         return _same_python(old, new)
-    # With no parser for these languages, one sign anywhere in the file is enough for doubt.
+    # These languages are not parsed, so any sign in the file that spacing may matter rules it out.
     return not _SPACING_MATTERS.search(old) and not _has_open_quote(old)
 
 
@@ -59,6 +59,7 @@ def _same_but_for_space(run: Run, *, keep_indentation: bool) -> bool:
 
 
 def _edited(old: str, runs: Sequence[Run]) -> str:
+    """The file's new text, made by applying the hunks to its old text."""
     lines = old.split("\n")
     for run in reversed(runs):
         rows = run.text.split("\n")

@@ -1,4 +1,4 @@
-"""A reading order from imports, definitions and test pairing: foundations first."""
+"""Orders a change's files for reading, so that each comes after the files that it depends on."""
 
 import re
 import sys
@@ -16,7 +16,7 @@ from rennet_tui.review.text import first_few
 STEPS = 80
 NAMES_SHOWN = 5
 SCANNED_CHARACTERS = 2_000_000
-"""Of the whole change, shared out evenly among its source files."""
+"""How much of the diff is scanned for imports and names, shared evenly among source files."""
 _IMPORT = re.compile(
     r"^[ \t]{0,20}(?:from ([\w.]{1,200}) import \(?(\w*)|(?:import|use|mod) ([\w.:]{1,200}))"
     r"""|(?:from |require\(|import\(?|include |require_relative ) ?["']([^"'\n]{1,200})["']""",
@@ -26,21 +26,23 @@ _WORD = re.compile(r"[A-Za-z_]\w{3,}")
 
 
 class Outline(NamedTuple):
+    """The names that one file's hunks define, import and mention."""
+
     defines: list[str]
     imports: set[str]
-    """The last word of each module's name."""
+    """The last part of each imported module's name."""
     words: set[str]
 
 
 def reading_order(change: Change) -> list[Element]:
-    """Steps that cite every sent hunk once. A test is read with the code that it is named for."""
+    """The Sequence steps, which cite each sent hunk once. A test goes with the code it tests."""
     sent = [file for file in change.files if file.is_sent]
     specs = {said.source for said in spec_files(sent)}
     sources = [file for file in sent if is_code(file.path) and not is_test(file.path)]
     share = SCANNED_CHARACTERS // max(len(sources), 1)
     outlines = {file.path: _outline(file, share) for file in sources}
     step_of = _steps_of(list(outlines))
-    file_needs = _needs(outlines)
+    file_needs = _dependencies(outlines)
     needs: dict[str, set[str]] = {step: set() for step in step_of.values()}
     for path, others in file_needs.items():
         needs[step_of[path]] |= {step_of[other] for other in others} - {step_of[path]}
@@ -69,7 +71,7 @@ def reading_order(change: Change) -> list[Element]:
 
 
 def _steps_of(paths: list[str]) -> dict[str, str]:
-    """Each path's step: itself, or the deepest of its folders that keeps the steps few."""
+    """Each path's step title: the path, or a folder above it if the steps would be too many."""
     steps = {path: path for path in paths}
     for depth in range(8, 0, -1):
         if len(set(steps.values())) > STEPS:
@@ -98,13 +100,13 @@ def _by_stem(outlines: Mapping[str, Outline]) -> dict[str, list[str]]:
 
 
 def _nearest(path: str, others: Sequence[str]) -> str | None:
-    """The one that shares most folder names with `path`, among a few."""
+    """The path among the first 50 `others` that shares the most folder names with `path`."""
     folders = set(path.split("/"))
     return max(others[:50], key=lambda o: len(folders.intersection(o.split("/"))), default=None)
 
 
-def _needs(outlines: Mapping[str, Outline]) -> dict[str, set[str]]:
-    """For each file, those that it imports or whose distinctive names it uses."""
+def _dependencies(outlines: Mapping[str, Outline]) -> dict[str, set[str]]:
+    """For each file, the files that it imports or whose distinctive names it uses."""
     by_stem = _by_stem(outlines)
     homes: dict[str, str | None] = {}
     for path, outline in outlines.items():
@@ -120,7 +122,7 @@ def _needs(outlines: Mapping[str, Outline]) -> dict[str, set[str]]:
 
 
 def _foundations_first(needs: Mapping[str, set[str]]) -> Iterator[str]:
-    """Each after all that it needs. A cycle is entered where least is missing and most depends."""
+    """Yields each name after its dependencies. Breaks a cycle at the name that others need most."""
     users: dict[str, list[str]] = {name: [] for name in needs}
     for name, others in needs.items():
         for other in others:

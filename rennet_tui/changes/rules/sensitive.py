@@ -1,10 +1,10 @@
-"""Sensitive surfaces that a path or a kind of file gives away. Each one needs a human."""
+"""Flags changes that need a person's eyes, going by a file's path or kind, such as CI workflows."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from rennet_tui.changes.file_change import kind_of
-from rennet_tui.changes.noise import kinds as noise
+from rennet_tui.changes.noise.kinds import BINARY, GENERATED, LOCK, RENAME, VENDORED
 from rennet_tui.changes.noise.provenance import unaccounted
 from rennet_tui.changes.source import is_code, is_prose, is_test
 from rennet_tui.review.anchors import cite_hunks
@@ -21,7 +21,7 @@ WORDS = {
     "codeowners",
     "Sandboxing": "sandbox sandboxing seccomp apparmor selinux landlock",
 }
-"""Whole words of a path. `author` is not `auth`."""
+"""By subject, the words that mark a path as sensitive. Only whole words: `author` is not `auth`."""
 PLACES = {
     "CI workflows": r"^\.(?:github|gitea|forgejo)/(?:workflows|actions)/"
     r"|^\.(?:circleci|buildkite|ci)/|(?:^|/)(?:\.gitlab-ci|\.travis|\.drone|\.woodpecker|(?:azure|bitbucket)-pipelines"
@@ -30,9 +30,9 @@ PLACES = {
 }
 _LOOKS_ONLY = re.compile(r"\.(?:s?css|less|svg|snap)$|(?:^|/)(?:docs?|examples?|locales?)/")
 UNACCOUNTED = {
-    noise.LOCK: "Lock file changed without its manifest",
-    noise.GENERATED: "Generated code changed without its source",
-    noise.VENDORED: "Vendored code changed without an upgrade of its package",
+    LOCK: "Lock file changed without its manifest",
+    GENERATED: "Generated code changed without its source",
+    VENDORED: "Vendored code changed without an upgrade of its package",
 }
 
 
@@ -49,7 +49,7 @@ def _by_path(change: Change) -> Iterator[tuple[str, str, list[FileChange]]]:
     paths = [
         (file, path, set(re.findall("[a-z0-9]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", path).lower())))
         for file in change.files
-        if file.noise in (None, noise.RENAME) and file.withheld != "credentials"
+        if file.noise in (None, RENAME) and file.withheld != "credentials"
         for path in filter(None, (file.path, file.old_path))
         if not is_prose(path) and not _LOOKS_ONLY.search(path.lower())
         if not is_test(path) or path.startswith(".")
@@ -64,7 +64,7 @@ def _by_path(change: Change) -> Iterator[tuple[str, str, list[FileChange]]]:
 
 
 def _unsent(files: Sequence[FileChange]) -> Iterator[tuple[str, str, list[FileChange]]]:
-    """Files whose lines no model is sent, and which could change behaviour unexplained."""
+    """Yields a title, a reason and the files for each risky kind of file that no model reads."""
     why = "Its lines were not sent to a model, and a hand edit could hide there."
     alone = [file for file in unaccounted(files) if file.status != "deleted"]
     for rule, title in UNACCOUNTED.items():
@@ -80,7 +80,7 @@ def _unsent(files: Sequence[FileChange]) -> Iterator[tuple[str, str, list[FileCh
     hidden = [
         file
         for file in files
-        if kind_of(file, "new") == noise.BINARY and file.status != "deleted"
+        if kind_of(file, "new") == BINARY and file.status != "deleted"
         if is_code(file.path) and not file.can_run
     ]
     yield "Source file with binary content", "One NUL byte hides all of its lines.", hidden

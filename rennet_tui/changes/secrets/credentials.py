@@ -12,7 +12,7 @@ GUESS = "secret"
 """The kind of a value that has no known shape, and is taken for a secret by its surroundings."""
 
 TOKEN_CHARACTERS = 20
-"""A shorter value gets no fingerprint."""
+"""A token shorter than this gets no fingerprint in its marker."""
 TOKEN_NAMES = {
     "anthropic": "Anthropic key",
     "aws": "AWS key",
@@ -28,9 +28,9 @@ TOKEN_NAMES = {
     "slack": "Slack token",
     "stripe": "Stripe key",
 }
-"""By the first word of a rule's id. Other rules are named by their whole id."""
+"""Names for tokens, by the first word of the scanner rule's id. Others are named by that id."""
 _SK = r"sk-(?<!(?<![\\%])[A-Za-z]sk-)"
-"""At the start of a word or after an escape, and so not in `task-`."""
+"""Matches `sk-` at the start of a word or after an escape, and so not in `task-`."""
 _MISSED_TOKENS = (
     ("anthropic", _SK + r"ant-[\w-]{20,}"),
     ("openai", _SK + r"(?:(?:proj|svcacct|admin|or-v1)-[\w-]{20,}|[A-Za-z0-9]{32,})"),
@@ -44,7 +44,7 @@ _MISSED_TOKENS = (
     ("stripe", r"whsec_[A-Za-z0-9]{20,}"),
     ("npm", r":_authToken ?= ?\"?([\w+/=.-]{16,})"),
 )
-"""What the rule set passes over: some forms of these keys, and half of an AWS key on its own."""
+"""Patterns for forms of keys that the scanner misses, each with its key in TOKEN_NAMES."""
 
 _NAMED = (
     r"(?:^|/)(?:\.env(?:[._-][^/]*)?|[^/]*\.env|\.envrc|\.dev\.vars|[._]netrc|\.pgpass|\.pypirc"
@@ -58,10 +58,10 @@ _CODE = r"\.(?:py|[cm]?[jt]sx?|rb|go|rs|php|md)$"
 _KEY_EDGE = r"- ?(BEGIN|END) [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-"
 _BODY_NEXT = r"(?:[-\s]|\\[nr])++[A-Za-z0-9+/]{16,}+=*+(?:\r?\n|\\[nr]| ?-|\Z)"
 _BODY_REACH, _KEY_REACH = 300, 16_000
-"""Characters from a key's header to its body, and to its end."""
+"""The most characters from a private key's header to its body, and to its end."""
 MARK_START = "‹masked "
 MARK = re.compile(MARK_START + "([A-Za-z0-9 ]{1,60})( #[0-9a-f]{8})?›")
-"""Its groups are the kind, and the fingerprint that only tokens and keys have."""
+"""Matches a marker. Its groups are the secret's kind, and a token's or key's fingerprint."""
 _scanning = ContextVar("scanning", default=True)
 
 
@@ -72,16 +72,16 @@ class Secret(NamedTuple):
 
 
 def marker(kind: str, value: str = "") -> str:
-    """With `value`, it ends in a fingerprint, which tells one token or key from another.
+    """The text that replaces a secret. With `value`, it has a fingerprint to tell tokens apart.
 
-    A password never gets one: whoever saw it could test guesses against it.
+    A password never gets a fingerprint: whoever saw it could test guesses against it.
     """
     fingerprint = f" #{sha256(value.encode(errors='replace')).hexdigest()[:8]}" if value else ""
     return f"{MARK_START}{kind}{fingerprint}›"
 
 
 def holds_credentials(path: str) -> bool:
-    """By its name. Templates such as `.env.example` do not."""
+    """Whether the path names a credentials file, such as `.env`, and not a template for one."""
     path = path.lower()
     return bool(re.search(_NAMED, path)) and not is_template(path) and not re.search(_CODE, path)
 
@@ -91,13 +91,13 @@ def is_template(path: str) -> bool:
 
 
 def holds_private_key(text: str) -> bool:
-    """A key's header with a body beside it, masked or not. Code that names the header has none."""
+    """Whether the text has a private key, masked or not. A header with no body does not count."""
     return MARK_START + PRIVATE_KEY in text or bool(_key_spans(text))
 
 
 @contextmanager
 def scan_skipped() -> Iterator[None]:
-    """Inside, `mask` finds only private keys, which is quick. Never store or send what it gives."""
+    """Makes `mask` quick by masking only private keys. Never store or send text masked this way."""
     before = _scanning.set(False)
     try:
         yield
@@ -121,13 +121,23 @@ def mask(text: str, path: str = "") -> str:
     return _replaced(text, secrets, fingerprints=bool(path))
 
 
+def mask_lines(lines: Iterable[str], path: str) -> list[str]:
+    """Masks lines as one text, so that a secret which spans several of them is recognised."""
+    return mask("\n".join(lines), path).split("\n")
+
+
+def token_markers(text: str) -> list[str]:
+    """The markers in masked text that have a fingerprint, which are those of tokens and keys."""
+    return [mark[0] for mark in MARK.finditer(text) if mark[2]]
+
+
 def mask_key_fragments(text: str, path: str = "") -> str:
     """`mask` for part of a file that holds a key, where the key's header may be out of sight."""
     return re.sub(r"[A-Za-z0-9+/=]{40,}", _key_marker, mask(text, path))
 
 
 def mask_values(text: str) -> str:
-    """For a credentials file: only blank lines and the names that are assigned to stay.
+    """Masks a whole credentials file, keeping only its blank lines and its variables' names.
 
     A value that holds a token gets that token's marker.
     """
@@ -136,7 +146,7 @@ def mask_values(text: str) -> str:
         name = re.match(
             r"(?:export )?(?:[A-Z][A-Z0-9_]{0,60}|[a-z][a-z_]{0,40}) ?=(?=[^=\s]| \S)", line
         )
-        tokens = (mark[0] for mark in MARK.finditer(line) if mark[2])
+        tokens = iter(token_markers(line))
         return line.strip() and (name[0] if name else "") + next(tokens, marker(VALUE))
 
     return "\n".join(map(masked, mask(text, ".env").split("\n")))
@@ -167,7 +177,7 @@ def _secrets(text: str, path: str) -> Iterator[Secret]:
 
 
 def _replaced(text: str, secrets: Iterable[Secret], fingerprints: bool) -> str:
-    """Secrets that overlap become one, which is a token if either is."""
+    """Replaces each secret with its marker. Secrets that overlap share one marker."""
     merged: list[Secret] = []
     for secret in sorted(secrets):
         if re.search("‹masked|›", text[secret.start : secret.end]):
@@ -194,7 +204,7 @@ def _key_marker(line: re.Match[str]) -> str:
 
 
 def _key_spans(text: str) -> list[tuple[int, int]]:
-    """Where the bodies of private keys lie. Either edge of one may be missing."""
+    """The start and end of each private key's body, even if its BEGIN or END line is missing."""
     if "PuTTY-User-Key" in text and (lines := re.search(r"Private-Lines: \d+\s", text)):
         return [(lines.end(), len(text))]
     if "PRIVATE KEY" not in text:
@@ -212,16 +222,18 @@ def _key_spans(text: str) -> list[tuple[int, int]]:
         else:
             continue
         bodies = re.findall("[A-Za-z0-9+/]{40,}", near)
-        if any(map(_looks_random, bodies)) or ("BEGIN" in edge[0] and re.match(_BODY_NEXT, near)):
+        if any(map(_has_mixed_characters, bodies)) or (
+            "BEGIN" in edge[0] and re.match(_BODY_NEXT, near)
+        ):
             spans.append((start, end))
     return spans
 
 
-def _looks_random(run: str) -> bool:
+def _has_mixed_characters(run: str) -> bool:
     return all(re.search(kind, run) for kind in ("[a-z]", "[A-Z]", "[0-9]"))
 
 
 def _mask_key_body(text: str) -> str:
-    """Long runs of base64, and the short last line after one."""
+    """Masks the long runs of base64 in a key's body, and its short last line."""
     last = r"(?:(?<![^\s\"'])|(?<=\\n))[A-Za-z0-9+/]++=*+(?=(?:\\[nr]|\W){0,20}+\Z)"
     return re.sub(rf"(?<!\\)[A-Za-z0-9+/=]{{16,}}|{last}", _key_marker, text)

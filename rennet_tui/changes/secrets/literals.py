@@ -6,7 +6,7 @@ from typing import Literal
 from rennet_tui.changes.source import is_code
 
 Syntax = Literal["code", "settings", "translations", "unknown"]
-"""A value without quotes is an expression in code, a literal in settings, and else either."""
+"""A file's type. An unquoted value is an expression in code, and a literal in settings."""
 Span = tuple[int, int]
 
 _SETTINGS_FILE = re.compile(
@@ -20,12 +20,12 @@ NAME_SUFFIX = (
     r"(?:[-_.]?(?:base64|b64|base|data|value|plain(?:text)?|production|prod|live|dev|test|staging"
     r"|local|admin|root|default|old|new))?"
 )
-"""What may follow the word that makes a name a secret's. With `_file` or `_url`, it is none."""
+"""Endings that a secret's name may have, as in `password_old`. `password_file` is no secret."""
 _PASSWORD_NAME = re.compile(
     r"(?:passw(?:or)?d|passphrase|pwd|(?:^|_|db|store|key|require)pass|(?:^|_|root|bind)pw"
     rf"|secret(?:_?key)?){NAME_SUFFIX}$"
 )
-"""Any literal that is given such a name is a secret, however weak."""
+"""Names whose value is a secret even if it is short or an ordinary word."""
 _KEY_NAME = re.compile(
     r"(?:token|credentials?|auth|(?:api|access|account|private|signing|encryption|license|master"
     rf"|client|auth|app|shared|session|service|subscription|hmac|jwt|aes)_?key){NAME_SUFFIX}$"
@@ -83,7 +83,7 @@ def is_secret_value(name: str, value: str, syntax: Syntax = "settings") -> bool:
 
 
 def is_literal(text: str, span: Span, syntax: Syntax) -> bool:
-    """Whether a value that the rule set guessed at is no placeholder, label or expression."""
+    """Whether the value at `span` is real data, and not a placeholder, label or expression."""
     value, before = text[span[0] : span[1]], text[max(span[0] - 80, 0) : span[0]]
     if PLACEHOLDER.match(value):
         return False
@@ -99,7 +99,7 @@ def is_literal(text: str, span: Span, syntax: Syntax) -> bool:
 
 
 def is_command(quote: str, value: str, syntax: Syntax) -> bool:
-    """Backticks make a string in JavaScript and Go, but run a command in a shell."""
+    """Whether the quotes are backticks that run a command, unlike those of JavaScript and Go."""
     return quote == "`" and (syntax != "code" or " " in value)
 
 
@@ -108,7 +108,7 @@ def _snake_case(name: str) -> str:
 
 
 def _is_label(value: str, name: str, syntax: Syntax) -> bool:
-    """Words about a password, or its name again, as in `NEW_PASSWORD = "new-password"`."""
+    """Whether the value is text about a password, or its name, as in `PASSWORD = "password"`."""
     if syntax == "translations" and (" " in value or not re.search(r"\d", value)):
         return True
     if _OPTION_NAME.search(name) and not _looks_random(value):
@@ -119,6 +119,6 @@ def _is_label(value: str, name: str, syntax: Syntax) -> bool:
 
 
 def _looks_random(value: str) -> bool:
-    """Digits among letters, capitals that do not start words, or one very long word."""
+    """Whether the value has digits among letters, capitals inside words, or one very long word."""
     signs = r"\d[A-Za-z_-]|\d{3}|(?:[a-z][A-Z]{2}.*){2}|^[a-z]{16,}$|^[A-Za-z0-9]{32}"
     return bool(re.search(signs, value[:200]))

@@ -1,4 +1,4 @@
-"""Finds passwords that have no shape, by what they are assigned to or where they stand.
+"""Finds passwords, which have no fixed format, by the name or the command next to them.
 
 The rule set in `scanner` aims at few false alarms and is not told which file it reads. Masking
 needs more: a weak password in a YAML file must go, and `password=hashed` in code must stay.
@@ -58,7 +58,7 @@ _IN_PLACE = {
     "value:": r"""- value: ["']?([^\s"']+)["']?\s+name: \w*(?:PASSWORD|SECRET|TOKEN|_KEY)\b""",
     "mysql": r"""mysql\w{0,8} [^\n]{0,200}?(?<= )-p["']?([^\s"']{4,})""",
 }
-"""Patterns whose group is a password, each under a lower-case text that it needs to match."""
+"""Patterns that capture a password. Each is tried only if the text has its lower-case key."""
 _VARIABLE = re.compile(
     r"(?i)(?:[a-z]+_)*(?:pass(?:word|wd)?|pwd?|secret|token|key)(?:_?[a-z]+)?\d?"
 )
@@ -108,7 +108,7 @@ def _assigned(text: str, end: int, syntax: Syntax) -> Iterator[Span]:
 
 
 def _forms(before: str, name: str, syntax: Syntax) -> Iterator[re.Pattern[str]]:
-    """The ways in which a value can follow this name."""
+    """The patterns to try for a value after this name. `before` is the line up to the name."""
     if before.rstrip("\"'").endswith("? "):  # one side of a conditional
         return
     yield from (_ASSIGNED, _XML_TEXT, _XML_ATTRIBUTE, _PAIR)
@@ -126,7 +126,7 @@ def _forms(before: str, name: str, syntax: Syntax) -> Iterator[re.Pattern[str]]:
 
 
 def _bare_value(found: re.Match[str], before: str, name: str, syntax: Syntax) -> str:
-    """A value without quotes, up to its end. Empty if it is code."""
+    """The whole of an unquoted value, or the empty string if it is code and not a literal."""
     start, value = found.start("bare"), found["bare"]
     sign = found.string[found.start() : start]
     line = (

@@ -10,23 +10,25 @@ from importlib.util import find_spec
 from typing import NamedTuple
 
 LONG_VALUE = 16
-"""A random value of this length is a secret wherever else it stands in the text."""
+"""A random secret of at least this many characters is masked wherever it occurs in the text."""
 _WORD = re.compile(r"[\w.~+-]{16,}", re.ASCII)
 _REST_OF_TOKEN = re.compile(r"[\w-]{1,200}", re.ASCII)
-"""A token may be longer than its rule expects."""
+"""Matches the rest of a token that is longer than its rule expects."""
 _RANDOM = re.compile("[0-9]|[A-Z]{2}[a-z]|[A-Za-z]{30}")
 _ESCAPE = re.compile(r"\\[nrt]|%[23][0-9A-Fa-f]")
 _ALLOW_COMMENT = "leaks:allow"
 _NOT_BY_SHAPE = ("generic-", "curl-")
-"""Rules that judge by the words around a value, which may be a weak password or none at all."""
+"""The id prefixes of rules that judge a value by the words around it, and not by its format."""
 
 
 class Leak(NamedTuple):
+    """Where a secret is in the text, and the id of the rule that found it."""
+
     start: int
     end: int
     rule: str
     has_shape: bool
-    """The value is a known service's token on its own, whatever stands around it."""
+    """Whether the value has the format of a known service's token, whatever is around it."""
 
 
 class _Match(NamedTuple):
@@ -61,7 +63,7 @@ def _has_shape(value: str) -> bool:
 
 
 def _places(text: str, match: _Match) -> Iterator[int]:
-    """A weak password may also be a word of the code, so it counts only where it was found."""
+    """Where to mask a match: everywhere if it is random, and else only in its matched context."""
     is_random = _may_be_token(match.value)
     if is_random or match.value not in match.context:
         return _all(text, match.value)
@@ -100,6 +102,6 @@ def _has_fast_binding() -> bool:
 
 
 def _scannable(text: str) -> str:
-    """A NUL would end the scan, and a comment in the change must not switch it off for a line."""
+    """Removes NULs, which end a scan, and `leaks:allow` comments, which would exempt a line."""
     text = text.replace("\0", ";").replace(_ALLOW_COMMENT, "leaks allow")
     return text.encode("utf-8", "replace").decode()

@@ -1,4 +1,4 @@
-"""Chooses a branch's base: the nearest fork point among the branches that git says it may have."""
+"""Chooses a branch's base: the nearest fork point among the branches it may have started from."""
 
 import re
 from collections.abc import Sequence
@@ -16,6 +16,8 @@ PARENT_SETTINGS = r"^(branch\..*\.(gh|vscode)-merge-base|git-town-branch\..*\.pa
 
 
 class Base(NamedTuple):
+    """A chosen base commit, with the name and the reason that are shown for it."""
+
     commit: str | None
     name: str
     reason: str = ""
@@ -27,7 +29,7 @@ class Candidate(NamedTuple):
     ref: str
     reason: str
     certain: bool = True
-    """False where it could also be a copy of the work, pushed or merged under another name."""
+    """False if the branch could instead be a copy of the work, pushed under another name."""
 
     @property
     def name(self) -> str:
@@ -35,7 +37,7 @@ class Candidate(NamedTuple):
 
     @property
     def branch(self) -> str:
-        """Its name without the remote."""
+        """The branch's name without its remote: `main` for `origin/main`."""
         return self.name.partition("/")[2] if self.ref.startswith(REMOTE) else self.name
 
 
@@ -70,7 +72,7 @@ class Branches:
         return found + [Candidate(ref, "the local default branch", not found) for ref in refs]
 
     def candidates(self) -> tuple[list[Candidate], bool]:
-        """Those for the current branch, best first, and whether it is a default branch itself."""
+        """The current branch's possible bases, best first, and whether it is a default branch."""
         defaults = self.defaults()
         names = {each.branch for each in defaults}
         # The first branch that is pushed to an empty fork becomes that fork's default branch.
@@ -88,7 +90,7 @@ class Branches:
         return found, is_default
 
     def given(self, name: str) -> list[Candidate]:
-        """For `--base NAME`: that branch and its upstream, or else its copies on the remotes."""
+        """The candidates for `--base NAME`: that branch and its upstream, or its remote copies."""
         if LOCAL + name not in self.tips:
             return [Candidate(ref, f"since there is no local {name}") for ref in self.called(name)]
         local = Candidate(LOCAL + name, "")
@@ -107,10 +109,9 @@ class Branches:
         fork = fork_point(self._repository, heads, tips, self.current or heads[0][:7])
         best = candidates[0]
         if len(set(tips.values())) > 1 and self.tips[best.ref] != fork:
-            words = ("for-each-ref", "--format=%(refname)", "--contains", fork)
-            holding = decoded(self._repository.git(*words, *(c.ref for c in candidates))).split(
-                "\n"
-            )
+            args = ("for-each-ref", "--format=%(refname)", "--contains", fork)
+            refs = (each.ref for each in candidates)
+            holding = decoded(self._repository.git(*args, *refs)).split("\n")
             best = next((each for each in candidates if each.ref in holding), best)
         others = [each for each in candidates if each != best]
         if others and not best.certain and self._was_pushed_to(best.ref):
@@ -118,7 +119,7 @@ class Branches:
         return best, fork
 
     def _parents(self, defaults: set[str]) -> tuple[list[Candidate], str]:
-        """What git's settings say the branch is built on, and the name of one that is not here."""
+        """The parents that git's settings give this branch, and the name of any missing one."""
         if not self.current:
             return [], ""
         found, absent = [], ""
@@ -168,7 +169,7 @@ class Branches:
         return not pushed.isdisjoint(made[:-1])  # the oldest entry is where the branch started
 
     def _refuse_without_base(self) -> None:
-        """Passes only a repository that has no remote and no other branch."""
+        """Raises for a missing base, unless the repository has no remote and no other branch."""
         if self._remotes or self._repository.config(r"^remote\..*\.url$"):
             remote = next((name for name in self._remotes if name in MAIN_REMOTES), "origin")
             raise RennetError(
@@ -182,7 +183,7 @@ class Branches:
 def fork_point(
     repository: Repository, heads: Sequence[str], tips: dict[str, str], head_name: str
 ) -> str:
-    """The latest commit that the heads share with any of the `tips`, which are given by name."""
+    """The latest commit that the heads share with any of `tips`, a map of names to commits."""
     listed = (repository.git("merge-base", "--all", h, *tips.values(), ok=(0, 1)) for h in heads)
     forks = list(dict.fromkeys(b"".join(listed).decode().split()))
     if len(forks) > 1 and len(heads) + len(tips) > 2:

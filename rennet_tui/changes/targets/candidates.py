@@ -1,4 +1,4 @@
-"""Lists branches and commits to choose from."""
+"""Lists the branches and commits that a user can pick as a target."""
 
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -10,6 +10,8 @@ from rennet_tui.changes.targets.parsing import parse_target
 
 
 class Ref(NamedTuple):
+    """A branch or commit, with its commit's subject and time."""
+
     name: str
     """A branch's name, or a commit's full id."""
     subject: str

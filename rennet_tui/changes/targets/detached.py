@@ -1,4 +1,4 @@
-"""Tells one piece of work from another on a detached HEAD, where no branch names it."""
+"""Recognises the same piece of work again on a detached HEAD, where no branch names it."""
 
 import re
 import subprocess
@@ -18,9 +18,7 @@ def earlier_heads(repository: Repository, change: Change) -> set[str]:
         return set()
     span = (change.head, f"^{change.base}") if change.base else (change.head,)
     found = {change.head, *repository.git("rev-list", *span, "--").decode().split()}
-    words = ("log", "-g", f"-{REFLOG_ENTRIES}", "--format=%H %gs", "HEAD", "--")
-    for entry in decoded(repository.git(*words, ok=(0, 128))).split("\n")[:-1]:
-        commit, _, action = entry.partition(" ")
+    for commit, action in repository.reflog(REFLOG_ENTRIES):
         found.add(commit)
         if not _BUILDS_ON.match(action):
             break
@@ -33,20 +31,20 @@ def is_colocated(repository: Repository) -> bool:
 
 
 def jj_change_id(repository: Repository, change: Change) -> str | None:
-    """Jujutsu's id for the work's first revision, which no rewrite alters.
+    """Jujutsu's id for the work's first revision, which stays the same when commits are rewritten.
 
     None outside a colocated repository, without `jj`, or while jj has yet to see that git moved
-    HEAD. A `.jj` folder that git tracks came with the change, so its settings are not run.
+    HEAD. Also None if git tracks `.jj`: its settings then came with the change, and must not run.
     """
     if not (change.head and change.base and is_colocated(repository)):
         return None
     if repository.git("ls-files", "--", ":(icase).jj"):
         return None
     revisions = f"roots({change.base}..(@ & {change.head}+))"
-    words = ("jj", "log", "--at-operation=@", "--no-pager", "--color=never", "--no-graph")
+    args = ("jj", "log", "--at-operation=@", "--no-pager", "--color=never", "--no-graph")
     with suppress(OSError, subprocess.SubprocessError):
         listed = subprocess.run(
-            [*words, "-r", revisions, "-T", r'change_id ++ "\n"'],
+            [*args, "-r", revisions, "-T", r'change_id ++ "\n"'],
             cwd=repository.root,
             stdin=subprocess.DEVNULL,
             capture_output=True,

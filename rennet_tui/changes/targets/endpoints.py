@@ -16,6 +16,8 @@ _FOLLOWS_HEAD = re.compile(r"(HEAD|@)(?![\w/-])")
 
 
 class Endpoints(NamedTuple):
+    """A target's base and head commits, their names for display, and its review's key."""
+
     base: str | None
     head: str | None
     base_name: str
@@ -23,9 +25,9 @@ class Endpoints(NamedTuple):
     key: str
     base_reason: str = ""
     when_clean: Callable[[], Base] | None = None
-    """Gives another base, where this one leaves nothing to review unless work is uncommitted."""
+    """Returns the base to use instead if there turns out to be no uncommitted work."""
 
-    def on(self, base: Base) -> "Endpoints":
+    def with_base(self, base: Base) -> "Endpoints":
         return self._replace(base=base.commit, base_name=base.name, base_reason=base.reason)
 
 
@@ -35,8 +37,10 @@ def endpoints(target: Target, repository: Repository) -> Endpoints:
     if target.kind == "commit":
         commit = _commit(repository, target.spec)
         parent = first_parent(repository, commit)
-        key = f"commit:{_keyed(repository, target.spec, commit)}"
-        return Endpoints(parent, commit, (parent or "")[:7], _shown(target.spec, commit), key)
+        key = f"commit:{_key_part(repository, target.spec, commit)}"
+        return Endpoints(
+            parent, commit, (parent or "")[:7], _display_name(target.spec, commit), key
+        )
     if target.kind == "branch":
         return _branch(repository, target.base)
     branch, head = repository.branch, repository.commit_id("HEAD")
@@ -44,7 +48,7 @@ def endpoints(target: Target, repository: Repository) -> Endpoints:
     if target.kind == "staged":
         return Endpoints(head, head, name, "staged", f"staged:{branch}")
     base = _commit(repository, target.base) if target.base else None
-    base_name = _shown(target.base or "", base or "")
+    base_name = _display_name(target.base or "", base or "")
     return Endpoints(base, head, base_name, name, f"worktree:{branch}:{target.base or ''}")
 
 
@@ -62,7 +66,11 @@ def _branch(repository: Repository, given: str | None) -> Endpoints:
     head = head or repository.commit_id("HEAD")
     ends = Endpoints(None, head, "", branch or (head or "")[:7], f"branch:{branch}:{given or ''}")
     if head is None:
-        return ends._replace(base_name=_shown(given, _commit(repository, given))) if given else ends
+        return (
+            ends._replace(base_name=_display_name(given, _commit(repository, given)))
+            if given
+            else ends
+        )
     # What a merge in progress brings in from the base is in the files already, and is not the work.
     heads = [head, *repository.merging]
 
@@ -80,14 +88,14 @@ def _branch(repository: Repository, given: str | None) -> Endpoints:
         tip = repository.commit_id(given)
         # A tag or an id is taken as it is, even where a branch has the same name.
         if tip == branches.tips.get(LOCAL + given) and (named := branches.given(given)):
-            return ends.on(nearest(named)[1])
+            return ends.with_base(nearest(named)[1])
         tip = tip or _commit(repository, given)
         fork = fork_point(repository, heads, {given: tip}, ends.head_name)
-        return ends.on(Base(fork, _shown(given, tip)))
+        return ends.with_base(Base(fork, _display_name(given, tip)))
     candidates, is_default = branches.candidates()
     if not candidates:
         alone = Base(head, head[:7], "HEAD, since there is no other branch to compare with")
-        return ends.on(alone)._replace(when_clean=last_commit)
+        return ends.with_base(alone)._replace(when_clean=last_commit)
     chosen, base = nearest(candidates)
     certain = [each for each in candidates if each.certain]
 
@@ -96,7 +104,7 @@ def _branch(repository: Repository, given: str | None) -> Endpoints:
         return last_commit() if further.commit == head and (is_default or not branch) else further
 
     may_change = base.commit == head and (is_default or not branch or not chosen.certain)
-    return ends.on(base)._replace(when_clean=when_clean if may_change else None)
+    return ends.with_base(base)._replace(when_clean=when_clean if may_change else None)
 
 
 def first_parent(repository: Repository, commit: str) -> str | None:
@@ -114,8 +122,8 @@ def _range(repository: Repository, spec: str) -> Endpoints:
     left, dots, right = (part or "HEAD" for part in re.split(r"(\.{2,3})", spec, maxsplit=1))
     start, head = _commit(repository, left), _commit(repository, right)
     base = start if dots == ".." else fork_point(repository, [head], {left: start}, right)
-    key = f"range:{_keyed(repository, left, start)}{dots}{_keyed(repository, right, head)}"
-    return Endpoints(base, head, _shown(left, start), _shown(right, head), key)
+    key = f"range:{_key_part(repository, left, start)}{dots}{_key_part(repository, right, head)}"
+    return Endpoints(base, head, _display_name(left, start), _display_name(right, head), key)
 
 
 def _commit(repository: Repository, name: str) -> str:
@@ -134,12 +142,12 @@ def _is_id(name: str, commit: str) -> bool:
     return bool(_COMMIT_ID.fullmatch(name)) and commit.startswith(name)
 
 
-def _shown(name: str, commit: str) -> str:
+def _display_name(name: str, commit: str) -> str:
     return commit[:7] if _is_id(name, commit) else name
 
 
-def _keyed(repository: Repository, name: str, commit: str) -> str:
-    """A name keeps its key as it moves. HEAD means something else on each branch."""
+def _key_part(repository: Repository, name: str, commit: str) -> str:
+    """One end of a target as the review's key has it. The key must not change as refs move."""
     if _FOLLOWS_HEAD.match(name):
         return f"{name} on {repository.branch}"
     return commit if _is_id(name, commit) else name

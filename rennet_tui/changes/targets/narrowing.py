@@ -7,7 +7,7 @@ from rennet_tui.changes.targets.parsing import EXCLUDING
 
 
 class Narrowing:
-    """Patterns as git reads a pathspec: a file, a folder, or a glob whose `*` crosses slashes."""
+    """Filters paths as a git pathspec does: by file, folder, or a glob whose `*` spans `/`."""
 
     def __init__(self, paths: Sequence[str], exclude: Sequence[str]) -> None:
         kept = [path for path in paths if not path.startswith(EXCLUDING)]
@@ -30,7 +30,7 @@ class Narrowing:
 
 
 def _patterns(glob: str) -> list[str]:
-    """As in .gitignore: a glob with no slash inside holds at any depth, and `**/` may be empty."""
+    """Turns a glob in the style of .gitignore into the pathspec patterns that mean the same."""
     anywhere = glob.startswith("**/") or "/" not in glob.rstrip("/")
     glob = glob.removeprefix("./").removeprefix("**/").strip("/")
     forms = dict.fromkeys([glob, glob.replace("/**/", "/")] if glob else [])

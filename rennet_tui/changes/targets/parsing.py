@@ -1,4 +1,4 @@
-"""Reads the command line's words as a Target."""
+"""Turns the command line's arguments into a Target."""
 
 import glob
 import os
@@ -25,10 +25,10 @@ def parse_target(
     paths: Sequence[str] = (),
     folder: Path | None = None,
 ) -> Target:
-    """The target, which means the same from any folder.
+    """The target that the arguments name, with paths that mean the same from any folder.
 
-    Paths and a patch file are typed relative to `folder`, the working directory by default. Git
-    is asked for the checkout's root only if there are paths.
+    Paths and a patch file are typed relative to `folder`, the working directory by default. Git is
+    asked for the checkout's root only if there are paths.
     """
     given = {"a target": spec, "--staged": staged or None, "--pr": pr, "--patch": patch}
     named = [name for name, value in (given | {"--base": base}).items() if value is not None]
@@ -49,9 +49,9 @@ def parse_target(
 
 
 def with_literal_brackets(paths: Sequence[str], known: Iterable[str]) -> list[str]:
-    """Escapes the brackets of each file or folder name that one of the `known` paths has.
+    """Escapes the brackets in `paths` wherever a `known` path has a file or folder of that name.
 
-    To a glob, `app/[id]` means `app/i` and `app/d` as well. `*.[ch]` stays a glob.
+    Otherwise `app/[id]` would also match `app/i` and `app/d`. `*.[ch]` stays a glob.
     """
     names = {name for path in known if "[" in path for name in path.split("/")}
     patterns = []

@@ -1,4 +1,4 @@
-"""Records the code that a conclusion rests on, and later tells what has changed in it.
+"""Records the code that a seat looked at, so that a later generation can tell if it changed.
 
 No result holds a line number, so code that has only shifted counts as unchanged.
 """
@@ -29,9 +29,9 @@ from rennet_tui.review.change import Side
 
 CONFLICT_MARKS = ("<<<<<<<", ">>>>>>>")
 MOST_MATCHES = 300
-"""Of one search. This is more than a seat is ever shown."""
+"""The most matches recorded for one search. This is more than a seat is ever shown."""
 MOST_BLOCKS = 12
-"""With more callers or definitions than this, only their own lines are recorded."""
+"""Up to this many callers or definitions are recorded with the functions around them."""
 
 
 class Lookups:
@@ -47,9 +47,9 @@ class Lookups:
         """The texts that the store must keep for these lookups, by digest."""
 
     def basis(self, hunks: frozenset[str], made: Sequence[Lookup]) -> Basis:
-        """For a seat that was shown these hunks, and made these lookups with its tools.
+        """What a seat's answer depends on: the hunks that it was sent, and its tools' lookups.
 
-        A packet also tells of the callers of changed definitions, if only that there are none.
+        A packet lists the callers of changed definitions, so those count as lookups too.
         """
         names = changed_definitions(self._tree, [h for h in self._tree.change.sent if h in hunks])
         self._find_uses([*names, *(one.subject for one in made if one.kind == "callers")])
@@ -58,7 +58,7 @@ class Lookups:
         return Basis(hunks=hunks, lookups=tuple(dict.fromkeys(recorded)))
 
     def repeat(self, lookups: Collection[Lookup]) -> dict[Lookup, Lookup]:
-        """Each lookup as it comes out on this tree. Its `seen` differs if the code does."""
+        """Makes earlier lookups again on this tree. A result's `seen` differs if the code does."""
         self._find_uses(lookup.subject for lookup in lookups if lookup.kind == "callers")
         for lookup in lookups:
             if lookup not in self._repeated:
@@ -71,7 +71,7 @@ class Lookups:
         return kept.decode().split("\n") if kept else []
 
     def fingerprinted(self, element: Element) -> Element:
-        """A finding with the digests of the code that it is about, as that is in this tree."""
+        """Adds to a finding the hashes of the code that it is about. Skips other elements."""
         if element.kind != "bug":
             return element
         if element.origin == "rule":
@@ -83,16 +83,16 @@ class Lookups:
         return element.replace(fingerprints=frozenset(map(_digest, parts)))
 
     def _offences(self, finding: Element) -> list[str]:
-        """All that a rule may have objected to in its file, of which a finding cites only a few.
+        """The texts to hash for a rule's finding: all that the rule could object to in the file.
 
-        A token is known by the fingerprint in its mask. Other masks are the same for every value,
-        so there only the file's content tells that no value has changed.
+        A token is known by the fingerprint in its marker. Other markers are the same for every
+        value, so for those only the file's blob id shows that no value has changed.
         """
         file = self._tree.change.by_path[finding.citations[0].path]
         cited = "\n".join(cite.code or "" for cite in finding.citations)
-        if _tokens_in(cited) and not file.withheld:
+        if credentials.token_markers(cited) and not file.withheld:
             lines = (line for hunk in file.hunks for line in hunk.lines() if line.sign == "+")
-            return _tokens_in("\n".join(line.text for line in lines))
+            return credentials.token_markers("\n".join(line.text for line in lines))
         if file.new_blob and (file.withheld or not cited.startswith(CONFLICT_MARKS)):
             return [file.new_blob]
         conflicted = [hunk for hunk in file.hunks if any(m in hunk.text for m in CONFLICT_MARKS)]
@@ -141,7 +141,7 @@ class Lookups:
                 return self._blocks(definitions(self._tree, lookup.subject), whole=True)
 
     def _blocks(self, found: Sequence[Found], whole: bool = False) -> list[str]:
-        """Each line with the function around it, since that is where a guard would be."""
+        """The found lines with the functions around them, where a check on a call would be."""
         few = sum(whole or not is_test(one.path) for one in found) <= MOST_BLOCKS
         blocks: dict[tuple[str, int, int], list[str]] = {}
         for path, number, text in found[:MOST_MATCHES]:
@@ -153,7 +153,7 @@ class Lookups:
         return [f"{at[0]}: {row}" for at, rows in blocks.items() for row in rows if row.strip()]
 
     def _widened(self, lookup: Lookup) -> Lookup:
-        """A passage grows until it has no twin in its file, which could later pass for it."""
+        """Widens a passage until it is unique in its file, so no copy is later taken for it."""
         if lookup.kind != "passage":
             return lookup
         lines, (first, last) = self._lines(lookup.subject, lookup.side), lookup.lines
@@ -163,7 +163,7 @@ class Lookups:
         return lookup.replace(lines=(first, last))
 
     def _relocated(self, lookup: Lookup) -> Lookup:
-        """A passage where its text is now, or else where most of it is."""
+        """Moves a passage's line numbers to where its text, or most of its text, is now."""
         if lookup.kind != "passage":
             return lookup
         lines, was = self._lines(lookup.subject, lookup.side), self.text(lookup)
@@ -172,7 +172,7 @@ class Lookups:
         return lookup.replace(lines=_likeliest_place(lines, was) or lookup.lines)
 
     def _find_uses(self, names: Iterable[str]) -> None:
-        """One search serves all the names."""
+        """Fills `_uses` for the names that it lacks, with one search for all of them."""
         wanted = [name for name in dict.fromkeys(names) if name not in self._uses]
         try:
             self._uses |= lines_using(self._tree, wanted)
@@ -184,11 +184,6 @@ class Lookups:
             return self._tree.read(path, side)
         except TreeError:
             return {}
-
-
-def _tokens_in(text: str) -> list[str]:
-    """The masks that carry a fingerprint of their value."""
-    return [mask[0] for mask in credentials.MARK.finditer(text) if "#" in mask[0]]
 
 
 def _between(lines: dict[int, str], first: int, last: int) -> list[str]:
@@ -205,7 +200,7 @@ def _places(lines: dict[int, str], passage: list[str]) -> list[int]:
 
 
 def _likeliest_place(lines: dict[int, str], passage: list[str]) -> tuple[int, int] | None:
-    """Where an edited passage begins and ends. Each of its lines votes for where it begins."""
+    """The first and last line of an edited passage, found from its lines that are unchanged."""
     offsets = {text: offset for offset, text in enumerate(passage) if text.strip()}
     votes = Counter(number - offsets[text] for number, text in lines.items() if text in offsets)
     if not votes:

@@ -11,18 +11,18 @@ from rennet_tui.changes.file_change import KINDS, hunk_lines, kind_of
 from rennet_tui.changes.git.attributes import base_attributes
 from rennet_tui.changes.git.limits import FILE_BYTES
 from rennet_tui.changes.git.objects import BINARY_PROBE, Entry, list_tree, read_blobs, readable_tree
-from rennet_tui.changes.git.partial_clone import is_partial, missing_objects
+from rennet_tui.changes.git.partial_clone import missing_objects
 from rennet_tui.changes.git.private_paths import PrivatePaths
 from rennet_tui.changes.git.repository import GitError, Repository, decoded
 from rennet_tui.changes.secrets import credentials
 from rennet_tui.changes.targets.narrowing import Narrowing
 from rennet_tui.changes.tree.search import (
     TEXT_CHARACTERS,
-    Copies,
     Found,
+    MaskedCopies,
     Query,
     files_to_mask,
-    files_with_a_mark,
+    files_with_byte_order_mark,
     search_commit,
 )
 from rennet_tui.review.change import Change, FileChange, Side
@@ -37,27 +37,27 @@ class TreeError(RennetError):
 
 
 class Tree:
-    """Both sides of the whole tree. All text that leaves it is masked."""
+    """Reads and searches all files before and after a change, and masks their secrets."""
 
     def __init__(
         self,
         change: Change,
         repository: Repository | None,
-        kept: Callable[[str], bytes | None],
+        stored: Callable[[str], bytes | None],
         exclude: Sequence[str] = (),
     ) -> None:
-        """Files that match an `exclude` glob can be neither read by a model nor searched."""
+        """`stored` loads a blob from the store. Models cannot read or search `exclude`d files."""
         self.exclude = exclude
         self.change = change
         self.repository = repository
-        self._kept = kept
+        self._stored = stored
         self._recent: dict[tuple[str, Side], str | None] = {}
         self._listings: dict[str, dict[str, Entry] | None] = {}
         self._searching = Lock()
         self._readable: tuple[str, int] | None = None
 
     def lines(self, path: str, side: Side = "new") -> dict[int, str]:
-        """By number. Empty if the file is absent, and with gaps where only hunks are known."""
+        """A file's lines by number. Empty if it is absent; with gaps if only hunks are known."""
         file = self._changed(path, side)
         if file and (not _has(file, side) or kind_of(file, side) == "binary"):
             return {}
@@ -67,7 +67,7 @@ class Tree:
         return {} if not file and _is_binary(text) else _numbered(text)
 
     def read(self, path: str, side: Side = "new") -> dict[int, str]:
-        """`lines` for a model, which may not have them all."""
+        """A file's lines for a model. Raises TreeError for a file that a model may not see."""
         path = posixpath.normpath(path)
         if path.startswith("/") or path.split("/")[0] == "..":
             raise TreeError(f"{path} is outside the tree")
@@ -107,10 +107,10 @@ class Tree:
     def search(
         self, pattern: str, *, under: str = "", word: bool = False, fixed: bool = False
     ) -> list[Found]:
-        """Lines of the new side. With `fixed`, each line of the pattern is one text to look for.
+        """Searches the new side's lines. With `fixed`, each line of the pattern is a plain text.
 
-        No result depends on what was masked: files that are likely to hold a secret are searched
-        as masked copies, and in the others a line with one is never found.
+        No result depends on what was masked: files that are likely to hold a secret are searched as
+        masked copies, and in the others a line with one is never found.
         """
         query = Query(pattern, under, word, fixed)
         try:
@@ -131,7 +131,7 @@ class Tree:
         return self._readable[1] if self._readable else 0
 
     def texts(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
-        """The new side of many files at once, in no set order. Those not at hand are left out."""
+        """Yields the path and new text of many files, in any order. Skips unreadable ones."""
         listing = self._listing("new") or {}
         by_blob: dict[str, list[str]] = {}
         for path in paths:
@@ -146,7 +146,7 @@ class Tree:
                     yield path, self._masked(path, text)
 
     def blobs(self, skip: Container[str] = ()) -> Iterator[tuple[str, bytes]]:
-        """Both sides of the changed text files, by id, for the store."""
+        """Yields the id and masked content of both sides of each changed text file, to store."""
         wanted: dict[str, FileChange] = {}
         for file in self.change.files:
             for side, blob in zip(SIDES, (file.old_blob, file.new_blob), strict=True):
@@ -158,11 +158,11 @@ class Tree:
                 yield blob, self._masked(wanted[blob].path, text).encode()
 
     def blob(self, path: str) -> tuple[str, bytes] | None:
-        """One unchanged file for the store, under the name by which `lines` will ask for it."""
+        """The key and masked content with which to store an unchanged file, or None."""
         text = None if path in self._touched else self._text(path, "new")
         if text is None or _is_binary(text):
             return None
-        return self._kept_name(path, "new"), text.encode()
+        return self._stored_key(path, "new"), text.encode()
 
     @cached_property
     def _narrowing(self) -> Narrowing:
@@ -174,16 +174,17 @@ class Tree:
 
     @cached_property
     def _touched(self) -> dict[str, FileChange]:
-        """Changed files by either name."""
+        """The changed files, by both their old and their new paths."""
         return {f.old_path: f for f in self.change.files if f.old_path} | self.change.by_path
 
     def _changed(self, path: str, side: Side) -> FileChange | None:
         return self.change.by_path.get(path) or (self._touched.get(path) if side == "old" else None)
 
     def _commits(self, side: Side) -> list[str]:
-        """Those that hold this side's unchanged files, best first.
+        """The commits from which this side's unchanged files can be read, best first.
 
-        Unless files were left out, the base has them all, even under uncommitted work.
+        Unless files were left out of the review, the base has them all, even under uncommitted
+        work.
         """
         base, head = self.change.base, self.change.head
         if self.change.narrowed_by:
@@ -191,7 +192,7 @@ class Tree:
         return list(filter(None, [base, None if self.change.uncommitted else head]))
 
     def _listing(self, side: Side) -> dict[str, Entry] | None:
-        """None where the repository, or each commit that would do, is gone."""
+        """The files of the side's best commit. None if the repository or the commits are gone."""
         listings = (self._list(commit) for commit in self._commits(side))
         return next((listing for listing in listings if listing is not None), None)
 
@@ -203,7 +204,7 @@ class Tree:
                 self._listings[commit] = None
         return self._listings.get(commit)
 
-    def _kept_name(self, path: str, side: Side) -> str:
+    def _stored_key(self, path: str, side: Side) -> str:
         return f"{next(iter(self._commits(side)), '')}:{path}"
 
     def _unchanged_kind(self, path: str, side: Side) -> str:
@@ -234,13 +235,18 @@ class Tree:
             blob = file.old_blob if side == "old" else file.new_blob
         elif path in self._touched or path in self._private:
             return None
-        elif (kept := self._kept(self._kept_name(path, side))) is not None:
-            return kept
+        elif (stored := self._stored(self._stored_key(path, side))) is not None:
+            return stored
         else:
             entry = (self._listing(side) or {}).get(path)
             blob = entry.blob if entry else None
-            partial = self.repository if self.repository and is_partial(self.repository) else None
-            if blob and partial and missing_objects(partial, [blob]):
+            repository = self.repository
+            if (
+                blob
+                and repository
+                and repository.is_partial
+                and missing_objects(repository, [blob])
+            ):
                 self._fetch_files()  # whoever reads one such file will soon read others
         content = dict(self._contents([blob])).get(blob) if blob else None
         return content and self._in_utf8(path, content)
@@ -254,7 +260,7 @@ class Tree:
 
     @cached_property
     def _encodings(self) -> dict[str, str]:
-        """By path, what the base's `encoding` attribute names."""
+        """By path, the value of the base's `encoding` attribute."""
         base, paths = self.change.base, self._listing("old")
         if not (self.repository and base and paths):
             return {}
@@ -265,7 +271,7 @@ class Tree:
         return {path: named["encoding"] for path, named in found.items() if "encoding" in named}
 
     def _fetch_files(self) -> str | None:
-        """Has a partial clone fetch the new side's files, once. Gives the tree that has them."""
+        """Makes a partial clone fetch the new side's files, once. Returns the tree to search."""
         if self._readable is None and self.repository and self._searched_commit:
             self._readable = readable_tree(self.repository, self._searched_commit)
         return self._readable[0] if self._readable else None
@@ -278,7 +284,7 @@ class Tree:
     def _contents(self, blobs: Sequence[str]) -> Iterator[tuple[str, bytes]]:
         missing = []
         for blob in blobs:
-            if (content := self._kept(blob)) is None:
+            if (content := self._stored(blob)) is None:
                 missing.append(blob)
             else:
                 yield blob, content
@@ -297,24 +303,23 @@ class Tree:
         return credentials.mask(decoded(content), path)
 
     def _masked_hunks(self, file: FileChange, side: Side) -> dict[int, str]:
-        """An older Rennet may have stored them, and it masked less."""
+        """The lines that the hunks show, masked again in case an older Rennet stored them."""
         lines = hunk_lines(file, side)
-        masked = credentials.mask("\n".join(lines.values()), file.path).split("\n")
-        return dict(zip(lines, masked, strict=False))
+        return dict(zip(lines, credentials.mask_lines(lines.values(), file.path), strict=False))
 
     @cached_property
-    def _searchable(self) -> tuple[str | None, set[str], Copies]:
-        """The commit to search, the paths to skip in it, and copies that stand in for those."""
+    def _searchable(self) -> tuple[str | None, set[str], MaskedCopies]:
+        """The commit to search, the paths to skip in it, and masked copies to search instead."""
         change, commit = self.change, self._fetch_files()
         hidden = {f.path for f in change.files if f.withheld or kind_of(f, "new") != "file"}
         is_new_side = commit and self._searched_commit == change.head and not change.uncommitted
         copied = set() if is_new_side else set(self._touched)
         if commit and self.repository:
             copied |= files_to_mask(self.repository, commit)
-            copied |= files_with_a_mark(self.repository, commit) | self._encodings.keys()
+            copied |= files_with_byte_order_mark(self.repository, commit) | self._encodings.keys()
             copied |= {file.path for file in change.files if file.encoding}
         wanted = {p for p in copied - hidden if not credentials.holds_credentials(p)}
-        copies = Copies()
+        copies = MaskedCopies()
         for path, text in self.texts(sorted(wanted)):
             wanted.discard(path)
             if not credentials.holds_private_key(text):

@@ -7,7 +7,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Container, Iterator, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from itertools import groupby, islice
 from pathlib import Path
@@ -15,7 +15,7 @@ from typing import IO, NamedTuple
 
 from rennet_tui.changes.git.objects import object_stream
 from rennet_tui.changes.git.repository import GitError, Repository, decoded, git_stream
-from rennet_tui.changes.git.scratch import scratch_folder
+from rennet_tui.changes.git.scratch import scratch_folder, temporary_folder
 from rennet_tui.changes.secrets import credentials
 from rennet_tui.changes.targets.narrowing import matches
 
@@ -29,24 +29,29 @@ SECRET_SIGNS = (
     r"|kind: *.?secret|name\W{1,4}\w*(pass|secret|token|key)\w*\W{0,3}$|curl "
     r"|(begin|end) [a-z0-9 ]*private key|putty-user-key"
 )
-"""For `git grep -i`: the usual forms of a secret, and all that take several lines to recognise."""
+"""A `git grep -i` pattern for files that are likely to hold a secret. It must match every form of
+secret that takes several lines to recognise, as other files are masked only by the line."""
 
 
 class Found(NamedTuple):
+    """A line that a search matched."""
+
     path: str
     line: int
     text: str
 
 
 class Query(NamedTuple):
+    """What to search for, and where."""
+
     pattern: str
     under: str = ""
-    """A file, a folder or a glob."""
+    """The file, folder or glob to search in. Empty for the whole tree."""
     word: bool = False
     fixed: bool = False
 
     @property
-    def words(self) -> list[str]:
+    def args(self) -> list[str]:
         pattern, syntax = self.pattern, _best_syntax()
         if self.fixed and "\n" in pattern and syntax == "-P":  # one pass, not one for each text
             texts = "|".join(map(re.escape, pattern.split("\n")))
@@ -65,13 +70,11 @@ class Query(NamedTuple):
 
 @cache
 def _best_syntax() -> str:
-    """Perl's patterns, unless git was built without them."""
-    with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
-        try:
-            with git_stream(["grep", "--no-index", "-P", "x+"], Path(folder), ok=(1,)):
-                return "-P"
-        except GitError:
-            return "-E"
+    """The `git grep` option for Perl's patterns, or for extended ones if git lacks those."""
+    probe = ["grep", "--no-index", "-P", "x+"]
+    with suppress(GitError), temporary_folder() as folder, git_stream(probe, folder, ok=(1,)):
+        return "-P"
+    return "-E"
 
 
 def search_commit(
@@ -83,16 +86,16 @@ def search_commit(
         return None if path in skipped or credentials.holds_credentials(path) else path
 
     under = [f":(top){query.place}"] if query.place else []
-    words = (*GREP, *query.words, commit, "--", *under)
-    found = _results(object_stream(repository, *words, ok=(0, 1), seconds=SECONDS), path_of)
+    args = (*GREP, *query.args, commit, "--", *under)
+    found = _results(object_stream(repository, *args, ok=(0, 1), seconds=SECONDS), path_of)
     return list(_without_secrets(found))
 
 
 def _without_secrets(found: list[Found]) -> Iterator[Found]:
-    """Leaves out lines that masking alters: even a masked one would confirm a guess at a secret."""
+    """Drops matches on lines with a secret. Even masked, a match would confirm a guess at it."""
     for path, group in groupby(found, key=lambda each: each.path):
         lines = list(group)
-        masked = credentials.mask("\n".join(each.text for each in lines), path).split("\n")
+        masked = credentials.mask_lines((each.text for each in lines), path)
         yield from (each for each, text in zip(lines, masked, strict=True) if each.text == text)
 
 
@@ -101,20 +104,20 @@ def files_to_mask(repository: Repository, commit: str) -> set[str]:
     return _files_matching(repository, commit, SECRET_SIGNS, "-i")
 
 
-def files_with_a_mark(repository: Repository, commit: str) -> set[str]:
+def files_with_byte_order_mark(repository: Repository, commit: str) -> set[str]:
     """Every file of the commit that may be UTF-16 or UTF-32, which git would take for a binary."""
     return _files_matching(repository, commit, os.fsdecode(b"^(\xff\xfe|\xfe\xff)"), "--text")
 
 
 def _files_matching(repository: Repository, commit: str, pattern: str, option: str) -> set[str]:
-    words = (*GREP, "-l", option, _best_syntax(), "-e", pattern, commit)
+    args = (*GREP, "-l", option, _best_syntax(), "-e", pattern, commit)
     # In the C locale, bytes that are not UTF-8 cannot hide a match.
-    with object_stream(repository, *words, env={"LC_ALL": "C"}, ok=(0, 1)) as output:
+    with object_stream(repository, *args, env={"LC_ALL": "C"}, ok=(0, 1)) as output:
         return {name[len(commit) + 1 :] for name in decoded(output.read()).split("\0")[:-1]}
 
 
-class Copies:
-    """Texts in scratch under numbers, since a path in a patch could lead anywhere."""
+class MaskedCopies:
+    """Masked copies of files to search. They are named by number, as a patch's paths are unsafe."""
 
     def __init__(self) -> None:
         self._folder = Path(tempfile.mkdtemp(dir=scratch_folder()))
@@ -134,8 +137,8 @@ class Copies:
         if not self._paths:
             return []
         covered = {str(n): path for n, path in enumerate(self._paths) if query.covers(path)}
-        words = (*GREP, "--no-index", "--no-full-name", *query.words)
-        stream = git_stream(words, self._folder, ok=(0, 1), seconds=SECONDS)
+        args = (*GREP, "--no-index", "--no-full-name", *query.args)
+        stream = git_stream(args, self._folder, ok=(0, 1), seconds=SECONDS)
         return [
             found._replace(line=self._numbers[found.path][found.line - 1])
             if found.path in self._numbers

@@ -8,7 +8,6 @@ from pathlib import Path
 from zlib import crc32
 
 from rennet_tui.changes.capture import Capture
-from rennet_tui.changes.checkpoints.listing import git_paths
 from rennet_tui.changes.checkpoints.restoring import Plan, plan_redo, plan_undo
 from rennet_tui.changes.checkpoints.set_aside import (
     files_in,
@@ -192,7 +191,7 @@ def _no_longer_private(
     cleared = [edit for edit in edits if edit.path in private and edit.path in replaced]
     if not cleared or not before.head or repository.commit_id("HEAD") != before.head:
         return ()
-    staged = git_paths(repository, "diff-index", "--cached", "-z", "--name-only", "HEAD", "--")
+    staged = repository.git_paths("diff-index", "--cached", "-z", "--name-only", "HEAD", "--")
     return tuple(edit.name for edit in cleared if edit.path not in staged)
 
 

@@ -44,8 +44,7 @@ def lint(
 
 
 def to_element(item: Item, citations: Citations) -> tuple[Element, list[str]]:
-    """Converts an item to an element, and gives a message for each citation that does not
-    resolve."""
+    """An item as an element, and a message for each of its citations that does not resolve."""
     anchors: dict[Anchor, None] = {}
     problems = []
     for cite in item.cites:

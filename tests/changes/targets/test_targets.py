@@ -4,7 +4,7 @@ import pytest
 
 from rennet_tui.changes.capture import capture
 from rennet_tui.changes.git.repository import Repository
-from rennet_tui.changes.targets import candidates as refs
+from rennet_tui.changes.targets import candidates
 from rennet_tui.changes.targets.parsing import parse_target
 from rennet_tui.review.change import Target
 from rennet_tui.review.errors import RennetError
@@ -188,6 +188,6 @@ def test_spec_files_are_part_of_the_intent(repo):
 
 def test_refs_list_branches_and_commits(diverged):
     repository = Repository.find(diverged.path)
-    assert {ref.name for ref in refs.branches(repository)} == {"main", "change"}
-    assert [ref.subject for ref in refs.commits(repository)] == ["Shout", "Start"]
-    assert [ref.subject for ref in refs.commits(repository, "main...change")] == ["Shout"]
+    assert {ref.name for ref in candidates.branches(repository)} == {"main", "change"}
+    assert [ref.subject for ref in candidates.commits(repository)] == ["Shout", "Start"]
+    assert [ref.subject for ref in candidates.commits(repository, "main...change")] == ["Shout"]

@@ -1,4 +1,4 @@
-"""The secrets that a command run in a checkout could print: those of its credentials files."""
+"""Masks, in a command's output, the secrets from the environment and from credentials files."""
 
 import os
 import re
@@ -7,16 +7,15 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from rennet_tui.changes.checkpoints.listing import git_paths
 from rennet_tui.changes.git.repository import Repository
 from rennet_tui.changes.secrets import credentials
 from rennet_tui.changes.secrets.literals import is_secret_value
 from rennet_tui.review.errors import RennetError
 
 FILE_BYTES = 262_144
-"""Read of each file."""
+"""How much of each credentials file is read."""
 ENTRIES_OF_IGNORED_FOLDER = 200
-"""Enough for a folder of secrets, and quick for one such as `node_modules`."""
+"""How many entries of an ignored folder are checked, so that `node_modules` stays quick."""
 _SETTING = re.compile(
     r"""(?:export\s+)?["']?([\w.-]+)["']?\s*[=:]\s*(?:"(.*)"|'(.*)'|(.*?))\s*,?(?:\s+#.*)?$"""
 )
@@ -25,12 +24,12 @@ _ORDINARY = re.compile(r"[a-z_.-]*|[\d.:]{0,15}|.{0,7}|[~.]?/[a-z0-9_./-]*|\w+:/
 
 
 class KnownSecrets:
-    """Secrets are only ever added, since a command may print a file and then delete it."""
+    """A checkout's secret values. None is forgotten: a command may print a file, then delete it."""
 
     def __init__(self, repository: Repository | None) -> None:
         self._repository = repository
         self._files: dict[Path, int] = {}
-        """When each was last written, as of reading it."""
+        """The credentials files, each with its modification time when it was last read."""
         self._lines: dict[str, str] = {}
         """Each line of the files, with its masked form."""
         self._values = {
@@ -85,9 +84,8 @@ class KnownSecrets:
 
 
 def _paths(repository: Repository) -> Iterator[Path]:
-    listing = ("ls-files", "-z", "--others", "--exclude-standard")
-    names = git_paths(repository, *listing, "--cached")
-    names += git_paths(repository, *listing, "--ignored", "--directory")
+    names = repository.untracked_paths("--cached")
+    names += repository.untracked_paths("--ignored", "--directory")
     for name in names:
         if name.endswith("/"):
             inside = islice((repository.root / name).rglob("*"), ENTRIES_OF_IGNORED_FOLDER)
