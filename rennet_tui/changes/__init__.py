@@ -1,1 +1,1 @@
-"""Git in, change out; reading a captured tree; checkpoints."""
+"""Captures a change from git or a patch, reads its files, and takes checkpoints of a checkout."""

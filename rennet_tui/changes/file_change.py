@@ -29,7 +29,7 @@ def file_change(
     if ordinary and not same_content and is_binary(diff, attributes or {}, old):
         diff.binary, diff.runs = True, []
     if ordinary and diff.runs and old and not diff.note and not is_utf8(old):
-        diff.note = NOT_UTF8  # in lines that the diff does not show
+        diff.note = NOT_UTF8  # the invalid bytes are in lines that the diff does not show
     runs, secret = masked_runs(diff, old)
     happened = (diff.old_path, diff.status, diff.old_mode, diff.new_mode)
     content = () if same_content else (diff.old_blob, diff.new_blob)

@@ -40,7 +40,7 @@ def change_of(repository: Repository, edits: Sequence[Edit], old: Mapping[str, b
         diffs = list(file_diffs(repository, before, after))
         attributes = base_attributes(repository, "HEAD", [diff.path for diff in diffs])
         decode_diffs(repository, diffs, attributes, after)
-    except RennetError:  # past a limit on diffs, which must not cost the round its undo
+    except RennetError:  # too large to diff: list the files without lines, so undo still works
         diffs = []
     shown = {path for diff in diffs for path in (diff.path, diff.old_path)}
     diffs += [_without_lines(edit) for edit in edits if edit.name not in shown]

@@ -89,7 +89,8 @@ def ignored_edits(
     known = {state.blob for state in before.files.values()}
     written = {edit.path: edit.after.blob for edit in edits if edit.after}
     listed, disk = set(listed_paths(repository, before.submodules)), Disk(repository)
-    for path in listed - before.files.keys() - now.keys() - written.keys():  # in ignored folders
+    # New files that git now lists, in folders that were ignored at the checkpoint.
+    for path in listed - before.files.keys() - now.keys() - written.keys():
         if state := disk.state(path):
             written[path] = state.blob
     unknown = {path: blob for path, blob in written.items() if blob not in known}
@@ -137,7 +138,7 @@ def _no_longer_ignored(
 
 
 def _committed_since(repository: Repository, before: Checkpoint) -> set[str]:
-    """The paths in every commit that HEAD has been on since, even one that it has left again."""
+    """The paths changed by the commits that HEAD visited after the checkpoint, kept or not."""
     if not repository.commit_id("HEAD"):
         return set()
     visited = (before.head and head_history(repository, before.head)) or []

@@ -31,7 +31,8 @@ class Merges:
                     self.brought.setdefault(path, []).append(difference)
 
     def is_all_that_changed(self, path: str, before: FileState | None) -> bool:
-        """Whether the file is just as the merges left it. Git judges, since it converts files."""
+        """Whether the merges made the only edits to the file. Git checks, as it may convert
+        files."""
         first, last = self.brought[path][0][0], self.brought[path][-1][1]
         is_as_merged = _blob(last) == self._committed.get(path) and path not in self._edited
         return is_as_merged and _blob(first) == _blob(before)

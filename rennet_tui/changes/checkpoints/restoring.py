@@ -15,7 +15,7 @@ class Plan(NamedTuple):
 
     replacements: list[Replacement]
     edited_since: list[str]
-    """Paths that someone has changed since, and that the replacements would set aside."""
+    """Files that someone edited after the round or the undo, which would now be set aside."""
     left: list[str]
     """Paths that cannot be restored."""
     merged: list[str]
@@ -109,6 +109,7 @@ def _plan(
 
     def is_edited(each: Replacement) -> bool:
         found = disk.state(each.path)
+        # An interrupted run may have set the file aside, and not yet written its replacement.
         is_half_done = found is None and each.path in begun
         return not is_half_done and found not in (expected.get(each.path, found), each.state)
 

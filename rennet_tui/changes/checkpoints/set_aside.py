@@ -27,7 +27,7 @@ class Replacement(NamedTuple):
     state: FileState | None
     """The mode and blob id that the file is to have. None removes the file."""
     content: bytes | Path = b""
-    """The bytes, or a set-aside file to bring back."""
+    """The new content as bytes, or the path of a set-aside file to move back."""
     moved_from: str | None = None
     """If set, the file at this other path is moved here, and `content` is not used."""
 
@@ -144,7 +144,7 @@ def move_file(source: Path, place: Path) -> None:
 
 
 def free_name(place: Path) -> Path:
-    """`place`, or if that is taken, `place.~1~` and so on."""
+    """An unused path: `place` itself, or else `place.~1~`, `place.~2~` and so on."""
     names = (place.with_name(f"{place.name}.~{n}~") if n else place for n in count())
     return next(name for name in names if not os.path.lexists(name))
 
@@ -158,7 +158,7 @@ def remove_empty_folders(top: Path) -> None:
 def _put(place: Path, source: bytes | Path, mode: int, aside: Path) -> None:
     if _is_folder(place):
         remove_empty_folders(place)
-    elif os.path.lexists(place):  # a pipe or socket, or a file that was saved just now
+    elif os.path.lexists(place):  # a pipe, a socket, or a file that someone has just saved here
         move_file(place, free_name(aside))
     if isinstance(source, Path):
         move_file(source, place)

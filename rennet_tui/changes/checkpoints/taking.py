@@ -106,7 +106,7 @@ class Disk:
             return None
         if about.st_size <= FILE_BYTES:
             with suppress(OSError):
-                read = os.readlink if is_link else Path.read_bytes  # Path.readlink would normalise
+                read = os.readlink if is_link else Path.read_bytes  # Path.readlink alters paths
                 content = os.fsencode(read(place))
                 return self.state_for(about.st_mode, content), content
         return FileState(about.st_mode, f"?{about.st_size}:{about.st_mtime_ns}"), b""

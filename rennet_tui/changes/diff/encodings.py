@@ -18,7 +18,7 @@ from rennet_tui.changes.git.scratch import temporary_folder
 
 NOT_UTF8 = "not UTF-8: set git's encoding attribute"
 MARKS = {
-    "UTF-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),  # first: it can start as UTF-16 does
+    "UTF-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),  # first, as its mark starts like UTF-16's
     "UTF-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
 }
 START_BYTES = 8

@@ -65,14 +65,14 @@ def run_of(header: re.Match[str], text: str) -> Run:
 
 
 def changed_files(repository: Repository, old: str, new: str) -> list[FileDiff]:
-    """Every file that differs, without its lines."""
+    """The files that differ between two trees, without their hunks."""
     return _records(object_git(repository, *RAW, old, new))
 
 
 def file_diffs(
     repository: Repository, old: str, new: str, pathspecs: Sequence[str] = ()
 ) -> Generator[FileDiff, None, None]:
-    """The files that differ between two trees, in git's order. Closing it early stops git."""
+    """Yields the diff of each file that differs between two trees. Closing it stops git."""
     with object_stream(repository, *RAW, *PATCH, old, new, "--", *pathspecs) as output:
         raw, records_at_least = bytearray(), 0
         while (end := raw.find(b"\0\0", max(len(raw) - limits.CHUNK_BYTES - 1, 0))) < 0:

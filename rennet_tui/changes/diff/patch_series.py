@@ -12,7 +12,7 @@ CONTEXT = 3
 REDIFFED_PAIRS = 4_000_000
 """Two sides are diffed again only if their line counts multiply to at most this."""
 NEVER_THERE = "never there"
-"""The identity of a file that the series adds and then deletes."""
+"""Marks, as its `FileDiff.identity`, a file that the series adds and then deletes."""
 
 
 class NumberedRows(NamedTuple):

@@ -48,7 +48,7 @@ FETCH = (
     "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--refmap=",
     "--no-recurse-submodules", "--no-auto-gc", "--no-write-commit-graph",
 )  # fmt: skip
-"""A fetch that writes only objects: no ref, FETCH_HEAD or file."""
+"""The arguments for a `git fetch` that writes only objects: no ref, FETCH_HEAD or file."""
 
 
 class GitError(RennetError):
@@ -186,7 +186,7 @@ class Repository:
         folder = self.root / path
         if not (folder / ".git").exists():
             return None
-        with suppress(RennetError):  # a hook's variables would name the outer repository
+        with suppress(RennetError):  # set GIT_DIR, as in a hook it names the outer repository
             inner = self.find(
                 folder, {"GIT_DIR": str(folder / ".git"), "GIT_WORK_TREE": str(folder)}
             )
@@ -208,7 +208,7 @@ class Repository:
         ok: Container[int] = (0,),
     ) -> bytes:
         """Runs git at the root. An exit code outside `ok` raises GitError."""
-        if "GIT_DIR" in os.environ:  # as in a hook, where it may be relative to another folder
+        if "GIT_DIR" in os.environ:  # a git hook sets it, perhaps relative to another folder
             env = {"GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(self.root), **(env or {})}
         with git_stream(args, self.root, env=env, stdin=stdin, ok=ok) as output:
             return output.read()

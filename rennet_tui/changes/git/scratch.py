@@ -83,5 +83,5 @@ def temporary_index(copy_of: Path | None = None) -> Iterator[dict[str, str]]:
     with temporary_folder() as folder:
         index = folder / "index"
         if copy_of and copy_of.exists():
-            shutil.copy2(copy_of, index)  # with its time, by which git finds same-second edits
+            shutil.copy2(copy_of, index)  # git needs the mtime to notice edits in the same second
         yield {"GIT_INDEX_FILE": str(index)}

@@ -52,7 +52,7 @@ def snapshot(
         others = repository.git("ls-files", "-z", "--others", "--exclude-standard", env=env)
         for raw in others.split(b"\0")[:-1]:
             path = decoded(raw).removesuffix("/")
-            if path in private:  # as good as ignored
+            if path in private:  # it was ignored until a worker exposed it
                 continue
             if not wanted(path):
                 unwanted += 1
@@ -139,10 +139,10 @@ def _switched_off(filters: list[str]) -> list[str]:
 
 
 def _unused_filters(repository: Repository, base: str | None) -> list[str]:
-    """The configured filters that neither the base nor the user's attributes name.
+    """The filters in git's settings that neither the base's attributes nor the user's name.
 
-    A filter is a command, and the working tree's `.gitattributes` could otherwise pick it. Git
-    LFS is the exception: without it, a file that git keeps as a pointer would be read whole.
+    These are switched off, since a filter is a command that the change's own `.gitattributes` could
+    otherwise run. Git LFS stays on: without it, a file kept as a pointer would be read whole.
     """
     config = repository.config(r"^(filter\..*\.(clean|process)|core\.attributesfile)$")
     drivers = {

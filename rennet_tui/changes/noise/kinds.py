@@ -88,7 +88,7 @@ def can_run(diff: FileDiff) -> bool:
         renamed = diff.old_path and not _PROGRAM_NAME.search(diff.old_path.lower())
         in_lfs = diff.runs and _LFS_POINTER in diff.runs[0].text
         return bool((in_lfs or (renamed and diff.same_content)) and _PROGRAM_NAME.search(path))
-    # Pictures and fonts are often executable for no reason but the disk that they came from.
+    # Pictures and fonts often have the executable bit by accident, so it is ignored for them.
     by_mode = diff.new_mode == EXECUTABLE and not _MEDIA_NAME.search(path)
     return diff.start.startswith(_PROGRAM_STARTS) or bool(_PROGRAM_NAME.search(path)) or by_mode
 
@@ -100,7 +100,7 @@ def noise_rule(diff: FileDiff, attributes: Mapping[str, str], old: bytes | None)
         return None
     if diff.status == "renamed" and diff.same_content:
         return RENAME
-    # A file cannot become noise by moving to a name that is.
+    # Both the old and the new name must be noise, so that a rename cannot hide a file.
     named = {_by_name(path.lower(), attributes) for path in (diff.path, diff.old_path or diff.path)}
     if LOCK in named and len(named) == 1:
         return LOCK

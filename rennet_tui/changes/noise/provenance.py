@@ -28,8 +28,10 @@ PACKAGE_LISTS = {
     "package-lock.json": ("node_modules/", rf"^-.*?{_NPM_PACKAGE}"),
     "yarn.lock": ("node_modules/", rf"^-.*?{_NPM_PACKAGE}"),
 }
-"""Each list of installed packages: the folder beside it that it describes, and a pattern for the
-package on a removed line. Only removed lines count, since only they were in the base."""
+"""For each file that lists installed packages: their folder, and a pattern for a package's name.
+
+The pattern matches only removed lines, since only those were in the base.
+"""
 CARGO_CHECKSUMS = ".cargo-checksum.json"
 
 _SCRIPTS = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".coffee")

@@ -1,4 +1,4 @@
-"""Whether an edit is certain to have changed only spacing that has no meaning."""
+"""Detects edits that are certain to have changed only whitespace that has no meaning."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""What rules can say about a change with no model: findings, noise, and a reading order."""
+"""Finds conflict markers and credentials by rule, and gathers all elements that need no model."""
 
 import re
 from collections.abc import Iterator

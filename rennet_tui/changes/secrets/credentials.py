@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 PRIVATE_KEY, VALUE, EXAMPLE, WEB_TOKEN = "private key", "value", "example", "web token"
 GUESS = "secret"
-"""The kind of a value that has no known shape, and is taken for a secret by its surroundings."""
+"""The kind for a value that has no known format, and seems a secret from the text around it."""
 
 TOKEN_CHARACTERS = 20
 """A token shorter than this gets no fingerprint in its marker."""
@@ -66,6 +66,8 @@ _scanning = ContextVar("scanning", default=True)
 
 
 class Secret(NamedTuple):
+    """Where a secret starts and ends in a text, and the kind that its marker will show."""
+
     start: int
     end: int
     kind: str
@@ -132,7 +134,7 @@ def token_markers(text: str) -> list[str]:
 
 
 def mask_key_fragments(text: str, path: str = "") -> str:
-    """`mask` for part of a file that holds a key, where the key's header may be out of sight."""
+    """Masks part of a key file. All long base64 is masked, as the key's header may be cut off."""
     return re.sub(r"[A-Za-z0-9+/=]{40,}", _key_marker, mask(text, path))
 
 

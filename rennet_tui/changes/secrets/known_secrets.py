@@ -20,7 +20,7 @@ _SETTING = re.compile(
     r"""(?:export\s+)?["']?([\w.-]+)["']?\s*[=:]\s*(?:"(.*)"|'(.*)'|(.*?))\s*,?(?:\s+#.*)?$"""
 )
 _ORDINARY = re.compile(r"[a-z_.-]*|[\d.:]{0,15}|.{0,7}|[~.]?/[a-z0-9_./-]*|\w+://[a-z0-9_.:/-]*")
-"""Values such as `development`, a port or a plain address, which other output would contain too."""
+"""Matches values too common to mask, such as `development`, a port or a plain address."""
 
 
 class KnownSecrets:

@@ -30,7 +30,7 @@ _KEY_NAME = re.compile(
     r"(?:token|credentials?|auth|(?:api|access|account|private|signing|encryption|license|master"
     rf"|client|auth|app|shared|session|service|subscription|hmac|jwt|aes)_?key){NAME_SUFFIX}$"
 )
-"""These names have other uses, so only a value that looks random is a secret."""
+"""Names such as `token` that have other uses too, so their value is a secret only if random."""
 PLACEHOLDER = re.compile(
     r"""(?x)
     \W*+$ | (.)\1*+$ | .*(?:\.\.\.|…) | \\[nrt]                       # filler
@@ -72,7 +72,7 @@ def is_secret_name(name: str) -> bool:
 
 
 def is_secret_value(name: str, value: str, syntax: Syntax = "settings") -> bool:
-    """Whether the name is a secret's, and the literal that it is given could be one."""
+    """Whether the name suggests a secret, and the value assigned to it could really be one."""
     name = _snake_case(name)
     if len(value) < 4 or PLACEHOLDER.match(value) or _is_label(value, name, syntax):
         return False

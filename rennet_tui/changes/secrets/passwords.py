@@ -66,7 +66,7 @@ _KIND_SECRET = re.compile(r"""(?m)^[ -]*kind: *["']?Secret\b""")
 
 
 def find_passwords(text: str, syntax: Syntax) -> Iterator[Span]:
-    lower = text.encode("ascii", "replace").lower().decode()  # of the same length
+    lower = text.encode("ascii", "replace").lower().decode()  # keeps the text's offsets
     done = 0
     for name in _NAME_END.finditer(lower):
         for span in _assigned(text, name.end(), syntax) if name.end() > done else ():

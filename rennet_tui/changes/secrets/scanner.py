@@ -32,6 +32,8 @@ class Leak(NamedTuple):
 
 
 class _Match(NamedTuple):
+    """One result from the scanning library."""
+
     rule: str
     value: str
     context: str
@@ -43,7 +45,7 @@ def find_leaks(text: str) -> Iterator[Leak]:
     words = (word.strip(".") for word in _WORD.findall(_ESCAPE.sub(" ", text)))
     alone = filter(_may_be_token, dict.fromkeys(words))
     for match in dict.fromkeys(_scan(text, "\n".join(alone))):
-        if match.rule == "private-key":  # `credentials` finds those, even with an edge missing
+        if match.rule == "private-key":  # `credentials` finds these, even with no BEGIN or END line
             continue
         has_shape = _has_shape(match.value)
         for start in _places(text, match):
@@ -89,7 +91,7 @@ def _scan(text: str, words: str) -> list[_Match]:
         return []
     import pybetterleaks
 
-    # This binding, for Pythons that the other has no build for, is too slow for the whole text.
+    # This fallback for Pythons without `betterleaks` is slow, so it scans only the long words.
     result = pybetterleaks.scan_text(
         _scannable(words), validation=False, redact=False, raise_on_error=True
     )

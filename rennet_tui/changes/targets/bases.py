@@ -104,7 +104,7 @@ class Branches:
         return [self._points_to.get(ref, ref) for ref in refs if ref in self.tips]
 
     def nearest(self, candidates: list[Candidate], heads: Sequence[str]) -> tuple[Candidate, str]:
-        """The candidate that leaves the fewest commits to review, with the fork point."""
+        """The candidate that leaves the fewest commits to review, and the fork point from it."""
         tips = {each.name: self.tips[each.ref] for each in candidates}
         fork = fork_point(self._repository, heads, tips, self.current or heads[0][:7])
         best = candidates[0]
@@ -140,7 +140,7 @@ class Branches:
         return next((prefix + name for name in USUAL_DEFAULTS if prefix + name in self.tips), None)
 
     def _first_branch(self) -> str:
-        """The local branch that the repository began with. Empty if nothing tells."""
+        """The ref of the branch that the repository began with, or "" if that is unknown."""
         repository = self._repository
         configured = repository.config(r"^init\.defaultbranch$").get("init.defaultbranch", "")
         if LOCAL + configured in self.tips:

@@ -13,7 +13,7 @@ _BUILDS_ON = re.compile(r"commit|rebase|merge|pull|cherry-pick|revert|am")
 
 
 def earlier_heads(repository: Repository, change: Change) -> set[str]:
-    """The change's own commits, and where HEAD has been since it last jumped to other work."""
+    """The change's commits, and those that HEAD has been on since it last moved to other work."""
     if change.head is None:
         return set()
     span = (change.head, f"^{change.base}") if change.base else (change.head,)
@@ -26,7 +26,7 @@ def earlier_heads(repository: Repository, change: Change) -> set[str]:
 
 
 def is_colocated(repository: Repository) -> bool:
-    """Whether Jujutsu shares this checkout."""
+    """Whether this checkout is also a Jujutsu (`jj`) repository."""
     return (repository.root / ".jj").is_dir()
 
 

@@ -71,7 +71,7 @@ def _branch(repository: Repository, given: str | None) -> Endpoints:
             if given
             else ends
         )
-    # What a merge in progress brings in from the base is in the files already, and is not the work.
+    # During a merge, count the merged commits as heads, so the base's changes are not reviewed.
     heads = [head, *repository.merging]
 
     def nearest(candidates: list[Candidate]) -> tuple[Candidate, Base]:

@@ -35,7 +35,10 @@ MOST_BLOCKS = 12
 
 
 class Lookups:
-    """Makes lookups on one tree. `stored` gives the text of an earlier result, by its digest."""
+    """Runs lookups, such as reads and searches, on one tree, and records their results.
+
+    `stored` loads the text of an earlier result by its digest.
+    """
 
     def __init__(self, tree: Tree, stored: Callable[[str], bytes | None]) -> None:
         self._tree = tree
@@ -77,7 +80,7 @@ class Lookups:
         if element.origin == "rule":
             parts = self._offences(element)
         else:
-            # Where the very lines are gone, the finding is about what stands in their place.
+            # If all the cited lines are gone, hash the code that is now in their place.
             cites = element.live_citations or element.citations
             parts = ["\n".join(self._cited_code(cite)) for cite in cites]
         return element.replace(fingerprints=frozenset(map(_digest, parts)))

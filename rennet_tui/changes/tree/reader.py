@@ -226,7 +226,7 @@ class Tree:
         if (path, side) not in recent:
             content = self._content(path, side)
             text = None if content is None else self._masked(path, content)
-            # Replaced, never changed in place: the screen and the seats read from two threads.
+            # The cache is replaced and never edited, as the screen and the seats use two threads.
             recent = self._recent = dict([*recent.items(), ((path, side), text)][-CACHED_FILES:])
         return recent[path, side]
 

@@ -53,7 +53,7 @@ class Query(NamedTuple):
     @property
     def args(self) -> list[str]:
         pattern, syntax = self.pattern, _best_syntax()
-        if self.fixed and "\n" in pattern and syntax == "-P":  # one pass, not one for each text
+        if self.fixed and "\n" in pattern and syntax == "-P":  # one regex is faster than -F
             texts = "|".join(map(re.escape, pattern.split("\n")))
             return ["-n", "-P", "-e", rf"\b(?:{texts})\b" if self.word else texts]
         whole_word = ["-w"] if self.word else []
