@@ -15,14 +15,14 @@ from rennet_tui.changes.git.attributes import base_attributes
 from rennet_tui.changes.git.objects import SUBMODULE, empty_tree, list_tree, object_git, read_blobs
 from rennet_tui.changes.git.partial_clone import fetch_objects, missing_objects
 from rennet_tui.changes.git.private_paths import PrivatePaths
-from rennet_tui.changes.git.repository import Repository, decoded
+from rennet_tui.changes.git.repository import Repository, printable_path
 from rennet_tui.changes.git.worktree import Snapshot, is_dirty, snapshot, staged_tree
 from rennet_tui.changes.intent import commit_messages, spec_files
 from rennet_tui.changes.noise.provenance import without_doubtful_noise
 from rennet_tui.changes.secrets import credentials
 from rennet_tui.changes.submodules import submodule_diffs
 from rennet_tui.changes.targets.endpoints import endpoints
-from rennet_tui.changes.targets.narrowing import Narrowing
+from rennet_tui.changes.targets.narrowing import PathFilter
 from rennet_tui.changes.targets.parsing import with_literal_brackets
 from rennet_tui.changes.tree.reader import Tree
 from rennet_tui.review.change import Change, FileChange, Target
@@ -82,7 +82,7 @@ def _from_patch(target: Target, patch: bytes, exclude: Sequence[str]) -> Change:
 
     name = "standard input" if target.spec == "-" else Path(target.spec).name
     diffs, intent = split_patch(patch, name)
-    narrowing = Narrowing(with_literal_brackets(target.paths, (d.path for d in diffs)), exclude)
+    narrowing = PathFilter(with_literal_brackets(target.paths, (d.path for d in diffs)), exclude)
     kept = [diff for diff in diffs if narrowing.keeps(diff.path)]
     limits.check_files(len(kept))
     taken: set[str] = set()
@@ -104,7 +104,7 @@ def _from_git(
     paths: Sequence[str] = target.paths
     if any("[" in path for path in paths):
         paths = with_literal_brackets(paths, _known_paths(repository, ends.base, ends.head))
-    narrowing, work = Narrowing(paths, exclude), None
+    narrowing, work = PathFilter(paths, exclude), None
     if target.kind in ("branch", "worktree"):
         work = snapshot(repository, base=ends.base, wanted=narrowing.keeps)
     elif target.kind == "staged":
@@ -159,13 +159,12 @@ def _unapplied(repository: Repository) -> str:
 
 def _known_paths(repository: Repository, *commits: str | None) -> Iterator[str]:
     """The paths of all files in the working tree and in these commits."""
-    listed = repository.git("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    yield from decoded(listed).split("\0")
+    yield from map(printable_path, repository.untracked_paths("--cached"))
     for commit in filter(None, commits):
         yield from list_tree(repository, commit)
 
 
-def _fetch_changed(repository: Repository, old: str, new: str, narrowing: Narrowing) -> None:
+def _fetch_changed(repository: Repository, old: str, new: str, narrowing: PathFilter) -> None:
     """Fetches both sides of the changed files, so that a partial clone can work offline later."""
     args = ("diff-tree", "-r", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules")
     rows = object_git(repository, *args, old, new, "--", *narrowing.pathspecs).splitlines()

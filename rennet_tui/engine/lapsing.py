@@ -7,7 +7,7 @@ from difflib import unified_diff
 from typing import NamedTuple
 
 from rennet_tui.changes.source import defined_name, is_code, is_test
-from rennet_tui.changes.targets.narrowing import Narrowing
+from rennet_tui.changes.targets.narrowing import PathFilter
 from rennet_tui.changes.tree.lookups import Lookups
 from rennet_tui.changes.tree.reader import Tree
 from rennet_tui.changes.tree.symbols import enclosing_name, is_distinctive
@@ -66,7 +66,7 @@ def lapses(session: Session, tree: Tree, lookups: Lookups) -> Lapses:
     in_diff = _rows(last.change, same) | _rows(tree.change, same)
     made = dict.fromkeys(one for basis in standing for one in basis.lookups)
     lapsed = [one for one in made if repeated[one].seen != one.seen]
-    may_send = Narrowing((), session.settings.exclude).keeps
+    may_send = PathFilter((), session.settings.exclude).keeps
     changed: list[str] = []
     for was in lapsed:
         before, after = (_located(one, lookups.text(one)) for one in (was, repeated[was]))

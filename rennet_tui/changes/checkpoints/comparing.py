@@ -4,7 +4,7 @@ import os
 import stat
 from collections.abc import Mapping, Sequence
 
-from rennet_tui.changes.checkpoints.taking import Disk, Edit, FileState
+from rennet_tui.changes.checkpoints.taking import Edit, FileReader, FileState
 from rennet_tui.changes.diff.encodings import decode_diffs
 from rennet_tui.changes.diff.git_diff import FileDiff, file_diffs
 from rennet_tui.changes.file_change import file_change
@@ -17,12 +17,14 @@ from rennet_tui.review.change import Change
 from rennet_tui.review.errors import RennetError
 
 
-def change_of(repository: Repository, edits: Sequence[Edit], old: Mapping[str, bytes]) -> Change:
+def edits_as_change(
+    repository: Repository, edits: Sequence[Edit], old: Mapping[str, bytes]
+) -> Change:
     """The edits as a Change. `old` holds the earlier contents by id, and the new ones are on disk.
 
     Every edit is in it. A file that is private or cannot be read is listed without its lines.
     """
-    disk, contents = Disk(repository), dict(old)
+    disk, contents = FileReader(repository), dict(old)
     private = PrivatePaths(repository)
     readable = [edit for edit in edits if edit.path not in private]
     for edit in readable:

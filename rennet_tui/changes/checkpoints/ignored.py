@@ -19,7 +19,7 @@ from rennet_tui.changes.checkpoints.listing import (
     outside,
 )
 from rennet_tui.changes.checkpoints.merges import head_history
-from rennet_tui.changes.checkpoints.taking import Checkpoint, Disk, Edit
+from rennet_tui.changes.checkpoints.taking import Checkpoint, Edit, FileReader
 from rennet_tui.changes.git.repository import Repository
 
 HASHED_FILES = 200
@@ -65,9 +65,11 @@ class IgnoredEdits(NamedTuple):
     """The files and folders that git ignored before, and can see now."""
 
 
-def survey(repository: Repository, places: Iterable[str], spare: Path) -> IgnoredFiles:
+def record_ignored_files(
+    repository: Repository, places: Iterable[str], spare: Path
+) -> IgnoredFiles:
     """Records the ignored files in `places`, except in `spare`, which is Rennet's own folder."""
-    disk, found = Disk(repository), IgnoredFiles([], {}, {})
+    disk, found = FileReader(repository), IgnoredFiles([], {}, {})
     skipped = os.path.relpath(spare.resolve(), repository.root)
     for place in outside(places, [skipped]):
         stamps = dict(_stamps(f"{repository.root}/", place, skipped))
@@ -88,7 +90,7 @@ def ignored_edits(
     changed = [path for path, stamp in now.items() if stamp not in (None, then.stamps[path])]
     known = {state.blob for state in before.files.values()}
     written = {edit.path: edit.after.blob for edit in edits if edit.after}
-    listed, disk = set(listed_paths(repository, before.submodules)), Disk(repository)
+    listed, disk = set(listed_paths(repository, before.submodules)), FileReader(repository)
     # New files that git now lists, in folders that were ignored at the checkpoint.
     for path in listed - before.files.keys() - now.keys() - written.keys():
         if state := disk.state(path):

@@ -20,7 +20,7 @@ def ignored_paths(repository: Repository) -> list[str]:
     """The ignored files. A folder is listed in place of its files if a rule names the folder."""
     listed = repository.untracked_paths("--ignored", "--directory")
     folders = [path for path in listed if path.endswith("/")]
-    named = matching_rules(repository, [path.removesuffix("/") for path in folders])
+    named = check_ignore(repository, [path.removesuffix("/") for path in folders])
     return [*(path for path in listed if not path.endswith("/")), *sorted(named)]
 
 
@@ -41,11 +41,11 @@ def not_ignored(
     covered = set[str]()
     for prefix, each in repositories(repository, submodules).items():
         own = [path.removeprefix(prefix) for path in paths if owner(path) == prefix]
-        covered.update(prefix + path for path in matching_rules(each, own, index=False))
+        covered.update(prefix + path for path in check_ignore(each, own, index=False))
     return [path for path in paths if path not in covered]
 
 
-def matching_rules(
+def check_ignore(
     repository: Repository, paths: Iterable[str], *options: str, index: bool = True
 ) -> set[str]:
     """The paths among `paths` that git ignores. With `index`, tracked files never count."""

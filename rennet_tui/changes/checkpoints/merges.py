@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from rennet_tui.changes.checkpoints.set_aside import Replacement
-from rennet_tui.changes.checkpoints.taking import Disk, FileState
+from rennet_tui.changes.checkpoints.taking import FileReader, FileState
 from rennet_tui.changes.git.objects import read_blobs
 from rennet_tui.changes.git.repository import GitError, Repository
 from rennet_tui.changes.git.scratch import temporary_folder
@@ -22,7 +22,7 @@ class Merges:
     """What merges did to `paths` since the commit `since`, which the checkpoint was taken on."""
 
     def __init__(self, repository: Repository, since: str | None, paths: Collection[str]) -> None:
-        self._repository, self._disk = repository, Disk(repository)
+        self._repository, self._disk = repository, FileReader(repository)
         self.brought: dict[str, list[Difference]] = {}
         """By path, the file's state before and after each merge that touched it, oldest first."""
         for old, new in _merge_steps(repository, since) if since else ():

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rennet_tui.changes.checkpoints.merges import Merges
-from rennet_tui.changes.checkpoints.set_aside import Replacement, blocked, journal_of, reversal
-from rennet_tui.changes.checkpoints.taking import Disk, Edit, FileState
+from rennet_tui.changes.checkpoints.set_aside import Replacement, blocked, read_journal, reversal
+from rennet_tui.changes.checkpoints.taking import Edit, FileReader, FileState
 from rennet_tui.changes.git.repository import Repository
 
 
-class Plan(NamedTuple):
+class RestorePlan(NamedTuple):
     """The file replacements that make up an undo or a redo, and what to warn the user of."""
 
     replacements: list[Replacement]
@@ -29,13 +29,13 @@ def plan_undo(
     old: Mapping[str, bytes],
     moved: Mapping[str, str],
     folder: Path,
-) -> Plan:
+) -> RestorePlan:
     """Plans how to take `edits` back. `head` is the commit that the checkpoint was taken on.
 
     `old` has the earlier contents by id, and `moved` the new paths of ignored files. `folder` is
     where files will be set aside. It holds some already if an undo was cut short.
     """
-    disk, set_aside = Disk(repository), Disk(repository, folder)
+    disk, set_aside = FileReader(repository), FileReader(repository, folder)
     merges = Merges(repository, head, {edit.path for edit in edits})
     wanted, left = dict[str, Replacement](), []
     moved = {**moved, **_large_moves(edits)}
@@ -62,9 +62,13 @@ def plan_undo(
     return _plan(repository, list(wanted.values()), expected, left, folder)._replace(merged=merged)
 
 
-def plan_redo(repository: Repository, undone: Path, folder: Path) -> Plan:
+def plan_redo(repository: Repository, undone: Path, folder: Path) -> RestorePlan:
     """Plans how to bring back the files that an undo set aside in `undone`, if still there."""
-    disk, set_aside, waiting = Disk(repository), Disk(repository, folder), Disk(repository, undone)
+    disk, set_aside, waiting = (
+        FileReader(repository),
+        FileReader(repository, folder),
+        FileReader(repository, undone),
+    )
     wanted, left = [], []
     for each in reversal(undone):
         if each.moved_from:
@@ -75,7 +79,7 @@ def plan_redo(repository: Repository, undone: Path, folder: Path) -> Plan:
             wanted.append(each._replace(state=state and each.state))
         elif disk.state(each.path) != each.state:
             left.append(each.path)
-    expected = {path: row.now for path, row in journal_of(undone).items()}
+    expected = {path: row.now for path, row in read_journal(undone).items()}
     return _plan(repository, wanted, expected, left, folder)
 
 
@@ -101,11 +105,11 @@ def _plan(
     expected: Mapping[str, FileState | None],
     left: Sequence[str],
     folder: Path,
-) -> Plan:
+) -> RestorePlan:
     """Drops blocked replacements, and finds edited files: those that differ from `expected`."""
-    disk, in_the_way = Disk(repository), blocked(repository, wanted)
+    disk, in_the_way = FileReader(repository), blocked(repository, wanted)
     possible = [each for each in wanted if each.path not in in_the_way]
-    begun = journal_of(folder)
+    begun = read_journal(folder)
 
     def is_edited(each: Replacement) -> bool:
         found = disk.state(each.path)
@@ -114,4 +118,4 @@ def _plan(
         return not is_half_done and found not in (expected.get(each.path, found), each.state)
 
     edited = [each.path for each in possible if is_edited(each)]
-    return Plan(possible, edited, sorted({*left, *in_the_way}), [])
+    return RestorePlan(possible, edited, sorted({*left, *in_the_way}), [])

@@ -16,7 +16,7 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from rennet_tui.changes.checkpoints.taking import Disk, FileState
+from rennet_tui.changes.checkpoints.taking import FileReader, FileState
 from rennet_tui.changes.git.repository import Repository
 
 
@@ -32,7 +32,7 @@ class Replacement(NamedTuple):
     """If set, the file at this other path is moved here, and `content` is not used."""
 
 
-class Replaced(NamedTuple):
+class JournalEntry(NamedTuple):
     """A row of the journal: one path's state before and after its replacement."""
 
     was: FileState | None
@@ -50,18 +50,18 @@ def replace_files(
     replacements: Sequence[Replacement],
     folder: Path,
     kept_folders: Container[str] = (),
-) -> dict[str, Replaced]:
+) -> dict[str, JournalEntry]:
     """Makes the replacements, moves the old files to `folder`, and returns the journal.
 
     Run again with the same `folder` after a crash, it does what is left. A folder in the checkout
     that ends up empty is removed, unless it is one of `kept_folders`.
     """
-    root, disk, journal = repository.root, Disk(repository), journal_of(folder)
+    root, disk, journal = repository.root, FileReader(repository), read_journal(folder)
     found = {each.path: disk.state(each.path) for each in replacements}
     due = [each for each in replacements if found[each.path] != each.state]
     for each in due:
         was = journal[each.path].was if each.path in journal else found[each.path]
-        journal[each.path] = Replaced(was, each.state, each.moved_from)
+        journal[each.path] = JournalEntry(was, each.state, each.moved_from)
     folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     replace_file(_journal_file(folder), json.dumps(journal).encode(), 0o600)
     for each in due:
@@ -79,7 +79,7 @@ def replace_files(
 
 def reversal(folder: Path) -> list[Replacement]:
     """The replacements that reverse the `replace_files` call which used this folder."""
-    journal = journal_of(folder)
+    journal = read_journal(folder)
     moved_to = {row.moved_from: path for path, row in journal.items()}
     return [
         Replacement(path, row.was, folder / path, moved_to.get(path))
@@ -87,12 +87,12 @@ def reversal(folder: Path) -> list[Replacement]:
     ]
 
 
-def journal_of(folder: Path) -> dict[str, Replaced]:
+def read_journal(folder: Path) -> dict[str, JournalEntry]:
     if not _journal_file(folder).exists():
         return {}
     rows = json.loads(_journal_file(folder).read_bytes())
     return {
-        path: Replaced(was and FileState(*was), now and FileState(*now), moved_from)
+        path: JournalEntry(was and FileState(*was), now and FileState(*now), moved_from)
         for path, (was, now, moved_from) in rows.items()
     }
 

@@ -16,16 +16,16 @@ from typing import NamedTuple
 
 from rennet_tui.changes.checkpoints.listing import (
     all_ignored,
+    check_ignore,
     checked_out_submodules,
     listed_paths,
-    matching_rules,
     outside,
     repositories,
 )
 from rennet_tui.changes.git.limits import FILE_BYTES
 from rennet_tui.changes.git.objects import empty_tree, list_tree
 from rennet_tui.changes.git.private_paths import PrivatePaths
-from rennet_tui.changes.git.repository import Repository, decoded
+from rennet_tui.changes.git.repository import Repository, printable_path
 from rennet_tui.changes.git.scratch import temporary_folder
 
 IGNORE_FILE = ".gitignore"
@@ -54,12 +54,7 @@ class Edit(NamedTuple):
 
     @property
     def name(self) -> str:
-        return name_of(self.path)
-
-
-def name_of(path: str) -> str:
-    """A file system's path as text that can be stored and shown."""
-    return decoded(os.fsencode(path))
+        return printable_path(self.path)
 
 
 class Checkpoint(NamedTuple):
@@ -84,7 +79,7 @@ class Checkpoint(NamedTuple):
         return cls(head, branch, {path: FileState(*state) for path, state in files.items()}, *rest)
 
 
-class Disk:
+class FileReader:
     """Reads a checkout's files, or those under `root`, and never follows a symlink."""
 
     def __init__(self, repository: Repository, root: Path | None = None) -> None:
@@ -120,14 +115,14 @@ class Disk:
         return FileState(mode, blob.hexdigest())
 
 
-def own_folder(repository: Repository) -> Path:
+def rennet_folder(repository: Repository) -> Path:
     """Rennet's folder in the git directory, which neither `git gc` nor `git clean` touches."""
     return repository.git_dir / "rennet"
 
 
 def take_checkpoint(repository: Repository, copies: Path, spare: Sequence[Path] = ()) -> Checkpoint:
     """Records each file outside `spare`. Content that HEAD lacks is copied to `copies`, by id."""
-    disk, submodules = Disk(repository), list(checked_out_submodules(repository))
+    disk, submodules = FileReader(repository), list(checked_out_submodules(repository))
     inside = [path for path in map(Path.resolve, spare) if repository.root in path.parents]
     ignored = [str(path.relative_to(repository.root)) for path in inside]
     ignored += all_ignored(repository, submodules)
@@ -156,7 +151,7 @@ def blobs_in(repository: Repository, commit: str | None) -> set[str]:
 
 def edits_since(repository: Repository, before: Checkpoint, copies: Path) -> list[Edit]:
     """The files that differ from the checkpoint, except those that git ignored at that time."""
-    disk = Disk(repository)
+    disk = FileReader(repository)
 
     def edits(paths: Iterable[str]) -> list[Edit]:
         each = (Edit(path, before.files.get(path), disk.state(path)) for path in paths)
@@ -190,4 +185,4 @@ def _ignored_then(
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(copies / state.blob, folder / path)
         there = ("-C", str(folder), f"--git-dir={repository.git_dir}", f"--work-tree={folder}")
-        return matching_rules(repository, paths, *there)
+        return check_ignore(repository, paths, *there)

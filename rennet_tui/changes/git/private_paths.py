@@ -4,12 +4,11 @@ A worker can expose an ignored file by editing an ignore rule, adding the file t
 The lists belong to the repository, so they hold for every review of it.
 """
 
-import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from rennet_tui.changes.git.repository import Repository, decoded
+from rennet_tui.changes.git.repository import Repository, printable_path
 
 LIST = "private"
 
@@ -22,7 +21,7 @@ class PrivatePaths:
 
     def __init__(self, repository: Repository | None) -> None:
         self.places: set[str] = set()
-        for file in list_file(repository).parent.glob(f"{LIST}*") if repository else ():
+        for file in private_list_file(repository).parent.glob(f"{LIST}*") if repository else ():
             self.places |= _lines(file)
 
     def place_of(self, path: str) -> str:
@@ -37,12 +36,12 @@ class PrivatePaths:
         return isinstance(path, str) and bool(self.place_of(path))
 
 
-def list_file(repository: Repository, open_round: str = "") -> Path:
+def private_list_file(repository: Repository, open_round: str = "") -> Path:
     """The file that holds the permanent list of private paths, or an open round's list."""
     return repository.common_dir / "rennet" / (f"{LIST}-{open_round}" if open_round else LIST)
 
 
-def add_to_list(file: Path, paths: Iterable[str]) -> list[str]:
+def add_private_paths(file: Path, paths: Iterable[str]) -> list[str]:
     """Appends paths to a list of private paths, and returns the paths that were new to it."""
     listed = _lines(file)
     if added := [path for path in paths if _spelled(path) not in listed]:
@@ -52,7 +51,7 @@ def add_to_list(file: Path, paths: Iterable[str]) -> list[str]:
     return added
 
 
-def remove_from_list(file: Path, paths: Iterable[str]) -> None:
+def remove_private_paths(file: Path, paths: Iterable[str]) -> None:
     if removed := set(map(_spelled, paths)):
         waiting = file.with_name(f"{file.name}.new")
         waiting.write_text("\n".join(sorted(_lines(file) - removed - {""})), "utf-8")
@@ -67,4 +66,4 @@ def _lines(file: Path) -> set[str]:
 
 def _spelled(path: str) -> str:
     """The path as it is written in a list: on one line, with bytes that are not UTF-8 escaped."""
-    return decoded(os.fsencode(path)).replace("\n", "\\n").replace("\r", "\\r")
+    return printable_path(path).replace("\n", "\\n").replace("\r", "\\r")

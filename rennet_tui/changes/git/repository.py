@@ -60,6 +60,11 @@ def decoded(raw: bytes) -> str:
     return raw.decode("utf-8", "backslashreplace")
 
 
+def printable_path(path: str) -> str:
+    """A file system's path as text that can be stored and shown, even if it is not UTF-8."""
+    return decoded(os.fsencode(path))
+
+
 @contextmanager
 def git_stream(
     args: Sequence[str],

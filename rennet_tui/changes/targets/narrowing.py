@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from rennet_tui.changes.targets.parsing import EXCLUDING
 
 
-class Narrowing:
+class PathFilter:
     """Filters paths as a git pathspec does: by file, folder, or a glob whose `*` spans `/`."""
 
     def __init__(self, paths: Sequence[str], exclude: Sequence[str]) -> None:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from rennet_tui.changes.git.repository import Repository, decoded
+from rennet_tui.changes.git.repository import Repository, printable_path
 from rennet_tui.review.change import Target
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import one_line
@@ -78,6 +78,6 @@ def _from_root(paths: Sequence[str], folder: Path) -> tuple[str, ...]:
             place = place.resolve()
         if not place.is_relative_to(root):
             raise RennetError(f"{one_line(typed)} is outside {root}. Name a path inside it.")
-        path = decoded(os.fsencode(place.relative_to(root).as_posix()))
+        path = printable_path(place.relative_to(root).as_posix())
         rooted.append(EXCLUDING + path if magic["exclude"] else path)
     return tuple(sorted(set(rooted)))

@@ -15,7 +15,7 @@ from rennet_tui.changes.git.partial_clone import missing_objects
 from rennet_tui.changes.git.private_paths import PrivatePaths
 from rennet_tui.changes.git.repository import GitError, Repository, decoded
 from rennet_tui.changes.secrets import credentials
-from rennet_tui.changes.targets.narrowing import Narrowing
+from rennet_tui.changes.targets.narrowing import PathFilter
 from rennet_tui.changes.tree.search import (
     TEXT_CHARACTERS,
     Found,
@@ -165,8 +165,8 @@ class Tree:
         return self._stored_key(path, "new"), text.encode()
 
     @cached_property
-    def _narrowing(self) -> Narrowing:
-        return Narrowing((), self.exclude)
+    def _narrowing(self) -> PathFilter:
+        return PathFilter((), self.exclude)
 
     @cached_property
     def _private(self) -> PrivatePaths:

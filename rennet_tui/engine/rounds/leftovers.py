@@ -11,14 +11,14 @@ from rennet_tui.changes.checkpoints.listing import repositories
 from rennet_tui.changes.checkpoints.set_aside import (
     files_in,
     free_name,
-    journal_of,
+    read_journal,
     remove_empty_folders,
     replace_file,
     set_aside_root,
 )
-from rennet_tui.changes.checkpoints.taking import Disk, blobs_in, edits_since, name_of, own_folder
-from rennet_tui.changes.git.private_paths import list_file
-from rennet_tui.changes.git.repository import GitError, Repository
+from rennet_tui.changes.checkpoints.taking import FileReader, blobs_in, edits_since, rennet_folder
+from rennet_tui.changes.git.private_paths import private_list_file
+from rennet_tui.changes.git.repository import GitError, Repository, printable_path
 from rennet_tui.engine.rounds.receipts import (
     checkpoint_of,
     copies_folder,
@@ -46,17 +46,17 @@ def clear_leftovers(session: Session) -> list[Path]:
         for path, content in _lost_files(session, repository, one):
             root.mkdir(mode=0o700, parents=True, exist_ok=True)
             replace_file(free_name(root / f"before-round-{one.number}" / path), content, 0o600)
-    for copies in own_folder(repository).glob(f"{review.id}-*"):
-        list_file(repository, copies.name).unlink(missing_ok=True)
+    for copies in rennet_folder(repository).glob(f"{review.id}-*"):
+        private_list_file(repository, copies.name).unlink(missing_ok=True)
         shutil.rmtree(copies)
     return _close_to_other_users(root)
 
 
 def _drop_duplicates(repository: Repository, folder: Path) -> None:
     """Deletes each set-aside file in `folder` whose exact bytes are committed or checked out."""
-    disk, set_aside = Disk(repository), Disk(repository, folder)
+    disk, set_aside = FileReader(repository), FileReader(repository, folder)
     elsewhere = blobs_in(repository, repository.commit_id("HEAD"))
-    elsewhere |= {state.blob for state in map(disk.state, journal_of(folder)) if state}
+    elsewhere |= {state.blob for state in map(disk.state, read_journal(folder)) if state}
     for path in files_in(folder):
         if (state := set_aside.state(path)) and state.is_known and state.blob in elsewhere:
             (folder / path).unlink()
@@ -73,7 +73,7 @@ def _lost_files(
     left = one.restoration.left if one.restoration else ()
     if one.undone and not left:
         return
-    before, disk = checkpoint_of(session, one), Disk(repository)
+    before, disk = checkpoint_of(session, one), FileReader(repository)
     if one.receipt:
         edits = round_result(session, one).edits
     else:
@@ -90,7 +90,7 @@ def _lost_files(
         if was and was.blob not in elsewhere and (content := old.get(was.blob)):
             remains = now[path][1] if path in now else b""
             is_gone = b"\0" in content or _lines(content).isdisjoint(_lines(remains))
-            if name_of(path) in left if one.undone else is_gone:
+            if printable_path(path) in left if one.undone else is_gone:
                 yield path, content
 
 

@@ -9,22 +9,26 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from rennet_tui.changes.checkpoints.comparing import change_of
-from rennet_tui.changes.checkpoints.ignored import IgnoredEdits, IgnoredFiles, ignored_edits, survey
+from rennet_tui.changes.checkpoints.comparing import edits_as_change
+from rennet_tui.changes.checkpoints.ignored import (
+    IgnoredEdits,
+    IgnoredFiles,
+    ignored_edits,
+    record_ignored_files,
+)
 from rennet_tui.changes.checkpoints.listing import repositories
 from rennet_tui.changes.checkpoints.taking import (
     Checkpoint,
     Edit,
     FileState,
     edits_since,
-    name_of,
-    own_folder,
+    rennet_folder,
     take_checkpoint,
 )
 from rennet_tui.changes.diff.encodings import as_utf8
 from rennet_tui.changes.git.objects import read_blobs
-from rennet_tui.changes.git.private_paths import add_to_list, list_file
-from rennet_tui.changes.git.repository import Repository, decoded
+from rennet_tui.changes.git.private_paths import add_private_paths, private_list_file
+from rennet_tui.changes.git.repository import Repository, decoded, printable_path
 from rennet_tui.changes.secrets import credentials
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.targets.checkout import checkout_of
@@ -58,7 +62,7 @@ def copies_folder(session: Session, number: int) -> Path:
 
     Once the worker has ended, only the copies with a credential stay: the store may not hold those.
     """
-    return own_folder(checkout_of(session)) / f"{session.review.id}-{number}"
+    return rennet_folder(checkout_of(session)) / f"{session.review.id}-{number}"
 
 
 def heartbeat_file(session: Session, number: int) -> Path:
@@ -71,11 +75,13 @@ def keep_checkpoint(session: Session, number: int) -> str:
     repository, copies = checkout_of(session), copies_folder(session, number)
     spare = session.store.folder
     try:
-        list_file(repository, copies.name).unlink(missing_ok=True)  # of a round that never started
+        private_list_file(repository, copies.name).unlink(
+            missing_ok=True
+        )  # of a round that never started
         checkpoint = take_checkpoint(repository, copies, spare=[spare])
-        ignored = survey(repository, checkpoint.ignored, spare)
+        ignored = record_ignored_files(repository, checkpoint.ignored, spare)
         ignored.save(copies / "ignored")
-        add_to_list(list_file(repository, copies.name), ignored.places)
+        add_private_paths(private_list_file(repository, copies.name), ignored.places)
     except OSError as error:
         raise IncompleteError(
             f"Cannot take a checkpoint, so no worker started: {error}. Free some disk space."
@@ -111,7 +117,7 @@ def record_receipt(session: Session, outcome: Outcome | None = None, detail: str
         unwatched = list(_written_after(repository, edits, ended + 2 * HEARTBEAT_SECONDS))
     ignored = record_ignored_edits(session, one, edits)
     old = earlier_contents(session, one, edits)
-    change = change_of(repository, edits, old)
+    change = edits_as_change(repository, edits, old)
     private = _keep_earlier_contents(session, edits, old, copies)
     head = repository.commit_id("HEAD")
     moved = _head_movement(repository, before, head)
@@ -142,10 +148,10 @@ def record_ignored_edits(session: Session, one: Round, edits: Sequence[Edit]) ->
     if (copies / "ignored").exists():
         then = IgnoredFiles.load(copies / "ignored")
     else:  # release 0.1.0 began the round
-        then = survey(repository, before.ignored, session.store.folder)
+        then = record_ignored_files(repository, before.ignored, session.store.folder)
     found = ignored_edits(repository, before, then, edits)
-    exposed = add_to_list(list_file(repository), found.exposed)
-    list_file(repository, copies.name).unlink(missing_ok=True)
+    exposed = add_private_paths(private_list_file(repository), found.exposed)
+    private_list_file(repository, copies.name).unlink(missing_ok=True)
     return found._replace(exposed=exposed)
 
 
@@ -208,8 +214,8 @@ def _ignored_rows(found: IgnoredEdits) -> Iterator[IgnoredEdit]:
             to = [found.moved[path] for path in group if what == "moved"]
             yield IgnoredEdit(
                 what=what,
-                path=name_of(posixpath.commonpath(group)),
-                to=name_of(posixpath.commonpath(to)) if to else None,
+                path=printable_path(posixpath.commonpath(group)),
+                to=printable_path(posixpath.commonpath(to)) if to else None,
                 files=len(group),
             )
 

@@ -8,21 +8,21 @@ from pathlib import Path
 from zlib import crc32
 
 from rennet_tui.changes.capture import Capture
-from rennet_tui.changes.checkpoints.restoring import Plan, plan_redo, plan_undo
+from rennet_tui.changes.checkpoints.restoring import RestorePlan, plan_redo, plan_undo
 from rennet_tui.changes.checkpoints.set_aside import (
     files_in,
-    journal_of,
+    read_journal,
     replace_files,
     set_aside_root,
 )
-from rennet_tui.changes.checkpoints.taking import Checkpoint, Edit, name_of
+from rennet_tui.changes.checkpoints.taking import Checkpoint, Edit
 from rennet_tui.changes.git.private_paths import (
     PrivatePaths,
-    add_to_list,
-    list_file,
-    remove_from_list,
+    add_private_paths,
+    private_list_file,
+    remove_private_paths,
 )
-from rennet_tui.changes.git.repository import Repository
+from rennet_tui.changes.git.repository import Repository, printable_path
 from rennet_tui.engine.background import uninterrupted
 from rennet_tui.engine.generations import moved_asks, start_generation
 from rennet_tui.engine.preconditions import round_to_undo
@@ -91,7 +91,7 @@ def _undo(session: Session, force: bool) -> Restoration:
     _store_outcome(
         session, RoundUndone(round=one.number, undo=undo, restoration=done), one.staged, one
     )
-    remove_from_list(list_file(repository), undo.private)
+    remove_private_paths(private_list_file(repository), undo.private)
     _return_to(session, one.generation, one.staged)
     return done
 
@@ -109,7 +109,7 @@ def _redo(session: Session, force: bool) -> Restoration:
         plan = plan_redo(repository, undone, folder)
         if not force:
             _refuse_surprises(plan, refusal, "--redo")
-        add_to_list(list_file(repository), one.undo.private)
+        add_private_paths(private_list_file(repository), one.undo.private)
         done = _carry_out(session, one, plan, folder, before.folders)
     _store_outcome(
         session, RoundRedone(round=one.number, restoration=done), one.undo.asks, one.undo
@@ -138,7 +138,7 @@ def _checkpoint_here(session: Session, one: Round, refusal: str) -> Checkpoint:
 
 
 def _refuse_surprises(
-    plan: Plan, refusal: str, option: str, unwatched: Container[str] = ()
+    plan: RestorePlan, refusal: str, option: str, unwatched: Container[str] = ()
 ) -> None:
     """Refuses an undo or redo that would displace the user's later edits, or be incomplete."""
     forced = f"`rennet round {option} --force`"
@@ -160,7 +160,7 @@ def _refuse_surprises(
 
 
 def _carry_out(
-    session: Session, one: Round, plan: Plan, folder: Path, kept_folders: Sequence[str]
+    session: Session, one: Round, plan: RestorePlan, folder: Path, kept_folders: Sequence[str]
 ) -> Restoration:
     try:
         journal = replace_files(checkout_of(session), plan.replacements, folder, set(kept_folders))
@@ -173,10 +173,10 @@ def _carry_out(
         round=one.number,
         action="redone" if one.undone else "undone",
         restored=sum(row.moved_from is None for row in journal.values()),
-        folder=name_of(str(folder)),
-        set_aside=tuple(map(name_of, files_in(folder))),
-        merged=tuple(map(name_of, plan.merged)),
-        left=tuple(map(name_of, plan.left)),
+        folder=printable_path(str(folder)),
+        set_aside=tuple(map(printable_path, files_in(folder))),
+        merged=tuple(map(printable_path, plan.merged)),
+        left=tuple(map(printable_path, plan.left)),
     )
 
 
@@ -187,7 +187,7 @@ def _no_longer_private(
 
     A path stays private if that content may have been staged or committed meanwhile.
     """
-    private, replaced = PrivatePaths(repository), journal_of(folder)
+    private, replaced = PrivatePaths(repository), read_journal(folder)
     cleared = [edit for edit in edits if edit.path in private and edit.path in replaced]
     if not cleared or not before.head or repository.commit_id("HEAD") != before.head:
         return ()
@@ -225,4 +225,4 @@ def _return_to(session: Session, number: int, asks: Sequence[Ask]) -> None:
 
 
 def _names(paths: Sequence[str]) -> str:
-    return one_line(first_few([name_of(path) for path in paths], NAMES_SHOWN))
+    return one_line(first_few([printable_path(path) for path in paths], NAMES_SHOWN))

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from rennet_tui.changes.checkpoints.listing import ignored_paths, is_under, matching_rules
+from rennet_tui.changes.checkpoints.listing import check_ignore, ignored_paths, is_under
 from rennet_tui.changes.checkpoints.set_aside import replace_file
 from rennet_tui.changes.checkpoints.taking import IGNORE_FILE
 from rennet_tui.changes.diff.encodings import as_utf8, encoded_like
@@ -16,7 +16,7 @@ from rennet_tui.changes.git.limits import FILE_BYTES
 from rennet_tui.changes.git.private_paths import PrivatePaths
 from rennet_tui.changes.git.repository import Repository, decoded
 from rennet_tui.changes.secrets import credentials
-from rennet_tui.changes.targets.narrowing import Narrowing
+from rennet_tui.changes.targets.narrowing import PathFilter
 from rennet_tui.review.errors import RennetError
 
 _GIT_FOLDER = re.compile(r"(?i)(\.git|git~1)[. ]*(:.*)?")
@@ -32,7 +32,7 @@ class FileEditor:
     """
 
     def __init__(self, repository: Repository, spare: Path, exclude: Sequence[str] = ()) -> None:
-        self._narrowing = Narrowing((), exclude)
+        self._narrowing = PathFilter((), exclude)
         self._repository = repository
         self._closed = (repository.git_dir, repository.objects.parent, spare.resolve())
         self._ignored = set(ignored_paths(repository))
@@ -82,7 +82,7 @@ class FileEditor:
                 return
             was = (place.read_bytes(), place.stat().st_mode) if place.exists() else None
             yield place
-            if matching_rules(self._repository, self._ignored) != self._ignored:
+            if check_ignore(self._repository, self._ignored) != self._ignored:
                 replace_file(place, *was) if was else place.unlink()
                 raise RennetError("that would expose files which git ignores")
         except OSError as error:
@@ -105,7 +105,7 @@ class FileEditor:
             raise RennetError(f"{path} is reached through a symlink")
         if any((folder / ".git").exists() for folder in place.parents[: path.count("/")]):
             raise RennetError(f"{path} is in another repository")
-        if is_under(path, self._ignored) or matching_rules(self._repository, [path]):
+        if is_under(path, self._ignored) or check_ignore(self._repository, [path]):
             raise RennetError(f"{path} is ignored by git")
         return place
 

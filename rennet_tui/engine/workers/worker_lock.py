@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from rennet_tui.changes.checkpoints.taking import own_folder
+from rennet_tui.changes.checkpoints.taking import rennet_folder
 from rennet_tui.changes.git.repository import Repository
 from rennet_tui.review.errors import IncompleteError
 from rennet_tui.seats.environment import worker_variables
@@ -20,7 +20,7 @@ def lock_checkout(repository: Repository) -> Iterator[None]:
     """Holds the checkout's lock. Refuses if another round, or an orphaned worker, is at work."""
     from filelock import FileLock, Timeout
 
-    lock = FileLock(own_folder(repository) / "worker.lock", thread_local=False)
+    lock = FileLock(rennet_folder(repository) / "worker.lock", thread_local=False)
     try:
         lock.acquire(timeout=0)
     except Timeout:
@@ -62,7 +62,7 @@ def track_worker(repository: Repository, heartbeat: Path) -> Iterator[None]:
 
 
 def _token_file(repository: Repository) -> Path:
-    return own_folder(repository) / "worker"
+    return rennet_folder(repository) / "worker"
 
 
 async def _beat(heartbeat: Path) -> None:
