@@ -2,8 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from typing import Any, TypeVar, TypeVarTuple
 
 from rennet_tui.seats.providers.loading import in_background
@@ -29,7 +30,7 @@ class Background:
     def close(self) -> None:
         """Cancels all work, and gives it a moment to store how it ended.
 
-        Work that is `uninterrupted` gets as long as it takes.
+        Work that is `uninterrupted`, or inside `delaying_exit`, gets as long as it takes.
         """
         closing = self.start(_cancel_others())
         closing.add_done_callback(lambda _: self._loop.call_soon_threadsafe(self._loop.stop))
@@ -62,6 +63,18 @@ async def uninterrupted(blocking: Callable[[*Arguments], T], *arguments: *Argume
     if cancelled:
         raise cancelled from result.exception()
     return result.result()
+
+
+@contextmanager
+def delaying_exit() -> Iterator[None]:
+    """Quitting cancels the block, but then waits for it to clean up, however long that takes."""
+    left = Future[None]()
+    _uninterrupted.add(left)
+    try:
+        yield
+    finally:
+        _uninterrupted.discard(left)
+        left.set_result(None)
 
 
 async def _cancel_others() -> None:

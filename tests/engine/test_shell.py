@@ -1,9 +1,26 @@
 import asyncio
+import os
+import signal
 import sys
+import time
 
+from rennet_tui.engine import background
 from rennet_tui.engine.shell import LINE_BYTES, run_shell
 from tests.reviews import until
 from tests.rounds import is_running
+
+CHILD = "sleep 30 & echo $! > new; mv new child; wait"
+
+
+def started_child(folder):
+    """Waits for the process id that `CHILD` writes, without letting the event loop run."""
+    deadline = time.monotonic() + 30
+    while not (folder / "child").exists():
+        assert time.monotonic() < deadline
+        os.sched_yield()
+    child = (folder / "child").read_text()
+    assert is_running(child)
+    return child
 
 
 def test_both_streams_come_as_lines_with_the_exit_status(tmp_path):
@@ -47,3 +64,27 @@ def test_cancelling_ends_children_that_ignore_sigterm_or_have_left_the_group(tmp
         await until(lambda: not any(map(is_running, pids)))
 
     asyncio.run(steps())
+
+
+def test_cancelling_during_start_up_ends_the_children_too(tmp_path):
+    async def steps():
+        shell = asyncio.create_task(run_shell(CHILD, tmp_path, "", print))
+        await asyncio.sleep(0)  # the command is started, and the loop has done nothing since
+        child = started_child(tmp_path)
+        shell.cancel()
+        await until(lambda: shell.done() and not is_running(child))
+
+    asyncio.run(steps())
+
+
+def test_quitting_waits_until_the_command_is_ended_however_long_that_takes(tmp_path, monkeypatch):
+    monkeypatch.setattr(background, "CLOSE_SECONDS", 0)
+    thread = background.Background()
+    thread.start(run_shell(f"trap '' TERM; {CHILD}", tmp_path, "", print))
+    child, killpg, sent = started_child(tmp_path), os.killpg, []
+    monkeypatch.setattr(os, "killpg", lambda *call: (killpg(*call), sent.append(call[1])))
+
+    thread.close()
+
+    assert sent == [signal.SIGTERM, signal.SIGKILL]
+    asyncio.run(until(lambda: not is_running(child)))
