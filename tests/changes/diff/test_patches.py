@@ -36,7 +36,10 @@ def mail(repo):
 
 
 def test_every_way_of_saving_gives_the_change_that_git_has(mail):
-    expected = lines_of(captured().change)
+    *expected, (path, old_path, status, note, lines) = lines_of(captured().change)
+    # Git's attributes cannot help with a patch, so its note does not suggest them.
+    assert note == "not UTF-8: set git's encoding attribute"
+    expected.append((path, old_path, status, "not UTF-8", lines))
     forms = {
         "mail": mail,
         "diff": output("git", "diff", "main"),
