@@ -13,7 +13,7 @@ T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 
 CLOSE_SECONDS = 0.6
-_uninterrupted: set[Future[Any]] = set()
+_exit_delays: set[Future[Any]] = set()
 
 
 class Background:
@@ -35,7 +35,7 @@ class Background:
         closing = self.start(_cancel_others())
         closing.add_done_callback(lambda _: self._loop.call_soon_threadsafe(self._loop.stop))
         wait([closing], timeout=CLOSE_SECONDS)
-        while not closing.done() and (unfinished := _uninterrupted.copy()):
+        while not closing.done() and (unfinished := _exit_delays.copy()):
             wait(unfinished)
             wait([closing], timeout=CLOSE_SECONDS)
 
@@ -51,15 +51,13 @@ async def run_in_thread(blocking: Callable[[], T]) -> T:
 
 async def uninterrupted(blocking: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
     """Runs, on a thread, a call that must not stop halfway. Stop and quitting wait for it."""
-    future = in_background(lambda: blocking(*arguments))
-    _uninterrupted.add(future)
-    future.add_done_callback(_uninterrupted.discard)
-    result, cancelled = asyncio.wrap_future(future), None
-    while not result.done():
-        try:
-            await asyncio.wait([result])
-        except asyncio.CancelledError as error:
-            cancelled = error
+    with delaying_exit():
+        result, cancelled = asyncio.wrap_future(in_background(lambda: blocking(*arguments))), None
+        while not result.done():
+            try:
+                await asyncio.wait([result])
+            except asyncio.CancelledError as error:
+                cancelled = error
     if cancelled:
         raise cancelled from result.exception()
     return result.result()
@@ -69,11 +67,11 @@ async def uninterrupted(blocking: Callable[[*Arguments], T], *arguments: *Argume
 def delaying_exit() -> Iterator[None]:
     """Quitting cancels the block, but then waits for it to clean up, however long that takes."""
     left = Future[None]()
-    _uninterrupted.add(left)
+    _exit_delays.add(left)
     try:
         yield
     finally:
-        _uninterrupted.discard(left)
+        _exit_delays.discard(left)
         left.set_result(None)
 
 

@@ -9,17 +9,21 @@ from rennet_tui.changes.secrets.known_secrets import KnownSecrets
 from rennet_tui.forge.logs import uncoloured
 
 READ_CHARACTERS = 4_000
-"""Of each line. Far more than is ever shown, so that no secret is cut before it is recognised."""
+"""How much of each line is read: far more than is shown, so that no secret is cut in two."""
 _KEY_EDGE = re.compile(r"-(?:BEGIN|END) [A-Z0-9 ]{0,24}PRIVATE KEY|Private-(?:Lines|MAC):")
 _KEY_BODY = re.compile(r"[A-Za-z0-9+/=]{40,}|^[A-Za-z0-9+/]+=*$")
 
 
 class CommandOutput:
-    """Make it before the command starts: it reads the checkout's credentials files."""
+    """Collects a command's last lines, and gives them out with credentials masked.
+
+    Create it before the command starts, as it reads the secrets in the checkout's credentials
+    files.
+    """
 
     def __init__(self, repository: Repository | None, kept_lines: int) -> None:
         self.count = 0
-        """Of all lines that were not blank."""
+        """How many lines that are not blank have been added, kept or not."""
         self._lines = deque[str](maxlen=kept_lines)
         self._known = KnownSecrets(repository)
         self._in_key = False
@@ -41,6 +45,6 @@ class CommandOutput:
         return credentials.mask(text).split("\n") if text else []
 
     def final_lines(self) -> list[str]:
-        """Also masks the values of credentials files that the command made."""
+        """The masked lines once the command has ended, which may have written new secrets."""
         self._known.find_files()
         return self.lines_so_far()

@@ -40,7 +40,7 @@ class Names(NamedTuple):
     words: frozenset[str] = frozenset()
 
     def shared_with(self, other: "Names") -> int:
-        """How many names one of the two defines and the other mentions."""
+        """How many distinctive names one piece of code defines and the other mentions."""
         shared = (self.defined & other.words) | (other.defined & self.words)
         return sum(map(is_distinctive, shared))
 

@@ -57,7 +57,7 @@ class Session:
         self.refresh()
 
     def emit(self, *events: Event) -> Review:
-        """Stores the events, all or none, and gives the review with them folded in."""
+        """Stores the events, all or none, and returns the review with them applied."""
         if not events:
             return self.review
         with self._lock:
@@ -67,7 +67,7 @@ class Session:
             return self.review
 
     def refresh(self) -> Review:
-        """Folds in what other processes have stored."""
+        """Applies the events that other processes have stored since, and returns the review."""
         with self._lock:
             self._fold(self.store.read(self.review.id, self._position))
             return self.review

@@ -17,9 +17,9 @@ from rennet_tui.seats.environment import worker_variables
 from rennet_tui.seats.providers.loading import in_background
 
 LINE_BYTES = 65_536
-"""Of a longer line only the start is kept."""
+"""The longest line of output that is passed on whole. A longer one is cut."""
 GRACE_SECONDS = 0.3
-"""Between asking processes to end and killing them."""
+"""How long processes get to end after SIGTERM, before they are killed."""
 
 
 async def run_shell(

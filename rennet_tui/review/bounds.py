@@ -26,7 +26,7 @@ def bound(
     names: Sequence[str] = (),
     joiner: str = "\n",
 ) -> Bounded:
-    """Whole units in order, within `limit` bytes, then a note on what was left out.
+    """Joins as many of the first `units` as fit in `limit` bytes, and notes what was left out.
 
     The note counts toward the limit. It lists the `names` of the omitted units, if they are given,
     and ends with the `remedy`, which says how to read the rest. `{next}` there stands for the

@@ -47,7 +47,7 @@ class Spend(Frozen, frozen=True):
 
     tokens: Tokens = Field(default_factory=Tokens)
     usd: Dollars | None = None
-    """None unless the turn is metered and its model has a price."""
+    """The cost in dollars. None if the model has no known price, or is not billed by the token."""
     saved_usd: Decimal | None = None
     """The dollars that the cache saved. Negative where writing to it cost more than it saved."""
 
@@ -65,7 +65,7 @@ class Turn(Frozen, frozen=True):
     at: float
     """Seconds since the epoch when it started."""
     state: Literal["running", "reported", "unreported", "rejected"] = "running"
-    """`unreported` ended without final usage. `rejected` was turned away unbilled."""
+    """`unreported` means that it ended without final usage; `rejected`, that it was not billed."""
     spend: Spend = Field(default_factory=Spend)
     """What the provider has reported so far: a floor until the turn is `reported`."""
     estimate: Spend | None = None

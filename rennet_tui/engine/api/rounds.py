@@ -20,7 +20,7 @@ class RoundPreview(NamedTuple):
 
 
 def preview_round(session: Session) -> RoundPreview:
-    """Stores nothing. Refuses if no ask is open."""
+    """Builds the work order that a round would send now, and stores nothing."""
     settings, run = session.settings, session.review.run
     if run and run.lacks_model:
         settings = settings.replace(model="none")

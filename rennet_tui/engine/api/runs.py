@@ -17,7 +17,7 @@ from rennet_tui.review.settings import Member, Settings
 async def draft_review(
     session: Session, *, wait: bool = False, opinion_from: str | None = None
 ) -> None:
-    """Does all that the review lacks, its pull request's threads and failed checks included.
+    """Drafts the due boards, and for a pull request reads its threads and explains failed checks.
 
     With `wait`, sits out each usage limit. `opinion_from` names a model for a second opinion,
     where the empty text means the council's.

@@ -42,7 +42,7 @@ IGNORED_NAMED = 20
 """Past this many ignored files of one kind, a receipt names their folders instead."""
 
 SCANNED_BYTES = 8 << 20
-"""A larger file would take seconds to scan, and is kept as if it held a credential."""
+"""The largest file to scan for credentials. A larger one is treated as if it held some."""
 
 
 class RoundResult(NamedTuple):

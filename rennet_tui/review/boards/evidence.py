@@ -31,7 +31,7 @@ class Match(Frozen, frozen=True):
 
     agreement: Literal["both", "first only", "second only", "conflict"]
     first: str | None = None
-    """The id of the board's finding."""
+    """The id of the Flagged board's finding. None if only the second model saw the fault."""
     second: Element | None = None
     reason: str = ""
 

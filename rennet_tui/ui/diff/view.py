@@ -111,7 +111,7 @@ class DiffView(DiffCanvas, inherit_bindings=False):
             if anchor.hunk and anchor.code is None and not anchor.end_line:
                 self._cited_hunks.add(anchor.hunk)
             elif anchor.line and not anchor.lost:
-                span = range(anchor.line, (anchor.end_line or anchor.line) + 1)
+                span = anchor.line_numbers
                 self._cited.setdefault((anchor.path, anchor.side), []).append(span)
         self._redraw()
 
