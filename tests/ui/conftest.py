@@ -6,7 +6,7 @@ import pytest
 from pytest_textual_snapshot import SVGImageExtension
 
 from rennet_tui.engine import doctor
-from rennet_tui.engine.targets import pull as resolving
+from rennet_tui.engine.targets import pull
 from rennet_tui.seats.providers.agents import Agent
 from tests.ui import scene as scripted
 
@@ -23,7 +23,7 @@ def installed(monkeypatch):
     found = []
     monkeypatch.setattr(doctor, "installed_models", lambda: found)
     monkeypatch.setattr(Agent, "installed", False)
-    monkeypatch.setattr(resolving, "open_pulls", lambda folder: [])
+    monkeypatch.setattr(pull, "list_pulls", lambda folder: [])
     return found
 
 

@@ -5,10 +5,10 @@ import threading
 
 import pytest
 
-from rennet_tui.engine import checks as evidence
+from rennet_tui.engine import checks
 from rennet_tui.engine.background import CLOSE_SECONDS
 from rennet_tui.engine.rounds import undoing
-from rennet_tui.engine.targets import recapture as capturing
+from rennet_tui.engine.targets import recapture
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.reading import DraftSaved
 from rennet_tui.store.log import Store
@@ -25,7 +25,7 @@ async def test_a_fault_in_background_work_is_logged_and_the_app_goes_on(unseated
     async def broken(session):
         raise KeyError("no such thing")
 
-    monkeypatch.setattr(evidence, "run_check", broken)
+    monkeypatch.setattr(checks, "run_check", broken)
     async with reviewing(size=(240, 24)) as user:
         await user.command("run the check")
         await user.sees("KeyError", "crash-")
@@ -58,7 +58,7 @@ async def test_the_tree_is_still_watched_after_a_fault(unseated, monkeypatch):
             raise error
         return True
 
-    monkeypatch.setattr(capturing, "has_moved", has_moved)
+    monkeypatch.setattr(recapture, "has_moved", has_moved)
     monkeypatch.setattr(watchers, "LEAST_POLL_SECONDS", 0.01)
     monkeypatch.setattr(watchers, "FIRST_RESTART_SECONDS", 0)
     monkeypatch.setattr(watchers, "POLL_COST_RATIO", 0)
