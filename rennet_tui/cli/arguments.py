@@ -186,6 +186,7 @@ COMMANDS = {
                 action="append",
                 default=[],
             ),
+            Option("--prove", "prove findings by running them", action="store_const", const=True),
             switch("--check", "run the settings' check_command and keep its output"),
             Option(
                 "--second-opinion",
@@ -235,6 +236,18 @@ COMMANDS = {
             REVIEW,
         ],
         ['rennet dismiss B2 "The caller holds the lock"', "rennet dismiss B2 --undo"],
+    ),
+    "prove": Command(
+        "proofs.prove",
+        "prove findings: run a script on the base and the head, in a sandbox",
+        [
+            FORMAT,
+            Option("findings", "default: all with no result yet", metavar="ID", nargs="*"),
+            Option("--script", "your own; it exits 0 where the code is right", metavar="FILE"),
+            REVIEW,
+            *MODEL_OPTIONS,
+        ],
+        ["rennet prove", "rennet prove B1 --script repro.sh"],
     ),
     "round": Command(
         "rounds.run",

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from typing import NamedTuple
 
+from rennet_tui.engine.sandbox.running import check_sandbox
 from rennet_tui.engine.settings import check_spending, data_folder, load_settings, settings_path
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import JOBS, Settings
@@ -41,7 +42,7 @@ def check_setup() -> list[SetupCheck]:
     chosen = {settings.member(job)[0].provider for job in JOBS}
     services = [_service(one) for one in SERVICES if one.variable or one.provider in chosen]
     providers = [_anthropic(settings), *services, *map(_agent, AGENTS), _local(settings)]
-    return [_git(), _gh(), *providers, verdict, _store()]
+    return [_git(), _gh(), *providers, _sandbox(settings), verdict, _store()]
 
 
 def installed_models() -> list[str]:
@@ -158,6 +159,13 @@ def _settings() -> tuple[Settings, SetupCheck]:
     path = settings_path()
     detail = f"{path}" if path.exists() else f"the defaults; there is no {path}"
     return settings, SetupCheck("settings", True, one_line(detail))
+
+
+def _sandbox(settings: Settings) -> SetupCheck:
+    try:
+        return SetupCheck("sandbox", True, f"{check_sandbox(settings)}, for proofs")
+    except RennetError as error:
+        return _failed("sandbox", error)
 
 
 def _store() -> SetupCheck:

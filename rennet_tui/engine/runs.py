@@ -46,7 +46,7 @@ async def recorded_run(session: Session, work: Work) -> AsyncIterator[int]:
     latest = session.review.latest
     earlier = None if latest.settled else session.review.usage(latest.number).usd
     session.seats.spent = earlier or Decimal()
-    polling = asyncio.create_task(_poll(session))
+    polling = asyncio.create_task(poll_store(session))
     ending: list[Event] = []
     try:
         with stoppable(session):
@@ -100,7 +100,7 @@ def stop(session: Session) -> bool:
     return busy
 
 
-async def _poll(session: Session) -> None:
+async def poll_store(session: Session) -> None:
     """Reads what other processes store, such as Stop. A read that fails is tried again."""
     logged = False
     while True:

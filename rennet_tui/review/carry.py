@@ -9,6 +9,7 @@ from rennet_tui.review.boards.basis import Basis, Lookup
 from rennet_tui.review.boards.elements import LENSES, Board, Element, Lens, rule_element
 from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.boards.numbering import Numbering
+from rennet_tui.review.boards.proofs import Proof
 from rennet_tui.review.change import Change, Hunk
 from rennet_tui.review.state import Review
 
@@ -68,7 +69,9 @@ def first_boards(
     def updated(key: str) -> Element:
         finding = last.elements[key]
         citations = tuple(relocate(cite) for cite in finding.citations)
-        return fingerprint(finding.replace(citations=citations, age="carried"))
+        return fingerprint(
+            finding.replace(citations=citations, age="carried", proof=_aged(finding))
+        )
 
     def has_moved(key: str) -> bool:
         """Whether the code that a finding is about has changed."""
@@ -83,7 +86,7 @@ def first_boards(
         if fresh and not is_dismissed:
             return None
         if ruling and finding.is_ruled_out:
-            if not carried.live_citations:
+            if not carried.live_citations and not _awaits_rerun(carried):
                 return None  # if its code comes back, that is read as new
             if not moved and not lapses.breaks(ruling.basis, same):
                 return carried
@@ -135,7 +138,7 @@ def first_boards(
         if lens == "flagged":
             unverified = any(element.age == "reworked" for element in carried)
             unplaced = bool(covered and old.left_out) and (edited or old.due)
-            due = due or owed or unverified or unplaced
+            due = due or owed or unverified or unplaced or any(map(_awaits_rerun, carried))
             found = [fingerprint(element) for element in by_rule.get(lens, ())]
             ruled = _numbered(found, old, Numbering(review.generations))
         elif lens == "noise" or not carried:
@@ -156,6 +159,14 @@ def first_boards(
     if change.sent and any(board.due for board in boards.values()):
         boards["noise"] = _with_status("noise", boards["noise"].replace(due=True), Board(), change)
     return boards
+
+
+def _aged(finding: Element) -> Proof | None:
+    return finding.proof and finding.proof.replace(outdated=True)
+
+
+def _awaits_rerun(finding: Element) -> bool:
+    return finding.proof is not None and finding.proof.awaits_rerun
 
 
 def _passes(old: Board, covered: frozenset[str], lapses: Lapses) -> tuple[Basis, ...]:
@@ -242,7 +253,7 @@ def _numbered(found: Sequence[Element], old: Board, numbering: Numbering) -> lis
         for twin in known:
             if (twin.kind, twin.title) == (element.kind, element.title) and _has_all(twin, element):
                 known.remove(twin)
-                elements.append(element.replace(id=twin.id, age="carried"))
+                elements.append(element.replace(id=twin.id, age="carried", proof=_aged(twin)))
                 break
         else:
             elements.append(element.replace(id=numbering.next("flagged", element.kind)))

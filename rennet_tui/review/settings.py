@@ -11,7 +11,7 @@ DEFAULT_MODEL = "claude-sonnet-5-6"
 
 Job = Literal[
     "design", "sequence", "decisions", "flagged", "noise",
-    "verifier", "scout", "question", "report", "worker", "opinion", "checks",
+    "verifier", "proof", "scout", "question", "report", "worker", "opinion", "checks",
 ]  # fmt: skip
 JOBS: tuple[Job, ...] = get_args(Job)
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
@@ -90,6 +90,15 @@ class Settings(Frozen, frozen=True, extra="forbid"):
     worker_command: str | None = None
     check_command: str | None = None
     """The only command that a check or the built-in worker runs."""
+
+    prove: bool = False
+    """Each new finding gets a proof, in place of the verifier."""
+    proof_seconds: PositiveFloat = 120
+    """How long a proof's script may run on one side."""
+    sandbox_command: str | None = None
+    """Goes before the command that runs a proof, in place of bubblewrap."""
+    sandbox_paths: tuple[str, ...] = ()
+    """What else a proof may see: full paths, or globs of the checkout's ignored files."""
 
     theme: Literal["dark", "light"] = "dark"
     layout: Literal["unified", "split"] = "unified"

@@ -35,7 +35,7 @@ PROVIDERS = {
 }
 WARM_MARGIN = 0.05
 """The share of the cache's lifetime that is allowed for a request to reach the provider."""
-USER_STARTED_JOBS: tuple[Job, ...] = ("question", "opinion", "checks")
+USER_STARTED_JOBS: tuple[Job, ...] = ("question", "opinion", "checks", "proof")
 """Jobs that the user starts directly. They try a provider even if it refused an earlier seat."""
 
 

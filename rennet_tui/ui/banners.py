@@ -99,7 +99,7 @@ def _activity(state: ViewState) -> Iterator[Banner]:
     if retries := [job for job in activity if job in state.review.warned]:
         jobs = ", ".join(job.title() for job in retries)
         yield Banner(f"{jobs}: {activity[retries[0]]}", "warning", stop)
-    for job in ("check", "opinion"):
+    for job in ("check", "opinion", "proof"):
         if job in activity and job not in retries:
             yield Banner(f"{job.title()}: {activity[job]}", offers=stop)
 

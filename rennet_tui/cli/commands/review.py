@@ -21,6 +21,8 @@ def review(args: Namespace) -> int:
             api.check_opinion_model(opening.settings, opinion)
         except RennetError as error:
             raise RennetError(f"--second-opinion: {error}") from None
+    if opening.settings.prove:
+        api.check_sandbox(opening.settings)
     session = opening.session()
     say_which(session.review)
     for path in args.evidence:

@@ -102,11 +102,11 @@ def _board(lens: Lens, board: Board, review: Review) -> Json:
     for element in shown_order(lens, board):
         if aside := set_aside(element, review.reading.dismissed):
             ruling = {"outcome": aside[0], "reason": aside[1]}
-            folded.append(_citing(element) | {"ruling": ruling})
+            folded.append(element_json(element) | {"ruling": ruling})
         elif thread := raised_in(element, review.pull):
-            standing.append(_citing(element) | {"thread": thread.id})
+            standing.append(element_json(element) | {"thread": thread.id})
         else:
-            standing.append(_citing(element))
+            standing.append(element_json(element))
     return {
         "status": board.status,
         **({} if board.status == "ready" else {"reason": board.reason}),
@@ -116,8 +116,9 @@ def _board(lens: Lens, board: Board, review: Review) -> Json:
     }
 
 
-def _citing(claim: Element | ReportRow) -> Json:
+def element_json(claim: Element | ReportRow) -> Json:
     hidden: dict[str, Any] = {"citations": True, "fingerprints": True, "ruling": {"basis"}}
+    hidden["proof"] = {"failed_as", "has_passed"}
     return claim.model_dump(mode="json", exclude=hidden) | citations_json(claim.citations)
 
 
@@ -132,7 +133,7 @@ def _round(review: Review, one: Round) -> Json:
         "undone": one.undone,
         "restoration": one.restoration and one.restoration.model_dump(mode="json"),
         "receipt": one.receipt and one.receipt.model_dump(mode="json") | {"usage": worker},
-        "report": None if one.report is None else [_citing(row) for row in one.report],
+        "report": None if one.report is None else [element_json(row) for row in one.report],
         "usage": usage_json(total(turns)),
     }
 
@@ -142,7 +143,7 @@ def _opinion(opinion: Opinion) -> Json:
         "model": opinion.model,
         "matches": [
             match.model_dump(exclude={"second"})
-            | {"second": match.second and _citing(match.second)}
+            | {"second": match.second and element_json(match.second)}
             for match in opinion.matches
         ],
     }

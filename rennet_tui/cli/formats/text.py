@@ -128,14 +128,16 @@ def _board(generation: Generation, lens: Lens, reading: Reading) -> Iterator[str
         status = board.reason or why_unassessed(generation, lens) or empty
     yield f"{lens.title()}  ({status})" if status else lens.title()
     for element in shown_order(lens, board):
-        aside = set_aside(element, reading.dismissed)
-        yield from (
-            _set_aside(element, *aside) if aside else _element(element, generation.number > 1)
-        )
-        if not aside and element.id in reading.dismissals:
-            yield from _indented("You dismissed this on other code, so it counts again.")
+        yield from element_lines(element, reading, show_age=generation.number > 1)
     for title in board.left_out:
         yield from _indented(f"left out, since it failed lint: {title}")
+
+
+def element_lines(element: Element, reading: Reading, show_age: bool = False) -> Iterator[str]:
+    aside = set_aside(element, reading.dismissed)
+    yield from _set_aside(element, *aside) if aside else _element(element, show_age)
+    if not aside and element.id in reading.dismissals:
+        yield from _indented("You dismissed this on other code, so it counts again.")
 
 
 def _element(element: Element, show_age: bool) -> Iterator[str]:
@@ -150,10 +152,14 @@ def _element(element: Element, show_age: bool) -> Iterator[str]:
     yield from _indented("; ".join(element.alternatives), "Instead: ")
     for label, text in element_details(element).items():
         yield from _indented(text, f"{label}: ")
+    for heading, text in element.proof.listings if element.proof else ():
+        yield INDENT + heading
+        yield from (f"{INDENT}  | {line}" for line in text.splitlines())
 
 
 def _set_aside(element: Element, outcome: str, reason: str) -> Iterator[str]:
-    yield from _titled(element, f"[{outcome}] ")
+    proof = f" · {element.proof.label}" if element.proof else ""
+    yield from _titled(element, f"[{outcome}{proof}] ")
     yield from _indented(reason)
 
 

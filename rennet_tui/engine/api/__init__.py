@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     )
     from rennet_tui.engine.api.deleting import delete_reviews, reviews_to_delete
     from rennet_tui.engine.api.editor import edit_text, run_editor
+    from rennet_tui.engine.api.proofs import prove
     from rennet_tui.engine.api.pulls import read_pull, refresh_pull, watch_pull
     from rennet_tui.engine.api.reading import (
         dismiss_finding,
@@ -69,6 +70,7 @@ if TYPE_CHECKING:
     from rennet_tui.engine.rounds.running import declare_done, run_round
     from rennet_tui.engine.rounds.undoing import redo_round, undo_round
     from rennet_tui.engine.runs import stop
+    from rennet_tui.engine.sandbox.running import check_sandbox
     from rennet_tui.engine.session import Session
     from rennet_tui.engine.settings import (
         check_spending,

@@ -17,14 +17,14 @@ from rennet_tui.review.reading import (
 
 def dismiss_finding(session: Session, finding_id: str, reason: str = "") -> Element:
     """Sets a finding aside, so that it no longer counts towards the verdict."""
-    finding = _find_finding(session, finding_id)
+    finding = find_finding(session, finding_id)
     session.emit(FindingDismissed(finding=finding.id, reason=reason.strip()))
     return finding
 
 
 def restore_finding(session: Session, finding_id: str) -> Element:
     """Takes a dismissal back."""
-    finding = _find_finding(session, finding_id)
+    finding = find_finding(session, finding_id)
     session.emit(FindingRestored(finding=finding.id))
     return finding
 
@@ -38,7 +38,7 @@ def save_editor_text(session: Session, draft: Draft | None) -> None:
     session.emit(DraftSaved(draft=draft if draft and draft.text.strip() else None))
 
 
-def _find_finding(session: Session, finding_id: str) -> Element:
+def find_finding(session: Session, finding_id: str) -> Element:
     element = find_element(session.review, finding_id)
     if element.kind != "bug":
         raise RennetError(f"{element.id} is not a finding. Findings' ids begin with B.")

@@ -8,6 +8,8 @@ from typing import Any
 
 from rennet_tui.engine.drafts.context import prompt_context_of
 from rennet_tui.engine.drafts.planning import forecast, packet_limits
+from rennet_tui.engine.drafts.proof_runs import rerun_proofs
+from rennet_tui.engine.drafts.proving import prove_if_set
 from rennet_tui.engine.drafts.schedule import DRAFTERS, Schedule, Shard
 from rennet_tui.engine.drafts.verifying import unverified, verify
 from rennet_tui.engine.lapsing import lookups_on
@@ -35,6 +37,7 @@ async def draft_boards(session: Session, run: int) -> None:
 
 
 async def _draft(session: Session, run: int) -> None:
+    await rerun_proofs(session)
     while due := [lens for lens in LENSES if session.review.latest.boards[lens].due]:
         generation = session.review.latest
         seated = [lens for lens in due if session.settings.has_model(lens)]
@@ -190,11 +193,14 @@ class _Drafting:
         return basis.replace(hunks=basis.hunks | board.covered) if board.owed else basis
 
     async def _verify(self, findings: Sequence[Element]) -> None:
-        settings = self._session.settings
+        """A proof takes the verifier's place for its finding."""
+        session, settings = self._session, self._session.settings
+        fresh = [finding for finding in findings if finding.id not in self._verified]
+        self._verified.update(finding.id for finding in fresh)
+        await prove_if_set(session, fresh)
         if settings.verify and settings.has_model("verifier"):
-            fresh = [finding for finding in findings if finding.id not in self._verified]
-            self._verified.update(finding.id for finding in fresh)
-            await verify(self._session, self._briefing, fresh)
+            untried = [f for f in fresh if not session.review.latest.elements[f.id].was_tried]
+            await verify(session, self._briefing, untried)
 
     async def _draft_noise(self, hunks: Sequence[str]) -> None:
         """Shows the Noise seat those of the hunks that no other board cites, if there are any."""

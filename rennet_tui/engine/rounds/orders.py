@@ -104,6 +104,12 @@ def _history(review: Review, ask: Ask) -> Iterator[str]:
     elements = (each.elements.get(ask.finding or "") for each in reversed(review.generations))
     if finding := next(filter(None, elements), None):
         yield fenced(bound_text(plain_finding(finding), limit=FINDING_BYTES), "finding")
+        if (proof := finding.proof) and proof.holds and proof.head:
+            script, output = (
+                fenced(proof.script.rstrip(), "sh"),
+                fenced(proof.head.output, "output"),
+            )
+            yield prompt("work-order-proof", script=script, output=output)
     rows = [row for each in review.rounds if not each.undone for row in each.report or ()]
     if ask.state == "partial" and (left := [row.reason for row in rows if row.ask == ask.id]):
         yield fenced(bound_text(f"partial: {left[-1]}", limit=FINDING_BYTES), "last-round")

@@ -4,6 +4,7 @@ from typing import Literal, get_args
 
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.boards.basis import Basis
+from rennet_tui.review.boards.proofs import Proof
 from rennet_tui.review.model import Frozen
 
 Lens = Literal["design", "sequence", "decisions", "flagged", "noise"]
@@ -80,6 +81,7 @@ class Element(Frozen, frozen=True):
     stale: bool = False
     """Whether code that the element depends on has changed, and no seat has rechecked it yet."""
     ruling: Ruling | None = None
+    proof: Proof | None = None
     fingerprints: frozenset[str] | None = None
     """Digests of the code that a finding is about, in this generation. None in older stores."""
 
@@ -103,9 +105,27 @@ class Element(Frozen, frozen=True):
         is_merged = self.ruling is not None and self.ruling.outcome == "duplicate"
         return self.refs[0] if is_merged and self.refs else None
 
+    @property
+    def was_tried(self) -> bool:
+        """A script has been run for it to some result, which takes the verifier's place."""
+        return self.proof is not None and self.proof.outcome != "cannot_run"
+
+    @property
+    def awaits_closing(self) -> bool:
+        """Its proof passes now. Only Flagged can say whether the fault is really gone."""
+        is_open = self.origin == "model" and not self.is_ruled_out
+        return is_open and self.proof is not None and self.proof.passes
+
+    def with_proof(self, proof: Proof | None) -> "Element":
+        """While its proof fails, a finding stands whatever a seat says, and needs no recheck."""
+        if proof and proof.holds:
+            ruling = None if self.is_ruled_out else self.ruling
+            return self.replace(proof=proof, ruling=ruling, stale=False)
+        return self.replace(proof=proof)
+
     def is_copy_of(self, other: "Element") -> bool:
         """Whether two elements have the same words and places, whatever their ids and history."""
-        apart = {"id", "refs", "age", "stale", "ruling", "fingerprints"}
+        apart = {"id", "refs", "age", "stale", "ruling", "proof", "fingerprints"}
         return self.model_dump(exclude=apart) == other.model_dump(exclude=apart)
 
     def is_graver_than(self, other: "Element") -> bool:
@@ -154,12 +174,13 @@ class Board(Frozen, frozen=True):
 
 
 def shown_order(lens: Lens, board: Board) -> list[Element]:
-    """A board's elements as displayed: by kind, then blocking and severe first, ruled out last."""
+    """A board's elements as displayed: by kind; proved, blocking, severe first; ruled out last."""
     letters = list(KINDS[lens].values())
 
-    def rank(element: Element) -> tuple[bool, int, bool, int]:
+    def rank(element: Element) -> tuple[bool, int, bool, bool, int]:
         severity = SEVERITIES.index(element.severity) if element.severity else -1
         kind = letters.index(KINDS[lens][element.kind])
-        return element.is_ruled_out, kind, not element.blocks, -severity
+        is_proved = element.proof is not None and element.proof.holds
+        return element.is_ruled_out, kind, not is_proved, not element.blocks, -severity
 
     return sorted(board.elements, key=rank)

@@ -8,6 +8,7 @@ from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.boards.basis import Basis
 from rennet_tui.review.boards.elements import Board, BoardStatus, Element, Lens
 from rennet_tui.review.boards.evidence import FailedCheck
+from rennet_tui.review.boards.proofs import ProofRan
 from rennet_tui.review.change import Change
 from rennet_tui.review.model import Event, Frozen
 from rennet_tui.review.text import counted
@@ -118,6 +119,8 @@ def fold_generations(generations: tuple[Generation, ...], event: Event) -> tuple
     if isinstance(event, GenerationStarted):
         number = len(generations) + 1
         return (*generations, Generation(number=number, change=event.change, boards=event.boards))
+    if isinstance(event, ProofRan):
+        return (*generations[:-1], _with_proof(generations[-1], event))
     if not isinstance(event, ElementsAccepted | BoardSettled) or not generations:
         return generations
     latest = generations[-1]
@@ -139,8 +142,25 @@ def fold_generations(generations: tuple[Generation, ...], event: Event) -> tuple
     return (*generations[:-1], latest.replace(boards={**latest.boards, event.lens: board}))
 
 
+def _with_proof(latest: Generation, event: ProofRan) -> Generation:
+    """A proof may come after the boards have settled. One that passes gives Flagged work again."""
+    board, proof = latest.boards["flagged"], event.proof
+    if event.generation != latest.number:
+        proof = proof.replace(outdated=True)
+    elements = []
+    for element in board.elements:
+        if element.id == event.finding:
+            element = element.with_proof(proof)
+            element = element.replace(stale=element.stale or element.awaits_closing)
+        elements.append(element)
+    due = board.due or any(element.stale for element in elements)
+    board = board.replace(elements=tuple(elements), due=due)
+    return latest.replace(boards={**latest.boards, "flagged": board})
+
+
 def _accept(board: Board, event: ElementsAccepted) -> Board:
     by_id = {element.id: element for element in (*board.elements, *event.elements)}
+    by_id |= {old.id: by_id[old.id].with_proof(old.proof) for old in board.elements if old.proof}
     removed = set(event.removed)
     order = dict.fromkeys([*event.order, *by_id])
     return board.replace(

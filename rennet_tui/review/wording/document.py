@@ -119,7 +119,9 @@ class _Sections:
             yield "A traced finding comes from a model reading the code, not from running it."
         else:
             yield "No model has read this change for faults. Only rules were applied."
-        if not any(item.kind == "executed" for item in items):
+        if tried := [one.id for one in self._generation.elements.values() if one.was_tried]:
+            yield f"Rennet ran a script in a sandbox for {', '.join(tried)}."
+        elif not any(item.kind == "executed" for item in items):
             yield "Rennet ran no test or other command on this change."
         for item in items:
             if item.kind == "executed":

@@ -15,6 +15,7 @@ def element_tags(element: Element, *, show_age: bool = False) -> dict[str, str]:
     tags = {
         "severity": is_finding and element.severity,
         "blocks": element.blocks and "blocks",
+        "proof": element.proof and element.proof.label,
         "inferred": element.inferred and "inferred",
         "ruling": element.ruling and element.ruling.outcome,
         "age": show_age and age_matters and element.age,
@@ -32,6 +33,7 @@ def element_details(element: Element) -> dict[str, str]:
         "Advice" if element.kind == "open" else "Fix": element.fix,
         "Test": element.test,
         "Checked": element.ruling.reason if element.ruling and not element.is_ruled_out else "",
+        "Proof": element.proof.meaning if element.proof else "",
         "See": ", ".join(element.refs),
     }
     return {label: text for label, text in details.items() if text}

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.boards.elements import Element
 from rennet_tui.review.boards.evidence import Match
-from rennet_tui.review.text import and_more, counted, markdown_text, one_line
+from rennet_tui.review.boards.proofs import Proof
+from rennet_tui.review.text import and_more, counted, fenced, markdown_text, one_line, visible
 from rennet_tui.review.wording.elements import element_tags, numbered_steps
 
 PLACES_NAMED = 6
@@ -77,6 +78,16 @@ def finding_blocks(finding: Element) -> Iterator[str]:
         sentence(finding.test, "Test: "),
     ]
     yield bullets([row for row in rows if row])
+    yield from proof_blocks(finding.proof)
+
+
+def proof_blocks(proof: Proof | None) -> Iterator[str]:
+    """What the proof shows, then its script and outputs."""
+    if proof:
+        yield f"**{proof.label.capitalize()}.** {sentence(proof.meaning)}"
+        for heading, text in proof.listings:
+            language = "sh" if heading == "Script" else "text"
+            yield f"{heading}\n\n{fenced(visible(text), language)}" if text else f"{heading}."
 
 
 def set_aside_blocks(elements: Sequence[Element], dismissed: Mapping[str, str]) -> Iterator[str]:
@@ -105,6 +116,8 @@ def match_bullet(match: Match) -> str:
 def _evidence(finding: Element) -> str:
     if finding.origin == "rule":
         return "matched by a rule."
+    if finding.proof and finding.proof.holds:
+        return "traced by a seat, and shown by running the script below."
     stale = " The code has changed since, and no seat has looked again." if finding.stale else ""
     if finding.ruling is None:
         return f"traced by a seat; the verifier has not confirmed it.{stale}"

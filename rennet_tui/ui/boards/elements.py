@@ -103,8 +103,11 @@ def _mark(element: Element, status: ElementStatus) -> Content:
 def _tags(element: Element, status: ElementStatus) -> Content:
     ruling = element.ruling
     if status.dismissal is not None or (ruling and element.is_ruled_out):
-        return line(ruling.outcome if ruling and element.is_ruled_out else "dismissed", MUTED)
+        outcome = ruling.outcome if ruling and element.is_ruled_out else "dismissed"
+        return dotted(outcome, element.proof.label if element.proof else None)
     styles = {**TAG_STYLES, "severity": SEVERITY_MARKS[element.severity or "low"][1]}
+    if proof := element.proof:
+        styles["proof"] = f"bold {BAD}" if proof.holds else GOOD if proof.passes else WARN
     tags = element_tags(element, show_age=status.aged).items()
     shortfall = SHORTFALL_WORDS.get(element.kind)
     return dotted(
@@ -126,4 +129,8 @@ def _details(element: Element, status: ElementStatus) -> list[Row]:
         details["Opinion"] = status.match.reason
     width = max(map(len, details), default=0) + 1
     rows += [Row(prose(text), line(label.ljust(width), MUTED)) for label, text in details.items()]
-    return rows + place_rows(element.citations, status.citation)
+    rows += place_rows(element.citations, status.citation)
+    for heading, text in element.proof.listings if element.proof else ():
+        rows.append(Row(line(heading, "bold")))
+        rows += [Row(line(row), line("│ ", MUTED)) for row in text.expandtabs(4).splitlines()]
+    return rows

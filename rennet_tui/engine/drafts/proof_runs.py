@@ -1,0 +1,110 @@
+"""Runs a finding's script on the reviewed code, and again when the user's own work changes it."""
+
+import re
+
+from rennet_tui.changes.git.repository import GitError, Repository, decoded
+from rennet_tui.engine.background import run_in_thread
+from rennet_tui.engine.sandbox.running import Sandbox, SandboxError, check_sandbox
+from rennet_tui.engine.session import Session
+from rennet_tui.review.boards.elements import Element
+from rennet_tui.review.boards.proofs import Proof, ProofRan, ScriptRun, judge
+from rennet_tui.review.change import Side
+from rennet_tui.review.state import ActivityChanged, Review
+
+REFLOG_ENTRIES = 2_000
+_MAKES_A_COMMIT = re.compile(
+    r"(commit|cherry-pick|revert)\b|[^:]*\((pick|reword|edit|squash|fixup|continue)\):"
+    r"|[^:]*: Merge made"
+)
+"""The reflog's actions that write a new commit, unlike those that move to one, such as a pull."""
+
+
+class ProofRunner:
+    """Runs scripts on the generation that is the latest when it is made."""
+
+    def __init__(self, session: Session) -> None:
+        """Refuses where nothing could be run."""
+        review, repository = session.review, session.repository
+        self._session, self._generation = session, review.latest
+        if review.target.kind == "patch" or repository is None:
+            raise SandboxError("A proof needs the code in git.", "Review a branch or a range.")
+        check_sandbox(session.settings)
+        staged = (review.follows or review.target).kind == "staged"
+        self._sandbox = Sandbox(repository, self._generation.change, session.settings, staged)
+
+    async def try_script(self, finding: Element, script: str) -> Proof:
+        """Runs it on both sides. Stores nothing."""
+        base, head = (
+            await self._run(finding, script, "old"),
+            await self._run(finding, script, "new"),
+        )
+        added = {file.path for file in self._generation.change.files if file.status == "added"}
+        cited = {cite.path for cite in finding.citations}
+        return judge(script, base, head, is_new_code=bool(cited) and cited <= added)
+
+    async def rerun(self, finding: Element) -> None:
+        """Runs the finding's script on the head once more, and stores the result."""
+        assert finding.proof
+        head = await self._run(finding, finding.proof.script, "new")
+        self.store(finding, finding.proof.rerun(head))
+
+    def store(self, finding: Element, proof: Proof) -> None:
+        number = self._generation.number
+        self._session.emit(ProofRan(generation=number, finding=finding.id, proof=proof))
+
+    async def _run(self, finding: Element, script: str, side: Side) -> ScriptRun:
+        doing = f"running {finding.id} on the {'base' if side == 'old' else 'head'}"
+        self._session.emit(ActivityChanged(job="proof", text=doing))
+        try:
+            return await self._sandbox.run(script, side)
+        finally:
+            self._session.emit(ActivityChanged(job="proof", text=""))
+
+
+def awaiting_rerun(review: Review) -> list[Element]:
+    """The findings, fixed ones too, whose script has not been run on the code as it is now."""
+    findings = review.latest.boards["flagged"].elements
+    waiting = [finding for finding in findings if finding.proof and finding.proof.awaits_rerun]
+    return [finding for finding in waiting if finding.id not in review.reading.dismissed]
+
+
+async def rerun_proofs(session: Session) -> None:
+    """Takes no model turn. Code that someone else pushed is not run unless the user asks."""
+    findings = awaiting_rerun(session.review)
+    if not findings or not (
+        session.settings.prove or await run_in_thread(lambda: _is_own(session))
+    ):
+        return
+    try:
+        runner = await run_in_thread(lambda: ProofRunner(session))
+        for finding in findings:
+            await runner.rerun(finding)
+    except SandboxError as error:
+        for finding in awaiting_rerun(session.review):
+            assert finding.proof
+            proof = finding.proof.replace(reason=f"It was not run again. {error}")
+            number = session.review.latest.number
+            session.emit(ProofRan(generation=number, finding=finding.id, proof=proof))
+
+
+def _is_own(session: Session) -> bool:
+    """Whether the latest generation comes from a round, or from work done in this repository."""
+    review, repository = session.review, session.repository
+    if len(review.generations) < 2 or repository is None:
+        return False
+    before, now = review.generations[-2], review.latest.change
+    if before.change.head == now.head or any(r.generation == before.number for r in review.rounds):
+        return True
+    known = [f"^{commit}" for commit in (before.change.head, now.base) if commit]
+    try:
+        added = decoded(repository.git("rev-list", now.head or "HEAD", *known, "--")).split()
+        return _commits_made_in(repository).issuperset(added)
+    except GitError:
+        return False
+
+
+def _commits_made_in(repository: Repository) -> set[str]:
+    """By the reflog, since anyone can put the user's name on a commit."""
+    log = repository.git("log", "-g", f"-{REFLOG_ENTRIES}", "--format=%H %gs", "--all", "--")
+    entries = (line.partition(" ") for line in decoded(log).split("\n"))
+    return {commit for commit, _, action in entries if _MAKES_A_COMMIT.match(action)}
