@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Collection, Hashable
+from collections.abc import Awaitable, Callable, Collection, Hashable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -21,7 +21,7 @@ from rennet_tui.seats.replies.schema import InvalidItem, Item, output_schema, pa
 from rennet_tui.seats.request import CutOffError, Request, SeatError
 from rennet_tui.seats.resolver import Seat
 from rennet_tui.seats.scout import conventions_section
-from rennet_tui.seats.tools import tree_tools
+from rennet_tui.seats.tools import TreeTools
 
 GUIDANCE_BYTES = 4_000
 SMALL_PACKET_BYTES = 32_768
@@ -31,6 +31,7 @@ MOST_PARTS = 3
 """An answer that ends early is continued, up to this many parts in all."""
 GIVEN_BYTES = 8_000
 """The limit on the list of items already given, in the request to continue an answer."""
+EXCERPTS_BYTES = 8_000
 
 
 class PromptContext:
@@ -50,7 +51,7 @@ class PromptContext:
             guidance and prompt("guidance", guidance=guidance),
         ]
         self._system = "\n\n".join(filter(None, parts))
-        self._tools = tree_tools(tree) if settings.investigate else []
+        self._tools = TreeTools(tree).tools() if settings.investigate else []
         self._shared: list[Packet] = []
         self._cache_locks: defaultdict[Hashable, asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -95,15 +96,20 @@ class PromptContext:
         on_text: Callable[[str], None] | None = None,
         lookups: list[Lookup] | None = None,
         on_unfinished: Callable[[list[Item | InvalidItem]], Awaitable[object]] | None = None,
+        excerpts: Sequence[Lookup] = (),
     ) -> list[Item | InvalidItem]:
         """Runs a seat and returns its answer's items. An answer that ends early is continued.
 
         Each tool call that reads code is appended to `lookups`. If the answer cannot be finished,
         `on_unfinished` gets the items that did arrive, and then the error is raised.
+        `excerpts` are passages to send with the task, so that the seat need not ask for them.
         """
+        tools = TreeTools(self.tree, packet.hunks, ([] if lookups is None else lookups).append)
+        if excerpts and (code := await asyncio.to_thread(tools.excerpts, excerpts, EXCERPTS_BYTES)):
+            task = f"{task}\n\n{prompt('excerpts', code=code)}"
         request = self.request(seat.job, packet, task)
-        if request.tools and lookups is not None:
-            request = replace(request, tools=tree_tools(self.tree, lookups.append))
+        if request.tools:
+            request = replace(request, tools=tools.tools(), on_restart=tools.shown.forget_results)
         items: list[Item | InvalidItem] = []
         try:
             for _ in range(MOST_PARTS):
@@ -115,6 +121,7 @@ class PromptContext:
                 titles = [one_line(f"{item.id} {item.title}") for item in items]
                 given = bound(titles, limit=GIVEN_BYTES, noun="items").text or "(none)"
                 request = replace(request, task=f"{task}\n\n{prompt('rest', elements=given)}")
+                request.on_restart()
                 kind = "repair"
             raise CutOffError("The answer kept ending before its last item. Try another --model.")
         except SeatError:

@@ -4,9 +4,6 @@ import re
 from functools import cache
 from pathlib import Path
 
-from rennet_tui.review.boards.elements import Lens
-
-INVESTIGATE = "investigate-before-you-draft"
 _MARKER = re.compile(r"\{\{([a-z-]+)\}\}")
 
 _PACKAGE = Path(__file__).parents[1]
@@ -15,7 +12,7 @@ FOLDER = _PACKAGE / "prompts" if (_PACKAGE / "prompts").is_dir() else _PACKAGE.p
 
 
 class PromptError(Exception):
-    """A prompt file has a placeholder with no value, or lacks one that it must have."""
+    """A prompt file has a placeholder with no value."""
 
 
 def prompt(name: str, /, **values: str) -> str:
@@ -31,13 +28,6 @@ def prompt(name: str, /, **values: str) -> str:
         return values[key]
 
     return _MARKER.sub(fill, _read(FOLDER / f"{name}.md")).strip()
-
-
-def lens_prompt(lens: Lens, **values: str) -> str:
-    marker = "{{" + INVESTIGATE + "}}"
-    if _read(FOLDER / f"{lens}.md").count(marker) != 1:
-        raise PromptError(f"prompts/{lens}.md must have {marker} exactly once")
-    return prompt(lens, investigate_before_you_draft=prompt(INVESTIGATE), **values)
 
 
 @cache

@@ -41,6 +41,8 @@ class Request:
     """After this many turns of tool calls, the seat is told to answer with what it has."""
     shares_packet: bool = True
     """Whether another seat will read this packet, which makes it worth a cache write."""
+    on_restart: Callable[[], None] = lambda: None
+    """To call before the conversation starts over, since tools omit what they have returned."""
 
     def __post_init__(self) -> None:
         """Masks secrets. Every call to a model is a Request, so none can skip this."""

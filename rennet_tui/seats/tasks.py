@@ -7,7 +7,7 @@ from rennet_tui.review.boards.elements import Board, Element, Lens
 from rennet_tui.review.bounds import Bounded, bound, bound_text
 from rennet_tui.review.text import one_line
 from rennet_tui.seats.packet.labels import Labels
-from rennet_tui.seats.prompts import lens_prompt, prompt
+from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.replies.citations import Citations
 from rennet_tui.seats.replies.lint import LintFailure
 from rennet_tui.seats.replies.schema import as_written
@@ -47,7 +47,7 @@ def lens_task(
     changed = bound(board.changed, limit=CHANGED_BYTES, noun="edits", remedy="use the tools").text
     flagged = "-flagged" if lens == "flagged" else ""
     parts = [
-        lens_prompt(lens),
+        prompt(lens),
         prompt("part") if is_part else "",
         known.text and prompt(f"known{flagged}", elements=known.text),
         changed and prompt("changed", lines=changed),
@@ -61,7 +61,7 @@ def lens_task(
 
 def noise_task(labels: Labels, hunks: Collection[str]) -> Task:
     listed = bound(labels.ranges(hunks), limit=LABELS_BYTES, noun="runs of hunks", joiner=" ")
-    return Task("noise", lens_prompt("noise", hunks=listed.text))
+    return Task("noise", prompt("noise", hunks=listed.text))
 
 
 def repair_task(lens: Lens, failing: Sequence[LintFailure], frozen: Sequence[str]) -> str:
@@ -89,7 +89,8 @@ def describe(
         places = [one_line(citations.text_for(anchor)) for anchor in cited]
         at = bound(places, limit=CITATIONS_BYTES, noun="places", joiner="; ").text
         steps = [one_line(f" {n}. {step}") for n, step in enumerate(element.steps, 1)]
-        head = one_line(f"{element.id} {element.kind}: {element.title}")
+        in_base = " (in the base too)" if element.in_base else ""
+        head = one_line(f"{element.id} {element.kind}: {element.title}{in_base}")
         return bound_text(
             "\n".join(filter(None, [head, at and f" at {at}", *steps])), limit=ELEMENT_BYTES
         )

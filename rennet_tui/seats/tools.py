@@ -1,80 +1,205 @@
 """The tools that a seat investigates with. They see only the captured tree."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+import posixpath
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError, validate_call
 
+from rennet_tui.changes.source import defined_name
 from rennet_tui.changes.tree.reader import Tree
 from rennet_tui.changes.tree.search import Found
-from rennet_tui.changes.tree.symbols import bare_name, callers, definitions, end_of_definition
+from rennet_tui.changes.tree.symbols import (
+    Mention,
+    bare_name,
+    callers,
+    extent,
+    function_around,
+    ranked_definitions,
+)
 from rennet_tui.review.boards.basis import Lookup
-from rennet_tui.review.bounds import bound, bound_line, bound_text
+from rennet_tui.review.bounds import bound_text, size
 from rennet_tui.review.change import Side
 from rennet_tui.review.errors import RennetError
 from rennet_tui.seats.packet.text import INTENT_PATH, intent_text
 from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.request import Tool, mask_prompt
+from rennet_tui.seats.shown import Shown
 
-READ_BYTES = 8_000
+READ_BYTES = 10_000
 READ_LINES = 120
-"""How many lines the read tool returns if the call names no end."""
-SEARCH_BYTES = 3_000
-DEFINITION_BYTES = 3_000
+"""How many lines the read tool returns if the call names none."""
+SEARCH_BYTES = 2_500
+DEFINITIONS_BYTES = 16_000
+"""The limit on one call of the definition tool, which may name several."""
+OTHER_DEFINITIONS_BYTES = 700
 BODIES = 3
-"""The definition tool shows the code of up to this many definitions, and else only their places."""
-LINE_BYTES = 300
+"""With more equally likely definitions than this, the definition tool gives only their places."""
+CLASS_BYTES = 5_000
+"""A longer class is shown as its opening lines and a list of its members."""
+DOCSTRING_LINES = 8
 ERROR_BYTES = 300
+_CLASS = re.compile(r"\b(?:class|trait|interface|module)\b")
 
 
-def tree_tools(tree: Tree, note: Callable[[Lookup], object] = lambda lookup: None) -> list[Tool]:
-    """The read, search, callers and definition tools. `note` is told what each call looked at."""
+class TreeTools:
+    """The read, search, callers and definition tools of one conversation with a model.
 
-    def read(path: str, start: int = 1, end: int | None = None, base: bool = False) -> str:
+    They leave out the lines of `hunks`, which the model has in its packet, and what they have
+    returned before. `note` is told what each call looked at, including the lines left out.
+    """
+
+    def __init__(
+        self,
+        tree: Tree,
+        hunks: Collection[str] = (),
+        note: Callable[[Lookup], object] = lambda lookup: None,
+    ) -> None:
+        self._tree = tree
+        self._note = note
+        self.shown = Shown(tree.change, hunks)
+
+    def tools(self) -> list[Tool]:
+        """Calls run in the order given, so that an earlier result holds what a later one omits."""
+        in_order = asyncio.Lock()
+
+        def queued(tool: Tool) -> Tool:
+            async def call(arguments: Mapping[str, Any]) -> str:
+                async with in_order:
+                    return await tool.call(arguments)
+
+            return replace(tool, call=call)
+
+        text, number = "string", "integer"
+        tools = [
+            make_tool("read", self.read, path=text, start=number, end=number, base="boolean"),
+            make_tool("search", self.search, pattern=text, under=text),
+            make_tool("callers", self.callers, name=text),
+            make_tool("definition", self.definition, name=text, under=text),
+        ]
+        return [queued(tool) for tool in tools]
+
+    def read(
+        self, path: str, start: int | None = None, end: int | None = None, base: bool = False
+    ) -> str:
+        path = posixpath.normpath(path)
         side: Side = "old" if base else "new"
-        whole = Lookup(kind="file", subject=path, side=side)
-        try:
-            if path == INTENT_PATH:
-                lines = dict(enumerate(mask_prompt(intent_text(tree.change)).split("\n"), 1))
-            else:
-                lines = tree.read(path, side)
-        except RennetError:
-            note(whole)  # the answer may depend on the file's absence too
-            raise
-        last = max(lines, default=0)
-        stop = min(end or start + READ_LINES - 1, last)
-        is_part = start <= stop and (start > 1 or stop < last)
-        note(whole.replace(kind="passage", lines=(max(start, 1), stop)) if is_part else whole)
-        text = _numbered(lines, start, stop, READ_BYTES) or "No such lines."
-        return f"{text}\n[of {last} lines]" if stop < last or start > last else text
+        lines = self._lines(path, side)
+        length = max(lines, default=0)
+        first, last = max(start or 1, 1), end or READ_LINES
+        if start and not end and first > 1:
+            first, last = function_around(path, lines, first)
+        text = self._passage(path, side, lines, (first, last), READ_BYTES) or "No such lines."
+        is_cut_short = last < length and not (end or first > 1)
+        return f"{text}\n[of {length} lines]" if is_cut_short or first > length else text
 
-    def search(pattern: str, under: str = "") -> str:
-        found = tree.search(pattern, under=under)
-        note(Lookup(kind="search", subject=pattern, under=under))
-        return _listed(tree, found)
+    def search(self, pattern: str, under: str = "") -> str:
+        found = self._tree.search(pattern, under=under)
+        self._note(Lookup(kind="search", subject=pattern, under=under))
+        return self._listed(found)
 
-    def find_callers(name: str) -> str:
+    def callers(self, name: str) -> str:
         if subject := bare_name(name):
-            note(Lookup(kind="callers", subject=subject))
-        return _listed(tree, callers(tree, name))
+            self._note(Lookup(kind="callers", subject=subject))
+        return self._listed(callers(self._tree, name))
 
-    def definition(name: str) -> str:
-        note(Lookup(kind="definition", subject=name))
-        found = definitions(tree, name)
-        return "\n".join(map(source, found)) if 0 < len(found) <= BODIES else _listed(tree, found)
+    def definition(self, name: str, under: str = "") -> str:
+        """`name` may hold several names, apart by spaces or commas."""
+        results, room = [], DEFINITIONS_BYTES
+        names = re.sub(r"\(.*?\)|<.*?>", "", name).replace(",", " ").split()
+        for at, one in enumerate(names):
+            if room < OTHER_DEFINITIONS_BYTES:
+                results.append(f"[no room for {len(names) - at} more names; ask again]")
+                break
+            result = self._definition(one, under, room)
+            results.append(result or self._unsearched_noted(f"{one}: nothing found."))
+            room -= size(results[-1])
+        return "\n".join(results) or "Nothing found."
 
-    def source(found: Found) -> str:
-        lines = tree.read(found.path)
-        body = _numbered(lines, found.line, end_of_definition(lines, found.line), DEFINITION_BYTES)
-        return f"{found.path}\n{body}"
+    def excerpts(self, places: Sequence[Lookup], limit: int) -> str:
+        """The passages that fit in `limit` bytes, to put in a task. One line means its function."""
+        results: list[str] = []
+        for place in places:
+            try:
+                lines = self._lines(place.subject, place.side)
+            except RennetError:
+                continue
+            first, last = place.lines if place.kind == "passage" else (1, max(lines, default=0))
+            if first == last:
+                first, last = function_around(place.subject, lines, first)
+            numbers = _without_long_docstrings(lines, first, last)
+            if 0 < self.shown.new_bytes(place.subject, place.side, lines, numbers) <= limit:
+                text = self._passage(
+                    place.subject, place.side, lines, (first, last), READ_BYTES, numbers
+                )
+                results.append(f"{place.subject}{' (base)' if place.side == 'old' else ''}\n{text}")
+                limit -= size(results[-1])
+        return "\n".join(results)
 
-    return [
-        make_tool("read", read, path="string", start="integer", end="integer", base="boolean"),
-        make_tool("search", search, pattern="string", under="string"),
-        make_tool("callers", find_callers, name="string"),
-        make_tool("definition", definition, name="string"),
-    ]
+    def _definition(self, name: str, under: str, room: int) -> str:
+        self._note(Lookup(kind="definition", subject=name))
+        likeliest, *rest = ranked_definitions(self._tree, name, under) or [[]]
+        whole = likeliest if len(likeliest) <= BODIES else []
+        parts = [self._source(one, min(room // len(whole), READ_BYTES)) for one in whole]
+        others = [one for group in (likeliest, *rest) for one in group if one not in whole]
+        if whole:
+            others = [one for one in others if not (one.syntax and one.syntax.is_minor)]
+        if others:
+            limit = OTHER_DEFINITIONS_BYTES if whole else SEARCH_BYTES
+            listed = self.shown.matches([one.found for one in others], limit)
+            parts.append(f"[{'others' if whole else 'several'} named {name}]\n{listed}")
+        return "\n".join(parts)
+
+    def _source(self, definition: Mention, limit: int) -> str:
+        path = definition.found.path
+        lines = self._lines(path, "new")
+        first, last = extent(lines, definition)
+        numbers = _without_long_docstrings(lines, first, last)
+        is_long = self.shown.new_bytes(path, "new", lines, numbers) > CLASS_BYTES
+        if is_long and _CLASS.search(definition.found.text.partition(definition.name)[0]):
+            members = [n for n in numbers if n > definition.found.line and defined_name(lines[n])]
+            opening = [n for n in numbers if n < members[0]] if members else numbers
+            numbers = [*opening, *members]
+        return f"{path}\n{self._passage(path, 'new', lines, (first, last), limit, numbers)}"
+
+    def _lines(self, path: str, side: Side) -> dict[int, str]:
+        if path == INTENT_PATH:
+            return dict(enumerate(mask_prompt(intent_text(self._tree.change)).split("\n"), 1))
+        try:
+            return self._tree.read(path, side)
+        except RennetError:
+            # The answer may depend on the file's absence too.
+            self._note(Lookup(kind="file", subject=path, side=side))
+            raise
+
+    def _passage(
+        self,
+        path: str,
+        side: Side,
+        lines: Mapping[int, str],
+        span: tuple[int, int],
+        limit: int,
+        numbers: Sequence[int] = (),
+    ) -> str:
+        """The lines from the span's first to its last, or of those only `numbers`."""
+        length = max(lines, default=0)
+        first, last = span[0], min(span[1], length)
+        whole = Lookup(kind="file", subject=path, side=side)
+        is_part = first <= last and (first > 1 or last < length)
+        self._note(whole.replace(kind="passage", lines=(first, last)) if is_part else whole)
+        numbers = numbers or [n for n in lines if first <= n <= last]
+        return self.shown.passage(path, side, lines, numbers, limit)
+
+    def _listed(self, found: Sequence[Found]) -> str:
+        return self._unsearched_noted(self.shown.matches(found, SEARCH_BYTES) or "Nothing found.")
+
+    def _unsearched_noted(self, text: str) -> str:
+        if count := self._tree.unsearched:
+            return f"{text}\n[not searched, as this partial clone lacks them: {count:,} files]"
+        return text
 
 
 def make_tool(name: str, function: Callable[..., str], /, **types: str) -> Tool:
@@ -98,26 +223,15 @@ def make_tool(name: str, function: Callable[..., str], /, **types: str) -> Tool:
     return Tool(name, descriptions[name], parameters, call)
 
 
-def _clipped(line: str) -> str:
-    return bound_line(line.rstrip(), limit=LINE_BYTES)
-
-
-def _numbered(lines: Mapping[int, str], first: int, last: int, limit: int) -> str:
-    rows = [f"{n} {_clipped(text)}" for n, text in lines.items() if first <= n <= last]
-    return bound(rows, limit=limit, noun="lines", remedy="read on from the last line shown").text
-
-
-def _listed(tree: Tree, found: Sequence[Found]) -> str:
-    """Formats search results as numbered lines, grouped under their paths."""
-    rows, last = [], None
-    for match in found:
-        row = f"{match.line} {_clipped(match.text.strip())}"
-        rows.append(row if match.path == last else f"{match.path}\n{row}")
-        last = match.path
-    cut = bound(rows, limit=SEARCH_BYTES, noun="matches", remedy="search more narrowly")
-    text = cut.text or "Nothing found."
-    if tree.unsearched:
-        return (
-            f"{text}\n[not searched, as this partial clone lacks them: {tree.unsearched:,} files]"
-        )
-    return text
+def _without_long_docstrings(lines: Mapping[int, str], first: int, last: int) -> list[int]:
+    """The line numbers from `first` to `last`, with only the start of each Python docstring."""
+    numbers = [n for n in range(first, last + 1) if n in lines]
+    quotes = [n for n in numbers if lines[n].count('"""') == 1]
+    skipped = {
+        n
+        for start, end in zip(quotes[::2], quotes[1::2], strict=False)
+        if re.match(r'\s*r?"""', lines[start]) and lines.get(start - 1, "").endswith(":")
+        if end - start > 2 * DOCSTRING_LINES
+        for n in range(start + DOCSTRING_LINES, end)
+    }
+    return [n for n in numbers if n not in skipped]

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 import pytest
 
 from rennet_tui.changes.git.repository import Repository
-from rennet_tui.changes.tree import symbols
+from rennet_tui.changes.tree import symbols, syntax
 from rennet_tui.changes.tree.reader import Tree, TreeError
 from tests.changes.captured import captured, numbered
 
@@ -97,7 +97,7 @@ def test_definitions_and_callers_in_known_and_unknown_languages(repo):
 
 
 def test_every_listed_language_parses(repo):
-    repo.change({f"a{suffix}": "retry_limit\n" for suffix in symbols.LANGUAGES}, {})
+    repo.change({f"a{suffix}": "retry_limit\n" for suffix in syntax.LANGUAGES}, {})
     assert symbols.callers(captured().tree, "retry_limit")
 
 

@@ -50,7 +50,7 @@ def test_everyday_secrets_are_neither_sent_nor_stored_and_do_not_block(repo, ser
     server.reply, results = calling(call("search", pattern="."), call("read", path="k8s/db.yaml"))
     session = reviewed()
     assert leaked(server.sent_text() + stored(session)) == []
-    assert "url: ‹masked secret›" in results[1]
+    assert "url: ‹masked secret›" in server.sent_text() and results[1].startswith("[1-3 in h")
     assert all(line in server.sent_text() for line in ORDINARY.splitlines())
     assert {element.kind for element in board(session, "flagged").elements} == {"note"}
 
@@ -116,15 +116,16 @@ def test_output_never_holds_the_values_of_a_credentials_file(repo, monkeypatch, 
 @pytest.mark.parametrize("exclude", [(), ("*.cfg",)])
 @pytest.mark.parametrize("reopened", [False, True])
 def test_exclude_hides_a_file_from_every_tool(repo, server, exclude, reopened):
-    repo.change(QUEUE | {"deploy/prod.cfg": "def schedule(): MY_WORDS\n"}, QUEUE_CHANGE)
+    lines = "MY_WORDS\n" * 3 + "def deploy(): MY_WORDS\n"
+    repo.change(QUEUE | {"deploy/prod.cfg": lines}, QUEUE_CHANGE)
     session = opened(exclude=exclude)
     if reopened:
         session = open_stored(session.review.id, Settings(exclude=exclude))
     server.reply, results = calling(
-        call("read", path="./deploy/../deploy/prod.cfg"),
-        call("read", path="deploy/prod.cfg", base=True),
+        call("read", path="./deploy/../deploy/prod.cfg", end=1),
+        call("read", path="deploy/prod.cfg", start=2, end=2, base=True),
         call("search", pattern="MY_"),
-        call("definition", name="schedule"),
+        call("definition", name="deploy"),
     )
     complete(session, resume(session))
     assert ["MY_WORDS" in result for result in results] == [not exclude] * 4

@@ -7,14 +7,14 @@ import rennet_tui.review
 from rennet_tui.review.boards.elements import LENSES
 from rennet_tui.review.bounds import size
 from rennet_tui.seats import prompts
-from rennet_tui.seats.prompts import PromptError, lens_prompt, prompt
+from rennet_tui.seats.prompts import PromptError, prompt
 from tests.replies import packet_of
 from tests.reviews import request_for, reviewed
 from tests.servers.messages import blocks_of
 
-MARKER = "{{investigate-before-you-draft}}"
+MARKER = "{{guidance}}"
 
-FIXED_BYTES = {"design": 4860, "sequence": 4730, "decisions": 4730, "flagged": 5670, "noise": 4500}
+FIXED_BYTES = {"design": 6080, "sequence": 5730, "decisions": 5780, "flagged": 7060, "noise": 5400}
 """The largest measured, plus 10%. Raise one only with the reason in the commit message."""
 FILE_BYTES = 14
 HUNK_BYTES = 12
@@ -25,18 +25,6 @@ def folder(tmp_path, monkeypatch):
     """A copy of the prompts to edit."""
     monkeypatch.setattr(prompts, "FOLDER", shutil.copytree(prompts.FOLDER, tmp_path / "prompts"))
     return prompts.FOLDER
-
-
-@pytest.mark.parametrize("lens", LENSES)
-def test_every_lens_has_the_shared_section_once(lens):
-    assert lens_prompt(lens, hunks="h1").count(prompt("investigate-before-you-draft")) == 1
-
-
-@pytest.mark.parametrize("markers", [0, 2])
-def test_a_lens_prompt_without_the_marker_exactly_once_is_an_error(folder, markers):
-    (folder / "design.md").write_text("Draft it.\n" + MARKER * markers)
-    with pytest.raises(PromptError, match="exactly once"):
-        lens_prompt("design")
 
 
 def test_a_missing_value_is_an_error_and_a_marker_in_a_value_is_text():

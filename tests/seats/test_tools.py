@@ -1,10 +1,11 @@
 import asyncio
+from importlib.util import find_spec
 
 import pytest
 
 from rennet_tui.seats.packet.labels import Labels
 from rennet_tui.seats.replies.citations import CitationError, Citations
-from rennet_tui.seats.tools import READ_BYTES, SEARCH_BYTES, tree_tools
+from rennet_tui.seats.tools import READ_BYTES, SEARCH_BYTES, TreeTools
 from tests.reviews import QUEUE, QUEUE_CHANGE, modules, opened
 
 
@@ -17,7 +18,7 @@ def tree(repo, tmp_path):
 
 
 def use(tree, tool, /, **arguments):
-    return asyncio.run(next(t for t in tree_tools(tree) if t.name == tool).call(arguments))
+    return asyncio.run(next(t for t in TreeTools(tree).tools() if t.name == tool).call(arguments))
 
 
 def test_results_are_bounded_and_say_what_they_left_out(tree):
@@ -29,17 +30,98 @@ def test_results_are_bounded_and_say_what_they_left_out(tree):
 
 
 def test_read_gives_either_side_and_definition_gives_the_body(tree):
-    assert "2     timers.add(job)\n" in use(tree, "read", path="queue/retry.py", base=True)
+    assert "\n    timers.add(job)\n" in use(tree, "read", path="queue/retry.py", base=True)
     assert use(tree, "definition", name="stop") == (
-        "queue/stop.py\n4 def stop(job):\n5     job.stopped = True"
+        "queue/stop.py\n[4]\ndef stop(job):\n    job.stopped = True"
     )
+
+
+def test_no_line_is_returned_twice_but_all_that_was_asked_for_is_recorded(repo):
+    before = "".join(f"value_{n} = compute({n})\n" for n in range(1, 61))
+    repo.change({"a.py": before}, {"a.py": "import os\n" + before.replace("(30)", "(-30)")})
+    tree, lookups = opened().tree(), []
+    tools = TreeTools(tree, tree.change.sent, lookups.append)
+    assert tools.read("a.py", 28, 35) == (
+        "[28]\nvalue_27 = compute(27)\n[29-33 in h2]\n"
+        "value_33 = compute(33)\nvalue_34 = compute(34)"
+    )
+    assert tools.read("./a.py", 34, 36) == "[34-35 above]\n[36]\nvalue_35 = compute(35)"
+    assert tools.read("a.py", 27, 35, base=True) == "[27-27 above]\n[28-32 in h2]\n[33-35 above]"
+    assert tools.search("value_(30|34|50) ") == (
+        "a.py\n31 [in h2]\n35 [above]\n51 value_50 = compute(50)"
+    )
+    assert [lookup.lines for lookup in lookups[:3]] == [(28, 35), (34, 36), (27, 35)]
+    tools.shown.forget_results()
+    assert "value_33" in tools.read("a.py", 28, 35)
+
+
+def test_lines_past_the_limit_come_with_the_next_call(tree):
+    tools = TreeTools(tree)
+    results = [tools.read("part0/module000.py", 1, 600) for _ in range(3)]
+    rows = [row for result in results for row in result.split("\n") if row.startswith("value")]
+    assert rows == list(tree.read("part0/module000.py").values())[:600]
+
+
+DEFINITIONS = {
+    "a.py": (
+        "class Stack:\n    def push(self):\n        WRONG\n\nclass Queue:\n    @overload\n"
+        "    def push(self, WRONG): ...\n",
+        '    @locked\n    def push(self):\n        text = """\nHERE\n"""\n        return text\n',
+    ),
+    "a.js": (
+        "function f() { const push = WRONG; }\nStack.prototype.push = function () { WRONG };\n",
+        "Queue.prototype.push = function () {\n  HERE;\n};\n",
+    ),
+    "a.ts": (
+        "interface Queue { push(WRONG: number): void; }\nclass Queue {\n",
+        "  push = (\n    n: number,\n  ): void => {\n    HERE;\n  };\n",
+    ),
+    "a.rs": (
+        "impl Stack {\n    fn push() { WRONG }\n}\nimpl<T> Queue<T> {\n",
+        "    #[inline]\n    fn push<U>(u: U)\n    where\n"
+        "        U: Copy,\n    {\n        HERE\n    }\n",
+    ),
+    "a.go": (
+        "func (s *Stack) push() { WRONG() }\nfunc f(push int) { WRONG() }\n",
+        "func (q *Queue) push() {\nagain:\n\tHERE()\n}\n",
+    ),
+    "a.c": (
+        "char *push(int WRONG);\n",
+        "static char *\npush(int n)\n{\n#ifdef X\n  HERE();\n#endif\nout:\n  return 0;\n}\n",
+    ),
+}
+"""By file: what comes before the definition of `Queue.push`, and that definition."""
+
+
+@pytest.mark.skipif(not find_spec("ast_grep_py"), reason="needs the parser")
+def test_one_call_gives_the_whole_of_the_right_definition(repo):
+    closers = {"a.ts": "}\n", "a.rs": "}\n"}
+    files = {path: "".join(parts) + closers.get(path, "") for path, parts in DEFINITIONS.items()}
+    repo.change(files, {"x": "x\n"})
+    tree = opened().tree()
+    for path, (before, wanted) in DEFINITIONS.items():
+        first = before.count("\n") + 1
+        result = TreeTools(tree).definition("Queue.push", under=path)
+        assert result.partition("\n[others")[0] == f"{path}\n[{first}]\n{wanted.rstrip()}"
+        inside = first + wanted[: wanted.index("HERE")].count("\n")
+        assert wanted.replace("    #[inline]\n", "").rstrip() in TreeTools(tree).read(path, inside)
+
+
+def test_several_definitions_come_in_one_call_without_long_docstrings(repo):
+    documented = 'def load():\n    """Loads.\n' + "    More.\n" * 40 + '    """\n    return 1\n'
+    repo.change(
+        {"a.py": documented, "tests/b.py": "def load():\n    WRONG\nLIMIT = 3\n"}, {"x": "x"}
+    )
+    result = TreeTools(opened().tree()).definition("load(), LIMIT absent")
+    assert "return 1" in result and "LIMIT = 3" in result and "absent: nothing found" in result
+    assert result.count("More.") < 10 and "WRONG" not in result
 
 
 @pytest.mark.parametrize("path", ["../outside.txt", "link", "link/x", ".git/config", "{outside}"])
 def test_nothing_outside_the_tree_is_read(tree, tmp_path, path):
     said = use(tree, "read", path=path.format(outside=tmp_path / "outside.txt"))
-    assert "private words" not in said and not said.startswith("1 ")
-    assert use(tree, "read", path="queue/../queue/names.py").startswith("1 FIRST")
+    assert "private words" not in said and not said.startswith("[1]")
+    assert use(tree, "read", path="queue/../queue/names.py").startswith("[1]\nFIRST")
 
 
 @pytest.mark.parametrize(

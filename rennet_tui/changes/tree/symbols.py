@@ -2,35 +2,16 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from importlib.util import find_spec
 from itertools import groupby
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from rennet_tui.changes.source import defined_name, indent_of, is_code, is_prose, is_test
+from rennet_tui.changes.source import defined_name, indent_of, is_code, is_prose, is_test, stem
 from rennet_tui.changes.tree.reader import Tree, TreeError
 from rennet_tui.changes.tree.search import Found
+from rennet_tui.changes.tree.syntax import Syntax, can_parse, functions_around, identifiers
 from rennet_tui.review.change import FileChange, Hunk
 
-LANGUAGES = {
-    suffix: language
-    for language, suffixes in {
-        "python": ".py .pyi",
-        "javascript": ".js .mjs .cjs .jsx",
-        "typescript": ".ts .mts .cts",
-        "tsx": ".tsx",
-        "go": ".go",
-        "rust": ".rs",
-        "java": ".java",
-        "c": ".c",
-        "cpp": ".cc .cpp .h .hpp",
-        "csharp": ".cs",
-        "ruby": ".rb",
-        "php": ".php",
-    }.items()
-    for suffix in suffixes.split()
-}
-"""ast-grep panics, past `except Exception`, on a language that it lacks."""
 PARSED_CHARACTERS = 600_000
 """For one question. Files beyond it are judged a line at a time."""
 NAMES, ENCLOSING_FILES, MOST_USES, MOST_DEFINITIONS = 40, 40, 60, 4
@@ -40,23 +21,82 @@ _COMMON = re.compile(
     r".{1,3}|__.*|main|init|name|data|values?|self|this|test|setup|close|open|read|write|update"
     r"|create|delete|index|items|keys|type|list|call|start|stop|next|copy|logger|constructor|exports"
 )
-_DEFINES = re.compile(
-    r"(?:definition|declaration|declarator|signature|_item|_spec|_def)$|^(?:\w*method|class|module)$"
-)
 _COMMENT = ("#", "//", "/*", "* ", "--")
+_INSIDE_AT_ANY_DEPTH = re.compile(r"where\b|#(?!\[|define)|//|(?!else|try|finally)\w+:$")
+"""A `where` clause, a comment, a preprocessor line or a label, none of which ends a function."""
 _IMPORT = re.compile(r"(?:from|import|use|using|#include)\b|.*\brequire\(")
 BLOCK_REACH, TOP_LEVEL_REACH = 200, 3
 """Lines on each side of a line: at most in its function, and always where it is in none."""
+LONGEST_FUNCTION, NEAR_LINES = 160, 25
+"""A function with more lines is not shown whole for one line in it: only this many on each side."""
+OWNER_FILES = 6
+"""For `Queue.push`, this many files that declare `Queue` are searched before the whole tree."""
 
 
 class Mention(NamedTuple):
     name: str
     found: Found
     defines: bool
+    syntax: Syntax | None = None
+    """Set for a definition in a file that was parsed."""
 
 
 def definitions(tree: Tree, name: str) -> list[Found]:
     return [mention.found for mention in _mentions_of(tree, name) if mention.defines]
+
+
+def ranked_definitions(tree: Tree, name: str, under: str = "") -> list[list[Mention]]:
+    """The definitions of a name such as `push` or `Queue::push`, grouped from the likeliest down.
+
+    The likeliest belongs to the named class or module, has a body, is no local variable, is
+    outside tests, is in a changed file and is in one of the change's languages, in that order.
+    """
+    *_, owner, bare = ["", "", *re.findall(r"\w+", name.partition("(")[0])]
+    suffixes = {PurePosixPath(path).suffix for path in tree.change.by_path}
+
+    def rank(mention: Mention) -> tuple[bool, ...]:
+        path, syntax = mention.found.path, mention.syntax or Syntax(0, 0)
+        return (
+            bool(owner) and owner not in (*syntax.owners, stem(path)),
+            syntax.is_local,
+            syntax.is_stub or path.endswith((".pyi", ".d.ts")),
+            is_test(path),
+            path not in tree.change.by_path,
+            PurePosixPath(path).suffix not in suffixes,
+        )
+
+    def defined_in(places: Sequence[str]) -> list[Mention]:
+        lines = [one for place in places for one in _lines_with(tree, [bare], place)[bare]]
+        return sorted((m for m in _mentions(tree, {bare: lines}) if m.defines), key=rank)
+
+    if not bare:
+        return []
+    found = defined_in(_files_declaring(tree, owner)) if owner and not under else []
+    if not found or rank(found[0])[0]:
+        found = defined_in([under])
+    return [list(group) for _, group in groupby(found, key=rank)]
+
+
+def extent(lines: Mapping[int, str], definition: Mention) -> tuple[int, int]:
+    """The first and last line of a definition, with its decorators and attributes."""
+    line = definition.found.line
+    first, last = definition.syntax[:2] if definition.syntax else (line, 0)
+    while lines.get(first - 1, "").lstrip().startswith(("@", "#[")):
+        first -= 1
+    return first, last or end_of_definition(lines, line)
+
+
+def function_around(path: str, lines: Mapping[int, str], number: int) -> tuple[int, int]:
+    """The first and last line of the whole function that holds a line, or else of those near it."""
+    text = "\n".join(lines.values())
+    is_whole_file = len(lines) == max(lines, default=0)
+    if can_parse(path) and is_whole_file and len(text) <= PARSED_CHARACTERS:
+        spans = list(functions_around(path, text, number))
+    else:
+        start = _start_of_definition(lines, number)
+        spans = [(start, end_of_definition(lines, start))] if start else []
+    fitting = (span for span in spans if span[1] - span[0] < LONGEST_FUNCTION)
+    return next(fitting, (max(number - NEAR_LINES, 1), number + NEAR_LINES))
 
 
 def callers(tree: Tree, name: str) -> list[Found]:
@@ -80,7 +120,7 @@ def used_elsewhere(tree: Tree, hunks: Sequence[str]) -> dict[str, list[Found]]:
         added[path] = {line.new for line in shown if line.sign == "+"}
     uses: dict[str, list[Found]] = {name: [] for name in rare}
     homes = dict.fromkeys(rare, 0)
-    for name, found, defines in _mentions(tree, rare):
+    for name, found, defines, _ in _mentions(tree, rare):
         homes[name] += defines
         if not defines and found.line not in added.get(found.path, ()):
             uses[name].append(found)
@@ -137,9 +177,11 @@ def end_of_definition(lines: Mapping[int, str], first: int) -> int:
     last, number = first, first + 1
     while (text := lines.get(number)) is not None:
         if text.strip():
-            if indent_of(text) <= indent_of(lines[first]) and text.strip()[0] not in ")]}{":
+            is_outdented = indent_of(text) <= indent_of(lines[first])
+            if not is_outdented or text.strip()[0] in ")]}{":
+                last = number
+            elif not _INSIDE_AT_ANY_DEPTH.match(text.strip()):
                 break
-            last = number
         number += 1
     return last
 
@@ -154,9 +196,17 @@ def _mentions_of(tree: Tree, name: str) -> list[Mention]:
     return _mentions(tree, _lines_with(tree, [name] if name else []))
 
 
-def _lines_with(tree: Tree, names: Collection[str]) -> dict[str, list[Found]]:
+def _files_declaring(tree: Tree, owner: str) -> list[str]:
+    """The files with a class, a type or an `impl` block of this name, code before tests."""
+    declares = re.compile(rf"\b(?:class|struct|enum|trait|interface|type|impl)\b[^(]*\b{owner}\b")
+    lines = _lines_with(tree, [owner])[owner]
+    paths = dict.fromkeys(one.path for one in lines if declares.search(one.text))
+    return sorted(paths, key=is_test)[:OWNER_FILES]
+
+
+def _lines_with(tree: Tree, names: Collection[str], under: str = "") -> dict[str, list[Found]]:
     lines: dict[str, list[Found]] = {name: [] for name in names}
-    for found in tree.search("\n".join(names), word=True, fixed=True) if names else ():
+    for found in tree.search("\n".join(names), under=under, word=True, fixed=True) if names else ():
         if not is_prose(found.path):
             for name in lines.keys() & re.findall(r"\w+", found.text):
                 lines[name].append(found)
@@ -170,43 +220,27 @@ def _mentions(tree: Tree, lines: dict[str, list[Found]]) -> list[Mention]:
         for found in each:
             by_path.setdefault(found.path, []).append((name, found))
     parsed, left = {}, PARSED_CHARACTERS
-    languages = LANGUAGES if find_spec("ast_grep_py") else {}  # some Pythons have no build of it
-    known = [path for path in by_path if PurePosixPath(path).suffix in languages]
-    for path, text in tree.texts(sorted(known, key=is_test)[:100]):
+
+    def priority(path: str) -> tuple[bool, bool]:
+        """The parser's time goes first to the files that seem to hold a definition."""
+        defines = any(defined_name(found.text) == name for name, found in by_path[path])
+        return not defines, is_test(path)
+
+    wanted = sorted(filter(can_parse, by_path), key=priority)[:100]
+    for path, text in sorted(tree.texts(wanted), key=lambda pair: priority(pair[0])):
         if len(text) <= left:
             left -= len(text)
-            parsed[path] = _parsed(path, text, {name for name, _ in by_path[path]})
+            parsed[path] = identifiers(path, text, {name for name, _ in by_path[path]})
     mentions = []
     for path, hits in by_path.items():
         for name, found in hits:
-            if path in parsed:
-                defines = parsed[path].get((name, found.line))
-            elif found.text.lstrip().startswith(_COMMENT) and not defined_name(found.text):
-                defines = None
-            else:
-                defines = defined_name(found.text) == name
-            if defines is not None:
-                mentions.append(Mention(name, found, defines))
+            if path not in parsed:
+                if defined_name(found.text) or not found.text.lstrip().startswith(_COMMENT):
+                    mentions.append(Mention(name, found, defined_name(found.text) == name))
+            elif (name, found.line) in parsed[path]:
+                syntax = parsed[path][name, found.line]
+                mentions.append(Mention(name, found, syntax is not None, syntax))
     return sorted(mentions, key=lambda mention: (is_test(mention.found.path), mention.found))
-
-
-def _parsed(path: str, text: str, names: Collection[str]) -> dict[tuple[str, int], bool]:
-    """By name and line, whether an identifier there defines the name."""
-    from ast_grep_py import SgRoot
-
-    root = SgRoot(text, LANGUAGES[PurePosixPath(path).suffix]).root()
-    places: dict[tuple[str, int], bool] = {}
-    for node in root.find_all(regex=f"^(?:{'|'.join(names)})$"):
-        parent = node.parent()
-        if parent is None or not re.search("identifier$|^constant$|^name$", node.kind()):
-            continue
-        field = "left" if parent.kind() == "assignment" else "name"
-        named = parent.field(field) or parent.field("declarator")
-        is_named = named is not None and named.range().start.index == node.range().start.index
-        defines = is_named and (field == "left" or bool(_DEFINES.search(parent.kind())))
-        place = (node.text(), node.range().start.line + 1)
-        places[place] = defines or places.get(place, False)
-    return places
 
 
 def changed_definitions(tree: Tree, hunks: Sequence[str]) -> list[str]:

@@ -1,8 +1,12 @@
 """The verifier: one fresh turn that tries to refute new findings."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 
+from rennet_tui.changes.source import defined_name
+from rennet_tui.changes.tree.lookups import Lookups
+from rennet_tui.changes.tree.symbols import is_distinctive
 from rennet_tui.engine.lapsing import lookups_on
 from rennet_tui.engine.session import Session
 from rennet_tui.review.boards.basis import Basis, Lookup
@@ -43,12 +47,36 @@ async def verify(
         others = nearby and "\n\n" + prompt("verifier-others", findings=nearby)
         task = prompt("verifier", findings=listed.text, others=others)
         made: list[Lookup] = []
-        items = await prompt_context.get_items(seat, packet, task, lookups=made)
+        excerpts: list[Lookup] = []
+        if session.settings.investigate:
+            excerpts = await asyncio.to_thread(_code_behind, session, findings[: listed.kept])
+        items = await prompt_context.get_items(seat, packet, task, lookups=made, excerpts=excerpts)
         rulings = [item for item in items if isinstance(item, Item) and item.id in asked]
         with lookups_on(session, prompt_context.tree) as lookups:
             basis = await asyncio.to_thread(lookups.basis, packet.hunks, made)
         session.emit(_ruled(session.review, rulings, basis))
         findings = findings[listed.kept :]
+
+
+def _code_behind(session: Session, findings: Sequence[Element]) -> list[Lookup]:
+    """The functions that the findings cite, then what Flagged read that defines a name in them."""
+    cited = [
+        Lookup(kind="passage", subject=cite.path, side=cite.side, lines=(cite.line, cite.line))
+        for finding in findings
+        for cite in finding.live_citations
+        if cite.line
+    ]
+    said = " ".join(text for finding in findings for text in (finding.title, *finding.steps))
+    names = set(filter(is_distinctive, re.findall(r"\w+", said)))
+    recorded = Lookups(session.tree(), session.store.blob)
+    read = [
+        lookup
+        for basis in session.review.latest.boards["flagged"].passes
+        for lookup in basis.lookups
+        if lookup.kind in ("file", "passage") and lookup.side == "new"
+        if names.intersection(map(defined_name, recorded.text(lookup)))
+    ]
+    return [*cited, *read]
 
 
 def _in_same_files(review: Review, asked: set[str]) -> list[Element]:

@@ -20,7 +20,7 @@ from rennet_tui.review.settings import Settings
 from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.request import Request, Tool
 from rennet_tui.seats.resolver import Seat
-from rennet_tui.seats.tools import ERROR_BYTES, make_tool, tree_tools
+from rennet_tui.seats.tools import ERROR_BYTES, TreeTools, make_tool
 
 TOOL_TURNS = 60
 CHECK_BYTES, CHECK_LINES = 6_000, 400
@@ -59,7 +59,11 @@ class WorkerTools:
 
     def tools(self, say: Callable[[str], None]) -> list[Tool]:
         editor = self._editor
-        tools = [tool for tool in tree_tools(self._tree or self._capture()) if tool.name in READING]
+        tools = [
+            tool
+            for tool in TreeTools(self._tree or self._capture()).tools()
+            if tool.name in READING
+        ]
         writing = [
             make_tool("edit", editor.edit, path="string", old="string", new="string"),
             make_tool("create", editor.create, path="string", text="string"),
@@ -96,7 +100,9 @@ class WorkerTools:
             self._tree = self._tree or await asyncio.to_thread(self._capture)
         except RennetError as error:
             return bound_text(str(error), limit=ERROR_BYTES)
-        return await next(t for t in tree_tools(self._tree) if t.name == name).call(arguments)
+        return await next(t for t in TreeTools(self._tree).tools() if t.name == name).call(
+            arguments
+        )
 
     async def _check(self, say: Callable[[str], None]) -> str:
         output = CommandOutput(self._repository, CHECK_LINES)

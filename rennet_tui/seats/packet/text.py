@@ -15,7 +15,7 @@ from rennet_tui.seats.prompts import prompt
 
 INTENT_PATH = ":intent"
 """The made-up path that a seat gives the read tool to get the whole stated intent."""
-INTENT_BYTES = (2_800, 12_000)
+INTENT_BYTES = (2_400, 8_000)
 """The lowest and highest limit on the intent. The limit grows by a twentieth of the diff."""
 OTHER_FILES_BYTES = 500
 USES_BYTES = 900
@@ -98,13 +98,20 @@ def file_header(file: FileChange) -> str:
 
 def hunk_text(hunk: Hunk, labels: Labels) -> str:
     """A hunk under its label, with the unchanged lines at each end trimmed to save tokens."""
-    rows = hunk.text.split("\n")
-    changed = [at for at, row in enumerate(rows) if not row.startswith(" ")]
-    if not hunk.text or not changed:
+    sent = sent_rows(hunk)
+    rows = hunk.text.split("\n")[sent]
+    if not rows:
         return f"@{labels.of(hunk.id)}"
-    first, last = max(changed[0] - CONTEXT_LINES, 0), changed[-1] + CONTEXT_LINES
-    header = f"@{labels.of(hunk.id)} {hunk.new_start + first} {hunk.heading}".rstrip()
-    return "\n".join([header, *rows[first : last + 1]])
+    header = f"@{labels.of(hunk.id)} {hunk.new_start + sent.start} {hunk.heading}".rstrip()
+    return "\n".join([header, *rows])
+
+
+def sent_rows(hunk: Hunk) -> slice:
+    """Which of a hunk's rows a packet shows."""
+    changed = [at for at, row in enumerate(hunk.text.split("\n")) if not row.startswith(" ")]
+    if not hunk.text or not changed:
+        return slice(0, 0)
+    return slice(max(changed[0] - CONTEXT_LINES, 0), changed[-1] + CONTEXT_LINES + 1)
 
 
 def intent_text(change: Change) -> str:

@@ -81,6 +81,7 @@ class Codex:
         """Each seat's program has ended with it."""
 
     async def _seat(self, request: Request, call_context: CallContext) -> str:
+        request.on_restart()
         async with AsyncExitStack() as stack:
             turns = await stack.enter_async_context(AgentTurns(call_context, request))
             # Two that start at once in a new home race to set up its databases.

@@ -188,7 +188,7 @@ def test_seats_investigate_the_captured_tree_and_not_the_checkout(change, server
     server.reply = seats(flagged=flagged)
     session = reviewed()
     read, callers = results_of(request_for(server, "flagged"))
-    assert "4 def stop(job):" in read
+    assert "def stop(job):" in read
     assert "queue/stop.py\n1 from retry import schedule" in callers
     assert "schedule: queue/stop.py:1" in packet_of(server.requests[0])
     assert [t.kind for t in session.review.turns.values() if t.job == "flagged"] == [
@@ -264,5 +264,5 @@ def test_credentials_reach_no_model_by_packet_or_tool(repo, server):
     server.reply = seats(flagged=lambda request: [] if results_of(request) else asked)
     session = reviewed()
     assert secret not in json.dumps(server.requests)
-    assert "SENT = 'plain'" in results_of(request_for(server, "flagged"))[-1]
+    assert results_of(request_for(server, "flagged"))[-1] == "[1-1 in h2]"
     assert session.review.latest.coverage.explained == 1
