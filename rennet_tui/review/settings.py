@@ -26,9 +26,11 @@ WorkerName = Literal["builtin", "claude-code", "codex", "manual"]
 
 
 class ModelSpec(NamedTuple):
+    """A model as settings name it: its provider, and its name there."""
+
     provider: ProviderName
     name: str
-    """Empty for the provider's own default."""
+    """The model's name. Empty for the provider's own default."""
 
     def __str__(self) -> str:
         if self.provider == "anthropic":
@@ -60,7 +62,7 @@ class Settings(Frozen, frozen=True, extra="forbid"):
     """The contents of `config.toml`, with the command line's options applied."""
 
     model: Model | None = None
-    """None picks the default model where the Anthropic SDK finds credentials."""
+    """The model for every job. None picks the default one, if there are Anthropic credentials."""
     effort: Effort | None = None
     council: dict[Job, Member] = Field(default_factory=dict)
     budget: Annotated[Decimal, Field(gt=0)] | None = None
@@ -86,7 +88,7 @@ class Settings(Frozen, frozen=True, extra="forbid"):
     auto_resume: bool = False
 
     worker: WorkerName | None = None
-    """None uses `worker_command` if it is set, and otherwise the worker that suits the model."""
+    """Who carries out rounds. None means `worker_command` if set, else one to suit the model."""
     worker_command: str | None = None
     check_command: str | None = None
     """The only command that a check or the built-in worker runs."""

@@ -23,7 +23,10 @@ OTHERS_BYTES = 3_000
 
 
 def unverified(review: Review) -> list[Element]:
-    """New findings, and those whose ruling has lapsed. A stale one goes to Flagged first."""
+    """The open findings that the verifier has yet to rule on: new, or with a lapsed ruling.
+
+    Stale findings are not among them, since Flagged rechecks those first.
+    """
     findings = open_findings(review.latest, review.reading.dismissed)
     return [
         finding
@@ -36,7 +39,10 @@ def unverified(review: Review) -> list[Element]:
 async def verify(
     session: Session, prompt_context: PromptContext, findings: Sequence[Element]
 ) -> None:
-    """A finding on which the verifier says nothing stands, and is not called confirmed."""
+    """Asks the verifier to confirm, refute or merge these findings, and stores its rulings.
+
+    A finding that it does not mention stays open, and is not called confirmed.
+    """
     while findings:
         seat = session.seats.seat("verifier")
         packet = await prompt_context.small_packet(seat, {h for f in findings for h in f.hunks})
@@ -80,13 +86,14 @@ def _code_behind(session: Session, findings: Sequence[Element]) -> list[Lookup]:
 
 
 def _in_same_files(review: Review, asked: set[str]) -> list[Element]:
-    """Findings from other shards or generations, which those asked about may be duplicates of."""
+    """Other open findings in the same files as the `asked` ones, which those may duplicate."""
     findings = [f for f in open_findings(review.latest, ()) if f.origin == "model"]
     paths = {cite.path for f in findings if f.id in asked for cite in f.citations}
     return [f for f in findings if f.id not in asked and paths & {c.path for c in f.citations}]
 
 
 def _ruled(review: Review, rulings: Sequence[Item], basis: Basis) -> ElementsAccepted:
+    """The event that applies the verifier's rulings to the findings on the Flagged board."""
     was = {e.id: e for e in review.latest.boards["flagged"].elements if e.kind == "bug"}
     now = {key: finding for key, finding in was.items() if finding.origin == "model"}
     dismissed = review.reading.dismissed
@@ -107,7 +114,7 @@ def _ruled(review: Review, rulings: Sequence[Item], basis: Basis) -> ElementsAcc
                 if one.duplicate_of == item.id
             }
         elif item.kind == "duplicate":
-            # It folds only into a finding that stands, so two cannot fold into each other.
+            # A duplicate merges only into a standing finding, so two cannot cancel each other.
             others = (now[ref] for ref in item.refs if ref in now and ref != item.id)
             kept = next((other for other in others if not other.is_ruled_out), None)
             if kept is None or (kept.id in dismissed and finding.is_graver_than(kept)):

@@ -27,7 +27,7 @@ class Coverage(Frozen, frozen=True):
 
     @property
     def label(self) -> str:
-        """Such as `31 hunks: 24 explained · 6 noise · 1 unexplained`."""
+        """The counts as shown, such as `31 hunks: 24 explained · 6 noise · 1 unexplained`."""
         states = " · ".join(f"{n:,} {state}" for state, n in self if n and state != "hunks")
         return f"{counted(self.hunks, 'hunk')}: {states}" if states else "no changes"
 

@@ -19,7 +19,7 @@ AGREEMENTS = {
 
 
 def code(text: str) -> str:
-    """A code span, or plain escaped text where the text would break out of one."""
+    """The text as a Markdown code span, or escaped as plain text if it would break out of one."""
     return markdown_text(text if "`" in text or "|" in text else f"`{one_line(text)}`")
 
 
