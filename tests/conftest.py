@@ -9,7 +9,8 @@ from hypothesis import settings
 from rennet_tui.seats import retries
 from tests.pulls import BEFORE
 from tests.repos import Repo
-from tests.servers.forge import ForgeServer
+from tests.servers.github import GitHubServer
+from tests.servers.gitlab import GitLabServer
 from tests.servers.messages import MessagesServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -27,6 +28,8 @@ OUTSIDE = (
     "GIT_",
     "GH_",
     "GITHUB_",
+    "GITLAB_",
+    "GLAB_",
     "XDG_",
     "NO_COLOR",
 )
@@ -68,11 +71,15 @@ def server(home, monkeypatch):
 
 
 @pytest.fixture
-def forge(repo, tmp_path, monkeypatch):
-    """A GitHub for the real `gh`, whose repository `repo` is a clone of. It has no pull request."""
-    if not shutil.which("gh"):
-        pytest.skip("needs gh")
-    with ForgeServer(tmp_path / "forge") as started:
+def forge(request, repo, tmp_path, monkeypatch):
+    """A forge for its real client, whose repository `repo` is a clone of. It has no pull request.
+
+    It is GitHub, unless the test passes `gitlab` as this fixture's parameter.
+    """
+    kind = GitLabServer if getattr(request, "param", "") == "gitlab" else GitHubServer
+    if not shutil.which(kind.program):
+        pytest.skip(f"needs {kind.program}")
+    with kind(tmp_path / "forge") as started:
         for name, value in started.environment.items():
             monkeypatch.setenv(name, value)
         started.commit_to_main(BEFORE)

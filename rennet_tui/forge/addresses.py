@@ -1,44 +1,45 @@
-"""Reads which repository and pull request a URL, a number or a remote names."""
+"""Parses the URL of a git remote or of a pull request into a host and a repository."""
 
 import re
 from typing import NamedTuple
 
-from rennet_tui.review.errors import RennetError
-from rennet_tui.review.text import one_line
-
-_PULL = re.compile(
-    r"(?:https?://(?:www\.)?(?P<host>[\w.-]+)(?::\d+)?/(?P<repository>[\w.-]+/[\w.-]+)/pulls?/|#?)"
-    r"0*(?P<number>[1-9]\d{0,9})(?(host)(?:[/?#.].*)?)",
-    re.IGNORECASE | re.ASCII,
-)
+_PATH = r"[\w.-]+(?:/[\w.-]+?)+?"
 _REMOTE = re.compile(
-    r"(?:\w+://(?:[^@/]*@)?(?P<host>[\w.-]+)(?::\d+)?/|(?:[^@/]*@)?(?P<scp>[\w.-]+):/?)"
-    r"(?P<repository>[\w.-]+/[\w.-]+?)(?:\.git)?/?"
+    r"(?:https?://(?:[^@/]*@)?(?P<web>[\w.-]+(?::\d+)?)/"
+    r"|\w+://(?:[^@/]*@)?(?P<ssh>[\w.-]+)(?::\d+)?/"
+    r"|(?:[^@/]*@)?(?P<scp>[\w.-]+):/?)"
+    rf"(?P<repository>{_PATH})(?:\.git)?/?"
 )
 
 
 class Address(NamedTuple):
+    """Where a repository is."""
+
     host: str
+    """In lower case, with the port of a web address if it has one."""
     repository: str
-    """`owner/name`."""
+    """`owner/name`, or a longer path on a forge that has nested groups."""
 
     @property
-    def owner(self) -> str:
-        return self.repository.partition("/")[0]
+    def hostname(self) -> str:
+        return self.host.partition(":")[0]
 
 
-def parse_pull(spec: str) -> tuple[Address | None, int]:
-    """A number, or a pull request's URL with whatever tab or comment follows it."""
-    if not (found := _PULL.fullmatch(spec.strip())):
-        raise RennetError(
-            f"{one_line(spec)} is not a pull request. "
-            "Give its number, or a URL such as https://github.com/OWNER/NAME/pull/7."
-        )
-    address = Address(found["host"].lower(), found["repository"]) if found["host"] else None
-    return address, int(found["number"])
+def parse_pull_url(url: str, pull_path: str) -> tuple[Address, int] | None:
+    """The repository and number in a pull request's URL. Any tab or comment may follow them.
+
+    `pull_path` is a pattern for what a forge puts between the two.
+    """
+    pattern = (
+        rf"https?://(?:www\.)?([\w.-]+(?::\d+)?)/({_PATH}){pull_path}0*([1-9]\d{{0,9}})"
+        r"(?:[/?#.].*)?"
+    )
+    found = re.fullmatch(pattern, url, re.IGNORECASE | re.ASCII)
+    return (Address(found[1].lower(), found[2]), int(found[3])) if found else None
 
 
 def parse_remote(url: str) -> Address | None:
-    """None for a path, or for any URL that does not end in `owner/name`."""
-    found = _REMOTE.fullmatch(url)
-    return Address((found["host"] or found["scp"]).lower(), found["repository"]) if found else None
+    """None for a local path, or for a URL that does not end in at least `owner/name`."""
+    if not (found := _REMOTE.fullmatch(url)):
+        return None
+    return Address((found["web"] or found["ssh"] or found["scp"]).lower(), found["repository"])

@@ -8,22 +8,25 @@ from rennet_tui.changes.git.repository import Repository
 from rennet_tui.changes.tree.reader import Tree
 from rennet_tui.review.anchors import Anchor, NumberedLines
 from rennet_tui.review.change import Change, FileChange, Side
-from rennet_tui.review.pending_review import Remark
+from rennet_tui.review.pending_review import DiffRow, Remark
 from rennet_tui.review.threads import Spot
 
-FILE_DIFF_LINES = 20_000
-FILE_DIFF_BYTES = 500_000
-"""Past either, GitHub does not load a file's diff."""
 _SIDE_FIELDS = ("path", "old_path", "status", "old_blob", "new_blob")
 
 
-def placed(
-    remarks: Sequence[Remark], reviewed: Tree, repository: Repository, base: str, commit: str
+def place_remarks(
+    remarks: Sequence[Remark],
+    reviewed: Tree,
+    repository: Repository,
+    commits: tuple[str, str],
+    limits: tuple[int, int],
 ) -> list[Remark]:
-    """The forge shows `base..commit` in git's own hunks, which ours are cut from.
+    """Gives each ask and finding its place in the diff of `commits`, or the reason it has none.
 
-    `reviewed` holds the code that the anchors count lines in, which may be ahead of `commit`.
+    The forge shows that diff in git's own hunks, up to `limits` lines and bytes for a file.
+    `reviewed` holds the code that the anchors count lines in, which may be ahead of what is pushed.
     """
+    base, commit = commits
     paths = {remark.anchor.path for remark in remarks if remark.anchor}
     files = (reviewed.change.by_path.get(path) for path in paths)
     names = paths | {file.old_path for file in files if file and file.old_path}
@@ -37,14 +40,13 @@ def placed(
     def place(remark: Remark) -> Remark:
         if remark.anchor is None or remark.kind == "reply":
             return remark
-        found = _spot(remark.anchor, reviewed, shown, diffs)
-        return remark.replace(spot=found) if isinstance(found, Spot) else remark.replace(why=found)
+        return _placed(remark, remark.anchor, reviewed, shown, diffs, limits)
 
     return [place(remark) for remark in remarks]
 
 
 def _diffs(repository: Repository, base: str, commit: str, names: set[str]) -> dict[str, FileDiff]:
-    """By either of a file's names. Renames are paired over the whole change, as on the forge."""
+    """The named files' diffs, by old and by new path. Renames are paired over the whole change."""
     pairs = (
         {diff.path, diff.old_path or diff.path} for diff in changed_files(repository, base, commit)
     )
@@ -53,12 +55,18 @@ def _diffs(repository: Repository, base: str, commit: str, names: set[str]) -> d
     return {diff.old_path: diff for diff in diffs if diff.old_path} | {d.path: d for d in diffs}
 
 
-def _spot(anchor: Anchor, reviewed: Tree, shown: Tree, diffs: dict[str, FileDiff]) -> Spot | str:
-    """The place in the forge's diff, or why there is none."""
+def _placed(
+    remark: Remark,
+    anchor: Anchor,
+    reviewed: Tree,
+    shown: Tree,
+    diffs: dict[str, FileDiff],
+    limits: tuple[int, int],
+) -> Remark:
     if anchor.lost:
-        return "the code has since changed"
+        return remark.replace(why="the code has since changed")
     if anchor.line is None:
-        return "whole file"
+        return remark.replace(why="whole file")
     file, side = reviewed.change.by_path.get(anchor.path), anchor.side
     diff = diffs.get(anchor.path) or diffs.get((file and file.old_path) or "")
     path = diff.path if diff else anchor.path
@@ -66,14 +74,17 @@ def _spot(anchor: Anchor, reviewed: Tree, shown: Tree, diffs: dict[str, FileDiff
     if not (file and diff and getattr(file, f"{side}_blob") == getattr(diff, f"{side}_blob")):
         moved = _same_lines(span, reviewed.lines(anchor.path, side), shown.lines(path, side))
         if moved is None:
-            return "code that is not pushed"
+            return remark.replace(why="code that is not pushed")
         span = moved
-    if diff is None or not any(_holds(run, side, span) for run in diff.runs):
-        return "outside the diff"
-    lines = sum(run.text.count("\n") + 1 for run in diff.runs)
-    if lines > FILE_DIFF_LINES or sum(len(r.text.encode()) for r in diff.runs) > FILE_DIFF_BYTES:
-        return "a diff too large to show"
-    return Spot(path, side, span[0], span[-1] if len(span) > 1 else None)
+    hunks = (_rows(run, side) for run in diff.runs) if diff else iter(())
+    rows = next((rows for rows in hunks if span[0] in rows and span[-1] in rows), None)
+    if diff is None or rows is None:
+        return remark.replace(why="outside the diff")
+    text = "\n".join(run.text for run in diff.runs)
+    if text.count("\n") >= limits[0] or len(text.encode()) > limits[1]:
+        return remark.replace(why="a diff too large to show")
+    spot = Spot(path, side, span[0], span[-1] if len(span) > 1 else None)
+    return remark.replace(spot=spot, old_path=diff.old_path, rows=(rows[span[0]], rows[span[-1]]))
 
 
 def _same_lines(span: range, here: NumberedLines, there: NumberedLines) -> range | None:
@@ -85,7 +96,11 @@ def _same_lines(span: range, here: NumberedLines, there: NumberedLines) -> range
     return None
 
 
-def _holds(run: Run, side: Side, span: range) -> bool:
-    start, signs = (run.old_start, " -") if side == "old" else (run.new_start, " +")
-    count = sum(row[:1] in signs for row in run.text.split("\n") if row)
-    return start <= span[0] and span[-1] < start + count
+def _rows(run: Run, side: Side) -> dict[int, DiffRow]:
+    """The rows of a hunk that show a line of one side, by that line's number."""
+    rows, old, new = {}, run.old_start, run.new_start
+    for sign in (row[0] for row in run.text.split("\n") if row):
+        if sign in (" -" if side == "old" else " +"):
+            rows[old if side == "old" else new] = DiffRow(sign, old, new)
+        old, new = old + (sign in " -"), new + (sign in " +")
+    return rows

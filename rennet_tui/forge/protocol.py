@@ -1,42 +1,49 @@
-"""What Rennet needs from a forge."""
+"""The interface that each forge implements, and the errors that it raises."""
 
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
+from rennet_tui.forge.addresses import Address
 from rennet_tui.review.errors import IncompleteError, RennetError
 from rennet_tui.review.pending_review import PendingReview
-from rennet_tui.review.pulls import Check, PullRequest
+from rennet_tui.review.pulls import Approval, Check, Pull, PullRequest, Thread
 from rennet_tui.review.threads import ForgeThread
 from rennet_tui.review.wording.pull_description import Description
 
 
-class MissingError(RennetError):
+class NotFoundError(RennetError):
     """The forge has no such thing, or hides it from this user."""
 
 
 class ForgeError(IncompleteError):
-    """The forge was not reached, or it refused. Nothing was written."""
+    """The forge could not be reached, or it refused. Nothing was written."""
+
+
+class ForbiddenError(ForgeError):
+    """The user or their token lacks a permission."""
 
 
 class RefusedCommitError(ForgeError):
-    """The forge does not take the commit that a review was posted on."""
+    """The forge does not accept the commit that a review was posted on."""
 
 
 class RefusedPlaceError(ForgeError):
-    """The forge does not take the file or line that an inline comment was placed on."""
+    """The forge does not accept the file or line that an inline comment was placed on."""
 
 
 class RateLimitError(ForgeError):
-    """The forge wants fewer requests, and takes the next in `seconds`."""
+    """The forge wants fewer requests, and accepts the next one in `seconds`."""
 
     seconds: float = 60
 
 
 class UnansweredError(ForgeError):
-    """No clear answer came, so a write may have been taken."""
+    """No clear answer came, so a write may have been accepted."""
 
 
 class Write(NamedTuple):
-    """A request that changes something. A dry run prints it; a real one sends the same."""
+    """An API request that changes something. A dry run prints it; a real run sends the same."""
 
     path: str
     body: dict[str, Any]
@@ -44,54 +51,118 @@ class Write(NamedTuple):
 
 
 class PostedReview(NamedTuple):
+    """A review or comment on the forge. If Rennet posted it, its body ends in a marker."""
+
     author: str
     body: str
     url: str
-    pending: bool
+    pending: bool = False
+    """The user began it on the forge and has not submitted it, and the forge allows only one."""
 
 
-class Home(NamedTuple):
-    """The repository that pull requests are made against."""
+class Project(NamedTuple):
+    """The repository that pull requests are opened against."""
 
-    owner: str
+    repository: str
     default_branch: str
+    template: str = ""
+    """A description template from the project's settings, which wins over a file."""
+
+
+class NewPull(NamedTuple):
+    """A pull request to be opened."""
+
+    description: Description
+    fork: str | None
+    """The repository that holds the branch. None if the project itself does."""
+    branch: str
+    base: str
+    draft: bool
+
+
+class ClientStatus(NamedTuple):
+    """Whether a forge's command-line client is ready, for `rennet doctor`."""
+
+    program: str
+    ok: bool
+    detail: str
+    remedy: str = ""
 
 
 class Forge(Protocol):
-    """One repository on a forge. Every call blocks."""
+    """One repository on a forge. Every call that reads or writes it blocks."""
+
+    name: ClassVar[str]
+    pull_path: ClassVar[str]
+    """A pattern for what stands between the repository and the number in a pull request's URL."""
+    head_ref: ClassVar[str]
+    """The git ref of a pull request's head, with `{}` for its number."""
+    template_paths: ClassVar[tuple[str, ...]]
+    """Where a repository may keep its description template, best first and in lower case."""
+    file_diff_limits: ClassVar[tuple[int, int]]
+    """The most lines and bytes of one file's diff that the forge shows."""
+
+    def __init__(self, folder: Path, address: Address) -> None: ...
+
+    @classmethod
+    def from_environment(cls, folder: Path) -> Self | None:
+        """The repository that the client's own environment variable names, if that is set."""
+
+    @classmethod
+    def from_remotes(cls, folder: Path, remotes: Mapping[str, Address]) -> Self | None:
+        """The repository for these remotes, which share a host. None if that is not this forge."""
+
+    @classmethod
+    def client_status(cls) -> ClientStatus: ...
+
+    def credential_helper(self) -> str:
+        """A value for git's `credential.helper` that answers with the client's sign-in."""
 
     def viewer(self) -> str:
         """Who is signed in. Empty for a token that belongs to no user."""
 
-    def home(self) -> Home: ...
+    def project(self) -> Project: ...
+
+    def repository_at(self, address: Address) -> str:
+        """The forge's name for the repository that a remote points to."""
 
     def pull(self, number: int) -> PullRequest: ...
 
     def open_pulls(self) -> list[PullRequest]:
-        """Most recently updated first."""
+        """Most recently updated first. They may lack their `base`."""
 
-    def pull_from(self, owner: str | None, branch: str) -> PullRequest | None:
-        """The open one from this branch of this owner's fork, or of the repository itself."""
+    def pull_from(self, repository: str | None, branch: str) -> PullRequest | None:
+        """The open pull request from a branch of `repository`, or else of the project itself."""
 
     def issue(self, number: int) -> str:
-        """Its title, then its text."""
+        """The issue's title, then its text."""
 
-    def threads(self, number: int) -> list[ForgeThread]: ...
+    def threads(self, pull: PullRequest) -> list[ForgeThread]: ...
 
-    def checks(self, commit: str) -> list[Check]: ...
+    def approvals(self, pull: PullRequest) -> list[Approval]:
+        """Each reviewer's approval or request for changes that still stands."""
 
-    def log(self, check: Check) -> str: ...
+    def checks(self, pull: PullRequest) -> list[Check]:
+        """The CI jobs and statuses of `pull.head`."""
 
-    def reviews(self, number: int) -> list[PostedReview]: ...
+    def log(self, check: Check) -> str:
+        """A check's log without the runner's own marks, or its summary if there is no log."""
 
-    def review_parts(self, outgoing: PendingReview) -> list[PendingReview]:
-        """The post as one review, or as several where the forge takes none so large."""
+    def posted_reviews(self, pull: PullRequest) -> list[PostedReview]: ...
 
-    def review_write(self, outgoing: PendingReview) -> Write: ...
+    def review_parts(self, review: PendingReview) -> list[PendingReview]:
+        """Splits a review into parts that the forge accepts whole or not at all."""
 
-    def reply_write(self, number: int, thread: str, text: str) -> Write: ...
+    def review_writes(self, part: PendingReview) -> list[Write]:
+        """The requests that post one part. Refuses what the forge is known not to allow."""
 
-    def pull_write(self, description: Description, head: str, base: str, draft: bool) -> Write: ...
+    def post_review(self, part: PendingReview) -> str:
+        """Sends those requests, and returns the URL of what was posted."""
 
-    def send(self, write: Write) -> str:
-        """Gives the address of what was made."""
+    def reply_write(self, pull: Pull, thread: Thread, text: str) -> Write:
+        """The text as it is sent is in the request's field `body`."""
+
+    def pull_write(self, new: NewPull) -> Write: ...
+
+    def send(self, write: Write) -> Any:
+        """Returns the forge's answer."""

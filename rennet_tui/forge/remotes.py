@@ -1,50 +1,49 @@
 """Fetches a pull request's commits. Only objects are written: no ref, FETCH_HEAD or file."""
 
 from rennet_tui.changes.git.repository import FETCH, GitError, Repository
-from rennet_tui.forge.addresses import parse_pull, parse_remote
-from rennet_tui.forge.protocol import ForgeError
+from rennet_tui.forge.addresses import Address, parse_pull_url, parse_remote
+from rennet_tui.forge.protocol import Forge, ForgeError
 from rennet_tui.review.pulls import PullRequest
 
-GH_SIGN_IN = ("-c", "credential.helper=!gh auth git-credential")
-"""Comes after the user's own helpers, and answers only for hosts that gh is signed in to."""
 
-
-def configured(repository: Repository) -> dict[str, str]:
-    """Git's settings on remotes and branches."""
-    return repository.config(r"^(remote|branch)\.")
-
-
-def remote_urls(settings: dict[str, str]) -> dict[str, str]:
+def remote_urls(repository: Repository) -> dict[str, str]:
+    """By the remote's name."""
     return {
         key.removeprefix("remote.").removesuffix(".url"): url
-        for key, url in settings.items()
-        if key.startswith("remote.") and key.endswith(".url")
+        for key, url in repository.config(r"^remote\..*\.url$").items()
     }
 
 
-def fetch_pull(repository: Repository, pull: PullRequest) -> None:
-    """Does nothing where both commits are here already."""
+def address_of(forge: Forge, pull: PullRequest) -> Address:
+    """The repository that a pull request was opened against."""
+    found = parse_pull_url(pull.url, forge.pull_path)
+    assert found is not None
+    return found[0]
+
+
+def fetch_pull(repository: Repository, forge: Forge, pull: PullRequest) -> None:
+    """Does nothing if its head and base are here already."""
     if _is_here(repository, pull):
         return
-    reasons = []
-    for source in _sources(repository, pull):
-        # The ref has moved on where a push came in between, and then only the id will do.
-        for head in (f"refs/pull/{pull.number}/head", pull.head):
+    address, reasons = address_of(forge, pull), []
+    # Git asks this after the user's own helpers, and for the forge's host alone.
+    sign_in = ("-c", f"credential.https://{address.host}.helper={forge.credential_helper()}")
+    for source in _sources(repository, address):
+        # If a push came in between, the ref has moved on and only the commit's id will do.
+        for head in (forge.head_ref.format(pull.number), pull.head):
             try:
-                repository.git(*GH_SIGN_IN, *FETCH, "--end-of-options", source, head, pull.base)
+                repository.git(*sign_in, *FETCH, "--end-of-options", source, head, pull.base)
             except GitError as error:
                 reasons.append(str(error).rstrip("."))
-                break
+                continue
             if _is_here(repository, pull):
                 return
     reason = reasons[0] if reasons else "its commits were not sent"
-    raise ForgeError(
-        f"Could not fetch pull request #{pull.number}: {reason}. Check that `git fetch` works here."
-    )
+    raise ForgeError(f"Could not fetch {pull.name}: {reason}. Check that `git fetch` works here.")
 
 
 def _is_here(repository: Repository, pull: PullRequest) -> bool:
-    """With all that they refer to: a fetch that was cut off can leave a commit and no tree."""
+    """Whether both commits are here with all their files. A fetch may have been cut off."""
     ends = (pull.head, pull.base)
     walk = ("rev-list", "--objects", "--quiet", "--missing=allow-promisor")
     try:
@@ -56,11 +55,9 @@ def _is_here(repository: Repository, pull: PullRequest) -> bool:
     return set(repository.git(*found).decode().split()) == set(ends)
 
 
-def _sources(repository: Repository, pull: PullRequest) -> list[str]:
-    """Remotes that name its repository, an `origin` that may be a mirror of it, and its URL."""
-    address, _ = parse_pull(pull.url)
-    assert address is not None
-    remotes = {name: parse_remote(url) for name, url in remote_urls(configured(repository)).items()}
+def _sources(repository: Repository, address: Address) -> list[str]:
+    """Where to fetch from: the repository's remotes, or else a local mirror and its own URL."""
+    remotes = {name: parse_remote(url) for name, url in remote_urls(repository).items()}
     same = [
         name
         for name, found in remotes.items()

@@ -2,29 +2,39 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
 
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.asks import Ask
 from rennet_tui.review.boards.elements import Element
 from rennet_tui.review.boards.verdict import open_findings
 from rennet_tui.review.errors import RennetError
+from rennet_tui.review.fences import repair_fences
 from rennet_tui.review.model import Frozen
 from rennet_tui.review.pulls import Post, Pull, Stance
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import defused, markdown_text, one_line
-from rennet_tui.review.threads import Spot, raised_in
+from rennet_tui.review.threads import MARKER, Spot, raised_in
 from rennet_tui.review.wording.elements import finding_paragraphs
 from rennet_tui.review.wording.markdown import code
 
 SUMMARY = "summary"
 MARKER_CHARACTERS = 40
-_MARKER = re.compile(r"<!-- rennet:(\w+) -->\s*$")
 _HEADING = re.compile(r"^=== (\S+) .*===[ \t]*(?:\n|\Z)", re.MULTILINE)
 
 
+class DiffRow(NamedTuple):
+    """A row of a unified diff. A side that it is not on has the number of that side's next line."""
+
+    sign: str
+    old: int
+    new: int
+
+
 class Remark(Frozen, frozen=True):
+    """One text in a post: the summary, an ask, a finding or a reply."""
+
     id: str
     """`summary`, or the id of the ask, finding or thread."""
     kind: Literal["summary", "ask", "finding", "reply"]
@@ -35,8 +45,17 @@ class Remark(Frozen, frozen=True):
     anchor: Anchor | None = None
     spot: Spot | None = None
     """Where it goes inline. An ask or a finding with none goes in the body."""
+    rows: tuple[DiffRow, DiffRow] | None = None
+    """The first and last rows of `spot`."""
+    old_path: str | None = None
+    """The earlier path of the file at `spot`, if it was renamed."""
     why: str = ""
     """Why it is not inline."""
+
+    @property
+    def markdown(self) -> str:
+        """The text as it is posted. A suggestion works only inline, on the new side."""
+        return repair_fences(self.text, can_suggest=bool(self.spot and self.spot.side == "new"))
 
     @property
     def destination(self) -> str:
@@ -46,15 +65,21 @@ class Remark(Frozen, frozen=True):
             path, side, line, end_line = self.spot
             place = Anchor(path=path, line=line, end_line=end_line).place
             return one_line(f"inline at {place}{' (old side)' * (side == 'old')}")
+        if self.kind == "reply" and not self.anchor.path:
+            return "reply to a general thread"
         where = "reply at" if self.kind == "reply" else "in the body, for"
         return one_line(f"{where} {self.anchor.place}{_bracketed(self.why)}")
 
 
 class PendingReview(Frozen, frozen=True):
+    """A review that is ready to be previewed, edited and posted."""
+
     pull: Pull
     viewer: str
     """Who is signed in. Empty for a token that belongs to no user."""
     commit: str
+    merge_base: str
+    """The other end of the diff that the forge shows for `commit`."""
     stance: Stance
     remarks: tuple[Remark, ...]
     staged: dict[str, str]
@@ -66,6 +91,7 @@ class PendingReview(Frozen, frozen=True):
     more_follows: bool = False
 
     def said(self, *kinds: str) -> list[Remark]:
+        """The remarks of these kinds that are not left out."""
         return [remark for remark in self.remarks if remark.kind in kinds and remark.text.strip()]
 
     @property
@@ -73,8 +99,8 @@ class PendingReview(Frozen, frozen=True):
         return "".join(remark.text for remark in self.said("summary"))
 
     @property
-    def inline(self) -> list[tuple[Spot, str]]:
-        return [(r.spot, r.text) for r in self.said("ask", "finding") if r.spot]
+    def inline(self) -> list[Remark]:
+        return [remark for remark in self.said("ask", "finding") if remark.spot]
 
     @property
     def is_repeat(self) -> bool:
@@ -93,12 +119,18 @@ class PendingReview(Frozen, frozen=True):
 
     @property
     def body(self) -> str:
-        """It ends in an unseen mark, by which the review is recognised on the forge."""
-        return "\n\n".join([*self._paragraphs, f"<!-- rennet:{self.key} -->"])
+        """The review's own text. It ends in the marker by which it is found on the forge."""
+        return "\n\n".join([*self.paragraphs, f"<!-- rennet:{self.key} -->"])
+
+    def comment(self, remark: Remark) -> str:
+        """An inline comment's text. Its marker also links its thread to the ask."""
+        return f"{remark.markdown}\n\n<!-- rennet:{self.key}:{remark.id} -->"
 
     @property
     def key(self) -> str:
-        content = (self.viewer, self.commit, self.stance, self._paragraphs, self.inline)
+        """The same for the same post, from whichever process or machine."""
+        inline = [(remark.spot, remark.text) for remark in self.inline]
+        content = (self.viewer, self.commit, self.stance, self.paragraphs, inline)
         return hashlib.sha256(ascii((self.posts_before, content)).encode()).hexdigest()[:16]
 
     @property
@@ -118,19 +150,23 @@ class PendingReview(Frozen, frozen=True):
             more_follows=self.more_follows,
         )
 
-    def parts(self, most_inline: int, body_characters: int) -> list["PendingReview"]:
-        """The post as reviews that are each within a forge's limits.
-
-        Only the last has the summary and the stance. So what is left after a failure part-way is
-        a whole post again, and it splits into the same parts, with the same keys.
-        """
+    def groups(self, most_inline: int, body_characters: int) -> list[list[Remark]]:
+        """The remarks in order, in groups that each fit one review on a forge with these limits."""
         groups: list[list[Remark]] = [[]]
         for remark in (*self.said("ask", "finding"), *self.said("summary")):
             grown = self.replace(remarks=(*groups[-1], remark))
-            characters = len("\n\n".join(grown._paragraphs)) + MARKER_CHARACTERS
+            characters = len("\n\n".join(grown.paragraphs)) + MARKER_CHARACTERS
             if groups[-1] and (len(grown.inline) > most_inline or characters > body_characters):
                 groups.append([])
             groups[-1].append(remark)
+        return groups
+
+    def parts(self, groups: Sequence[Sequence[Remark]]) -> list["PendingReview"]:
+        """A review for each group of remarks. The summary must be in the last.
+
+        Only the last has the stance. So what is left after a failure part-way is a whole post
+        again, and it splits into the same parts, with the same keys.
+        """
         *first, last = (
             self.replace(remarks=tuple(g), parts_before=n) for n, g in enumerate(groups)
         )
@@ -143,23 +179,34 @@ class PendingReview(Frozen, frozen=True):
         return self.replace(remarks=tuple(remarks))
 
     @property
-    def _paragraphs(self) -> list[str]:
+    def paragraphs(self) -> list[str]:
+        """The summary, then each ask or finding that is not inline, under its place."""
         moved = [
-            f"{code(r.anchor.place)}{_bracketed(r.why)}:\n\n{r.text}"
+            f"{code(r.anchor.place)}{_bracketed(r.why)}:\n\n{r.markdown}"
             for r in self.said("ask", "finding")
             if r.anchor and not r.spot
         ]
-        return [self.summary, *moved] if self.summary else moved
+        return [*(remark.markdown for remark in self.said("summary")), *moved]
 
 
 def key_in(body: str) -> str | None:
-    """The key of the post that this review's body came from."""
-    found = _MARKER.search(body)
-    return found[1] if found else None
+    """The key of the post that a review or comment on the forge came from."""
+    found = MARKER.search(body)
+    return found["key"] if found else None
+
+
+def within_limit(text: str, name: str, characters: int) -> str:
+    """Returns `text`, or refuses it by its `name` if the forge would."""
+    if len(text) > characters:
+        raise RennetError(
+            f"{name} has {len(text):,} characters, and the most is {characters:,}. "
+            "Shorten it with --edit."
+        )
+    return text
 
 
 def remarks_of(review: Review, pull: Pull, findings: bool) -> tuple[list[Remark], list[str]]:
-    """What is due to go out, with the preview's edits and not yet placed; and notes on the rest."""
+    """The remarks to post, with the preview's edits but not yet placed, and notes on those left."""
 
     def remark(key: str, kind: str, text: str, anchor: Anchor | None = None) -> Remark:
         offered, edited = pull.edits.get(key, (text, text))
@@ -199,16 +246,16 @@ def finding_text(finding: Element) -> str:
     return "\n\n".join([title, *finding_paragraphs(finding, markdown_text)])
 
 
-def as_sheet(outgoing: PendingReview) -> str:
+def as_sheet(pending: PendingReview) -> str:
     """Every remark under its own heading, for a text editor."""
     guide = "Edit the text under each heading. An emptied remark is left out, and stays staged.\n"
-    parts = (f"=== {r.id} · {r.destination} ===\n{r.text}\n" for r in outgoing.remarks)
+    parts = (f"=== {r.id} · {r.destination} ===\n{r.text}\n" for r in pending.remarks)
     return "\n".join([guide, *parts])
 
 
-def from_sheet(outgoing: PendingReview, sheet: str) -> PendingReview:
+def from_sheet(pending: PendingReview, sheet: str) -> PendingReview:
     """A remark whose heading was deleted is left out. One that was not touched stays verbatim."""
-    before = {remark.id: remark.text for remark in outgoing.remarks}
+    before = {remark.id: remark.text for remark in pending.remarks}
     headings = [found for found in _HEADING.finditer(sheet) if found[1] in before]
     if not headings:
         raise RennetError("The edited text has no `=== … ===` heading left, so nothing was posted.")
@@ -217,7 +264,7 @@ def from_sheet(outgoing: PendingReview, sheet: str) -> PendingReview:
         text = sheet[heading.end() : following.start() if following else None].strip("\n")
         was = before[heading[1]]
         texts[heading[1]] = was if text.splitlines() == was.strip("\r\n").splitlines() else text
-    return outgoing.edited(texts)
+    return pending.edited(texts)
 
 
 def _bracketed(note: str) -> str:
@@ -225,7 +272,7 @@ def _bracketed(note: str) -> str:
 
 
 def _ask_text(ask: Ask, review: Review) -> str:
-    """Verbatim, but an ask that began as a finding or an answer still holds a model's words."""
+    """The ask as typed, with mentions broken in any words that it took from a model."""
     origins = (generation.elements.get(ask.finding or "") for generation in review.generations)
     written: list[str] = []
     for one in filter(None, origins):

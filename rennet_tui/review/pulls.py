@@ -1,4 +1,4 @@
-"""A pull request as the review knows it: its text, threads, checks and posts."""
+"""A pull request as the review knows it: its text, threads, approvals, checks and posts."""
 
 from collections import Counter
 from typing import Literal
@@ -6,14 +6,16 @@ from typing import Literal
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.boards.generations import GenerationStarted
 from rennet_tui.review.model import Event, Frozen
+from rennet_tui.review.text import first_few, one_line
 
 CheckState = Literal["failed", "running", "cancelled", "passed", "skipped"]
 Stance = Literal["comment", "approve", "request-changes"]
+REVIEWERS_NAMED = 4
 CAUSES = {"caused": "Caused by this change", "environment": "The environment", "unclear": "Unclear"}
 
 
 class PullRequest(Frozen, frozen=True):
-    """What the forge says of it."""
+    """A pull request's own fields, as the forge gives them."""
 
     number: int
     title: str
@@ -26,6 +28,19 @@ class PullRequest(Frozen, frozen=True):
     """A commit of the base branch. The diff starts at its merge base with `head`."""
     head_name: str = ""
     base_name: str = ""
+    noun: str = "pull request"
+    """What its forge calls it."""
+    prefix: str = "#"
+    """What its forge writes before its number."""
+
+    @property
+    def reference(self) -> str:
+        return f"{self.prefix}{self.number}"
+
+    @property
+    def name(self) -> str:
+        """Such as `pull request #7`."""
+        return f"{self.noun} {self.reference}"
 
 
 class Comment(Frozen, frozen=True):
@@ -38,19 +53,38 @@ class Thread(Frozen, frozen=True):
     id: str
     """`#`, then the forge's number for its first comment."""
     anchor: Anchor
-    """Lost where the code that it was written on is gone."""
+    """Lost if the code that it was written on is gone. Its path is empty for a general thread."""
     comments: tuple[Comment, ...]
+    resolved: bool = False
+    ask: str | None = None
+    """The id of the posted ask that is its first comment."""
+    forge_id: str = ""
+    """The forge's id for the thread, where it has one apart from its first comment's."""
+
+    @property
+    def is_general(self) -> bool:
+        """It is about the whole pull request, and not about a file."""
+        return not self.anchor.path
+
+
+class Approval(Frozen, frozen=True):
+    """A reviewer's approval, or request for changes, that still stands."""
+
+    author: str
+    stance: Stance
 
 
 class Reply(Frozen, frozen=True):
-    """Staged, to go out with the next post."""
+    """A reply to a thread, staged to go out with the next post."""
 
     text: str
     after: int
-    """The thread's last comment when this was written. The same words after it are this reply."""
+    """The id of the thread's last comment then. A later one with the same text is this reply."""
 
 
 class Check(Frozen, frozen=True):
+    """A CI job, or a status that another service reported."""
+
     id: str
     """A rerun has a new one."""
     name: str
@@ -85,13 +119,16 @@ class Post(Frozen, frozen=True):
 
 
 class Pull(PullRequest, frozen=True):
+    """A pull request, with all that has been read of it, staged for it and posted to it."""
+
     threads: tuple[Thread, ...] = ()
+    approvals: tuple[Approval, ...] = ()
     checks: tuple[Check, ...] | None = None
     """None until they have been read for this head."""
     diagnoses: dict[str, Diagnosis] = {}  # noqa: RUF012
     """By check id."""
     troubles: dict[str, str] = {}  # noqa: RUF012
-    """Why `threads`, `checks` or the `diagnosis` could not be had at the last try."""
+    """Why the last try to get the `threads`, `approvals`, `checks` or `diagnosis` failed."""
     pushed: str | None = None
     """A newer head, which has not been captured yet."""
     replies: dict[str, Reply] = {}  # noqa: RUF012
@@ -109,7 +146,26 @@ class Pull(PullRequest, frozen=True):
         return {thread.id: thread for thread in self.threads}
 
     @property
+    def by_ask(self) -> dict[str, Thread]:
+        """The thread that each posted ask began, by the ask's id."""
+        return {thread.ask: thread for thread in self.threads if thread.ask}
+
+    def reviewers(self, stance: Stance) -> list[str]:
+        return [approval.author for approval in self.approvals if approval.stance == stance]
+
+    @property
+    def approval_labels(self) -> dict[Stance, str]:
+        """Such as `changes requested by ann` and `approved by bo, cy`."""
+        verbs: dict[Stance, str] = {"request-changes": "changes requested", "approve": "approved"}
+        return {
+            stance: one_line(f"{verb} by {first_few(names, REVIEWERS_NAMED)}")
+            for stance, verb in verbs.items()
+            if (names := self.reviewers(stance))
+        }
+
+    @property
     def landed(self) -> list[Post]:
+        """The posts that the forge is known to have taken."""
         return [post for post in self.posts.values() if post.url is not None]
 
     @property
@@ -147,6 +203,14 @@ class ThreadsRead(Event, frozen=True):
         return "threads"
 
 
+class ApprovalsRead(Event, frozen=True):
+    approvals: tuple[Approval, ...]
+
+    @property
+    def slot(self) -> str:
+        return "approvals"
+
+
 class ChecksRead(Event, frozen=True):
     head: str
     checks: tuple[Check, ...]
@@ -163,7 +227,7 @@ class ChecksDiagnosed(Event, frozen=True):
 class TroubleChanged(Event, frozen=True):
     part: str
     reason: str
-    """Empty once the part has been had."""
+    """Empty once the part has been read."""
 
     @property
     def slot(self) -> str:
@@ -208,8 +272,13 @@ def fold_pull(pull: Pull | None, event: Event) -> Pull | None:
             return pull.replace(pushed=None if event.head == pull.head else event.head)
         case ThreadsRead():
             return pull.replace(threads=event.threads)
+        case ApprovalsRead():
+            return pull.replace(approvals=event.approvals)
         case GenerationStarted(moved_threads=moved) if moved:
-            threads = (t.replace(anchor=moved.get(t.id, t.anchor)) for t in pull.threads)
+            threads = (
+                t if t.is_general else t.replace(anchor=moved.get(t.id, t.anchor))
+                for t in pull.threads
+            )
             return pull.replace(threads=tuple(threads))
         case ChecksRead(head=pull.head):
             return pull.replace(checks=event.checks)

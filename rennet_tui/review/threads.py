@@ -1,6 +1,7 @@
-"""Review threads: where they stand in the captured code, and which findings they may make."""
+"""Review threads: where they stand in the captured code, and which findings they repeat."""
 
 import re
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from rennet_tui.review.anchors import Anchor, NumberedLines, follow, line_anchor, quote_of
@@ -13,7 +14,9 @@ from rennet_tui.review.text import JOINER
 NEAR_LINES = 3
 SHARED_WORDS = 2
 SHARED_PART = 0.4
-"""Of the words in a comment or in a finding's title."""
+"""The share of the words in a comment, or in a finding's title, that both must have."""
+MARKER = re.compile(r"\n{0,2}<!-- rennet:(?P<key>\w+)(?::(?P<remark>[\w.-]+))? -->\s*$")
+"""Ends what Rennet posts, unseen. It names the post, and an inline comment's ask or finding."""
 _STEM_LETTERS = 5
 _COMMON = re.compile(
     "the|and|for|this|that|with|when|from|are|was|not|but|you|can|will|would|should|could|does|"
@@ -23,7 +26,7 @@ _COMMON = re.compile(
 
 
 class Spot(NamedTuple):
-    """A place as the forge numbers it."""
+    """A file or lines in the diff that the forge shows."""
 
     path: str
     side: Side = "new"
@@ -32,17 +35,55 @@ class Spot(NamedTuple):
 
 
 class ForgeThread(NamedTuple):
-    id: str
+    """A thread as the forge gives it, before it is placed in the captured code."""
+
     spot: Spot
+    """Its path is empty for a thread on the whole pull request."""
     commit: str | None
-    """The commit whose lines `spot` counts. None once the forge calls the thread outdated."""
-    quoted: tuple[str, ...]
-    """Its side's code as the first comment saw it, up to the last line of `spot`."""
+    """The head commit of the diff that `spot` is in. None if that is not known."""
     comments: tuple[Comment, ...]
+    resolved: bool
+    quoted: tuple[str, ...] = ()
+    """The code that it was written on, up to the last line of `spot`."""
+    quote_from: tuple[str, str] | None = None
+    """The commit and path to read that code from, if the forge does not quote it."""
+    forge_id: str = ""
+
+    @property
+    def id(self) -> str:
+        return f"#{self.comments[0].id}"
 
 
-def anchored(thread: ForgeThread, change: Change, lines: NumberedLines) -> Thread:
-    """The forge's line where the code there is the quoted code; otherwise wherever that went."""
+def place_threads(
+    found: Iterable[ForgeThread],
+    pull: Pull,
+    change: Change,
+    lines: Callable[[str, Side], NumberedLines],
+) -> tuple[Thread, ...]:
+    """Anchors each thread in the captured code, and links it to the ask that began it."""
+    threads, linked = [], set()
+    for thread in found:
+        path, side, *_ = thread.spot
+        anchor = _anchor(thread, change, lines(path, side)) if path else Anchor(path="")
+        marker = MARKER.search(thread.comments[0].text)
+        post = pull.posts.get(marker["key"]) if marker else None
+        ask = marker["remark"] if marker and post and marker["remark"] in post.asks else None
+        threads.append(
+            Thread(
+                id=thread.id,
+                anchor=anchor,
+                comments=tuple(c.replace(text=MARKER.sub("", c.text)) for c in thread.comments),
+                resolved=thread.resolved,
+                ask=None if ask in linked else ask,  # a later one is someone's copy
+                forge_id=thread.forge_id,
+            )
+        )
+        linked.add(ask)
+    return tuple(threads)
+
+
+def _anchor(thread: ForgeThread, change: Change, lines: NumberedLines) -> Anchor:
+    """The forge's line if the quoted code is there, and otherwise wherever that code has gone."""
     path, side, line, end_line = thread.spot
     quoted = [quote_of(text) for text in thread.quoted]
     last = end_line or line or 0
@@ -58,11 +99,11 @@ def anchored(thread: ForgeThread, change: Change, lines: NumberedLines) -> Threa
         anchor = follow(was, change, path, lines)
     else:
         anchor = Anchor(path=path, side=side, lost=True)
-    return Thread(id=thread.id, anchor=anchor, comments=thread.comments)
+    return anchor
 
 
 def raised_in(finding: Element, pull: Pull | None) -> Thread | None:
-    """A thread on the same lines, in much the same words.
+    """A thread that may already report this finding: on the same lines, in much the same words.
 
     It is a hint for the reviewer. Two faults can share their words, so nothing is dropped for it.
     """
@@ -78,13 +119,13 @@ def raised_in(finding: Element, pull: Pull | None) -> Thread | None:
 
 
 def raised_findings(review: Review) -> dict[str, Thread]:
-    """By the id of each finding of the latest generation that a thread may already make."""
+    """The thread that may already report each finding of the latest generation, by finding id."""
     flagged = review.latest.boards["flagged"].elements
     return {one.id: thread for one in flagged if (thread := raised_in(one, review.pull))}
 
 
 def thread_text(thread: Thread, pull: Pull) -> str:
-    """Its comments, then the staged reply. Lines hang, so that none poses as a new comment."""
+    """Its comments, then the staged reply. Lines are indented, so none can pose as a comment."""
     said = [f"{comment.author}: {comment.text}" for comment in thread.comments]
     if reply := pull.replies.get(thread.id):
         said.append(f"you, with the next post: {reply.text}")

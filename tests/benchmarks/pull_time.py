@@ -21,7 +21,7 @@ from rennet_tui.engine.stored import open_stored
 from tests.benchmarks.real_changes import real_change
 from tests.benchmarks.screen_time import launch, needles, row, terminal_in
 from tests.repos import Repo
-from tests.servers.forge import ForgeServer
+from tests.servers.github import GitHubServer
 
 RENNET = str(Path(sys.executable).with_name("rennet"))
 ASKS_INLINE, ASKS_OUTSIDE = 40, 10
@@ -50,7 +50,7 @@ def stage_asks():
 
 
 def one_run(source, wanted, folder):
-    with ForgeServer(folder / "forge") as forge, terminal_in(folder) as terminal:
+    with GitHubServer(folder / "forge") as forge, terminal_in(folder) as terminal:
         os.environ.update(forge.environment, RENNET_HOME=str(folder / "home"), RENNET_MODEL="none")
         forge.git("fetch", "-q", source, "main:main", "change:refs/pull/7/head")
         forge.list_pull(7, "contributor:change", "A new release")

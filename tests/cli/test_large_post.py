@@ -3,7 +3,7 @@
 import pytest
 
 from rennet_tui.engine.pulls import posting
-from rennet_tui.forge import github
+from rennet_tui.forge.github import forge as github
 
 LINES = range(1, 46)
 POST = ("post", "--request-changes", "--body", "In short.")
@@ -42,7 +42,7 @@ def test_it_goes_in_parts_and_sits_out_a_lost_answer_and_a_rate_limit(rennet, la
 
     ran = rennet(*POST)
 
-    assert "as 3 reviews" in ran.err and ran.out == f"Posted: {large.reviews[-1]['html_url']}\n"
+    assert "in 3 parts" in ran.err and ran.out == f"Posted: {large.reviews[-1]['html_url']}\n"
     assert waits == [1, 45, 1, 60]
     assert rennet(*POST).out.startswith("Already posted")
     assert_posted_once(large)
@@ -56,7 +56,7 @@ def test_after_a_failure_part_way_only_the_rest_is_sent(rennet, large, monkeypat
     large.fail("let by", "POST")
     large.fail("outage", "POST")
     failed = rennet(*POST)
-    assert failed.code == 3 and "1 of 3 reviews are posted" in failed.complaint
+    assert failed.code == 3 and "1 of 3 parts are posted" in failed.complaint
 
     large.fail("lost", "POST")  # it is taken, and then the look for it fails too
     large.fail("let by", "GET.*reviews", times=2)

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from rennet_tui.forge import gh
+from rennet_tui.forge import client
 from tests.pulls import AFTER, EDITS, source
 from tests.replies import bug, label_of, seats
 
@@ -104,7 +104,7 @@ def test_posting_twice_leaves_one_review_but_a_new_stance_is_a_new_one(rennet, a
 
 @pytest.mark.parametrize("fault", ["lost", "hang"])
 def test_a_post_whose_answer_is_lost_is_found_at_once(rennet, asked, monkeypatch, fault):
-    monkeypatch.setattr(gh, "SECONDS", 3 if fault == "hang" else gh.SECONDS)
+    monkeypatch.setattr(client, "TIMEOUT_SECONDS", 3 if fault == "hang" else 60)
     asked.fail(fault, "POST")
 
     assert rennet("post").code == 0

@@ -13,7 +13,7 @@ from rennet_tui.review.reading import HunksViewed
 from tests.pulls import AFTER, EDITS, source
 from tests.replies import bug, job_of, label_of, labels_in, packet_of, seats
 from tests.repos import Repo
-from tests.servers.forge import WEB
+from tests.servers.github import WEB
 
 OFFLINE = ("--model", "none", "--format", "json")
 KEY = "ghp_" + "a1B2c3D4e5F6" * 3
@@ -213,7 +213,7 @@ def test_threads_that_cannot_be_read_are_said_and_do_not_spoil_the_review(rennet
         ("no gh", 3, "gh, which is not installed"),
         ("no token", 3, "gh is not signed in. Run `gh auth login`"),
         ("wrong token", 3, "rejected gh's sign-in: Bad credentials"),
-        ("no remote", 2, "No remote of this checkout is on a GitHub host"),
+        ("no remote", 2, "No remote of this checkout is on a host that you"),
         ("no commits", 3, "Could not fetch pull request #7"),
         ("forbidden", 3, "No permission on GitHub"),
         ("limit", 3, "rate limit was reached. Try again at "),

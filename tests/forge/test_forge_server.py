@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from rennet_tui.forge.gh import Gh
+from rennet_tui.forge.github.client import Gh
 from rennet_tui.forge.protocol import ForgeError
 from tests.pulls import AFTER
 
@@ -14,7 +14,7 @@ PULL = "repos/octo/widgets/pulls/7"
 def review(*comments, **fields):
     inline = [{"path": "retry.py", "side": "RIGHT", "body": "Hm", **one} for one in comments]
     body = {"event": "COMMENT", "body": "Hm", "comments": inline, **fields}
-    return Gh(Path.cwd()).call(f"{PULL}/reviews", "POST", body)
+    return Gh(Path.cwd()).json(f"{PULL}/reviews", "POST", body)
 
 
 def test_one_broken_rule_refuses_the_whole_review(forge):
@@ -34,16 +34,16 @@ def test_one_broken_rule_refuses_the_whole_review(forge):
             review(*comments, **fields)
     assert not forge.reviews and not forge.comments
 
-    assert review({"start_line": 7, "line": 13}, {"line": 40, "side": "LEFT"}).status == 200
-    assert review(event=None).json()["state"] == "PENDING"
+    assert review({"start_line": 7, "line": 13}, {"line": 40, "side": "LEFT"})["id"]
+    assert review(event=None)["state"] == "PENDING"
     with pytest.raises(ForgeError, match="one pending review"):
         review()
 
 
 def test_lists_come_in_pages_of_thirty_and_at_most_a_hundred(forge):
-    forge.comments += [{"pull": 7, "id": n} for n in range(205)]
+    forge.comments += [{"pull": 7, "id": n, "body": ""} for n in range(205)]
     gh = Gh(Path.cwd())
 
-    assert len(gh.call(f"{PULL}/comments").json()) == 30
-    assert len(gh.call(f"{PULL}/comments?per_page=500").json()) == 100
+    assert len(gh.json(f"{PULL}/comments")) == 30
+    assert len(gh.json(f"{PULL}/comments?per_page=500")) == 100
     assert [one["id"] for one in gh.pages(f"{PULL}/comments")] == list(range(205))

@@ -17,6 +17,6 @@ def test_one_long_line_or_a_progress_bar_does_not_crowd_out_the_failure():
 def test_a_key_is_masked_though_its_header_is_cut_off():
     body = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj"
     rows = ["-----BEGIN " + "PRIVATE KEY-----", *(f"{body[n:]}{body[:n]}" for n in range(20))]
-    log = "".join(f"2026-01-01T00:00:00.0Z {row}\n" for row in [*rows, "-----END PRIVATE KEY-----"])
+    log = "".join(f"{row}\n" for row in [*rows, "-----END PRIVATE KEY-----"])
 
     assert body[20:40] in log and body[20:40] not in log_end(log, limit=300)

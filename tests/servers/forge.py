@@ -1,6 +1,7 @@
-"""A GitHub of one repository, on a Unix socket for the real `gh`, over a real bare repository.
+"""What the stand-ins for GitHub and GitLab share: a real bare repository, records and faults.
 
-It holds requests to the REST API's documented rules, and diffs with git, not with Rennet.
+Each speaks its own API over the same records, so one test can set up and check either. They diff
+with git, not with Rennet.
 """
 
 import functools
@@ -8,7 +9,6 @@ import itertools
 import json
 import re
 import shutil
-import socketserver
 import subprocess
 import tempfile
 import threading
@@ -19,34 +19,12 @@ from urllib.parse import parse_qsl, urlsplit
 
 from tests.repos import Repo
 
-REPOSITORY = "octo/widgets"
-WEB = f"https://github.com/{REPOSITORY}"
 TOKEN = "dummy-token"
-STATES = {"COMMENT": "COMMENTED", "APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED"}
-MOST_INLINE = 30
-"""Past this, users report that a review "was submitted too quickly", or a 502."""
-FAULTS = {
-    "forbidden": (403, "Resource not accessible by personal access token", {}),
-    "limit": (
-        403,
-        "API rate limit exceeded",
-        {"x-ratelimit-remaining": 0, "x-ratelimit-reset": 60},
-    ),
-    "secondary": (429, "You have exceeded a secondary rate limit", {"retry-after": 45}),
-    "too-quick": (422, "was submitted too quickly", {}),
-    "outage": (502, "Bad Gateway", {}),
-}
-"""These turn a request away. `lost` and `hang` take it, then answer 502 or nothing.
-
-Any other name lets one request by, so that the fault after it meets the next.
-"""
 
 
 class Refused(Exception):
     def __init__(self, status, message, headers=()):
-        self.answer = status, {"message": message}, dict(headers)
-        if status == 422:
-            self.answer = status, {"message": "Unprocessable Entity", "errors": [message]}, {}
+        self.status, self.message, self.headers = status, message, dict(headers)
 
 
 class Exchange(BaseHTTPRequestHandler):
@@ -54,7 +32,8 @@ class Exchange(BaseHTTPRequestHandler):
         try:
             status, content, headers = self.server.owner.answer(self, body)
         except Refused as refusal:
-            status, content, headers = refusal.answer
+            status, headers = refusal.status, refusal.headers
+            content = self.server.owner.error_body(status, refusal.message)
         is_text = isinstance(content, str)
         data = (content if is_text else json.dumps(content)).encode()
         kind = "text/plain" if is_text else "application/json"
@@ -76,51 +55,47 @@ class Exchange(BaseHTTPRequestHandler):
             body += self.rfile.read(size + 2)[:size]
             if not size:
                 break
-        self.do_GET(json.loads(body))
+        is_json = self.headers.get("content-type", "").startswith("application/json")
+        self.do_GET(json.loads(body) if is_json else {})
 
     def log_message(self, *_):
         pass
 
 
-class Listener(socketserver.ThreadingUnixStreamServer):
-    daemon_threads = True
-    request_queue_size = 64
-
-
 class ForgeServer:
-    """`contributor` is another person's clone. Under `environment`, nothing leaves the machine."""
+    """`contributor` is another person's clone. Under `environment`, nothing leaves the machine.
+
+    A subclass gives its `faults`, which turn a request away. `lost` and `hang` take a request, then
+    answer 502 or nothing. Any other name lets one request by, and the next fault meets the next.
+    """
 
     def __init__(self, folder):
         self.folder = Path(folder)
-        self.bare = self.folder / f"{REPOSITORY}.git"
+        self.bare = self.folder / f"{self.repository}.git"
+        self.web = f"https://{self.host}/{self.repository}"
         self.contributor = Repo(self.folder / "contributor")
         self.contributor.git("init", "-q", "--bare", "-b", "main", self.bare)
         self.viewer = "reviewer"
         """None for a workflow's token, which belongs to no user."""
         self.pulls, self.issues, self.logs = {}, {}, {}
         self.reviews, self.comments, self.runs, self.statuses, self.requests = [], [], [], [], []
+        self.tokens = []
         self._faults, self._holds = [], []
         self._lasting_git = functools.cache(self.git)
         self._ids = itertools.count(1001)
         self._closing, self._lock = threading.Event(), threading.Lock()
 
     def __enter__(self):
-        self._home = Path(tempfile.mkdtemp(prefix="forge"))  # a socket's path must be short
-        (self._home / "config.yml").write_text(f"http_unix_socket: {self._home / 'socket'}\n")
-        self._listener = Listener(str(self._home / "socket"), Exchange)
+        self.config = Path(tempfile.mkdtemp(prefix="forge"))  # a socket's path must be short
+        self._listener, variables = self.listen()
         self._listener.owner = self
         threading.Thread(target=self._listener.serve_forever, args=(0.01,), daemon=True).start()
         self.environment = {
-            "GH_CONFIG_DIR": str(self._home),
-            "GH_TOKEN": TOKEN,
-            "GH_NO_UPDATE_NOTIFIER": "1",
-            "DO_NOT_TRACK": "1",
-            "GH_TELEMETRY": "false",
-            "GH_REPO": REPOSITORY,  # gh reads a remote's URL after insteadOf has made it a path
+            **variables,
             "GIT_ALLOW_PROTOCOL": "file",
             "GIT_CONFIG_COUNT": "1",
             "GIT_CONFIG_KEY_0": f"url.file://{self.folder}/.insteadOf",
-            "GIT_CONFIG_VALUE_0": "https://github.com/",
+            "GIT_CONFIG_VALUE_0": f"https://{self.host}/",
         }
         return self
 
@@ -129,7 +104,7 @@ class ForgeServer:
             event.set()
         self._listener.shutdown()
         self._listener.server_close()
-        shutil.rmtree(self._home)
+        shutil.rmtree(self.config)
 
     def git(self, *words):
         return self.contributor.git("--git-dir", self.bare, *words)
@@ -141,11 +116,11 @@ class ForgeServer:
         self.contributor.git("push", "-q", self.bare, "main")
 
     def clone_into(self, repo):
-        repo.git("remote", "add", "origin", f"{WEB}.git")
+        repo.git("remote", "add", "origin", f"{self.web}.git")
         repo.git("pull", "-q", "origin", "main")
 
     def open_pull(self, files, title="Change things", body="", author="contributor", number=7):
-        """From a fork, so that only `refs/pull/N/head` reaches its commits."""
+        """From a fork, so that only the pull request's own ref reaches its commits."""
         self.contributor.git("switch", "-qC", f"topic-{number}", "main")
         self.list_pull(number, f"{author}:topic-{number}", title, body, author)
         return self.push(files, number)
@@ -154,7 +129,11 @@ class ForgeServer:
         base = {"ref": "main", "label": "octo:main", "sha": self.git("rev-parse", "main")}
         self.pulls[number] = {
             **{"number": number, "title": title, "body": body or None, "state": "open", **more},
-            **{"html_url": f"{WEB}/pull/{number}", "user": {"login": author}, "base": base},
+            **{
+                "html_url": f"{self.web}/{self.pull_path}/{number}",
+                "user": {"login": author},
+                "base": base,
+            },
             "head": {"ref": head.partition(":")[2], "label": head},
         }
 
@@ -164,20 +143,35 @@ class ForgeServer:
         self.contributor.commit(files)
         if rebase:
             self.contributor.git("rebase", "-q", "main")
-        self.contributor.git("push", "-qf", self.bare, f"HEAD:refs/pull/{number}/head")
+        self.contributor.git("push", "-qf", self.bare, f"HEAD:{self.head_ref.format(number)}")
         self.pulls[number]["base"]["sha"] = self.git("rev-parse", "main")
         return self.head(number)
 
     def head(self, number=7):
         owner, _, branch = self.pulls[number]["head"]["label"].partition(":")
         if owner == "octo":
-            self.git("update-ref", f"refs/pull/{number}/head", f"refs/heads/{branch}")
-        return self.git("rev-parse", f"refs/pull/{number}/head")
+            self.git("update-ref", self.head_ref.format(number), f"refs/heads/{branch}")
+        return self.git("rev-parse", self.head_ref.format(number))
 
     def comment(self, path, line, body, author="maintainer", side="RIGHT", number=7):
         asked = {"path": path, "line": line, "side": side, "body": body}
-        self.comments.append(self._inline(number, self.head(number), asked, author))
+        self.comments.append(self.inline(number, self.head(number), asked, author))
         return self.comments[-1]
+
+    def reply(self, first, body, author="maintainer"):
+        own = {"id": next(self._ids), "in_reply_to_id": first["id"], "user": {"login": author}}
+        self.comments.append(first | own | split_marker(body))
+        return self.comments[-1]
+
+    def review(self, author, state, body="", number=7):
+        """`state` is `APPROVED`, `CHANGES_REQUESTED`, `COMMENTED` or `DISMISSED`."""
+        review = {"id": next(self._ids), "pull": number, "user": {"login": author}}
+        self.reviews.append(review | {"state": state, "body": body})
+        return self.reviews[-1]
+
+    def stances(self):
+        """Each reviewer's last state that was more than a comment."""
+        return {r["user"]["login"]: r["state"] for r in self.reviews if r["state"] != "COMMENTED"}
 
     def check(self, name, conclusion, log=None, summary=None, number=7):
         app = {"slug": "other-ci" if log is None else "github-actions"}
@@ -199,142 +193,45 @@ class ForgeServer:
 
     def answer(self, exchange, body):
         url = urlsplit(exchange.path)
-        line = f"{exchange.command} {url.path}"
+        is_query = body and body.get("query", "").startswith("query")
+        method = "QUERY" if is_query else exchange.command
+        line, token = f"{method} {url.path}", self.token_in(exchange.headers)
         with self._lock:
             self.requests.append(line)
+            self.tokens.append(token)
             planned = next((one for one in self._faults if re.search(one[0], line)), None)
             fault = planned and self._faults.pop(self._faults.index(planned))[1]
         for pattern, released in self._holds:
             if re.search(pattern, line):
                 released.wait()
-        if stored := re.fullmatch(r"GET /stored-logs/(\d+)", line):
-            return 200, self.logs[int(stored[1])], {}
-        if exchange.headers.get("authorization", "").split()[-1:] != [TOKEN]:
+        if token != TOKEN and "stored-logs" not in line:
             raise Refused(401, "Bad credentials")
-        if fault in FAULTS:
-            raise Refused(*FAULTS[fault])
+        if fault in self.faults:
+            raise Refused(*self.faults[fault])
         with self._lock:
-            line = re.sub(f"(?i)/repos/{REPOSITORY}", "repo", line)
-            answer = self._route(line, dict(parse_qsl(url.query)), body)
+            answer = self.route(method, url.path, dict(parse_qsl(url.query)), body)
         if fault == "hang":
             self._closing.wait()
         if fault in ("lost", "hang"):
-            raise Refused(*FAULTS["outage"])
+            raise Refused(*self.faults["outage"])
         return answer
 
-    def _route(self, line, query, body):
-        method, _, path = line.partition(" ")
-        match method, *(int(p) if p.isdigit() and len(p) < 40 else p for p in path.split("/")):
-            case "GET", "", "user" if self.viewer:
-                return 200, {"login": self.viewer}, {}
-            case "GET", "", "user":
-                raise Refused(403, "Resource not accessible by integration")
-            case "GET", "repo":
-                return 200, {"full_name": REPOSITORY, "default_branch": "main"}, {}
-            case "GET", "repo", "pulls":
-                pulls = (self._pull(n) for n, pull in self.pulls.items() if pull["state"] == "open")
-                head = query.get("head")
-                return _page([p for p in pulls if head in (None, p["head"]["label"])], query)
-            case "POST", "repo", "pulls":
-                return 201, self._create_pull(body), {}
-            case "GET", "repo", "pulls", number if number in self.pulls:
-                return 200, self._pull(number), {}
-            case "GET", "repo", "issues", number if number in self.issues:
-                return 200, self.issues[number], {}
-            case "GET", "repo", "pulls", number, "comments" | "reviews" as kind:
-                return _page([one for one in getattr(self, kind) if one["pull"] == number], query)
-            case "POST", "repo", "pulls", number, "reviews" if number in self.pulls:
-                return 200, self._create_review(number, body), {}
-            case "POST", "repo", "pulls", _, "comments", first, "replies":
-                return 201, self._create_reply(first, body), {}
-            case "GET", "repo", "commits", commit, "check-runs":
-                return _page([r for r in self.runs if r["head_sha"] == commit], query, "check_runs")
-            case "GET", "repo", "commits", _, "status":
-                return _page(self.statuses, query, "statuses")
-            case "GET", "repo", "actions", "jobs", job, "logs" if self.logs.get(job):
-                return 302, "", {"location": f"https://api.github.com/stored-logs/{job}"}
-        raise Refused(404, "Not Found")
-
-    @property
-    def _user(self):
-        return {"login": self.viewer or "github-actions[bot]"}
-
-    def _pull(self, number):
-        pull = self.pulls[number]
-        return pull | {"head": pull["head"] | {"sha": self.head(number)}}
-
-    def _create_pull(self, asked):
-        head = asked["head"] if ":" in asked["head"] else f"octo:{asked['head']}"
+    def create_pull(self, head, title, body, base, draft, refusal):
+        """`head` is `OWNER:BRANCH`. Returns the new number."""
         owner, _, branch = head.partition(":")
-        source = self.folder / f"{owner}/widgets.git"
+        source = self.bare if owner == "octo" else self.folder / f"{owner}/widgets.git"
         found = subprocess.run(["git", "-C", source, "show-ref", "-q", f"refs/heads/{branch}"])
-        if found.returncode or not asked.get("title") or asked["base"] != "main":
-            raise Refused(422, "Validation Failed")
+        if found.returncode or not title or base != "main":
+            raise Refused(refusal, "Validation Failed")
         if any(pull["head"]["label"] == head for pull in self.pulls.values()):
-            raise Refused(422, f"A pull request already exists for {head}.")
+            raise Refused(refusal, f"One already exists for {head}.")
         number = max(self.pulls, default=0) + 1
-        self.git("fetch", "-q", source, f"refs/heads/{branch}:refs/pull/{number}/head")
-        self.list_pull(
-            number, head, asked["title"], asked["body"], self.viewer, draft=asked["draft"]
-        )
-        return self._pull(number)
+        self.git("fetch", "-q", source, f"refs/heads/{branch}:{self.head_ref.format(number)}")
+        self.list_pull(number, head, title, body, self.viewer, draft=draft)
+        return number
 
-    def _create_review(self, number, asked):
-        pull, event, body = self._pull(number), asked.get("event"), asked.get("body", "")
-        commit = asked.get("commit_id", pull["head"]["sha"])
-        if any(r["state"] == "PENDING" and r["user"] == self._user for r in self.reviews):
-            raise Refused(422, "User can only have one pending review per pull request")
-        if event not in (None, *STATES):
-            raise Refused(422, "The event is not valid")
-        if event in ("APPROVE", "REQUEST_CHANGES") and pull["user"] == self._user:
-            raise Refused(422, "Can not approve or request changes on your own pull request")
-        if (event in ("COMMENT", "REQUEST_CHANGES") and not body) or len(body) > 65_536:
-            raise Refused(422, "The body is required, and has at most 65536 characters")
-        if len(asked.get("comments", ())) > MOST_INLINE:
-            raise Refused(*FAULTS["outage"])
-        if commit not in self.git("rev-list", f"{pull['base']['sha']}..{pull['head']['sha']}"):
-            raise Refused(422, "The commitOID is not part of the pull request")
-        author = self._user["login"]
-        inline = [self._inline(number, commit, one, author) for one in asked.get("comments", ())]
-        key = next(self._ids)
-        review = {"id": key, "pull": number, "user": self._user, "body": body, "commit_id": commit}
-        review["state"] = STATES.get(event, "PENDING")
-        review["html_url"] = f"{pull['html_url']}#pullrequestreview-{key}"
-        self.reviews.append(review)
-        self.comments += inline
-        return review
-
-    def _create_reply(self, first, asked):
-        parent = next((one for one in self.comments if one["id"] == first), None)
-        if parent is None:
-            raise Refused(404, "Not Found")
-        if not asked.get("body") or "in_reply_to_id" in parent:
-            raise Refused(422, "A reply needs a body, and a top-level comment to answer")
-        own = {"id": next(self._ids), "in_reply_to_id": first, "user": self._user}
-        self.comments.append(parent | own | {"body": asked["body"]})
-        return self.comments[-1]
-
-    def _inline(self, number, commit, asked, author):
-        """Both ends must be in one hunk of the three-dot diff, with 3 lines of context."""
-        side, line, start = asked.get("side", "RIGHT"), asked.get("line"), asked.get("start_line")
-        if not asked.get("body") or (start is not None and not start < line):
-            raise Refused(422, "A comment needs a body, and its start line must precede its line")
-        ends = {(side, line), (asked.get("start_side", side), start or line)}
-        for header, rows in self._hunks(number, commit, asked["path"]):
-            old, new = map(int, re.match(r"@@ -(\d+)\S* \+(\d+)", header).groups())
-            seen = set()
-            for count, row in enumerate(rows, 1):
-                seen |= {("LEFT", old)} if row[0] in " -" else set()
-                seen |= {("RIGHT", new)} if row[0] in " +" else set()
-                old, new = old + (row[0] in " -"), new + (row[0] in " +")
-                if ends <= seen:
-                    told = {"id": next(self._ids), "pull": number, "user": {"login": author}}
-                    quoted = "\n".join([header, *rows[:count]])
-                    where = {"commit_id": commit, "original_line": line, "diff_hunk": quoted}
-                    return asked | told | where
-        raise Refused(422, "Pull request review thread line must be part of the diff")
-
-    def _hunks(self, number, commit, path):
+    def hunks(self, number, commit, path):
+        """The file's old path, and each hunk's header and rows with the numbers that they reach."""
         diff = (
             "-c",
             "core.quotePath=false",
@@ -344,13 +241,25 @@ class ForgeServer:
         changed = (row.split("\t") for row in self._lasting_git(*diff, "--name-status").split("\n"))
         names = next((row[1:] for row in changed if row[-1] == path), None)
         patch = self.git("--literal-pathspecs", *diff, "--", *names) if names else ""
+        hunks = []
         for hunk in re.split(r"\n(?=@@ )", patch)[1:]:
             header, *rows = hunk.split("\n")
-            yield header, [row or " " for row in rows]
+            old, new = map(int, re.match(r"@@ -(\d+)\S* \+(\d+)", header).groups())
+            hunks.append((header, []))
+            for row in (row or " " for row in rows):
+                hunks[-1][1].append((row, old, new))
+                old, new = old + (row[0] in " -"), new + (row[0] in " +")
+        return names and names[0], hunks
 
 
-def _page(items, query, key=None):
-    size, page = min(int(query.get("per_page", 30)), 100), int(query.get("page", 1))
-    shown, more = items[(page - 1) * size : page * size], len(items) > page * size
-    link = {"link": f'<https://api.github.com/?page={page + 1}>; rel="next"'} if more else {}
+def split_marker(text):
+    """A comment's record holds what a reader sees, apart from an HTML comment at its end."""
+    body, marker = re.fullmatch(r"(.*?)(\n\n<!--[^\n]*-->)?", text, re.DOTALL).groups("")
+    return {"body": body, "marker": marker}
+
+
+def page(items, query, key=None):
+    size, number = min(int(query.get("per_page", 30)), 100), int(query.get("page", 1))
+    shown, more = items[(number - 1) * size : number * size], len(items) > number * size
+    link = {"link": f'</?page={number + 1}>; rel="next"'} if more else {}
     return 200, {key: shown, "total_count": len(items)} if key else shown, link

@@ -1,4 +1,4 @@
-"""One turn on the ends of the failed checks' logs: did this change cause it?"""
+"""Asks a model, in one turn, whether the change caused each failed check."""
 
 import asyncio
 import posixpath
@@ -9,11 +9,11 @@ from pathlib import Path
 from rennet_tui.engine.background import run_in_thread
 from rennet_tui.engine.jobs import consult_model
 from rennet_tui.engine.locks import BusyError, lock_task
-from rennet_tui.engine.pulls.sync import recorded
+from rennet_tui.engine.pulls.sync import record_failure
 from rennet_tui.engine.runs import stoppable
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.targets.pull import forge_for
 from rennet_tui.forge.logs import log_end
+from rennet_tui.forge.registry import forge_of_pull
 from rennet_tui.review.boards.elements import Element
 from rennet_tui.review.bounds import bound_text, size
 from rennet_tui.review.change import Change
@@ -29,11 +29,11 @@ DIFF_BYTES = 20_000
 
 
 async def diagnose(session: Session) -> None:
-    """Each failed check is paid for once. A failure is recorded on the pull request, not raised."""
+    """Explains the failed checks that have no diagnosis yet. An error is stored, not raised."""
     pull = session.review.pull
     if pull and pull.undiagnosed and session.settings.has_model("checks"):
         with suppress(BusyError), lock_task(session, "diagnosing"), stoppable(session):
-            await recorded(session, "diagnosis", _diagnose(session))
+            await record_failure(session, "diagnosis", _diagnose(session))
 
 
 async def _diagnose(session: Session) -> None:
@@ -68,7 +68,7 @@ async def _diagnose(session: Session) -> None:
 
 
 async def _log_ends(session: Session, pull: Pull, checks: list[Check]) -> dict[Check, str]:
-    forge = forge_for(Path(session.review.root), pull)
+    forge = forge_of_pull(Path(session.review.root), pull.url)
     limit = min(LOG_BYTES, LOGS_BYTES // len(checks))
 
     def end_of(check: Check) -> str:

@@ -1,4 +1,8 @@
-"""Posts the asks as a review, in parts if it is large, and once however often it is tried."""
+"""Posts the asks and replies to the forge, exactly once however often it is tried.
+
+Each part of a post is stored before it is sent, and carries a marker. After a failure, the
+markers on the forge tell which parts arrived.
+"""
 
 from contextlib import suppress
 from time import sleep
@@ -6,12 +10,13 @@ from typing import NamedTuple
 
 from rennet_tui.changes.git.repository import Repository
 from rennet_tui.engine.locks import lock_task
+from rennet_tui.engine.preconditions import require_pull
 from rennet_tui.engine.pulls.sync import read_head, read_threads
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.targets.checkout import checkout_of
-from rennet_tui.engine.targets.pull import NO_PULL, forge_for, known_pull, pull_events
-from rennet_tui.forge.branches import pull_of
-from rennet_tui.forge.placing import placed
+from rennet_tui.engine.targets.pull import known_pull, pull_events
+from rennet_tui.forge.branches import pull_of_branch
+from rennet_tui.forge.placing import place_remarks
 from rennet_tui.forge.protocol import (
     Forge,
     ForgeError,
@@ -22,6 +27,7 @@ from rennet_tui.forge.protocol import (
     UnansweredError,
     Write,
 )
+from rennet_tui.forge.registry import forge_of_checkout, forge_of_pull
 from rennet_tui.forge.remotes import fetch_pull
 from rennet_tui.review.asks import AsksMarked
 from rennet_tui.review.errors import RennetError
@@ -34,17 +40,19 @@ from rennet_tui.review.pulls import (
     ReplyChanged,
     Stance,
 )
-from rennet_tui.review.text import counted, one_line
+from rennet_tui.review.text import one_line
 
 PATIENCE_SECONDS = 150
-"""Longer than another process's post can take to time out."""
+"""How long to wait for another process's post. It is longer than one takes to time out."""
 PAUSE_SECONDS = 1.0
-"""Between the parts of a large post, as GitHub asks of a run of writes."""
+"""The pause between the parts of a post, since forges limit a quick run of writes."""
 LONGEST_WAIT_SECONDS = 120
-"""For a rate limit that a large post runs into part-way."""
+"""The longest rate limit that is waited out, part-way through a post."""
 
 
 class Posted(NamedTuple):
+    """The outcome of a post."""
+
     url: str | None
     """The review's address. None where only replies went out, or nothing."""
     already: bool
@@ -67,161 +75,168 @@ def prepare_post(
     """What a post would hold now. It reads the forge, and writes nothing to it."""
     kind = session.review.target.kind
     if kind == "patch" or not (session.review.branch or kind == "pull"):
-        raise RennetError(NO_PULL)
+        require_pull(session.review)  # only a branch can have one that is not yet known
     repository = checkout_of(session)
     now = _pull_now(session, repository)
-    forge = forge_for(repository.root, now)
+    forge = forge_of_pull(repository.root, now.url)
     viewer = forge.viewer()
     if any(post.url is None for post in known_pull(session).posts.values()):
-        _settle(session, forge.reviews(now.number), viewer)
+        _record_arrivals(session, forge.posted_reviews(now), viewer)
     if known_pull(session).replies:
         read_threads(session, forge)  # one that is replied to may have been deleted
     review, pull = session.review, known_pull(session)
-    commit = _reviewed_commit(session, repository, now)
+    commit = _reviewed_commit(session, repository, forge, now)
     remarks, notes = remarks_of(review, pull, findings)
+    base = repository.git("merge-base", pull.base, commit).decode().strip()
     if inline:
-        base = repository.git("merge-base", pull.base, commit).decode().strip()
-        remarks = placed(remarks, session.tree(), repository, base, commit)
+        limits = forge.file_diff_limits
+        remarks = place_remarks(remarks, session.tree(), repository, (base, commit), limits)
     if commit != now.head:
         moved = f"The head has moved to {now.head[:7]}. This goes on {commit[:7]}, as reviewed."
         notes.insert(0, moved)
     elif review.latest.change.head != commit or review.latest.change.uncommitted:
         notes.insert(0, f"The reviewed code is not all pushed. This goes on {commit[:7]}.")
     if now.state in ("closed", "merged"):
-        notes.insert(0, f"Pull request #{now.number} is {now.state}.")
-    outgoing = PendingReview(
+        notes.insert(0, f"{now.name.capitalize()} is {now.state}.")
+    pending = PendingReview(
         pull=pull,
         viewer=viewer,
         commit=commit,
+        merge_base=base,
         stance=stance,
         remarks=tuple(remarks),
         staged={ask.id: ask.text for ask in review.asks.values() if ask.is_open},
     )
-    if (parts := len(forge.review_parts(outgoing))) > 1:
-        notes.append(f"This goes as {parts} reviews, and may wait for a rate limit between them.")
-    return outgoing.replace(notes=tuple(notes))
+    if (parts := len(forge.review_parts(pending))) > 1:
+        notes.append(f"This goes in {parts} parts, and may wait for a rate limit between them.")
+    return pending.replace(notes=tuple(notes))
 
 
-def keep_edits(session: Session, outgoing: PendingReview) -> None:
+def keep_edits(session: Session, pending: PendingReview) -> None:
     """Stores what was typed in the preview, so that it outlasts a failure or a change of mind."""
     edits = known_pull(session).edits
     session.emit(
         *(
             RemarkEdited(remark=remark.id, offered=remark.offered, text=remark.text)
-            for remark in outgoing.remarks
+            for remark in pending.remarks
             if edits.get(remark.id, (remark.offered,) * 2) != (remark.offered, remark.text)
         )
     )
 
 
-def post_requests(session: Session, outgoing: PendingReview) -> list[Write]:
+def post_requests(session: Session, pending: PendingReview) -> list[Write]:
     """The requests that `post` sends, in order."""
-    forge, pull = forge_for(checkout_of(session).root, outgoing.pull), outgoing.pull
-    if outgoing.stance != "comment" and outgoing.viewer == pull.author:
-        verb = "approve" if outgoing.stance == "approve" else "request changes on"
-        raise RennetError(f"GitHub does not let you {verb} your own pull request. Post a comment.")
-    says_why = outgoing.said("summary", "ask", "finding") or pull.landed
-    if outgoing.stance == "request-changes" and not says_why:
+    forge, pull = forge_of_pull(checkout_of(session).root, pending.pull.url), pending.pull
+    says_why = pending.said("summary", "ask", "finding") or pull.landed
+    if pending.stance == "request-changes" and not says_why:
         raise RennetError("A request for changes must say which. Stage an ask, or write a summary.")
-    reviews = [forge.review_write(part) for part in _parts(forge, outgoing)]
-    return reviews + [forge.reply_write(pull.number, r.id, r.text) for r in outgoing.said("reply")]
+    reviews = [write for part in _parts(forge, pending) for write in forge.review_writes(part)]
+    return reviews + [_reply_write(forge, pending, reply) for reply in pending.said("reply")]
 
 
-def post(session: Session, outgoing: PendingReview) -> Posted:
+def post(session: Session, pending: PendingReview) -> Posted:
     """Sends what was previewed. What the forge already has is not sent again."""
-    forge = forge_for(checkout_of(session).root, outgoing.pull)
-    requests, replies = post_requests(session, outgoing), outgoing.said("reply")
-    url = outgoing.pull.landed[-1].url if outgoing.is_repeat else None
-    already, parts = outgoing.is_repeat, _parts(forge, outgoing)
+    forge = forge_of_pull(checkout_of(session).root, pending.pull.url)
+    post_requests(session, pending)  # refuses a post that cannot succeed, before any of it is sent
+    url = pending.pull.landed[-1].url if pending.is_repeat else None
+    already, parts = pending.is_repeat, _parts(forge, pending)
     with lock_task(session, "posting", PATIENCE_SECONDS):
-        if outgoing.is_repeat:  # its summary is on the forge, and must not join the next post
-            keep_edits(session, outgoing.replace(remarks=(outgoing.remarks[0].replace(text=""),)))
+        if pending.is_repeat:  # its summary is on the forge, and must not join the next post
+            keep_edits(session, pending.replace(remarks=(pending.remarks[0].replace(text=""),)))
         posted = 0
         try:
+            on_forge = forge.posted_reviews(pending.pull) if parts else []
             for part in parts:
-                found, was_there = _post_part(session, forge, part, requests.pop(0))
+                found, was_there = _post_part(session, forge, part, on_forge)
                 already = was_there and (already or not part.parts_before)
                 url, posted = None if part.more_follows else found, posted + 1
-            sent = _post_replies(
-                session, forge, outgoing, list(zip(replies, requests, strict=True))
-            )
+            sent = _post_replies(session, forge, pending)
         except ForgeError as error:
             kept = "The review is posted; the replies" if url else "Your asks and replies"
             if posted and not url:
-                kept = f"{posted} of {len(parts)} reviews are posted. Post again: the other asks"
+                kept = f"{posted} of {len(parts)} parts are posted. Post again: the other asks"
             raise type(error)(f"{error}\n{kept} are kept, and nothing is posted twice.") from None
     return Posted(url, already, sent)
 
 
-def _parts(forge: Forge, outgoing: PendingReview) -> list[PendingReview]:
-    return forge.review_parts(outgoing) if outgoing.has_review else []
+def _parts(forge: Forge, pending: PendingReview) -> list[PendingReview]:
+    return forge.review_parts(pending) if pending.has_review else []
 
 
 def _post_part(
-    session: Session, forge: Forge, part: PendingReview, write: Write
+    session: Session, forge: Forge, part: PendingReview, on_forge: list[PostedReview]
 ) -> tuple[str, bool]:
-    """A rate limit that the earlier parts may have brought on is sat out, once for each part."""
+    """Like `_post_once`, but waits out one rate limit that the earlier parts may have caused."""
     if part.parts_before:
         sleep(PAUSE_SECONDS)
         try:
-            return _post_review(session, forge, part, write)
+            return _post_once(session, forge, part, on_forge)
         except RateLimitError as limit:
             if limit.seconds > LONGEST_WAIT_SECONDS:
                 raise
             sleep(limit.seconds)
-    return _post_review(session, forge, part, write)
+    return _post_once(session, forge, part, on_forge)
 
 
-def _post_review(
-    session: Session, forge: Forge, outgoing: PendingReview, write: Write
+def _post_once(
+    session: Session, forge: Forge, pending: PendingReview, reviews: list[PostedReview]
 ) -> tuple[str, bool]:
-    number, sent = outgoing.pull.number, outgoing.post
-    reviews = forge.reviews(number)
-    _settle(session, reviews, outgoing.viewer)
+    """Sends one part, unless it is among `reviews`. Returns its URL, and whether it was there."""
+    pull, sent = pending.pull, pending.post
+    _record_arrivals(session, reviews, pending.viewer)
     if (known := known_pull(session).posts.get(sent.key)) and known.url is not None:
         return known.url, True
     asks = session.review.asks
-    overtaken = len(known_pull(session).landed) != outgoing.posts_before
+    overtaken = len(known_pull(session).landed) != pending.posts_before
     if overtaken or any(not asks[k].is_open or asks[k].text != t for k, t in sent.asks.items()):
         raise RennetError("The asks have changed or been posted since the preview. Post again.")
     session.emit(PostSent(post=sent))
-    if url := _settle(session, reviews, outgoing.viewer).get(sent.key):
+    if url := _record_arrivals(session, reviews, pending.viewer).get(sent.key):
         return url, True  # the same review came from another store
     if any(review.pending for review in reviews):
-        raise ForgeError("You have a pending review on GitHub. Submit or discard it there first.")
+        raise ForgeError(
+            f"You have a pending review on {forge.name}. Submit or discard it there first."
+        )
     try:
-        url = forge.send(write)
+        url = forge.post_review(pending)
     except UnansweredError:
         with suppress(ForgeError):
-            if url := _settle(session, forge.reviews(number), outgoing.viewer).get(sent.key):
+            if url := _record_arrivals(session, forge.posted_reviews(pull), pending.viewer).get(
+                sent.key
+            ):
                 return url, False
         raise
     except RefusedCommitError as error:
-        remedy = f"After a force-push, review it again first: rennet --pr {number}"
+        remedy = f"After a force-push, review it again first: rennet --pr {pull.number}"
         raise ForgeError(f"{error} {remedy}") from None
     except RefusedPlaceError as error:
-        if not outgoing.inline:
+        if not pending.inline:
             raise
-        moved = counted(len(outgoing.inline), "comment")
-        raise ForgeError(f"{error} `rennet post --no-inline` moves {moved} to the body.") from None
-    _land(session, sent.key, url)
+        remedy = "`rennet post --no-inline` moves the remaining comments to the body."
+        raise ForgeError(f"{error} {remedy}") from None
+    _record_posted(session, sent.key, url)
     return url, False
 
 
-def _post_replies(
-    session: Session, forge: Forge, outgoing: PendingReview, replies: list[tuple[Remark, Write]]
-) -> int:
-    threads = forge.threads(outgoing.pull.number) if replies else []
+def _reply_write(forge: Forge, pending: PendingReview, reply: Remark) -> Write:
+    return forge.reply_write(pending.pull, pending.pull.by_thread[reply.id], reply.markdown)
+
+
+def _post_replies(session: Session, forge: Forge, pending: PendingReview) -> int:
+    """Sends each reply that its thread does not hold yet, and returns how many were sent."""
+    replies = pending.said("reply")
+    threads = forge.threads(pending.pull) if replies else []
     comments = {thread.id: thread.comments for thread in threads}
     sent = 0
-    for remark, write in replies:
+    for remark in replies:
         staged = known_pull(session).replies.get(remark.id)
         if staged is None or staged.text != remark.offered or remark.id not in comments:
             continue
+        write = _reply_write(forge, pending, remark)
         if not any(
             comment.id > staged.after
-            and comment.text.split() == remark.text.split()
-            and outgoing.viewer in ("", comment.author)
+            and comment.text.split() == write.body["body"].split()
+            and pending.viewer in ("", comment.author)
             for comment in comments[remark.id]
         ):
             forge.send(write)
@@ -231,18 +246,18 @@ def _post_replies(
     return sent
 
 
-def _settle(session: Session, reviews: list[PostedReview], viewer: str) -> dict[str, str]:
-    """Records each sent post that turns out to have arrived. Gives their addresses by key."""
+def _record_arrivals(session: Session, reviews: list[PostedReview], viewer: str) -> dict[str, str]:
+    """Records each sent post that is among `reviews`. Returns the user's posts' URLs, by key."""
     mine = (review for review in reviews if viewer in ("", review.author))
-    arrived = {key: review.url for review in mine if (key := key_in(review.body))}
+    arrived = {key: review.url for review in reversed(list(mine)) if (key := key_in(review.body))}
     for key, sent in known_pull(session).posts.items():
         if sent.url is None and key in arrived:
-            _land(session, key, arrived[key])
+            _record_posted(session, key, arrived[key])
     return arrived
 
 
-def _land(session: Session, key: str, url: str) -> None:
-    """An ask that was reworded after it was sent stays staged."""
+def _record_posted(session: Session, key: str, url: str) -> None:
+    """Marks a post's asks as posted. One that was reworded after it was sent stays staged."""
     asks, sent = session.refresh().asks, known_pull(session).posts[key]
     posted = [ask for ask, text in sent.asks.items() if asks[ask].text == text]
     session.emit(PostLanded(key=key, url=url), AsksMarked(states=dict.fromkeys(posted, "posted")))
@@ -252,8 +267,8 @@ def _pull_now(session: Session, repository: Repository) -> PullRequest:
     """The reviewed pull request, or else the reviewed branch's open one."""
     review = session.review
     if review.target.kind == "pull":
-        return read_head(session, forge_for(repository.root, known_pull(session)))
-    request = pull_of(forge_for(repository.root), repository, review.branch)
+        return read_head(session, forge_of_pull(repository.root, known_pull(session).url))
+    request = pull_of_branch(forge_of_checkout(repository), repository, review.branch)
     if request is None:
         raise RennetError(
             f"{one_line(review.branch)} has no open pull request. "
@@ -263,10 +278,12 @@ def _pull_now(session: Session, repository: Repository) -> PullRequest:
     return request
 
 
-def _reviewed_commit(session: Session, repository: Repository, now: PullRequest) -> str:
+def _reviewed_commit(
+    session: Session, repository: Repository, forge: Forge, now: PullRequest
+) -> str:
     """The commit of the pull request that the reviewed code is, or is built on."""
     pull, change = known_pull(session), session.review.latest.change
-    fetch_pull(repository, pull)
+    fetch_pull(repository, forge, pull)
     if session.review.target.kind == "pull":
         return pull.head
     own = repository.git("rev-list", now.head, f"^{now.base}").decode().split()
@@ -275,7 +292,6 @@ def _reviewed_commit(session: Session, repository: Repository, now: PullRequest)
         return commit
     if change.head_name != session.review.branch and change.head != repository.commit_id("HEAD"):
         raise RennetError(
-            f"This review is not of pull request #{now.number}'s code. "
-            f"Review that with `rennet --pr {now.number}`."
+            f"This review is not of {now.name}'s code. Review that with `rennet --pr {now.number}`."
         )
     return now.head

@@ -6,9 +6,10 @@ from rennet_tui.changes.targets.bases import REMOTE, Branches, Candidate
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.targets.checkout import checkout_of
 from rennet_tui.engine.targets.loader import recapture
-from rennet_tui.engine.targets.pull import forge_for, pull_events
-from rennet_tui.forge.branches import destination, pull_of, push, uncommitted_paths
-from rennet_tui.forge.protocol import Forge, ForgeError, Write
+from rennet_tui.engine.targets.pull import pull_events
+from rennet_tui.forge.branches import pull_of_branch, push, push_target, uncommitted_paths
+from rennet_tui.forge.protocol import Forge, ForgeError, NewPull, Write
+from rennet_tui.forge.registry import forge_of_checkout
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.pulls import PullRequest
 from rennet_tui.review.text import first_few, one_line
@@ -18,12 +19,14 @@ PATHS_NAMED = 10
 
 
 class Proposal(NamedTuple):
+    """A pull request that is ready to be previewed, edited and opened."""
+
     forge: Forge
     description: Description
     branch: str
     remote: str
-    head: str
-    """The branch as the forge names it, with the owner where it is in a fork."""
+    fork: str | None
+    """The repository that the branch is pushed to, if that is not the project itself."""
     base: str
     draft: bool
     existing: PullRequest | None
@@ -32,7 +35,8 @@ class Proposal(NamedTuple):
 
     @property
     def write(self) -> Write:
-        return self.forge.pull_write(self.description, self.head, self.base, self.draft)
+        new = NewPull(self.description, self.fork, self.branch, self.base, self.draft)
+        return self.forge.pull_write(new)
 
 
 def propose_pull(session: Session, *, base: str | None = None, draft: bool = False) -> Proposal:
@@ -49,14 +53,15 @@ def propose_pull(session: Session, *, base: str | None = None, draft: bool = Fal
     if paths := uncommitted_paths(repository):
         named = one_line(first_few(paths, PATHS_NAMED))
         raise RennetError(f"Uncommitted changes: {named}.\nCommit or stash them first.")
-    remote, owner = destination(repository, branch)
+    remote, address = push_target(repository, branch)
     if remote is None:
         raise RennetError("There is no remote to push to. Add one named origin.")
-    forge = forge_for(repository.root)
-    home = forge.home()
-    base = base or _base_branch(session) or home.default_branch
-    own_repository = (owner or home.owner).lower() == home.owner.lower()
-    if own_repository and branch in (base, home.default_branch):
+    forge = forge_of_checkout(repository)
+    project = forge.project()
+    base = base or _base_branch(session) or project.default_branch
+    pushed_to = forge.repository_at(address) if address else project.repository
+    fork = None if pushed_to.lower() == project.repository.lower() else pushed_to
+    if fork is None and branch in (base, project.default_branch):
         raise RennetError(f"{one_line(branch)} is the base branch. Make a branch for the change.")
     recapture(session)
     latest = session.review.latest
@@ -65,15 +70,16 @@ def propose_pull(session: Session, *, base: str | None = None, draft: bool = Fal
     lacking = (
         "The boards are not all drafted, so the description is thin. `rennet review` drafts them."
     )
+    template = project.template or _template(session, forge)
     return Proposal(
         forge=forge,
-        description=describe(latest, session.review.reading.dismissed),
+        description=describe(latest, session.review.reading.dismissed, template),
         branch=branch,
         remote=remote,
-        head=branch if own_repository else f"{owner}:{branch}",
+        fork=fork,
         base=base,
         draft=draft,
-        existing=pull_of(forge, repository, branch),
+        existing=pull_of_branch(forge, repository, branch),
         notes=() if latest.settled else (lacking,),
     )
 
@@ -87,14 +93,22 @@ def open_pull(session: Session, proposal: Proposal) -> PullRequest:
         proposal.forge.send(write)
     except ForgeError as error:
         failure = error  # it may have been taken all the same, or another process came first
-    request = pull_of(proposal.forge, repository, proposal.branch)
+    request = pull_of_branch(proposal.forge, repository, proposal.branch)
     if request is None:
-        reason = failure or "GitHub does not list the new pull request yet."
+        reason = failure or f"{proposal.forge.name} does not list the new pull request yet."
         raise ForgeError(
             f"{reason}\nThe branch is pushed. It is safe to run `rennet open-pr` again."
         )
     session.emit(*pull_events(session.review, request))
     return request
+
+
+def _template(session: Session, forge: Forge) -> str:
+    """The repository's description template, as it is in the base. Empty if it has none."""
+    tree = session.tree()
+    paths = {path.lower(): path for path in tree.paths("old")}
+    found = next((paths[path] for path in forge.template_paths if path in paths), None)
+    return "\n".join(tree.lines(found, "old").values()) if found else ""
 
 
 def _base_branch(session: Session) -> str | None:

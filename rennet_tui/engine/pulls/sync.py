@@ -1,40 +1,51 @@
-"""Reads a pull request's threads, checks and pushes, after its diff is on screen."""
+"""Reads a pull request's threads, approvals, checks and pushes, after its diff is on screen."""
 
 import asyncio
 from collections.abc import Awaitable
 from functools import cache
 from pathlib import Path
+from typing import get_args
 
+from rennet_tui.changes.tree.reader import Tree
 from rennet_tui.engine.background import run_in_thread
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.targets.pull import forge_for, known_pull, pull_events
+from rennet_tui.engine.targets.pull import known_pull, pull_events
 from rennet_tui.forge.protocol import Forge
+from rennet_tui.forge.registry import forge_of_pull
+from rennet_tui.review.change import Change
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.pulls import (
+    ApprovalsRead,
     ChecksRead,
+    CheckState,
     PullRequest,
     PushNoticed,
     ThreadsRead,
     TroubleChanged,
 )
-from rennet_tui.review.threads import anchored
+from rennet_tui.review.threads import ForgeThread, place_threads
 
 
 async def sync_pull(session: Session, look_for_push: bool = False) -> None:
-    """Threads and checks, each as it arrives. A failure is recorded, and what was read stays."""
+    """Stores each part as it arrives. A failure is recorded, and what was read before stays."""
     if (pull := session.review.pull) is None:
         return
-    forge = forge_for(Path(session.review.root), pull)
+    forge = forge_of_pull(Path(session.review.root), pull.url)
     if look_for_push or session.review.target.kind != "pull":
-        await recorded(session, "pull request", run_in_thread(lambda: read_head(session, forge)))
+        await record_failure(
+            session, "pull request", run_in_thread(lambda: read_head(session, forge))
+        )
     await asyncio.gather(
-        recorded(session, "threads", run_in_thread(lambda: read_threads(session, forge))),
-        recorded(session, "checks", run_in_thread(lambda: _read_checks(session, forge))),
+        record_failure(session, "threads", run_in_thread(lambda: read_threads(session, forge))),
+        record_failure(
+            session, "approvals", run_in_thread(lambda: _read_approvals(session, forge))
+        ),
+        record_failure(session, "checks", run_in_thread(lambda: _read_checks(session, forge))),
     )
 
 
-async def recorded(session: Session, part: str, work: Awaitable[object]) -> None:
-    """Records a failure as that part's trouble, and clears it on success."""
+async def record_failure(session: Session, part: str, work: Awaitable[object]) -> None:
+    """Awaits `work`. An error is stored under `part` in `Pull.troubles`; success clears it."""
     reason = ""
     try:
         await work
@@ -45,7 +56,7 @@ async def recorded(session: Session, part: str, work: Awaitable[object]) -> None
 
 
 def read_head(session: Session, forge: Forge) -> PullRequest:
-    """The pull request as it is now. A review of it keeps the head that it captured."""
+    """Reads the pull request again. A review of it only notes a new head, and stays on its own."""
     pull = known_pull(session)
     request = forge.pull(pull.number)
     if session.review.target.kind != "pull":
@@ -56,17 +67,42 @@ def read_head(session: Session, forge: Forge) -> PullRequest:
 
 
 def read_threads(session: Session, forge: Forge) -> None:
-    told = forge.threads(known_pull(session).number)
-    tree = session.tree()
-    lines = cache(tree.lines)
-    threads = tuple(anchored(t, tree.change, lines(t.spot.path, t.spot.side)) for t in told)
+    pull, tree = known_pull(session), session.tree()
+    trees = cache(lambda commit: _tree_at(session, commit))
+
+    def with_quote(thread: ForgeThread) -> ForgeThread:
+        """Reads the code that a thread was written on, where the forge only says where that is."""
+        if thread.quote_from is None:
+            return thread
+        (commit, path), last = thread.quote_from, thread.spot.end_line or thread.spot.line or 0
+        lines = trees(commit).lines(path)
+        if last not in lines:
+            return thread._replace(commit=None)
+        return thread._replace(quoted=tuple(lines[n] for n in range(max(last - 2, 1), last + 1)))
+
+    found = map(with_quote, forge.threads(pull))
+    threads = place_threads(found, known_pull(session), tree.change, cache(tree.lines))
     if threads != known_pull(session).threads:
-        session.keep_cited(thread.anchor for thread in threads)
+        session.keep_cited(thread.anchor for thread in threads if not thread.is_general)
         session.emit(ThreadsRead(threads=threads))
 
 
+def _tree_at(session: Session, commit: str) -> Tree:
+    """The files of a commit. It has none if the commit is not here, as after a force-push."""
+    repository = session.repository
+    is_here = repository is not None and repository.commit_id(commit) is not None
+    change = Change(base=commit, head=commit, files=())
+    return Tree(change, repository if is_here else None, lambda blob: None)
+
+
+def _read_approvals(session: Session, forge: Forge) -> None:
+    approvals = tuple(forge.approvals(known_pull(session)))
+    if approvals != known_pull(session).approvals:
+        session.emit(ApprovalsRead(approvals=approvals))
+
+
 def _read_checks(session: Session, forge: Forge) -> None:
-    head = known_pull(session).head
-    checks = tuple(forge.checks(head))
+    pull, order = known_pull(session), get_args(CheckState)
+    checks = tuple(sorted(forge.checks(pull), key=lambda c: (order.index(c.state), c.name)))
     if checks != known_pull(session).checks:
-        session.emit(ChecksRead(head=head, checks=checks))
+        session.emit(ChecksRead(head=pull.head, checks=checks))

@@ -3,18 +3,21 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
 
 from rennet_tui.changes.capture import Capture, capture
 from rennet_tui.changes.git.repository import Repository
 from rennet_tui.changes.tree.reader import Tree
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.targets.checkout import checkout_of
-from rennet_tui.forge.addresses import parse_pull
-from rennet_tui.forge.github import GitHub
-from rennet_tui.forge.intent import ISSUES, SOURCES, issue_statement, linked_issues, pull_statement
-from rennet_tui.forge.protocol import Forge
-from rennet_tui.forge.remotes import configured, fetch_pull, remote_urls
+from rennet_tui.forge.intent import (
+    ISSUES,
+    is_from_forge,
+    issue_statement,
+    linked_issues,
+    pull_statement,
+)
+from rennet_tui.forge.registry import find_pull, forge_of_checkout, forge_of_pull
+from rennet_tui.forge.remotes import fetch_pull, remote_urls
 from rennet_tui.review.change import Statement, Target
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.model import Event
@@ -22,23 +25,23 @@ from rennet_tui.review.pulls import Pull, PullFound, PullRequest
 from rennet_tui.review.state import Review, TargetFollowed
 
 KEY = "pull:"
-NO_PULL = "This review has no pull request. Review one with `rennet --pr N`."
 
 
 class ResolvedPull:
-    """One look at the forge and at most one fetch, however often it is then captured."""
+    """A pull request that has been looked up and fetched once, and can be captured many times."""
 
     def __init__(self, target: Target, repository: Repository) -> None:
         self._target, self._repository = target, repository
-        address, number = parse_pull(target.spec)
-        self.request = GitHub(self._repository.root, address).pull(number)
-        fetch_pull(self._repository, self.request)
+        forge, number = find_pull(repository, target.spec)
+        self.request = forge.pull(number)
+        self._forge = forge_of_pull(repository.root, self.request.url)
+        fetch_pull(repository, self._forge, self.request)
         self._whole: Capture | None = None
 
     def capture(self, exclude: Sequence[str], preview: bool = False) -> Capture:
         """A preview does not wait for the linked issues."""
-        request, numbers = self.request, linked_issues(self.request)
-        read = partial(issue_statement, forge_for(self._repository.root, request))
+        request, numbers = self.request, linked_issues(self._forge, self.request)
+        read = partial(issue_statement, self._forge)
         with ThreadPoolExecutor(ISSUES) as threads:
             issues = threads.map(read, () if preview else numbers)
             target = _range(request, self._target)
@@ -51,11 +54,11 @@ class ResolvedPull:
         return named._replace(key=KEY + request.url.lower(), partial=unfinished)
 
     def was_pushed_to(self, review: Review) -> bool:
-        """A push puts the review back on the pull request, where a round had left it."""
+        """Whether the head is new to the review, which then stops following the working tree."""
         return review.pull is None or review.pull.head != self.request.head
 
     def news(self, review: Review, captured: Capture) -> list[Event]:
-        """What to store once the review holds `captured`."""
+        """The events that record this pull request, once the review holds `captured`."""
         is_back = review.follows and captured.key.startswith(KEY)
         left = [TargetFollowed(follows=None)] if is_back else []
         return [*left, *pull_events(review, self.request)]
@@ -66,25 +69,20 @@ def capture_known(session: Session, followed: Target | None) -> Capture:
     review, repository = session.review, checkout_of(session)
     assert review.pull is not None
     if followed is None:
-        fetch_pull(repository, review.pull)
+        fetch_pull(repository, forge_of_pull(repository.root, review.pull.url), review.pull)
     target = followed or _range(review.pull, review.target)
-    stated = [said for said in review.latest.change.intent if said.source.startswith(SOURCES)]
+    stated = [said for said in review.latest.change.intent if is_from_forge(said, review.pull)]
     return _named(
         capture(target, repository, exclude=session.settings.exclude), review.pull, stated
     )
 
 
 def list_pulls(session: Session) -> list[PullRequest]:
-    """For the picker, most recently updated first. With no remote, gh is not started."""
+    """For the picker, most recently updated first. With no remote, no client is started."""
     repository = session.repository
-    if repository is None or not remote_urls(configured(repository)):
+    if repository is None or not remote_urls(repository):
         return []
-    return forge_for(repository.root).open_pulls()
-
-
-def forge_for(folder: Path, pull: PullRequest | None = None) -> Forge:
-    """The pull request's repository, or else the checkout's."""
-    return GitHub(folder, parse_pull(pull.url)[0] if pull else None)
+    return forge_of_checkout(repository).open_pulls()
 
 
 def known_pull(session: Session) -> Pull:
@@ -94,7 +92,7 @@ def known_pull(session: Session) -> Pull:
 
 
 def pull_events(review: Review, request: PullRequest) -> list[Event]:
-    """What to store so that the review holds `request`: nothing, where it does already."""
+    """The event that records `request` in the review, or none if it is there already."""
     known = review.pull and review.pull.request == request and not review.pull.pushed
     return [] if known else [PullFound(request=request)]
 
@@ -106,7 +104,7 @@ def _range(request: PullRequest, target: Target) -> Target:
 def _named(diff: Capture, request: PullRequest, stated: Sequence[Statement]) -> Capture:
     change = diff.change.replace(
         base_name=request.base_name,
-        head_name=f"#{request.number} {request.head_name}",
+        head_name=f"{request.reference} {request.head_name}",
         intent=(*stated, *diff.change.intent),
     )
     tree = Tree(change, diff.tree.repository, lambda blob: None, diff.tree.exclude)

@@ -10,6 +10,7 @@ from rennet_tui.review.bounds import bound
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import defused, markdown_text, one_line
 from rennet_tui.review.wording.markdown import code
+from rennet_tui.review.wording.pull_template import SUMMARY, fill_template
 
 SECTION_BYTES = 8000
 TITLE_CHARACTERS = 256
@@ -34,7 +35,7 @@ def read_sheet(sheet: str) -> Description:
     return Description(title.strip(), body.strip())
 
 
-def describe(generation: Generation, dismissed: Container[str]) -> Description:
+def describe(generation: Generation, dismissed: Container[str], template: str = "") -> Description:
     def drafted(lens: Lens, *kinds: str) -> list[Element]:
         return [
             element
@@ -53,16 +54,16 @@ def describe(generation: Generation, dismissed: Container[str]) -> Description:
         summary = [messages[0].partition("\n")[2].strip()] if len(messages) == 1 else []
     listed = [] if values or len(messages) < 2 else [f"- {markdown_text(s)}" for s in subjects]
     gaps = drafted("design", "unmet", "partial", "open") + open_findings(generation, dismissed)
-    sections = [
-        *summary,
-        _section("Commits", listed),
-        _section("Reading order", _items(drafted("sequence", "step"), "1.", paths=True)),
-        _section("Decisions", _items(drafted("decisions", "decision"))),
-        _section("Compatibility", _items(drafted("decisions", "compat"))),
-        _section("Still open", _items(gaps, paths=True)),
-    ]
+    sections = {
+        SUMMARY: "\n\n".join(summary),
+        "Commits": _bounded(listed),
+        "Reading order": _bounded(_items(drafted("sequence", "step"), "1.", paths=True)),
+        "Decisions": _bounded(_items(drafted("decisions", "decision"))),
+        "Compatibility": _bounded(_items(drafted("decisions", "compat"))),
+        "Still open": _bounded(_items(gaps, paths=True)),
+    }
     title = one_line(" ".join(title.split()))[:TITLE_CHARACTERS]
-    return Description(title, "\n\n".join(filter(None, sections)))
+    return Description(title, fill_template(template, sections))
 
 
 def _items(elements: Iterable[Element], mark: str = "-", paths: bool = False) -> list[str]:
@@ -82,6 +83,5 @@ def _items(elements: Iterable[Element], mark: str = "-", paths: bool = False) ->
     return items
 
 
-def _section(heading: str, items: list[str]) -> str:
-    text = bound(items, limit=SECTION_BYTES, noun="items").text
-    return f"## {heading}\n\n{text}" if items else ""
+def _bounded(items: list[str]) -> str:
+    return bound(items, limit=SECTION_BYTES, noun="items").text if items else ""

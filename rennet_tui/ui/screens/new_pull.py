@@ -25,7 +25,7 @@ def show(ui: ReviewController) -> None:
         if not (ui.state.dialog_open or proposal.existing):
             ui.open(NewPullPage(ui, proposal))
 
-    ui.say("Asking GitHub…")
+    ui.say("Drafting the pull request…")
     ui.run_blocking(lambda session: api.propose_pull(session), proposed)
 
 
@@ -38,7 +38,7 @@ class NewPullPage(ListPage):
     ]
 
     def __init__(self, ui: ReviewController, proposal: api.Proposal) -> None:
-        super().__init__(ui, f"Pull request: {proposal.head} into {proposal.base}", self._listed)
+        super().__init__(ui, f"Pull request: {proposal.branch} into {proposal.base}", self._listed)
         self.hint_words["push"] = f"push to {proposal.remote} and open"
         self._proposal, self._pushing = proposal, False
         self._text = EditableText(ui, "description", proposal.description.sheet)

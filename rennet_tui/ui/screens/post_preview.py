@@ -33,7 +33,7 @@ def show(ui: ReviewController) -> None:
         if not ui.state.dialog_open:
             ui.open(PostPreview(ui, outgoing))
 
-    ui.say("Asking GitHub…")
+    ui.say("Preparing the post…")
     ui.run_blocking(lambda session: api.prepare_post(session), prepared)
 
 
@@ -47,7 +47,7 @@ class PostPreview(ListPage):
     ]
 
     def __init__(self, ui: ReviewController, outgoing: PendingReview) -> None:
-        title = f"Post to #{outgoing.pull.number} {outgoing.pull.title}"
+        title = f"Post to {outgoing.pull.reference} {outgoing.pull.title}"
         super().__init__(ui, title, lambda: list(self._listed()))
         self._outgoing, self._findings = outgoing, False
         self._waiting = self._failure = ""
@@ -98,7 +98,7 @@ class PostPreview(ListPage):
 
         wanted, stance = not self._findings, self._outgoing.stance
         self._wait(
-            "Asking GitHub", lambda s: api.prepare_post(s, stance, findings=wanted), prepared
+            "Preparing the post", lambda s: api.prepare_post(s, stance, findings=wanted), prepared
         )
 
     def action_post(self) -> None:
@@ -137,7 +137,7 @@ def _rows(one: Remark) -> list[Row]:
     """One comment of the post. Its Markdown is not rendered, since the source is what goes out."""
     is_out = bool(one.text.strip())
     absent = "None. Enter writes one." if one.kind == "summary" else "Left out, and still staged."
-    text = line("").append(visible(one.text.replace(JOINER, "")).expandtabs(4))
+    text = line("").append(visible(one.markdown.replace(JOINER, "")).expandtabs(4))
     title = dotted(line(one.id, "bold"), line(one.destination, WARN if one.why else MUTED))
     return [
         Row(title, line("↑ " if is_out else "– ", KEY if is_out else MUTED)),

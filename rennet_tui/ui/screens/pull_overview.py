@@ -1,4 +1,4 @@
-"""The pull request's page: its checks with why each failed, its threads and its text."""
+"""The pull request's page: approvals, checks with why each failed, threads and text."""
 
 from collections.abc import Iterator
 from typing import ClassVar
@@ -45,7 +45,7 @@ def show(ui: ReviewController) -> None:
             ui.panes.diff.cite(item.anchors)
             ui.panes.go_to(item.anchors[0])
 
-    ui.open(PullOverview(ui, f"#{pull.number} {pull.title}", lambda: list(_items(ui))), show_code)
+    ui.open(PullOverview(ui, f"{pull.reference} {pull.title}", lambda: list(_items(ui))), show_code)
 
 
 class PullOverview(ListPage):
@@ -62,12 +62,18 @@ def _items(ui: ReviewController) -> Iterator[Item]:
     branches = f"{pull.head_name} ({pull.head[:7]}) into {pull.base_name}"
     yield fixed(Row(dotted(pull.state, f"by {pull.author}", branches, pull.url)), GAP)
     yield from (remark(trouble, WARN, "▲") for trouble in pull.trouble_lines)
+    yield from (remark(label, *mark) for label, mark in _approvals(pull))
     yield heading(pull.checks_label)
     yield from (_check(check, pull) for check in pull.checks or ())
     yield fixed(GAP)
     yield from thread_items(ui.review)
     yield heading("Description")
     yield fixed(Row(prose(pull.body.strip() or "None.")), key="description")
+
+
+def _approvals(pull: Pull) -> Iterator[tuple[str, tuple[str, str]]]:
+    marks = {"approve": (GOOD, "✓"), "request-changes": (WARN, "▲")}
+    return ((label, marks[stance]) for stance, label in pull.approval_labels.items())
 
 
 def _check(check: Check, pull: Pull) -> Item:

@@ -1,0 +1,86 @@
+"""Reads a merge request's CI jobs as checks, and their logs."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+from rennet_tui.changes.secrets.credentials import mask
+from rennet_tui.forge.gitlab.client import Glab
+from rennet_tui.forge.logs import SUMMARY_CHARACTERS, uncoloured
+from rennet_tui.forge.protocol import ForbiddenError, NotFoundError
+from rennet_tui.review.pulls import Check, CheckState
+
+STATES: dict[str, CheckState] = {
+    "success": "passed",
+    "failed": "failed",
+    "canceled": "cancelled",
+    "canceling": "cancelled",
+    "skipped": "skipped",
+    "manual": "skipped",
+}
+"""By a job's status. A job with any other is waiting or running."""
+DOWNSTREAM_LEVELS = 2
+_STAMP = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z [\da-f]{2}[OE][ +]?", re.MULTILINE)
+_SECTION = re.compile(r"section_(?:start|end):\d+:[\w.-]+(?:\[[^\]\n]*\])?\r?")
+_AFTER_SCRIPT = re.compile(
+    r"section_start:\d+:(?:after_script|\w+_on_failure|cleanup_file_variables)\b"
+)
+
+
+def checks(glab: Glab, pull_api: str, head: str) -> list[Check]:
+    """The jobs of the latest pipeline for `head`, and what other services reported to it."""
+    pull = glab.json(pull_api)
+    pipeline = pull.get("head_pipeline")
+    # A merged results pipeline or a merge train runs on a merge commit that GitLab makes.
+    is_merged = pipeline and re.fullmatch(r"refs/merge-requests/\d+/(merge|train)", pipeline["ref"])
+    if not pipeline or (pull["sha"] if is_merged else pipeline["sha"]) != head:
+        earlier = glab.pages(f"{pull_api}/pipelines", most=1) if pull["sha"] != head else []
+        if not (pipeline := next((one for one in earlier if one["sha"] == head), None)):
+            return []
+    jobs = _jobs(glab, pipeline, "", DOWNSTREAM_LEVELS)
+    statuses = f"projects/{pipeline['project_id']}/repository/commits/{pipeline['sha']}/statuses"
+    with suppress(NotFoundError, ForbiddenError):
+        for status in glab.pages(f"{statuses}?pipeline_id={pipeline['id']}"):
+            jobs.setdefault(status["id"], _check(status, pipeline, "", has_log=False))
+    if not jobs and pipeline["status"] == "failed":  # such as for an error in .gitlab-ci.yml
+        failed = pipeline | {"name": "pipeline", "description": pipeline.get("yaml_errors")}
+        return [_check(failed, pipeline, "", has_log=False)]
+    return list(jobs.values())
+
+
+def _jobs(glab: Glab, pipeline: Any, prefix: str, levels: int) -> dict[int, Check]:
+    """By job id. Where a job that triggers another pipeline has failed, that one's are added."""
+    path = f"projects/{pipeline['project_id']}/pipelines/{pipeline['id']}"
+    jobs = {job["id"]: _check(job, pipeline, prefix) for job in glab.pages(f"{path}/jobs")}
+    for bridge in glab.pages(f"{path}/bridges"):
+        jobs[bridge["id"]] = check = _check(bridge, pipeline, prefix, has_log=False)
+        if check.state == "failed" and levels and (downstream := bridge["downstream_pipeline"]):
+            with suppress(NotFoundError, ForbiddenError):
+                jobs |= _jobs(glab, downstream, f"{check.name} / ", levels - 1)
+    return jobs
+
+
+def _check(job: Any, pipeline: Any, prefix: str, *, has_log: bool = True) -> Check:
+    state = STATES.get(job["status"], "running")
+    is_allowed = state == "failed" and job.get("allow_failure")
+    summary = job.get("description") or job.get("failure_reason") or ""
+    return Check(
+        id=f"{pipeline['project_id']}/jobs/{job['id']}",
+        name=f"{prefix}{job['name']}{' (allowed to fail)' if is_allowed else ''}",
+        state="skipped" if is_allowed else state,
+        summary=mask(summary)[:SUMMARY_CHARACTERS],
+        has_log=has_log,
+    )
+
+
+def log(glab: Glab, check: Check) -> str:
+    """What the runner does after the job's script is left out, but for its last line."""
+    text = ""
+    if check.has_log:
+        with suppress(NotFoundError, ForbiddenError):
+            text = glab.call(f"projects/{check.id}/trace").body.decode(errors="replace")
+    text = uncoloured(_STAMP.sub("", text))
+    if clean_up := _AFTER_SCRIPT.search(text):
+        last_line = text.rstrip().rpartition("\n")[2]
+        text = f"{text[: clean_up.start()]}\n{last_line}"
+    return _SECTION.sub("", text).strip() or check.summary
