@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from itertools import count, groupby
 
-from rennet_tui.changes.tree.search import Found
+from rennet_tui.changes.tree.search import SearchHit
 from rennet_tui.review.bounds import bound, bound_line, size
 from rennet_tui.review.change import Change, Side
 from rennet_tui.seats.packet.labels import Labels
@@ -28,7 +28,7 @@ class Shown:
         self._labels = Labels(change)
         self._by_path: dict[str, dict[Place, str]] = {}
         """Where the model has seen each line: `in h7`, or `ABOVE`."""
-        self._matched: set[Found] = set()
+        self._matched: set[SearchHit] = set()
 
     def forget_results(self) -> None:
         self._by_path.clear()
@@ -70,7 +70,7 @@ class Shown:
             seen.setdefault(places[n], ABOVE)
         return cut.text
 
-    def matches(self, found: Sequence[Found], limit: int) -> str:
+    def matches(self, found: Sequence[SearchHit], limit: int) -> str:
         """Numbered lines under their paths. A line that was shown before has only its number."""
         rows, last = [], None
         for match in found:

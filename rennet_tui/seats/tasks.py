@@ -37,8 +37,7 @@ class Task(NamedTuple):
 def lens_task(
     lens: Lens, board: Board, stale: Sequence[Element], citations: Citations, *, is_part: bool
 ) -> Task:
-    """The lens's prompt, with what its board already holds. `is_part` says there are more
-    shards."""
+    """The lens's prompt, and what its board already holds. `is_part` means one of many shards."""
     drafted = [e for e in board.elements if e.origin == "model" and not (e.stale or e.is_ruled_out)]
     titles = [one_line(f"{element.id} {element.title}") for element in drafted]
     known = bound(titles, limit=KNOWN_BYTES, noun="items")

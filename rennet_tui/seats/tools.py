@@ -11,7 +11,7 @@ from pydantic import ValidationError, validate_call
 
 from rennet_tui.changes.source import defined_name
 from rennet_tui.changes.tree.reader import Tree
-from rennet_tui.changes.tree.search import Found
+from rennet_tui.changes.tree.search import SearchHit
 from rennet_tui.changes.tree.symbols import (
     Mention,
     bare_name,
@@ -193,7 +193,7 @@ class TreeTools:
         numbers = numbers or [n for n in lines if first <= n <= last]
         return self.shown.passage(path, side, lines, numbers, limit)
 
-    def _listed(self, found: Sequence[Found]) -> str:
+    def _listed(self, found: Sequence[SearchHit]) -> str:
         return self._unsearched_noted(self.shown.matches(found, SEARCH_BYTES) or "Nothing found.")
 
     def _unsearched_noted(self, text: str) -> str:

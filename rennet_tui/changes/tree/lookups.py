@@ -12,7 +12,7 @@ from hashlib import blake2b
 from rennet_tui.changes.secrets import credentials
 from rennet_tui.changes.source import is_test
 from rennet_tui.changes.tree.reader import Tree, TreeError
-from rennet_tui.changes.tree.search import Found
+from rennet_tui.changes.tree.search import SearchHit
 from rennet_tui.changes.tree.symbols import (
     MOST_USES,
     block_around,
@@ -44,7 +44,7 @@ class Lookups:
         self._tree = tree
         self._stored = stored
         self._lines = cache(self._read)
-        self._uses: dict[str, list[Found]] = {}
+        self._uses: dict[str, list[SearchHit]] = {}
         self._repeated: dict[Lookup, Lookup] = {}
         self.results: dict[str, bytes] = {}
         """The texts that the store must keep for these lookups, by digest."""
@@ -143,7 +143,7 @@ class Lookups:
             case "definition":
                 return self._blocks(definitions(self._tree, lookup.subject), whole=True)
 
-    def _blocks(self, found: Sequence[Found], whole: bool = False) -> list[str]:
+    def _blocks(self, found: Sequence[SearchHit], whole: bool = False) -> list[str]:
         """The found lines with the functions around them, where a check on a call would be."""
         few = sum(whole or not is_test(one.path) for one in found) <= MOST_BLOCKS
         blocks: dict[tuple[str, int, int], list[str]] = {}

@@ -18,9 +18,9 @@ from rennet_tui.changes.secrets import credentials
 from rennet_tui.changes.targets.narrowing import PathFilter
 from rennet_tui.changes.tree.search import (
     TEXT_CHARACTERS,
-    Found,
     MaskedCopies,
     Query,
+    SearchHit,
     files_to_mask,
     files_with_byte_order_mark,
     search_commit,
@@ -106,7 +106,7 @@ class Tree:
 
     def search(
         self, pattern: str, *, under: str = "", word: bool = False, fixed: bool = False
-    ) -> list[Found]:
+    ) -> list[SearchHit]:
         """Searches the new side's lines. With `fixed`, each line of the pattern is a plain text.
 
         No result depends on what was masked: files that are likely to hold a secret are searched as

@@ -33,7 +33,7 @@ SECRET_SIGNS = (
 secret that takes several lines to recognise, as other files are masked only by the line."""
 
 
-class Found(NamedTuple):
+class SearchHit(NamedTuple):
     """A line that a search matched."""
 
     path: str
@@ -79,7 +79,7 @@ def _best_syntax() -> str:
 
 def search_commit(
     repository: Repository, commit: str, query: Query, skipped: Container[str]
-) -> list[Found]:
+) -> list[SearchHit]:
     @cache
     def path_of(name: str) -> str | None:
         path = name[len(commit) + 1 :]
@@ -91,7 +91,7 @@ def search_commit(
     return list(_without_secrets(found))
 
 
-def _without_secrets(found: list[Found]) -> Iterator[Found]:
+def _without_secrets(found: list[SearchHit]) -> Iterator[SearchHit]:
     """Drops matches on lines with a secret. Even masked, a match would confirm a guess at it."""
     for path, group in groupby(found, key=lambda each: each.path):
         lines = list(group)
@@ -133,7 +133,7 @@ class MaskedCopies:
         self._numbers[path] = list(lines)
         self.add(path, "".join(f"{text}\n" for text in lines.values()))
 
-    def search(self, query: Query) -> list[Found]:
+    def search(self, query: Query) -> list[SearchHit]:
         if not self._paths:
             return []
         covered = {str(n): path for n, path in enumerate(self._paths) if query.covers(path)}
@@ -149,15 +149,15 @@ class MaskedCopies:
 
 def _results(
     stream: AbstractContextManager[IO[bytes]], path_of: Callable[[str], str | None]
-) -> list[Found]:
-    def each(output: IO[bytes]) -> Iterator[Found]:
+) -> list[SearchHit]:
+    def each(output: IO[bytes]) -> Iterator[SearchHit]:
         for row in output:
             while row.count(b"\0") < 2 and (more := output.readline()):  # a newline in a path
                 row += more
             name, _, rest = decoded(row).removesuffix("\n").partition("\0")
             line, _, text = rest.partition("\0")
             if line.isdigit() and (path := path_of(name)):
-                yield Found(path, int(line), text)
+                yield SearchHit(path, int(line), text)
 
     with stream as output:
         return list(islice(each(output), RESULTS))

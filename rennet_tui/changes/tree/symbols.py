@@ -1,4 +1,4 @@
-"""Finds where a name is defined and used: `git grep` for the lines, then a parser to sort them."""
+"""Finds where a name is defined and used. `git grep` finds the lines, and a parser sorts them."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from rennet_tui.changes.source import defined_name, indent_of, is_code, is_prose, is_test, stem
 from rennet_tui.changes.tree.reader import Tree, TreeError
-from rennet_tui.changes.tree.search import Found
+from rennet_tui.changes.tree.search import SearchHit
 from rennet_tui.changes.tree.syntax import Syntax, can_parse, functions_around, identifiers
 from rennet_tui.review.change import FileChange, Hunk
 
 PARSED_CHARACTERS = 600_000
-"""For one question. Files beyond it are judged a line at a time."""
+"""The most source to parse for one query. Further files are judged line by line."""
 NAMES, ENCLOSING_FILES, MOST_USES, MOST_DEFINITIONS = 40, 40, 60, 4
 MOST_USES_OF_A_WORD = 12
-"""For a name that is one plain word, which unrelated things may share."""
+"""Replaces MOST_USES for a name that is one plain word, which unrelated things may share."""
 _COMMON = re.compile(
     r".{1,3}|__.*|main|init|name|data|values?|self|this|test|setup|close|open|read|write|update"
     r"|create|delete|index|items|keys|type|list|call|start|stop|next|copy|logger|constructor|exports"
@@ -26,7 +26,7 @@ _INSIDE_AT_ANY_DEPTH = re.compile(r"where\b|#(?!\[|define)|//|(?!else|try|finall
 """A `where` clause, a comment, a preprocessor line or a label, none of which ends a function."""
 _IMPORT = re.compile(r"(?:from|import|use|using|#include)\b|.*\brequire\(")
 BLOCK_REACH, TOP_LEVEL_REACH = 200, 3
-"""Lines on each side of a line: at most in its function, and always where it is in none."""
+"""How far a block reaches above and below a line: inside a function, and outside any."""
 LONGEST_FUNCTION, NEAR_LINES = 160, 25
 """A function with more lines is not shown whole for one line in it: only this many on each side."""
 OWNER_FILES = 6
@@ -34,14 +34,16 @@ OWNER_FILES = 6
 
 
 class Mention(NamedTuple):
+    """A line on which a name occurs, and whether the line defines the name or uses it."""
+
     name: str
-    found: Found
+    found: SearchHit
     defines: bool
     syntax: Syntax | None = None
     """Set for a definition in a file that was parsed."""
 
 
-def definitions(tree: Tree, name: str) -> list[Found]:
+def definitions(tree: Tree, name: str) -> list[SearchHit]:
     return [mention.found for mention in _mentions_of(tree, name) if mention.defines]
 
 
@@ -99,13 +101,13 @@ def function_around(path: str, lines: Mapping[int, str], number: int) -> tuple[i
     return next(fitting, (max(number - NEAR_LINES, 1), number + NEAR_LINES))
 
 
-def callers(tree: Tree, name: str) -> list[Found]:
-    """Calls, imports and other uses in code: not comments, strings or the definition."""
+def callers(tree: Tree, name: str) -> list[SearchHit]:
+    """The lines that call, import or otherwise use the name, not counting comments and strings."""
     return [mention.found for mention in _mentions_of(tree, name) if not mention.defines]
 
 
-def used_elsewhere(tree: Tree, hunks: Sequence[str]) -> dict[str, list[Found]]:
-    """Definitions that the hunks change or remove, with the uses that they do not add."""
+def used_elsewhere(tree: Tree, hunks: Sequence[str]) -> dict[str, list[SearchHit]]:
+    """For each definition that the hunks change or remove, its uses outside their added lines."""
     names = changed_definitions(tree, hunks)
     try:
         lines = _lines_with(tree, names)
@@ -118,7 +120,7 @@ def used_elsewhere(tree: Tree, hunks: Sequence[str]) -> dict[str, list[Found]]:
         in_file = (hunk for hunk in tree.change.by_path[path].hunks if hunk.id in sent)
         shown = (line for hunk in in_file for line in hunk.lines())
         added[path] = {line.new for line in shown if line.sign == "+"}
-    uses: dict[str, list[Found]] = {name: [] for name in rare}
+    uses: dict[str, list[SearchHit]] = {name: [] for name in rare}
     homes = dict.fromkeys(rare, 0)
     for name, found, defines, _ in _mentions(tree, rare):
         homes[name] += defines
@@ -129,8 +131,8 @@ def used_elsewhere(tree: Tree, hunks: Sequence[str]) -> dict[str, list[Found]]:
     }
 
 
-def is_rare(name: str, lines: Sequence[Found]) -> bool:
-    """Whether so few lines hold the name that they are likely to mean the same thing by it."""
+def is_rare(name: str, lines: Sequence[SearchHit]) -> bool:
+    """Whether the name is on so few lines that they probably all refer to the same thing."""
     return len(lines) <= (MOST_USES_OF_A_WORD if re.fullmatch("[a-z]+", name) else MOST_USES)
 
 
@@ -139,12 +141,12 @@ def is_distinctive(name: str) -> bool:
 
 
 def bare_name(name: str) -> str:
-    """`Queue.push()` is looked up as `push`."""
+    """The last identifier of a qualified name or call: `push` for `Queue.push()`."""
     return "".join(re.findall(r"\w+", name.partition("(")[0])[-1:])
 
 
-def lines_using(tree: Tree, names: Collection[str]) -> dict[str, list[Found]]:
-    """A quick `callers` for many names, which judges each line alone and so takes in strings."""
+def lines_using(tree: Tree, names: Collection[str]) -> dict[str, list[SearchHit]]:
+    """A quick `callers` for many names. It parses nothing, so it also finds them in strings."""
 
     def uses(name: str, text: str) -> bool:
         return defined_name(text) != name and not text.lstrip().startswith(_COMMENT)
@@ -161,19 +163,19 @@ def block_around(lines: Mapping[int, str], number: int) -> tuple[int, int]:
     if first is None:
         return number - TOP_LEVEL_REACH, number + TOP_LEVEL_REACH
     last = end_of_definition(lines, first)
-    while lines.get(first - 1, "").lstrip().startswith("@"):  # a decorator can be the guard
+    while lines.get(first - 1, "").lstrip().startswith("@"):  # a decorator may hold a check
         first -= 1
     return max(first, number - BLOCK_REACH), min(last, number + BLOCK_REACH)
 
 
 def enclosing_name(lines: Mapping[int, str], number: int) -> str | None:
-    """What this line defines, or else the definition that holds it."""
+    """The name that this line defines, or else the name of the definition that holds it."""
     first = _start_of_definition(lines, number)
     return None if first is None else defined_name(lines[first])
 
 
 def end_of_definition(lines: Mapping[int, str], first: int) -> int:
-    """A definition runs until the next line that is indented no further and closes nothing."""
+    """The last line of the definition that starts at line `first`, going by indentation."""
     last, number = first, first + 1
     while (text := lines.get(number)) is not None:
         if text.strip():
@@ -204,8 +206,8 @@ def _files_declaring(tree: Tree, owner: str) -> list[str]:
     return sorted(paths, key=is_test)[:OWNER_FILES]
 
 
-def _lines_with(tree: Tree, names: Collection[str], under: str = "") -> dict[str, list[Found]]:
-    lines: dict[str, list[Found]] = {name: [] for name in names}
+def _lines_with(tree: Tree, names: Collection[str], under: str = "") -> dict[str, list[SearchHit]]:
+    lines: dict[str, list[SearchHit]] = {name: [] for name in names}
     for found in tree.search("\n".join(names), under=under, word=True, fixed=True) if names else ():
         if not is_prose(found.path):
             for name in lines.keys() & re.findall(r"\w+", found.text):
@@ -213,9 +215,9 @@ def _lines_with(tree: Tree, names: Collection[str], under: str = "") -> dict[str
     return lines
 
 
-def _mentions(tree: Tree, lines: dict[str, list[Found]]) -> list[Mention]:
-    """Code before tests, then by place."""
-    by_path: dict[str, list[tuple[str, Found]]] = {}
+def _mentions(tree: Tree, lines: dict[str, list[SearchHit]]) -> list[Mention]:
+    """Sorts found lines into definitions and uses, and drops comments. Tests come last."""
+    by_path: dict[str, list[tuple[str, SearchHit]]] = {}
     for name, each in lines.items():
         for found in each:
             by_path.setdefault(found.path, []).append((name, found))
@@ -244,7 +246,7 @@ def _mentions(tree: Tree, lines: dict[str, list[Found]]) -> list[Mention]:
 
 
 def changed_definitions(tree: Tree, hunks: Sequence[str]) -> list[str]:
-    """Those whose own line changed or went, then those whose body did."""
+    """The names of definitions whose first line the hunks change, then whose body they change."""
     known = (tree.change.by_hunk[hunk] for hunk in hunks if hunk in tree.change.by_hunk)
     edited = [
         (file, hunk)

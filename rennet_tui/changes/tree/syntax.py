@@ -27,7 +27,7 @@ LANGUAGES = {
     }.items()
     for suffix in suffixes.split()
 }
-"""ast-grep panics, past `except Exception`, on a language that it lacks."""
+"""By suffix, the languages to parse. Any other makes ast-grep panic, which is no Exception."""
 
 # These patterns match the kinds of node in all the grammars above.
 _NAME = re.compile(r"identifier$|^constant$|^name$")
@@ -62,7 +62,7 @@ class Syntax(NamedTuple):
 
 
 def can_parse(path: str) -> bool:
-    """Some Pythons have no build of the parser."""
+    """Whether the file's language is known and ast-grep, which some Pythons lack, is installed."""
     return PurePosixPath(path).suffix in LANGUAGES and find_spec("ast_grep_py") is not None
 
 
