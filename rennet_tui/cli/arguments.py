@@ -97,6 +97,7 @@ TARGET_OPTIONS = (
     switch("--staged", "the index against HEAD"),
     Option("--pr", "a pull request, without checking it out", metavar="N"),
     Option("--patch", "a unified diff; - is standard input", metavar="FILE"),
+    Option("--intent", "the task, plan or ticket that the change answers", metavar="TEXT|@FILE"),
     switch("--fresh", "draft every board again"),
 )
 MODEL_OPTIONS = (
@@ -117,7 +118,7 @@ SENDING_OPTIONS = (
 ASK_COMMANDS = {
     "add": Command(
         "asks.add",
-        "stage an ask on lines, on a file or from a finding",
+        "stage an ask on lines, a file or the whole change, or from a finding",
         [
             FORMAT,
             Option("place", "where it points", nargs="?", metavar="PATH[:LINE[-LINE]]"),
@@ -131,6 +132,7 @@ ASK_COMMANDS = {
         [
             'rennet ask add queue/retry.py:42-44 "Cancel this timer in stop()"',
             'rennet ask add README.md "Describe the new option"',
+            'rennet ask add "Add a changelog entry"',
             'rennet ask add a.py:7 --old "Why did this check go?"',
             "rennet ask add --finding B1",
         ],
@@ -145,6 +147,16 @@ ASK_COMMANDS = {
             Option("text", "- reads it from standard input", metavar="TEXT"),
             REVIEW,
         ],
+    ),
+    "done": Command(
+        "asks.done",
+        "mark asks as addressed, whatever the report says",
+        [FORMAT, Option("asks", metavar="ID", nargs="+"), REVIEW],
+    ),
+    "reopen": Command(
+        "asks.reopen",
+        "open asks again, whatever the report says",
+        [FORMAT, Option("asks", metavar="ID", nargs="+"), REVIEW],
     ),
     "withdraw": Command(
         "asks.withdraw",
@@ -224,7 +236,7 @@ COMMANDS = {
         ],
         ["rennet plan main..feature", "rennet plan --staged --show-prompts | less"],
     ),
-    "ask": Command("", "stage, list, edit or withdraw asks", subcommands=ASK_COMMANDS),
+    "ask": Command("", "stage, list, edit, settle or withdraw asks", subcommands=ASK_COMMANDS),
     "dismiss": Command(
         "asks.dismiss",
         "set a finding aside, so that it no longer counts",

@@ -45,7 +45,13 @@ def opening_from(args: Namespace) -> api.ReviewLoader:
     if args.patch == "-" and (sys.stdin is None or is_terminal(sys.stdin)):
         raise RennetError("--patch - reads a diff from a pipe: git diff | rennet --patch -")
     patch = api.read_patch(args.patch) if args.patch is not None else None
-    return api.ReviewLoader(target, settings, patch=patch, fresh=args.fresh)
+    intent = None if args.intent is None else api.given_intent(intent_text(args.intent))
+    return api.ReviewLoader(target, settings, patch=patch, fresh=args.fresh, intent=intent)
+
+
+def intent_text(typed: str) -> str:
+    """The text that `--intent` gives, where `@FILE` stands for that file's."""
+    return api.read_intent(typed[1:]) if typed.startswith("@") else typed_text(typed)
 
 
 def say_which(review: Review) -> None:

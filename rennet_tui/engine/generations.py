@@ -6,18 +6,38 @@ from functools import cache, partial
 from rennet_tui.changes.capture import Capture
 from rennet_tui.changes.rules.findings import rule_elements
 from rennet_tui.changes.tree.lookups import Lookups
+from rennet_tui.changes.tree.reader import Tree
 from rennet_tui.engine.lapsing import lapses, lookups_on, refingerprinted
 from rennet_tui.engine.locks import BusyError, lock_review
 from rennet_tui.engine.session import Session
 from rennet_tui.review.anchors import Anchor, relocated
 from rennet_tui.review.boards.generations import GenerationStarted
 from rennet_tui.review.carry import Lapses, first_boards, same_hunks
-from rennet_tui.review.change import Change
+from rennet_tui.review.change import Change, Giver, Statement
 from rennet_tui.review.reading import HunksViewed
 from rennet_tui.review.state import Review
 
 LOCK_WAIT_SECONDS = 0.2
 LOCK_TRIES = 25
+INTENT_SOURCES: dict[Giver, str] = {
+    "human": "the task, as the reviewer gave it",
+    "agent": "the task, as the author's agent gave it",
+}
+
+
+def with_intent(session: Session, captured: Capture) -> Capture:
+    """The capture, with the intent that the review was given ahead of any that it states itself."""
+    given = [
+        Statement(source=source, text=text, given_by=by)
+        for by, source in INTENT_SOURCES.items()
+        if (text := session.review.intent.get(by))
+    ]
+    intent = (*given, *(said for said in captured.change.intent if not said.given_by))
+    if intent == captured.change.intent:
+        return captured
+    change = captured.change.replace(intent=intent)
+    tree = Tree(change, captured.tree.repository, session.store.blob, captured.tree.exclude)
+    return captured._replace(change=change, tree=tree)
 
 
 def is_up_to_date(session: Session, captured: Capture) -> bool:
@@ -40,6 +60,7 @@ def ensure_generation(session: Session, captured: Capture, fresh: bool = False) 
 
     If another process is opening the same change, this waits for its generation and uses that.
     """
+    captured = with_intent(session, captured)
     for tries_left in reversed(range(LOCK_TRIES)):
         if not fresh and is_up_to_date(session, captured):
             session.trees[session.review.latest.number] = captured.tree
@@ -56,6 +77,7 @@ def ensure_generation(session: Session, captured: Capture, fresh: bool = False) 
 
 def start_generation(session: Session, captured: Capture, fresh: bool = False) -> None:
     """Starts a generation of this change, unless there is one. The caller holds the lock."""
+    captured = with_intent(session, captured)
     if fresh or not is_up_to_date(session, captured):
         # For a first review of committed work, drafting is sure to follow and stores the files.
         if captured.change.uncommitted or session.review.generations or not captured.change.sent:
@@ -77,7 +99,7 @@ def next_generation(
     """
     lookups = lookups or Lookups(captured.tree, session.store.blob)
     review, change = session.review, captured.change
-    relocate = _relocator(review, captured)
+    relocate = relocator(review, captured)
     threads = review.pull.threads if review.pull else ()
     lapsed = lapses(session, captured.tree, lookups) if review.generations else Lapses()
     fingerprint = partial(refingerprinted, session, lookups)
@@ -92,11 +114,11 @@ def next_generation(
 
 def moved_asks(review: Review, captured: Capture) -> dict[str, Anchor]:
     """Each ask's anchor, by id, moved to where its code is in this capture."""
-    relocate = _relocator(review, captured)
+    relocate = relocator(review, captured)
     return {key: relocate(ask.anchor) for key, ask in review.asks.items()}
 
 
-def _relocator(review: Review, captured: Capture) -> Callable[[Anchor], Anchor]:
+def relocator(review: Review, captured: Capture) -> Callable[[Anchor], Anchor]:
     before = review.latest.change if review.generations else Change()
     lines = cache(captured.tree.lines)
     return partial(relocated, before=before, after=captured.change, lines=lines)

@@ -38,7 +38,7 @@ def place_remarks(
     shown = Tree(Change(base=base, head=commit, files=sides), repository, lambda blob: None)
 
     def place(remark: Remark) -> Remark:
-        if remark.anchor is None or remark.kind == "reply":
+        if remark.anchor is None or not remark.anchor.path or remark.kind == "reply":
             return remark
         return _placed(remark, remark.anchor, reviewed, shown, diffs, limits)
 

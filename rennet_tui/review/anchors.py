@@ -16,6 +16,7 @@ class Anchor(Frozen, frozen=True):
     """A place in the code: a file, a hunk, or lines. Asks, citations and threads each have one."""
 
     path: str
+    """Empty for the whole change."""
     side: Side = "new"
     line: int | None = None
     """None for the whole file."""
@@ -40,9 +41,12 @@ class Anchor(Frozen, frozen=True):
     def place(self) -> str:
         """The place as a user would type it, such as `a.py`, `a.py:3` or `a.py:3-7`."""
         if self.line is None:
-            return self.path
+            return self.path or "the whole change"
         span = f"-{self.end_line}" if self.end_line and self.end_line != self.line else ""
         return f"{self.path}:{self.line}{span}"
+
+
+WHOLE_CHANGE = Anchor(path="")
 
 
 def hunk_anchor(file: FileChange, hunk: Hunk) -> Anchor:
@@ -114,6 +118,8 @@ def relocated(
 
 def follow(anchor: Anchor, change: Change, path: str, lines: NumberedLines) -> Anchor:
     """Finds an anchor's line again in `lines`, the file's new text, by its text and neighbours."""
+    if not path:
+        return anchor
     if anchor.code is None or anchor.line is None:
         return anchor.replace(path=path, lost=not lines and path not in change.by_path)
     was = anchor.line

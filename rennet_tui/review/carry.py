@@ -10,13 +10,15 @@ from rennet_tui.review.boards.elements import LENSES, Board, Element, Lens, rule
 from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.boards.numbering import Numbering
 from rennet_tui.review.boards.proofs import Proof
-from rennet_tui.review.change import Change, Hunk
+from rennet_tui.review.change import Change, Hunk, Statement
 from rennet_tui.review.state import Review
 
 CONTEXT_LINES = 2
 """How many unchanged lines a seat is shown at each end of a hunk."""
 MENDED_ANYWHERE = ("unmet", "partial", "mismatch")
 """Kinds of element that an edit in any file may resolve, so every edit has them rechecked."""
+READ_BY_INTENT = ("design", "decisions", "flagged")
+"""The lenses whose conclusions depend on what the change is meant to do."""
 
 
 class Lapses(NamedTuple):
@@ -63,6 +65,7 @@ def first_boards(
     last = review.latest if review.generations else blank
     same = same_hunks(last.change, change)
     edited = same != change.by_hunk.keys() | last.change.by_hunk.keys()
+    new_task = _task_of(last.change) != _task_of(change)
     vanished = any(hunk not in change.by_hunk for hunk in last.change.told)
 
     @cache
@@ -80,7 +83,7 @@ def first_boards(
 
     def carry_finding(finding: Element) -> Element | None:
         carried, ruling = updated(finding.id), finding.ruling
-        moved = any(has_moved(key) for key in (finding.id, finding.duplicate_of) if key)
+        moved = new_task or any(has_moved(key) for key in (finding.id, finding.duplicate_of) if key)
         dismissal = review.reading.dismissals.get(finding.id)
         is_dismissed = dismissal is not None and dismissal.covers(carried)
         if fresh and not is_dismissed:
@@ -101,10 +104,13 @@ def first_boards(
         stale = finding.stale or moved or edited or bool(lapses.changed)
         return carried.replace(stale=stale and not is_dismissed)
 
+    def starts_over(lens: Lens) -> bool:
+        return fresh or (new_task and lens in READ_BY_INTENT)
+
     def carry(lens: Lens, element: Element) -> Element | None:
         if element.kind == "bug":
             return carry_finding(element)
-        if fresh:
+        if starts_over(lens):
             return None
         was = element.citations if element.stale else element.live_citations
         now = tuple(relocate(cite) for cite in was)
@@ -126,7 +132,7 @@ def first_boards(
         kept = [carry(lens, element) for element in old.elements if element.origin == "model"]
         carried = [element for element in kept if element]
         wanted = _to_cover(lens, change)
-        covered = frozenset() if fresh else old.covered.intersection(wanted, same)
+        covered = frozenset() if starts_over(lens) else old.covered.intersection(wanted, same)
         passes: tuple[Basis, ...] = ()
         changed: tuple[str, ...] = ()
         if lens == "flagged":
@@ -167,6 +173,11 @@ def _aged(finding: Element) -> Proof | None:
 
 def _awaits_rerun(finding: Element) -> bool:
     return finding.proof is not None and finding.proof.awaits_rerun
+
+
+def _task_of(change: Change) -> list[Statement]:
+    """The intent that was given to Rennet. Commit messages are left out: every commit adds one."""
+    return [said for said in change.intent if said.given_by]
 
 
 def _passes(old: Board, covered: frozenset[str], lapses: Lapses) -> tuple[Basis, ...]:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from rennet_tui.review.model import Frozen
 
 Side = Literal["old", "new"]
+Giver = Literal["human", "agent"]
 FileStatus = Literal["added", "modified", "deleted", "renamed"]
 WHITESPACE = "whitespace"
 """The one noise rule that proves that nothing changed in how the code behaves."""
@@ -105,6 +106,8 @@ class Statement(Frozen, frozen=True):
     """Such as `commit 1a2b3c4`, `pull request #7`, or the path of a spec file."""
     text: str = ""
     """Empty for a spec file whose words are in the diff."""
+    given_by: Giver | None = None
+    """Who gave this to Rennet as the task. None for what was found in the change or on a forge."""
 
 
 class Change(Frozen, frozen=True):

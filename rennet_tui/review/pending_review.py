@@ -2,11 +2,11 @@
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from rennet_tui.review.anchors import Anchor
-from rennet_tui.review.asks import Ask
+from rennet_tui.review.asks import Ask, origin_of, other_places
 from rennet_tui.review.boards.elements import Element
 from rennet_tui.review.boards.verdict import open_findings
 from rennet_tui.review.errors import RennetError
@@ -183,6 +183,8 @@ class PendingReview(Frozen, frozen=True):
         """The summary, then each ask or finding that is not inline, under its place."""
         moved = [
             f"{code(r.anchor.place)}{_bracketed(r.why)}:\n\n{r.markdown}"
+            if r.anchor.path
+            else r.markdown
             for r in self.said("ask", "finding")
             if r.anchor and not r.spot
         ]
@@ -280,4 +282,17 @@ def _ask_text(ask: Ask, review: Review) -> str:
     for question in review.reading.questions.values():
         quoted = [line for line in (question.text, *question.answer.split("\n")) if line.strip()]
         written += [question.answer] if any(line in ask.text for line in quoted) else []
-    return defused(ask.text, "\n".join(written))
+    return "\n\n".join([defused(ask.text, "\n".join(written)), *_rest_of_finding(ask, review)])
+
+
+def _rest_of_finding(ask: Ask, review: Review) -> Iterator[str]:
+    """The problem, fix and places of an ask's finding, as far as the ask's own text lacks them."""
+    finding = origin_of(ask, review.generations)
+    if finding is None or finding.kind != "bug":
+        return
+    if finding.title not in ask.text:
+        yield f"**{markdown_text(finding.title)}**"
+    said = {part: "" for part in ("text", "fix", "test") if getattr(finding, part) in ask.text}
+    yield from finding_paragraphs(finding.replace(**said), markdown_text)
+    if others := other_places(ask, review.latest):
+        yield f"Also at {', '.join(code(other.place) for other in others)}."

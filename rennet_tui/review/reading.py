@@ -12,7 +12,7 @@ from rennet_tui.review.model import Event, Frozen
 class Draft(Frozen, frozen=True):
     """Text that the reviewer has typed in an editor and not yet submitted."""
 
-    purpose: Literal["ask", "question", "reply", "order", "description"] = "ask"
+    purpose: Literal["ask", "question", "reply", "order", "description", "intent"] = "ask"
     text: str
     anchor: Anchor
     subject: str | None = None

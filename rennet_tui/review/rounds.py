@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.asks import Ask
 from rennet_tui.review.change import Target
 from rennet_tui.review.model import Event, Frozen
+from rennet_tui.review.reports import ReportRow, RoundReported
 from rennet_tui.review.text import counted, one_line
 
 WorkerKind = Literal["builtin", "command", "claude-code", "codex", "manual"]
@@ -38,17 +38,6 @@ class Receipt(Frozen, frozen=True):
     def is_complete(self) -> bool:
         """Whether the worker finished by itself, without failing or being stopped."""
         return self.outcome in ("changed", "unchanged", "committed")
-
-
-class ReportRow(Frozen, frozen=True):
-    """One line of a round's report: what became of an ask, or an edit that none asked for."""
-
-    ask: str | None
-    """None for a change beyond the asks."""
-    outcome: Literal["addressed", "partial", "untouched", "unjudged", "beyond"]
-    reason: str = ""
-    citations: tuple[Anchor, ...] = ()
-    """The hunks of the worker's edits that the row is about, numbered as after the round."""
 
 
 class Restoration(Frozen, frozen=True):
@@ -161,11 +150,6 @@ class WorkerEnded(Event, frozen=True):
     round: int
     receipt: Receipt
     result: str
-
-
-class RoundReported(Event, frozen=True):
-    round: int
-    rows: tuple[ReportRow, ...]
 
 
 class RoundUndone(Event, frozen=True):

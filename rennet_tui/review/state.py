@@ -13,10 +13,11 @@ from rennet_tui.review.boards.evidence import (
     OpinionGiven,
 )
 from rennet_tui.review.boards.generations import Generation, GenerationStarted, fold_generations
-from rennet_tui.review.change import Target
+from rennet_tui.review.change import Giver, Target
 from rennet_tui.review.model import Event, Frozen
 from rennet_tui.review.pulls import ChecksDiagnosed, ChecksRead, Pull, fold_pull
 from rennet_tui.review.reading import Reading, fold_reading
+from rennet_tui.review.reports import Report, fold_reports
 from rennet_tui.review.rounds import Round, fold_rounds
 from rennet_tui.review.runs import Phase, Run, RunEnded, RunStarted, fold_run, phase_of
 from rennet_tui.review.usage import Turn, Usage, UsageUpdated, total
@@ -41,11 +42,14 @@ class Review(Frozen, frozen=True):
     target: Target = Field(default_factory=Target)
     follows: Target | None = None
     """The target captured in place of `target`, once a round has edited the working tree."""
+    intent: dict[Giver, str] = Field(default_factory=dict)
+    """The task that the change answers, by who gave it. An agent's never replaces a human's."""
     generations: tuple[Generation, ...] = ()
     run: Run | None = None
     asks: dict[str, Ask] = Field(default_factory=dict)
     reading: Reading = Field(default_factory=Reading)
     rounds: tuple[Round, ...] = ()
+    reports: tuple[Report, ...] = ()
     pull: Pull | None = None
     turns: dict[str, Turn] = Field(default_factory=dict)
     activity: dict[str, str] = Field(default_factory=dict)
@@ -84,6 +88,13 @@ class TargetFollowed(Event, frozen=True):
     """The review now captures `follows` in place of its own target. None ends that."""
 
     follows: Target | None
+
+
+class IntentGiven(Event, frozen=True):
+    """The task, plan or ticket that the change answers was set. Empty text takes it away."""
+
+    by: Giver
+    text: str
 
 
 class ActivityChanged(Event, frozen=True):
@@ -157,6 +168,8 @@ def _fold_parts(review: Review, event: Event) -> Review:
             return review.replace(root=event.root, branch=event.branch, target=event.target)
         case TargetFollowed():
             return review.replace(follows=event.follows)
+        case IntentGiven():
+            return review.replace(intent={**review.intent, event.by: event.text})
         case EvidenceAdded():
             return review.replace(evidence=(*review.evidence, event.evidence))
         case OpinionGiven():
@@ -167,8 +180,9 @@ def _fold_parts(review: Review, event: Event) -> Review:
     return review.replace(
         generations=generations,
         run=fold_run(review.run, event),
-        asks=fold_asks(review.asks, event),
+        asks=fold_asks(review.asks, event, len(generations)),
         reading=fold_reading(review.reading, event, generations),
         rounds=fold_rounds(review.rounds, event),
+        reports=fold_reports(review.reports, event, len(generations)),
         pull=fold_pull(review.pull, event),
     )

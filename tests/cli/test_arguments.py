@@ -60,7 +60,7 @@ def test_usage_offers_every_grouping():
         (["show"], "Run `rennet review`"),
         (["show", "--review", "abc"], "no stored review abc"),
         (["ask"], "See `rennet ask --help`"),
-        (["ask", "add", "a.py:1"], "needs a place and a text"),
+        (["ask", "add", "a.py:1"], "needs a text"),
         (["delete"], "Say which reviews"),
         (["delete", "abc", "--all"], "Say which reviews"),
         (["delete", "--older-than", "nan"], "not a number of days"),

@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from tests.replies import bug, seats
+
 JSON = ("--format", "json")
 
 
@@ -140,3 +142,33 @@ def test_a_path_that_is_not_utf8_is_found_as_a_shell_completes_it(changed, renne
     rennet("ask", "add", "caf\udce9.py:1", "Rename it")
 
     assert asks(rennet, "path", "line") == [("caf\\xe9.py", 1)]
+
+
+def test_an_ask_needs_no_place_and_can_be_marked_done_and_reopened(changed, rennet):
+    rennet("review", "--model", "none")
+    (ask,) = rennet("ask", "add", "Add a changelog entry", "--format", "json").json["asks"]
+    assert (ask["path"], ask["line"]) == (None, None)
+    changed.write({"queue/limits.py": "LIMIT = 4\n"})
+    assert not rennet("review", "--model", "none", "--format", "json").json["asks"][0]["lost"]
+    assert "## A1 at the whole change\n\nAdd a changelog entry" in rennet("round", "--dry-run").out
+
+    assert "A1   addressed" in rennet("ask", "done", "a1").out
+    assert "No ask is open" in rennet("round", "--dry-run").complaint
+    assert "A1   staged" in rennet("ask", "reopen", "A1").out
+    assert "no ask A2" in rennet("ask", "done", "A1", "A2").complaint
+
+
+def test_an_ask_from_a_finding_sends_its_problem_fix_and_places(changed, rennet, server):
+    server.reply = seats(flagged=[bug("It leaks", "h1", "h2", text="Nothing cancels it.")])
+    rennet("review")
+    rennet("ask", "add", "--finding", "B1", "Mend this")
+
+    order = rennet("round", "--dry-run").out
+
+    for words in (
+        "Nothing cancels it.",
+        "Fix: Mend it.",
+        "at queue/limits.py:1",
+        "at queue/retry.py:2",
+    ):
+        assert words in order

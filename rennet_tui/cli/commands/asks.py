@@ -1,5 +1,6 @@
-"""`ask` stages, lists, edits and withdraws asks, and `dismiss` sets a finding aside."""
+"""`ask` stages, lists and changes asks, and `dismiss` sets a finding aside."""
 
+import re
 from argparse import Namespace
 
 from rennet_tui.cli.formats.json import ask_json
@@ -7,26 +8,29 @@ from rennet_tui.cli.formats.text import ask_lines, verdict_line
 from rennet_tui.cli.inputs import session_from, typed_text
 from rennet_tui.cli.output import write_result
 from rennet_tui.engine import api
+from rennet_tui.review.anchors import WHOLE_CHANGE
 from rennet_tui.review.asks import Ask
 from rennet_tui.review.boards.verdict import verdict_of
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import one_line
 
+LOOKS_LIKE_A_PLACE = re.compile(r"\S+:\d+(-\d+)?|[\w./-]+\.\w+")
+
 
 def add(args: Namespace) -> None:
     place, text = args.place, args.text
-    if text is None:  # with --finding, a single word is the text
+    if text is None:  # a single argument is the text
         place, text = None, place
-    if place is None and not args.finding:
-        raise RennetError('An ask needs a place and a text: rennet ask add PATH:LINE "TEXT"')
+    is_only_a_place = place is None and text and LOOKS_LIKE_A_PLACE.fullmatch(text)
+    if is_only_a_place or (text is None and not args.finding):
+        raise RennetError('An ask needs a text: rennet ask add [PATH:LINE] "TEXT"')
     session = session_from(args)
     anchor = None if place is None else api.parse_place(session, place, old=args.old)
     if args.finding:
         ask = api.add_ask_from(session, args.finding, text and typed_text(text), anchor)
     else:
-        assert anchor is not None
-        ask = api.add_ask(session, typed_text(text), anchor)
+        ask = api.add_ask(session, typed_text(text), anchor or WHOLE_CHANGE)
     _print_asks(args, session.review, [ask])
 
 
@@ -44,6 +48,16 @@ def withdraw(args: Namespace) -> None:
     session = session_from(args)
     change = api.restage_asks if args.undo else api.withdraw_asks
     _print_asks(args, session.review, change(session, args.asks))
+
+
+def done(args: Namespace) -> None:
+    session = session_from(args)
+    _print_asks(args, session.review, api.finish_asks(session, args.asks))
+
+
+def reopen(args: Namespace) -> None:
+    session = session_from(args)
+    _print_asks(args, session.review, api.reopen_asks(session, args.asks))
 
 
 def dismiss(args: Namespace) -> None:

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from difflib import get_close_matches
 
 from rennet_tui.cli.arguments import COMMANDS
-from rennet_tui.cli.inputs import opening_from, session_from
+from rennet_tui.cli.inputs import intent_text, opening_from, session_from
 from rennet_tui.cli.output import is_terminal, say
 from rennet_tui.engine import api
 from rennet_tui.review.errors import RennetError
@@ -53,7 +53,10 @@ def _source(args: Namespace) -> api.ReviewLoader | api.Session:
         return opening_from(args)
     if any((args.target, args.base, args.staged, args.pr, args.patch, args.paths, args.fresh)):
         raise RennetError("--review opens a stored review as it is. Give it or a target, not both.")
-    return session_from(args)
+    session = session_from(args)
+    if args.intent is not None:
+        api.set_intent(session, intent_text(args.intent))
+    return session
 
 
 def _attach_keyboard() -> None:

@@ -12,7 +12,8 @@ from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.boards.verdict import verdict_of
 from rennet_tui.review.change import FileChange
 from rennet_tui.review.pulls import Check, Pull, Thread
-from rennet_tui.review.rounds import ReportRow, Round
+from rennet_tui.review.reports import ReportRow
+from rennet_tui.review.rounds import Round
 from rennet_tui.review.state import Review
 from rennet_tui.review.threads import raised_findings, raised_in
 from rennet_tui.review.usage import Spend, Usage, total
@@ -37,6 +38,7 @@ def review_json(review: Review, generation: Generation) -> Json:
         "uncommitted": change.uncommitted,
         "narrowed": change.narrowed_by > 0,
         "narrowed_by": change.narrowed_by,
+        "intent": {said.given_by: said.text for said in change.intent if said.given_by},
         "phase": review.phase,
         "reason": (run.reason or None) if run else None,
         "limited_until": run.limited_until if run and review.phase == "limited" else None,
@@ -81,7 +83,8 @@ def usage_json(usage: Usage) -> Json:
 
 def ask_json(ask: Ask) -> Json:
     place = place_json(ask.anchor)
-    return {"id": ask.id, "text": ask.text, **place, "state": ask.state, "finding": ask.finding}
+    about = {"state": ask.state, "posted": ask.posted, "finding": ask.finding}
+    return {"id": ask.id, "text": ask.text, **place, "path": ask.anchor.path or None, **about}
 
 
 def place_json(anchor: Anchor) -> Json:

@@ -24,8 +24,11 @@ if TYPE_CHECKING:
         changeable_ask,
         edit_ask,
         find_element,
+        finish_asks,
         parse_place,
+        reopen_asks,
         restage_asks,
+        stage_findings,
         stage_reply,
         withdraw_asks,
     )
@@ -37,6 +40,7 @@ if TYPE_CHECKING:
     )
     from rennet_tui.engine.api.deleting import delete_reviews, reviews_to_delete
     from rennet_tui.engine.api.editor import edit_text, run_editor
+    from rennet_tui.engine.api.intent import given_intent, read_intent, set_intent
     from rennet_tui.engine.api.proofs import prove
     from rennet_tui.engine.api.pulls import read_pull, refresh_pull, watch_pull
     from rennet_tui.engine.api.reading import (

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from rennet_tui.engine.session import Session
-from rennet_tui.review.anchors import Anchor, line_anchor
-from rennet_tui.review.asks import Ask, AskAdded, AskEdited, AsksMarked, AskState
+from rennet_tui.review.anchors import WHOLE_CHANGE, Anchor, line_anchor
+from rennet_tui.review.asks import Ask, AskAdded, AskEdited, AsksMarked, AsksReopened, AskState
 from rennet_tui.review.boards.elements import Element
+from rennet_tui.review.boards.verdict import open_findings
 from rennet_tui.review.change import Side
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.pulls import Reply, ReplyChanged
@@ -53,7 +54,9 @@ def anchor_at(
     return line_anchor(change, lines, path, line, end_line, side)
 
 
-def add_ask(session: Session, text: str, anchor: Anchor, finding: str | None = None) -> Ask:
+def add_ask(
+    session: Session, text: str, anchor: Anchor = WHOLE_CHANGE, finding: str | None = None
+) -> Ask:
     """Stages a new ask. `finding` is the id of the element that it came from."""
     if not text.strip():
         raise RennetError("The ask is empty. Say what you want changed or answered.")
@@ -70,10 +73,17 @@ def add_ask_from(
 ) -> Ask:
     """Stages an ask from a finding or other element, by default with its text and place."""
     element = find_element(session.review, element_id)
-    if anchor is None and not element.citations:
-        raise RennetError(f"{element.id} cites no code. Give a place and a text as well.")
     text = ask_text_from(element) if text is None else text
-    return add_ask(session, text, anchor or element.citations[0], element.id)
+    first = next(iter(element.live_citations or element.citations), WHOLE_CHANGE)
+    return add_ask(session, text, anchor or first, element.id)
+
+
+def stage_findings(session: Session) -> list[Ask]:
+    """Stages an ask from each open finding that has no unsettled ask yet, worst first."""
+    review = session.review
+    asked = {ask.finding for ask in review.asks.values() if ask.is_unsettled}
+    findings = open_findings(review.latest, review.reading.dismissed)
+    return [add_ask_from(session, finding.id) for finding in findings if finding.id not in asked]
 
 
 def ask_text_from(element: Element) -> str:
@@ -101,6 +111,21 @@ def restage_asks(session: Session, ask_ids: Iterable[str], state: AskState = "st
     return [asks[ask_id] for ask_id in states]
 
 
+def finish_asks(session: Session, ask_ids: Iterable[str]) -> list[Ask]:
+    """Marks asks as addressed on the reviewer's word, which no later report overrules."""
+    ids = [find_ask(session.review, ask_id).id for ask_id in ask_ids]
+    marked = AsksMarked(states=dict.fromkeys(ids, "addressed"), rulings=dict.fromkeys(ids))
+    asks = session.emit(marked).asks
+    return [asks[ask_id] for ask_id in marked.states]
+
+
+def reopen_asks(session: Session, ask_ids: Iterable[str]) -> list[Ask]:
+    """Opens asks again, whatever a report said. Only later edits can then settle them."""
+    ids = tuple(dict.fromkeys(find_ask(session.review, ask_id).id for ask_id in ask_ids))
+    asks = session.emit(AsksReopened(asks=ids)).asks
+    return [asks[ask_id] for ask_id in ids]
+
+
 def stage_reply(session: Session, thread_id: str, text: str) -> None:
     """Stages a reply for the next post, in place of any before. An empty text withdraws it."""
     pull = session.review.pull
@@ -111,12 +136,20 @@ def stage_reply(session: Session, thread_id: str, text: str) -> None:
     session.emit(ReplyChanged(thread=thread.id, reply=reply))
 
 
-def changeable_ask(review: Review, ask_id: str) -> Ask:
-    """The ask with this id, in any letter case. Refuses one that is posted or addressed."""
+def find_ask(review: Review, ask_id: str) -> Ask:
+    """The ask with this id, in any letter case."""
     if (ask := review.asks.get(ask_id.upper())) is None:
         raise RennetError(f"This review has no ask {ask_id}. `rennet ask list` shows them.")
-    if ask.state in ("posted", "addressed"):
-        raise RennetError(f"{ask.id} is already {ask.state}. Stage a new ask instead.")
+    return ask
+
+
+def changeable_ask(review: Review, ask_id: str) -> Ask:
+    """`find_ask`, but refuses one that is posted or addressed."""
+    ask = find_ask(review, ask_id)
+    if ask.posted:
+        raise RennetError(f"{ask.id} is already posted. Stage a new ask instead.")
+    if ask.state == "addressed":
+        raise RennetError(f"{ask.id} is already addressed. Reopen it first.")
     return ask
 
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from rennet_tui.engine.drafts.context import stored_conventions
 from rennet_tui.engine.drafts.schedule import Schedule, Shard
-from rennet_tui.engine.generations import is_up_to_date, next_generation
+from rennet_tui.engine.generations import is_up_to_date, next_generation, with_intent
 from rennet_tui.engine.targets.loader import ReviewLoader
 from rennet_tui.review.boards.elements import LENSES, Lens
 from rennet_tui.review.plans import LeftOut, Plan, PlannedSeat
@@ -51,6 +51,9 @@ async def packet_limits(
 async def plan(opening: ReviewLoader) -> Plan:
     """Lists the requests that drafting this target would send, with their sizes and prices."""
     session, captured = opening.locate()
+    if opening.intent:
+        session.review = fold(session.review, opening.intent)  # a plan stores nothing
+    captured = with_intent(session, captured)
     review, settings, change = session.review, session.settings, captured.change
     if opening.fresh or not is_up_to_date(session, captured):
         review = fold(review, next_generation(session, captured, opening.fresh))

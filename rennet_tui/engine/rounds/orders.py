@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from rennet_tui.changes.capture import capture
 from rennet_tui.changes.tree.reader import Tree, TreeError
-from rennet_tui.engine.generations import moved_asks
+from rennet_tui.engine.generations import relocator
 from rennet_tui.engine.preconditions import require_open_asks
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.targets.checkout import reviewed_checkout, target_after_edits
 from rennet_tui.review.anchors import Anchor
-from rennet_tui.review.asks import Ask
+from rennet_tui.review.asks import Ask, origin_of, other_places
 from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.boards.guided_read import reading_steps
 from rennet_tui.review.bounds import bound, bound_text
@@ -42,12 +42,16 @@ def work_order(session: Session) -> WorkOrder:
     repository = reviewed_checkout(session)
     target = target_after_edits(session, repository) or review.target
     now = capture(target, repository, exclude=session.settings.exclude)
-    places = moved_asks(session.review, now)
+    relocate = relocator(review, now)
     asks.sort(key=_reading_order(review.latest))
 
     def section(ask: Ask) -> str:
-        anchor = places[ask.id]
-        context = "\n\n".join([*_code(anchor, now.tree), *_history(review, ask)])
+        anchor = relocate(ask.anchor)
+        elsewhere = [
+            "\n\n".join([f"Also at {_place(other)}:", *_code(other, now.tree)])
+            for other in map(relocate, other_places(ask, review.latest))
+        ]
+        context = "\n\n".join([*_code(anchor, now.tree), *elsewhere, *_history(review, ask)])
         place = _place(anchor)
         return prompt("work-order-ask", id=ask.id, place=place, text=ask.text, context=context)
 
@@ -101,8 +105,7 @@ def _code(anchor: Anchor, tree: Tree) -> Iterator[str]:
 
 def _history(review: Review, ask: Ask) -> Iterator[str]:
     """Code blocks of the finding that an ask came from, and of what the last round left undone."""
-    elements = (each.elements.get(ask.finding or "") for each in reversed(review.generations))
-    if finding := next(filter(None, elements), None):
+    if finding := origin_of(ask, review.generations):
         yield fenced(bound_text(plain_finding(finding), limit=FINDING_BYTES), "finding")
         if (proof := finding.proof) and proof.holds and proof.head:
             script, output = (

@@ -10,7 +10,7 @@ from rennet_tui.review.asks import Ask
 from rennet_tui.review.boards.elements import Element
 from rennet_tui.review.bounds import bound, bound_text
 from rennet_tui.review.change import Change, FileChange, Hunk
-from rennet_tui.review.rounds import ReportRow
+from rennet_tui.review.reports import ReportRow
 from rennet_tui.review.text import one_line
 from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.request import LimitError, SeatError

@@ -30,14 +30,8 @@ from rennet_tui.engine.workers.transcript import Transcript
 from rennet_tui.engine.workers.worker_lock import lock_checkout, track_worker
 from rennet_tui.review.asks import Ask, AsksMarked, AskState
 from rennet_tui.review.errors import IncompleteError, RennetError
-from rennet_tui.review.rounds import (
-    ReportRow,
-    Round,
-    RoundReported,
-    RoundStarted,
-    WorkerKind,
-    open_round,
-)
+from rennet_tui.review.reports import ReportRow, RoundReported
+from rennet_tui.review.rounds import Round, RoundStarted, WorkerKind, open_round
 from rennet_tui.review.runs import RunAdvanced
 from rennet_tui.review.state import Review, ReviewOpened, TargetFollowed
 from rennet_tui.review.text import one_line

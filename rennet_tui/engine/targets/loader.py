@@ -18,7 +18,7 @@ from rennet_tui.review.change import Target
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.rounds import open_round
 from rennet_tui.review.settings import Settings
-from rennet_tui.review.state import Review, ReviewOpened, TargetFollowed
+from rennet_tui.review.state import IntentGiven, Review, ReviewOpened, TargetFollowed
 from rennet_tui.store.log import Store
 
 if TYPE_CHECKING:
@@ -39,12 +39,14 @@ class ReviewLoader:
         *,
         patch: bytes | None = None,
         fresh: bool = False,
+        intent: IntentGiven | None = None,
         folder: Path | None = None,
     ) -> None:
         self.target = target
         self.settings = settings
         self._patch = patch
         self.fresh = fresh
+        self.intent = intent
         self._folder = folder or Path.cwd()
         self._captured: Capture | None = None
 
@@ -101,6 +103,8 @@ class ReviewLoader:
         elif session.review.follows and branch != session.review.branch:
             session.emit(TargetFollowed(follows=None))
         session.emit(ReviewOpened(root=self._root, branch=branch, target=self.target))
+        if self.intent:
+            session.emit(self.intent)
         if not open_round(session.review.rounds):
             self.advance(session, captured)
         return session

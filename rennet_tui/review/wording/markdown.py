@@ -32,7 +32,7 @@ def places(citations: Sequence[Anchor], quote: Callable[[str], str] = code) -> s
         lines = spans.setdefault((cite.path, note), [])
         lines += [cite.place.rpartition(":")[2]] if cite.line else []
     named = ", ".join(
-        quote(f"{path}:{','.join(lines)}" if lines else path) + note
+        quote(f"{path}:{','.join(lines)}" if lines else path or "the whole change") + note
         for (path, note), lines in spans.items()
     )
     return and_more(named, len(distinct) - PLACES_NAMED)

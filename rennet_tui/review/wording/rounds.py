@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from rennet_tui.review.rounds import Outcome, Receipt, ReportRow, Restoration, Round
+from rennet_tui.review.reports import ReportRow
+from rennet_tui.review.rounds import Outcome, Receipt, Restoration, Round
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import counted, one_line
 from rennet_tui.review.usage import Usage, total

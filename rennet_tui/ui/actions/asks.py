@@ -3,10 +3,10 @@
 from functools import partial
 
 from rennet_tui.engine import api
-from rennet_tui.review.anchors import Anchor
+from rennet_tui.review.anchors import WHOLE_CHANGE, Anchor
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.reading import Draft
-from rennet_tui.review.text import fenced
+from rennet_tui.review.text import counted, fenced
 from rennet_tui.ui.boards.asks import GENERATED_TEXTS, draft_title
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.screens.dialog import Prompt
@@ -44,6 +44,33 @@ def write_file_ask(ui: ReviewController) -> None:
     _write(ui, Draft(text="", anchor=Anchor(path=ui.anchor().path)))
 
 
+def write_change_ask(ui: ReviewController) -> None:
+    ui.require_latest()
+    _write(ui, Draft(text="", anchor=WHOLE_CHANGE))
+
+
+def write_intent(ui: ReviewController) -> None:
+    ui.require_latest()
+    _write(ui, Draft(purpose="intent", text=ui.review.intent.get("human", ""), anchor=WHOLE_CHANGE))
+
+
+def stage_findings(ui: ReviewController) -> None:
+    ui.require_latest()
+    if not (ids := [ask.id for ask in api.stage_findings(ui.session)]):
+        return ui.say("No open finding lacks an ask.")
+    asks = counted(len(ids), "ask")
+    ui.undo_stack.append((f"Withdrew {asks}.", partial(api.withdraw_asks, ui.session, ids)))
+    return ui.say(f"Staged {asks}. {ui.keys.label('round')} runs a round.")
+
+
+def settle(ui: ReviewController, key: str | None = None) -> None:
+    """Marks an ask as done, by default the one under the cursor. One that is done is reopened."""
+    if (ask := ui.review.asks.get(key or ui.panes.subject or "")) is None:
+        raise RennetError("Move onto an ask first.")
+    (api.finish_asks if ask.is_unsettled else api.reopen_asks)(ui.session, [ask.id])
+    ui.say(f"{ask.id} is {'done' if ask.is_unsettled else 'open again'}.")
+
+
 def write_question(ui: ReviewController) -> None:
     _write(ui, Draft(purpose="question", text="", anchor=ui.anchor()))
 
@@ -65,7 +92,8 @@ def continue_draft(ui: ReviewController) -> None:
         ui.perform(GENERATED_TEXTS[kept.purpose].action)
     else:
         ui.require_latest()
-        ui.panes.go_to(ui.in_latest(kept.anchor))
+        if kept.anchor.path:
+            ui.panes.go_to(ui.in_latest(kept.anchor))
         _open_editor(ui, kept)
 
 
@@ -130,7 +158,7 @@ def _open_editor(ui: ReviewController, draft: Draft) -> None:
         ui.autosave(lambda: api.save_editor_text(session, draft.replace(text=text)))
 
     def save(text: str) -> None:
-        if text.strip():
+        if text.strip() or draft.purpose == "intent":
             api.save_editor_text(session, draft.replace(text=text))
             finished = draft.replace(text=text.strip(), anchor=ui.in_latest(draft.anchor))
             SAVERS[draft.purpose](ui, finished)
@@ -166,5 +194,17 @@ def _save_reply(ui: ReviewController, draft: Draft) -> None:
     ui.say(f"Staged the reply. It goes out with the next post: {ui.keys.label('post')}.")
 
 
-SAVERS = {"ask": _save_ask, "question": _save_question, "reply": _save_reply}
+def _save_intent(ui: ReviewController, draft: Draft) -> None:
+    if api.set_intent(ui.session, draft.text):
+        ui.show_generation()
+        ui.panes.open_tab("design")
+        ui.run(lambda session: api.resume(session))
+
+
+SAVERS = {
+    "ask": _save_ask,
+    "question": _save_question,
+    "reply": _save_reply,
+    "intent": _save_intent,
+}
 """What Enter in the editor does, by the draft's purpose."""

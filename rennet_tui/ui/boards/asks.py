@@ -53,6 +53,8 @@ def draft_title(draft: Draft) -> str:
     """What a half-typed text is, such as `Ask on app.py:12`."""
     if draft.purpose in GENERATED_TEXTS:
         return f"Edit of the {GENERATED_TEXTS[draft.purpose].name}"
+    if draft.purpose == "intent":
+        return "Intent: the task that this change answers"
     subject = f" ({draft.subject})" if draft.subject and draft.purpose == "ask" else ""
     removed = ", removed" if draft.anchor.side == "old" else ""
     return f"{draft.purpose.title()} on {draft.anchor.place}{removed}{subject}"
@@ -62,7 +64,10 @@ def ask_items(state: ViewState) -> list[Item]:
     review = state.review
     how = f"No asks yet. Press {state.keys.label('ask')} on a line, a file or a finding."
     asks = sorted(review.asks.values(), key=lambda ask: not ask.is_open)
-    items = [Item(ask.id, partial(_ask_rows, ask), [ask.anchor]) for ask in asks] or [remark(how)]
+    items = [
+        Item(ask.id, partial(_ask_rows, ask), [ask.anchor] if ask.anchor.path else [])
+        for ask in asks
+    ] or [remark(how)]
     if questions := review.reading.questions.values():
         items.append(heading("Questions"))
         items += [Item(q.id, partial(_question_rows, q), [q.anchor]) for q in questions]

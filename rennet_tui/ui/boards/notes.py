@@ -18,7 +18,7 @@ def inline_notes(state: ViewState) -> Iterator[Note]:
             title = f"{finding.id} {finding.severity or ''}{' · blocks' if finding.blocks else ''}"
             yield Note(finding.id, anchor, "finding", title, prose(finding.title).plain)
     for ask in review.asks.values() if state.is_latest else ():  # anchors follow the latest
-        if ask.state != "withdrawn":
+        if ask.state != "withdrawn" and ask.anchor.path:
             status = "" if ask.state == "staged" else f" · {ask.state}"
             gone = " · its code is gone" if ask.anchor.lost else ""
             yield Note(ask.id, ask.anchor, "ask", f"ask {ask.id}{status}{gone}", ask.text)

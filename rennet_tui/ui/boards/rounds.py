@@ -2,7 +2,8 @@
 
 from textual.content import Content
 
-from rennet_tui.review.rounds import ReportRow, Round
+from rennet_tui.review.reports import ReportRow
+from rennet_tui.review.rounds import Round
 from rennet_tui.review.state import Review
 from rennet_tui.review.usage import total
 from rennet_tui.review.wording.rounds import (

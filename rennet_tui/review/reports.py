@@ -1,0 +1,62 @@
+"""Reports: what a new version of the code changed, and which asks that settled."""
+
+from typing import Literal
+
+from rennet_tui.review.anchors import Anchor
+from rennet_tui.review.model import Event, Frozen
+
+
+class ReportRow(Frozen, frozen=True):
+    """How far the code answers one ask, or edits that no ask accounts for."""
+
+    ask: str | None
+    """None for edits beyond the asks."""
+    outcome: Literal["addressed", "partial", "untouched", "unjudged", "beyond"]
+    reason: str = ""
+    citations: tuple[Anchor, ...] = ()
+    """The edits that show it. A line on the new side is a line of the code that was judged."""
+    generation: int = 0
+    """The generation that a model judged. 0 if none did, or if release 0.1.0 stored the row."""
+
+
+class Report(Frozen, frozen=True):
+    """The report on one new version of the code, whoever made it."""
+
+    number: int
+    generation: int
+    since: int
+    """The generation of the report before, or the first."""
+    round: int | None
+    """The round whose worker made the edits. None for edits, commits and pushes from outside."""
+    rows: tuple[ReportRow, ...]
+
+
+class RoundReported(Event, frozen=True):
+    """The report on a round's edits, which also closes the round."""
+
+    round: int
+    rows: tuple[ReportRow, ...]
+
+
+class GenerationReported(Event, frozen=True):
+    """The report on a generation that no round made."""
+
+    rows: tuple[ReportRow, ...]
+
+
+def last_reported(reports: tuple[Report, ...]) -> int:
+    """The number of the last generation that has a report. The first needs none."""
+    return reports[-1].generation if reports else 1
+
+
+def fold_reports(reports: tuple[Report, ...], event: Event, generation: int) -> tuple[Report, ...]:
+    if not isinstance(event, RoundReported | GenerationReported):
+        return reports
+    report = Report(
+        number=len(reports) + 1,
+        generation=generation,
+        since=last_reported(reports),
+        round=event.round if isinstance(event, RoundReported) else None,
+        rows=event.rows,
+    )
+    return (*reports, report)
