@@ -19,7 +19,7 @@ class Anchor(Frozen, frozen=True):
     """Empty for the whole change."""
     side: Side = "new"
     line: int | None = None
-    """None for the whole file."""
+    """The number of the first line pointed at. None if the whole file is meant."""
     end_line: int | None = None
     hunk: str | None = None
     """The hunk that shows the line. None for unchanged code."""
@@ -28,9 +28,9 @@ class Anchor(Frozen, frozen=True):
     around: tuple[str, ...] = ()
     """The two lines before it and the two after, which tell it from lines with the same text."""
     unique: bool = False
-    """No other line of the file had the same text."""
+    """Whether the first line's text occurred only once in its file."""
     lost: bool = False
-    """The code is gone. `line` is the nearest place known."""
+    """Whether the code pointed at has since gone. `line` is then the nearest place known."""
 
     @property
     def line_numbers(self) -> range:

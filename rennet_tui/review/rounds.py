@@ -11,7 +11,7 @@ from rennet_tui.review.text import counted, one_line
 WorkerKind = Literal["builtin", "command", "claude-code", "codex", "manual"]
 Outcome = Literal["changed", "unchanged", "committed", "failed", "stopped", "interrupted"]
 IgnoredFate = Literal["deleted", "moved", "changed", "exposed"]
-"""`exposed`: git now sees the file or a copy of it. Rennet still does not read it."""
+"""What a worker did to an ignored file. `exposed` means that git now sees it, or a copy."""
 
 
 class IgnoredEdit(Frozen, frozen=True):

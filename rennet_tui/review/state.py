@@ -98,9 +98,11 @@ class IntentGiven(Event, frozen=True):
 
 
 class ActivityChanged(Event, frozen=True):
+    """A job began doing something else, such as reading a file or waiting to retry."""
+
     job: str
     text: str
-    """Empty once the job is idle."""
+    """What the job is doing. Empty once it is idle."""
     kind: ActivityKind = "status"
 
     @property

@@ -80,7 +80,7 @@ def write_suggestion(ui: ReviewController) -> None:
     if anchor.line is None or anchor.side == "old":
         raise RennetError("A suggestion replaces lines of the new side. Move onto some first.")
     lines = ui.session.tree().lines(anchor.path)
-    span = range(anchor.line, (anchor.end_line or anchor.line) + 1)
+    span = anchor.line_numbers
     code = "\n".join(lines[number].removesuffix("\r") for number in span if number in lines)
     _write(ui, Draft(text=fenced(code, "suggestion"), anchor=anchor))
 
