@@ -177,7 +177,7 @@ def _preview_diffs(diffs: Iterable[FileDiff]) -> list[FileDiff]:
     first, characters = [], 0
     for diff in diffs:
         first.append(diff)
-        characters += sum(len(run.text) for run in diff.runs)
+        characters += sum(len(hunk.text) for hunk in diff.raw_hunks)
         if len(first) == PREVIEW_FILES or characters > PREVIEW_CHARACTERS:
             break
     return first
@@ -192,7 +192,7 @@ def _file_changes(
     decode_diffs(repository, diffs, attributes, new)
     edited: dict[str, list[FileDiff]] = {}
     for diff in diffs:
-        if diff.old_blob and diff.runs and diff.old_mode != SUBMODULE:
+        if diff.old_blob and diff.raw_hunks and diff.old_mode != SUBMODULE:
             edited.setdefault(diff.old_blob, []).append(diff)
     taken: set[str] = set()
     private = PrivatePaths(repository)
@@ -204,7 +204,7 @@ def _file_changes(
             return file_change(named, taken).replace(withheld="ignored", noise=None)
         before, after = (attributes.get(p, {}) for p in (diff.old_path or diff.path, diff.path))
         file = file_change(diff, taken, dict(before.items() & after.items()), old)
-        diff.runs = []
+        diff.raw_hunks = []
         return file
 
     done = {

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from rennet_tui.changes.diff.encodings import NOT_UTF8, as_utf8, is_utf8
 from rennet_tui.changes.diff.git_diff import FileDiff
 from rennet_tui.changes.diff.hunks import hunk_id, hunks_of
-from rennet_tui.changes.diff.masking import masked_runs
+from rennet_tui.changes.diff.masking import masked_hunks
 from rennet_tui.changes.git.objects import SUBMODULE, SYMLINK
 from rennet_tui.changes.noise.kinds import BINARY, can_run, is_binary, noise_rule
 from rennet_tui.review.change import FileChange, Hunk, Side
@@ -27,10 +27,10 @@ def file_change(
     same_content = diff.same_content
     old = old and as_utf8(old, diff.encoding).content
     if ordinary and not same_content and is_binary(diff, attributes or {}, old):
-        diff.binary, diff.runs = True, []
-    if ordinary and diff.runs and old and not diff.note and not is_utf8(old):
+        diff.binary, diff.raw_hunks = True, []
+    if ordinary and diff.raw_hunks and old and not diff.note and not is_utf8(old):
         diff.note = NOT_UTF8  # the invalid bytes are in lines that the diff does not show
-    runs, secret = masked_runs(diff, old)
+    raw_hunks, secret = masked_hunks(diff, old)
     happened = (diff.old_path, diff.status, diff.old_mode, diff.new_mode)
     content = () if same_content else (diff.old_blob, diff.new_blob)
     return FileChange(
@@ -39,7 +39,7 @@ def file_change(
         status=diff.status,
         old_blob=diff.old_blob if diff.old_mode != SUBMODULE else None,
         new_blob=diff.new_blob if diff.new_mode != SUBMODULE else None,
-        hunks=hunks_of(diff.path, runs, taken)
+        hunks=hunks_of(diff.path, raw_hunks, taken)
         or (Hunk(id=hunk_id(repr((diff.path, happened, content, diff.identity)), taken)),),
         note=_note(diff),
         noise=noise_rule(diff, attributes or {}, old) if ordinary and not secret else None,
@@ -73,15 +73,15 @@ def _note(diff: FileDiff) -> str:
         parts.append(f"mode {diff.old_mode} → {diff.new_mode}")
     if diff.note:
         parts.append(diff.note)
-    if not parts and not diff.runs:
+    if not parts and not diff.raw_hunks:
         parts.append("renamed, same content" if diff.status == "renamed" else "empty file")
     return ", ".join(parts + _line_ends(diff))
 
 
 def _line_ends(diff: FileDiff) -> list[str]:
-    if not any("\r" in run.text for run in diff.runs):
+    if not any("\r" in hunk.text for hunk in diff.raw_hunks):
         return []
-    rows = [row for run in diff.runs for row in run.text.split("\n")]
+    rows = [row for hunk in diff.raw_hunks for row in hunk.text.split("\n")]
     old, new = ({row.endswith("\r") for row in rows if row[0] == sign} for sign in "-+")
     if len(old) == len(new) == 1 and old != new:
         return ["line ends CRLF → LF" if True in old else "line ends LF → CRLF"]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from rennet_tui.changes.diff.git_diff import Run
+from rennet_tui.changes.diff.git_diff import RawHunk
 from rennet_tui.changes.diff.hunks import hunk_id, hunks_of
 from rennet_tui.changes.diff.texts import diff_texts, merged, spliced, splices_of
 from rennet_tui.changes.file_change import hunk_lines
@@ -77,8 +77,10 @@ def interdiff(before: Change, later: Tree, stored: Stored) -> Interdiff:
     files = [file for file in after.files if file.path not in known]
     taken = {hunk.id for file in files for hunk in file.hunks}
     old_texts = {}
-    for one, runs in zip(edited, diff_texts([(one.old, one.new) for one in edited]), strict=True):
-        if file := _file_change(one, runs, taken):
+    for one, raw_hunks in zip(
+        edited, diff_texts([(one.old, one.new) for one in edited]), strict=True
+    ):
+        if file := _file_change(one, raw_hunks, taken):
             files.append(file)
             old_texts[file.path] = one.old
     change = Change(files=tuple(sorted(files, key=lambda file: file.path)))
@@ -168,12 +170,16 @@ def _texts_from_hunks(files: Sequence[FileChange]) -> list[str]:
 
 def _replay_on_new_base(files: Sequence[_Versions]) -> None:
     """Sets each file's earlier text to what it would be on the new base."""
-    runs = diff_texts([(one.old_base, text) for one in files for text in (one.old, one.new_base)])
-    for one, ours, theirs in zip(files, runs[::2], runs[1::2], strict=True):
+    raw_hunks = diff_texts(
+        [(one.old_base, text) for one in files for text in (one.old, one.new_base)]
+    )
+    for one, ours, theirs in zip(files, raw_hunks[::2], raw_hunks[1::2], strict=True):
         one.old, one.has_conflict = merged(one.old_base, ours, theirs, one.new)
 
 
-def _file_change(one: _Versions, runs: Sequence[Run], taken: set[str]) -> FileChange | None:
+def _file_change(
+    one: _Versions, raw_hunks: Sequence[RawHunk], taken: set[str]
+) -> FileChange | None:
     """None if the author did nothing to the file."""
     before, after = one.before, one.after
     latest, path = after or before, after.path if after else _base_path(before)
@@ -188,7 +194,7 @@ def _file_change(one: _Versions, runs: Sequence[Run], taken: set[str]) -> FileCh
     note = after.note if after and after.note != before.note else ""
     if one.has_conflict:
         note = CONFLICT
-    if not runs:
+    if not raw_hunks:
         has_lines = any(hunk.text for hunk in before.hunks)
         is_masked = (
             after and before.old_blob == after.old_blob and before.new_blob != after.new_blob
@@ -205,7 +211,7 @@ def _file_change(one: _Versions, runs: Sequence[Run], taken: set[str]) -> FileCh
         status=status,
         old_blob=before.new_blob,
         new_blob=after.new_blob if after else None,
-        hunks=hunks_of(path, runs, taken) or (Hunk(id=hunk_id(identity, taken)),),
+        hunks=hunks_of(path, raw_hunks, taken) or (Hunk(id=hunk_id(identity, taken)),),
         note=note,
         noise=noise if noise != WHITESPACE and noise == before.noise else None,
         withheld=latest.withheld or before.withheld,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from rennet_tui.changes.diff.git_diff import FileDiff, Run, changed_files, file_diffs
+from rennet_tui.changes.diff.git_diff import FileDiff, RawHunk, changed_files, file_diffs
 from rennet_tui.changes.git.repository import Repository
 from rennet_tui.changes.tree.reader import Tree
 from rennet_tui.review.anchors import Anchor, NumberedLines
@@ -76,11 +76,11 @@ def _placed(
         if moved is None:
             return remark.replace(why="code that is not pushed")
         span = moved
-    hunks = (_rows(run, side) for run in diff.runs) if diff else iter(())
+    hunks = (_rows(hunk, side) for hunk in diff.raw_hunks) if diff else iter(())
     rows = next((rows for rows in hunks if span[0] in rows and span[-1] in rows), None)
     if diff is None or rows is None:
         return remark.replace(why="outside the diff")
-    text = "\n".join(run.text for run in diff.runs)
+    text = "\n".join(hunk.text for hunk in diff.raw_hunks)
     if text.count("\n") >= limits[0] or len(text.encode()) > limits[1]:
         return remark.replace(why="a diff too large to show")
     spot = Spot(path, side, span[0], span[-1] if len(span) > 1 else None)
@@ -96,10 +96,10 @@ def _same_lines(span: range, here: NumberedLines, there: NumberedLines) -> range
     return None
 
 
-def _rows(run: Run, side: Side) -> dict[int, DiffRow]:
+def _rows(hunk: RawHunk, side: Side) -> dict[int, DiffRow]:
     """The rows of a hunk that show a line of one side, by that line's number."""
-    rows, old, new = {}, run.old_start, run.new_start
-    for sign in (row[0] for row in run.text.split("\n") if row):
+    rows, old, new = {}, hunk.old_start, hunk.new_start
+    for sign in (row[0] for row in hunk.text.split("\n") if row):
         if sign in (" -" if side == "old" else " +"):
             rows[old if side == "old" else new] = DiffRow(sign, old, new)
         old, new = old + (sign in " -"), new + (sign in " +")

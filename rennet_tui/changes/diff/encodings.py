@@ -7,14 +7,12 @@ import codecs
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
-from rennet_tui.changes.diff.git_diff import FileDiff, folder_runs
+from rennet_tui.changes.diff.git_diff import FileDiff, diff_contents
 from rennet_tui.changes.git.attributes import base_attributes
 from rennet_tui.changes.git.objects import BINARY_PROBE, SUBMODULE, SYMLINK, read_blobs
 from rennet_tui.changes.git.repository import Repository
-from rennet_tui.changes.git.scratch import temporary_folder
 
 NOT_UTF8 = "not UTF-8: set git's encoding attribute"
 MARKS = {
@@ -70,7 +68,7 @@ def has_nul(content: bytes) -> bool:
 
 def has_escapes(diff: FileDiff) -> bool:
     """Whether the diff has escapes such as `\\xe9`, which may be bytes that are not UTF-8."""
-    return any(_ESCAPED_BYTE.search(run.text) for run in diff.runs)
+    return any(_ESCAPED_BYTE.search(hunk.text) for hunk in diff.raw_hunks)
 
 
 def decode_diffs(
@@ -90,18 +88,16 @@ def decode_diffs(
     suspects = [
         diff
         for diff in diffs
-        if diff.binary or (diff.runs and diff.encoding) or has_escapes(diff)
+        if diff.binary or (diff.raw_hunks and diff.encoding) or has_escapes(diff)
         if {diff.old_mode, diff.new_mode}.isdisjoint((SYMLINK, SUBMODULE))
     ]
     if not suspects:
         return
     _add_own_encodings(repository, new_tree, [diff for diff in suspects if not diff.binary])
     texts = _texts(repository, suspects)
-    with temporary_folder() as folder:
-        recoded = {str(n): d for n, d in enumerate(suspects) if _write(d, texts, folder, str(n))}
-        runs = folder_runs(folder, "old", "new") if recoded else {}
-    for number, diff in recoded.items():
-        diff.binary, diff.runs = False, runs.get(number, [])
+    recoded = [(diff, sides) for diff in suspects if (sides := _decoded_sides(diff, texts))]
+    for (diff, _), hunks in zip(recoded, diff_contents([s for _, s in recoded]), strict=True):
+        diff.binary, diff.raw_hunks = False, hunks
 
 
 def _add_own_encodings(repository: Repository, new_tree: str, diffs: Sequence[FileDiff]) -> None:
@@ -132,13 +128,13 @@ def _texts(
     return texts
 
 
-def _write(
-    diff: FileDiff, texts: Mapping[tuple[str, str | None], Recoded], folder: Path, name: str
-) -> bool:
-    """Notes a file's encodings. If a side was decoded, writes both to `folder` and returns True."""
+def _decoded_sides(
+    diff: FileDiff, texts: Mapping[tuple[str, str | None], Recoded]
+) -> tuple[bytes, bytes] | None:
+    """Notes a file's encodings. Returns its old and new text, if either had to be decoded."""
     blobs = {"old": diff.old_blob, "new": diff.new_blob}
     if any(blob and (blob, diff.encoding) not in texts for blob in blobs.values()):
-        return False
+        return None
     sides = {side: texts[blob, diff.encoding] for side, blob in blobs.items() if blob}
     unknown = f"not UTF-8, nor {diff.encoding} as git's encoding attribute says"
     labels = dict.fromkeys(
@@ -149,8 +145,6 @@ def _write(
     if list(labels) != ["UTF-8"]:
         diff.note = ", ".join(filter(None, [diff.note, " → ".join(labels)]))
     if not any(text.encoding for text in sides.values()):
-        return False
-    for side in blobs:
-        (folder / side).mkdir(exist_ok=True)
-        (folder / side / name).write_bytes(sides[side].content if side in sides else b"")
-    return True
+        return None
+    old, new = (sides[side].content if side in sides else b"" for side in blobs)
+    return old, new

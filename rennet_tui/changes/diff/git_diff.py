@@ -5,12 +5,12 @@ import re
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from pathlib import Path
 from typing import NamedTuple
 
 from rennet_tui.changes.git import limits
 from rennet_tui.changes.git.objects import object_git, object_stream, oversized_text
 from rennet_tui.changes.git.repository import Repository, decoded, git_stream
+from rennet_tui.changes.git.scratch import temporary_folder
 from rennet_tui.review.change import FileStatus
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import one_line
@@ -22,7 +22,7 @@ HUNK_HEADER = re.compile(r"@@ -(\d{1,10})(?:,(\d{1,10}))? \+(\d{1,10})(?:,(\d{1,
 _NEXT_PATCH = b"\ndiff --git "
 
 
-class Run(NamedTuple):
+class RawHunk(NamedTuple):
     """A hunk as the diff gives it, before it is masked, split and given an id."""
 
     old_start: int
@@ -43,7 +43,7 @@ class FileDiff:
     old_blob: str | None = None
     new_blob: str | None = None
     binary: bool = False
-    runs: list[Run] = field(default_factory=list)
+    raw_hunks: list[RawHunk] = field(default_factory=list)
     note: str = ""
     identity: str = ""
     """Stands for the content in the hunk's id, for a file that has neither blobs nor lines."""
@@ -55,13 +55,15 @@ class FileDiff:
     @property
     def same_content(self) -> bool:
         both_known = self.old_blob and self.new_blob
-        return not (self.runs or self.binary or (both_known and self.old_blob != self.new_blob))
+        return not (
+            self.raw_hunks or self.binary or (both_known and self.old_blob != self.new_blob)
+        )
 
 
-def run_of(header: re.Match[str], text: str) -> Run:
+def raw_hunk(header: re.Match[str], text: str) -> RawHunk:
     """Builds a hunk from its `@@` header. An empty side starts at the line after the one named."""
     old, new = (int(header[n]) + (header[n + 1] == "0") for n in (1, 3))
-    return Run(old, new, header[5], text)
+    return RawHunk(old, new, header[5], text)
 
 
 def changed_files(repository: Repository, old: str, new: str) -> list[FileDiff]:
@@ -92,16 +94,22 @@ def file_diffs(
             yield diff
 
 
-def folder_runs(parent: Path, old: str, new: str) -> dict[str, list[Run]]:
-    """Diffs the folders `old` and `new` in `parent`, and returns the hunks by file name."""
-    args = ("diff", "--no-index", "--text", "--no-renames", *PATCH, old, new)
+def diff_contents(pairs: Sequence[tuple[bytes, bytes]]) -> list[list[RawHunk]]:
+    """The hunks between each old and new content, from one git process and with no repository."""
+    differing = {str(number): pair for number, pair in enumerate(pairs) if pair[0] != pair[1]}
+    diffs = {str(number): FileDiff("") for number in range(len(pairs))}
+    args = ("diff", "--no-index", "--text", "--no-renames", *PATCH, "old", "new")
     no_settings = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-    runs = {}
-    with git_stream(args, parent, env=no_settings, ok=(0, 1)) as output:
-        for patch in _patches(limits.within_limits(output)):
-            _read_patch(diff := FileDiff(patch.partition("\n")[0].rpartition("/")[2]), patch)
-            runs[diff.path] = diff.runs
-    return runs
+    if differing:
+        with temporary_folder() as folder:
+            for index, side in enumerate(("old", "new")):
+                (folder / side).mkdir()
+                for name, pair in differing.items():
+                    (folder / side / name).write_bytes(pair[index])
+            with git_stream(args, folder, env=no_settings, ok=(0, 1)) as output:
+                for patch in filter(None, _patches(limits.within_limits(output))):
+                    _read_patch(diffs[patch.partition("\n")[0].rpartition("/")[2]], patch)
+    return [diff.raw_hunks for diff in diffs.values()]
 
 
 def check_sizes(repository: Repository, diffs: Sequence[FileDiff]) -> None:
@@ -152,4 +160,4 @@ def _read_patch(diff: FileDiff, patch: str) -> None:
     for hunk in hunks:
         first, _, text = hunk.partition("\n")
         if header := HUNK_HEADER.match(f"@@ -{first}"):
-            diff.runs.append(run_of(header, text))
+            diff.raw_hunks.append(raw_hunk(header, text))

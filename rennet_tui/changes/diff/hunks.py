@@ -8,7 +8,7 @@ from hashlib import blake2b
 from itertools import accumulate, pairwise
 from zlib import crc32
 
-from rennet_tui.changes.diff.git_diff import Run
+from rennet_tui.changes.diff.git_diff import RawHunk
 from rennet_tui.review.change import Hunk
 
 LONGEST, SHORTEST = 5500, 1200
@@ -17,9 +17,9 @@ HEADING_CHARACTERS = 80
 _CONTEXT = re.compile(r"\n [^\n]*")
 
 
-def hunks_of(path: str, runs: Sequence[Run], taken: set[str]) -> tuple[Hunk, ...]:
+def hunks_of(path: str, raw_hunks: Sequence[RawHunk], taken: set[str]) -> tuple[Hunk, ...]:
     """Splits a file's raw hunks and gives them ids, adding each to the used ids in `taken`."""
-    pieces = [piece for run in runs for piece in _cut(run)]
+    pieces = [piece for hunk in raw_hunks for piece in _cut(hunk)]
     changed = [_CONTEXT.sub("", f"\n{piece.text}") for piece in pieces]
     twins = Counter(changed)
     seen: Counter[str] = Counter()
@@ -48,15 +48,15 @@ def hunk_id(content: str, taken: set[str]) -> str:
     return name
 
 
-def _cut(run: Run) -> Iterator[Run]:
-    if len(run.text.encode()) <= LONGEST:
-        yield run
+def _cut(hunk: RawHunk) -> Iterator[RawHunk]:
+    if len(hunk.text.encode()) <= LONGEST:
+        yield hunk
         return
-    rows = run.text.split("\n")
-    old, new, heading = run.old_start, run.new_start, run.heading
+    rows = hunk.text.split("\n")
+    old, new, heading = hunk.old_start, hunk.new_start, hunk.heading
     for start, end in pairwise(_cuts(rows)):
         piece = rows[start:end]
-        yield Run(old, new, heading, "\n".join(piece))
+        yield RawHunk(old, new, heading, "\n".join(piece))
         signs = Counter(row[0] for row in piece)
         old += signs[" "] + signs["-"]
         new += signs[" "] + signs["+"]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from rennet_tui.changes.diff.git_diff import FileDiff, Run
+from rennet_tui.changes.diff.git_diff import FileDiff, RawHunk
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import one_line
 
@@ -51,7 +51,7 @@ def combined(diffs: Iterable[FileDiff], name: str) -> list[FileDiff]:
 
 def _has_effect(diff: FileDiff) -> bool:
     if diff.status == "modified":
-        return bool(diff.runs) or diff.binary or diff.old_mode != diff.new_mode
+        return bool(diff.raw_hunks) or diff.binary or diff.old_mode != diff.new_mode
     return diff.identity != NEVER_THERE
 
 
@@ -66,7 +66,7 @@ def _both(first: FileDiff, second: FileDiff) -> FileDiff:
         identity=first.identity + second.identity if was or stays else NEVER_THERE,
     )
     if not diff.binary:
-        diff.runs = _composed(first.runs, second.runs)
+        diff.raw_hunks = _composed(first.raw_hunks, second.raw_hunks)
     if not (was and stays):
         diff.status = "deleted" if was else "added"
     elif origin != second.path:
@@ -74,11 +74,11 @@ def _both(first: FileDiff, second: FileDiff) -> FileDiff:
     return diff
 
 
-def _numbered_rows(runs: Sequence[Run], own: str) -> NumberedRows:
+def _numbered_rows(raw_hunks: Sequence[RawHunk], own: str) -> NumberedRows:
     numbered = NumberedRows({}, {})
-    for run in runs:
-        number = run.new_start if own == "+" else run.old_start
-        for row in run.text.replace("\n\\", "\0\\").split("\n"):
+    for hunk in raw_hunks:
+        number = hunk.new_start if own == "+" else hunk.old_start
+        for row in hunk.text.replace("\n\\", "\0\\").split("\n"):
             if row[0] in (" ", own):
                 numbered.rows[number] = row
                 number += 1
@@ -87,7 +87,7 @@ def _numbered_rows(runs: Sequence[Run], own: str) -> NumberedRows:
     return numbered
 
 
-def _composed(first: Sequence[Run], second: Sequence[Run]) -> list[Run]:
+def _composed(first: Sequence[RawHunk], second: Sequence[RawHunk]) -> list[RawHunk]:
     """The hunks that have the effect of `first` and then `second`. ValueError if they disagree."""
     made, edited = _numbered_rows(first, "+"), _numbered_rows(second, "-")
     stretches: list[tuple[int, int, list[str]]] = []
@@ -107,16 +107,16 @@ def _composed(first: Sequence[Run], second: Sequence[Run]) -> list[Run]:
         old += sum(row[0] != "+" for row in rows)
         new += sum(row[0] != "-" for row in rows)
         stretches[-1][2].extend(rows)
-    return [run for stretch in stretches for run in _rediffed(*stretch)]
+    return [hunk for stretch in stretches for hunk in _rediffed(*stretch)]
 
 
-def _rediffed(old: int, new: int, rows: list[str]) -> Iterable[Run]:
+def _rediffed(old: int, new: int, rows: list[str]) -> Iterable[RawHunk]:
     """Diffs the two sides of these rows again, to drop any edit that a later patch undid."""
     from difflib import SequenceMatcher
 
     before, after = ([row[1:] for row in rows if row[0] != sign] for sign in "+-")
     if len(before) * len(after) > REDIFFED_PAIRS:
-        yield Run(old, new, "", "\n".join(rows).replace("\0\\", "\n\\"))
+        yield RawHunk(old, new, "", "\n".join(rows).replace("\0\\", "\n\\"))
         return
     for group in SequenceMatcher(None, before, after).get_grouped_opcodes(CONTEXT):
         shown = []
@@ -124,4 +124,4 @@ def _rediffed(old: int, new: int, rows: list[str]) -> Iterable[Run]:
             shown += [(" " if tag == "equal" else "-") + text for text in before[start:end]]
             shown += [f"+{text}" for text in after[new_start:new_end] if tag != "equal"]
         text = "\n".join(shown).replace("\0\\", "\n\\")
-        yield Run(old + group[0][1], new + group[0][3], "", text)
+        yield RawHunk(old + group[0][1], new + group[0][3], "", text)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from rennet_tui.changes.diff.git_diff import HUNK_HEADER, FileDiff, Run, run_of
+from rennet_tui.changes.diff.git_diff import HUNK_HEADER, FileDiff, RawHunk, raw_hunk
 from rennet_tui.changes.diff.patch_series import combined
 from rennet_tui.changes.git import limits
 from rennet_tui.changes.git.repository import decoded
@@ -107,8 +107,8 @@ class _Reader:
         # `diff -N` dates an absent file at the epoch, in local time.
         absent = [bool(re.search(r"\t(?:1970-01-01|1969-12-31) ", self.peek(n))) for n in (0, 1)]
         old, new = self.names()
-        diff = FileDiff(_shared_path(old, new), runs=self.runs())
-        signs = {row[0] for run in diff.runs for row in run.text.split("\n")} - {"\\"}
+        diff = FileDiff(_shared_path(old, new), raw_hunks=self.raw_hunks())
+        signs = {row[0] for hunk in diff.raw_hunks for row in hunk.text.split("\n")} - {"\\"}
         if old == "/dev/null" or (absent[0] and signs == {"+"}):
             diff.status = "added"
         elif new == "/dev/null" or (absent[1] and signs == {"-"}):
@@ -142,7 +142,7 @@ class _Reader:
                 diff.status = "added" if old == "/dev/null" else "deleted"
             elif "rename to" not in headers and "copy to" not in headers:
                 diff.path = _shared_path(old, new)
-            diff.runs = self.runs()
+            diff.raw_hunks = self.raw_hunks()
         elif self.peek().startswith(("Binary files ", "GIT binary patch")):
             diff.binary = True
             self.at += 1
@@ -150,25 +150,25 @@ class _Reader:
             raise self.fail(f"the lines of {one_line(diff.path)} are missing")
         return diff
 
-    def runs(self) -> list[Run]:
-        runs: list[Run] = []
+    def raw_hunks(self) -> list[RawHunk]:
+        raw_hunks: list[RawHunk] = []
         old_end = new_end = 0
         while header := HUNK_HEADER.match(self.peek()):
             old, new = int(header[2] or 1), int(header[4] or 1)
-            run = run_of(header, "")
-            if run.old_start <= old_end or run.new_start <= new_end or not old + new:
+            hunk = raw_hunk(header, "")
+            if hunk.old_start <= old_end or hunk.new_start <= new_end or not old + new:
                 raise self.fail("this hunk's line numbers are impossible")
-            old_end, new_end = run.old_start + old - 1, run.new_start + new - 1
+            old_end, new_end = hunk.old_start + old - 1, hunk.new_start + new - 1
             # If the hunk's header gained a CR when it was saved, so did each of its lines.
             gained = "\r" * self.lines[self.at].endswith("\r")
             self.at += 1
-            runs.append(run._replace(text="\n".join(self.rows(old, new, gained))))
-        if not runs or self.peek().startswith("@@"):
+            raw_hunks.append(hunk._replace(text="\n".join(self.rows(old, new, gained))))
+        if not raw_hunks or self.peek().startswith("@@"):
             raise self.fail("a hunk's header is missing or damaged")
         goes_on = self.peek().startswith(("+", "-")) and not self.has_names()
         if goes_on and self.peek().strip("-"):  # a mail's signature follows `-- `
             raise self.fail("the hunk is longer than its header says")
-        return runs
+        return raw_hunks
 
     def rows(self, old: int, new: int, gained: str) -> Iterator[str]:
         while old or new or self.peek().startswith("\\"):

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from rennet_tui.changes.diff.git_diff import Run, folder_runs
-from rennet_tui.changes.git.scratch import temporary_folder
+from rennet_tui.changes.diff.git_diff import RawHunk, diff_contents
 from rennet_tui.review.change import Hunk
 
 
@@ -23,27 +22,18 @@ def split_lines(text: str) -> list[str]:
     return re.findall(r".*\n|.+", text)
 
 
-def diff_texts(pairs: Sequence[tuple[str, str]]) -> list[list[Run]]:
+def diff_texts(pairs: Sequence[tuple[str, str]]) -> list[list[RawHunk]]:
     """The hunks between each old and new text, from one run of git."""
-    differing = {str(number): pair for number, pair in enumerate(pairs) if pair[0] != pair[1]}
-    runs: dict[str, list[Run]] = {}
-    if differing:
-        with temporary_folder() as folder:
-            for index, side in enumerate(("old", "new")):
-                (folder / side).mkdir()
-                for name, pair in differing.items():
-                    (folder / side / name).write_bytes(pair[index].encode())
-            runs = folder_runs(folder, "old", "new")
-    return [runs.get(str(number), []) for number in range(len(pairs))]
+    return diff_contents([(old.encode(), new.encode()) for old, new in pairs])
 
 
-def signed_lines(hunk: Run | Hunk) -> list[tuple[str, str]]:
+def signed_lines(hunk: RawHunk | Hunk) -> list[tuple[str, str]]:
     """A hunk's rows, each as its sign and its text with the line end that it has in the file."""
     text = re.sub(r"\n\\.*\n", "\0\n", f"{hunk.text}\n") if hunk.text else ""
     return [(row[0], row[1:].removesuffix("\0\n")) for row in split_lines(text)]
 
 
-def splices_of(hunks: Iterable[Run | Hunk]) -> Iterator[Splice]:
+def splices_of(hunks: Iterable[RawHunk | Hunk]) -> Iterator[Splice]:
     """Each unbroken stretch of changed lines in one file's hunks, as an edit of the old side."""
     for hunk in hunks:
         at = hunk.old_start - 1
@@ -65,7 +55,9 @@ def spliced(lines: Sequence[str], splices: Iterable[Splice], start: int = 0) -> 
     return "".join([*parts, *lines[done:]])
 
 
-def merged(base: str, ours: Sequence[Run], theirs: Sequence[Run], result: str) -> tuple[str, bool]:
+def merged(
+    base: str, ours: Sequence[RawHunk], theirs: Sequence[RawHunk], result: str
+) -> tuple[str, bool]:
     """`base` with two sets of edits, and whether any of them conflict. Ours win a conflict.
 
     `result` is how the author merged them. Where both sides add lines at one place, and the author

@@ -73,7 +73,7 @@ def is_binary(diff: FileDiff, attributes: Mapping[str, str], old: bytes | None) 
     """Whether git or an attribute calls the file binary, or it is a PDF, which git can miss."""
     if diff.binary or attributes.get("diff") == "unset":
         return True
-    first_line = diff.runs[0].text[1:6] if diff.runs else ""
+    first_line = diff.raw_hunks[0].text[1:6] if diff.raw_hunks else ""
     starts_as_pdf = (old or b"").startswith(b"%PDF-") or first_line == "%PDF-"
     return starts_as_pdf and diff.path.lower().endswith(".pdf")
 
@@ -86,7 +86,7 @@ def can_run(diff: FileDiff) -> bool:
     if not diff.binary:
         # Git shows no binary for a file in LFS, or for one that is only given a program's name.
         renamed = diff.old_path and not _PROGRAM_NAME.search(diff.old_path.lower())
-        in_lfs = diff.runs and _LFS_POINTER in diff.runs[0].text
+        in_lfs = diff.raw_hunks and _LFS_POINTER in diff.raw_hunks[0].text
         return bool((in_lfs or (renamed and diff.same_content)) and _PROGRAM_NAME.search(path))
     # Pictures and fonts often have the executable bit by accident, so it is ignored for them.
     by_mode = diff.new_mode == EXECUTABLE and not _MEDIA_NAME.search(path)
@@ -121,7 +121,7 @@ def _keeps_generated_header(diff: FileDiff, old: bytes) -> bool:
     comments = _LEADING_COMMENTS.match(old[:HEADER_BYTES])
     if not comments or not _GENERATED_HEADER.search(comments[0]) or _TEMPLATE.search(diff.path):
         return False
-    rows = diff.runs[0].text.split("\n") if diff.runs and diff.status != "deleted" else []
+    rows = diff.raw_hunks[0].text.split("\n") if diff.raw_hunks and diff.status != "deleted" else []
     signs = {row[0] for row in rows if _GENERATED_HEADER.search(row[1:HEADER_BYTES].encode())}
     return signs != {"-"}
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from rennet_tui.changes.diff.git_diff import FileDiff, Run
+from rennet_tui.changes.diff.git_diff import FileDiff, RawHunk
 
 _PYTHON = re.compile(r"\.pyi?$")
 _FREE_FORM = re.compile(r"\.(?:c|h|cc|cpp|hpp|cs|java|go|rs|[cm]?js|ts|css|json|proto)$")
@@ -23,11 +23,15 @@ _SPACING_MATTERS = re.compile(
 def is_only_whitespace(diff: FileDiff, old: str) -> bool:
     """Whether only blank lines, trailing spaces or meaningless indentation changed in the file."""
     python = bool(_PYTHON.search(diff.path))
-    if diff.status != "modified" or not diff.runs or not (python or _FREE_FORM.search(diff.path)):
+    if (
+        diff.status != "modified"
+        or not diff.raw_hunks
+        or not (python or _FREE_FORM.search(diff.path))
+    ):
         return False
-    if not all(_same_but_for_space(run, keep_indentation=python) for run in diff.runs):
+    if not all(_same_but_for_space(hunk, keep_indentation=python) for hunk in diff.raw_hunks):
         return False
-    new = _edited(old, diff.runs)
+    new = _edited(old, diff.raw_hunks)
     old_top, new_top = ("\n".join(text.split("\n", 2)[:2]) for text in (old, new))
     if old_top != new_top and _READ_BY_POSITION.search(old_top + new_top):
         return False
@@ -44,9 +48,9 @@ def _has_open_quote(text: str) -> bool:
     return any(line.count('"') % 2 for line in bare.split("\n"))
 
 
-def _same_but_for_space(run: Run, *, keep_indentation: bool) -> bool:
+def _same_but_for_space(hunk: RawHunk, *, keep_indentation: bool) -> bool:
     sides: dict[str, list[str]] = {"-": [], "+": []}
-    for is_context, rows in groupby(run.text.split("\n"), key=lambda row: row[0] == " "):
+    for is_context, rows in groupby(hunk.text.split("\n"), key=lambda row: row[0] == " "):
         for row in () if is_context else rows:
             line = row[1:].rstrip(" \t") if keep_indentation else row[1:].strip(" \t")
             if line.endswith(("\\", "\\\r")):
@@ -58,13 +62,13 @@ def _same_but_for_space(run: Run, *, keep_indentation: bool) -> bool:
     return True
 
 
-def _edited(old: str, runs: Sequence[Run]) -> str:
+def _edited(old: str, raw_hunks: Sequence[RawHunk]) -> str:
     """The file's new text, made by applying the hunks to its old text."""
     lines = old.split("\n")
-    for run in reversed(runs):
-        rows = run.text.split("\n")
-        end = run.old_start - 1 + sum(row[0] in " -" for row in rows)
-        lines[run.old_start - 1 : end] = [row[1:] for row in rows if row[0] in " +"]
+    for hunk in reversed(raw_hunks):
+        rows = hunk.text.split("\n")
+        end = hunk.old_start - 1 + sum(row[0] in " -" for row in rows)
+        lines[hunk.old_start - 1 : end] = [row[1:] for row in rows if row[0] in " +"]
     return "\n".join(lines)
 
 

@@ -2,13 +2,13 @@
 
 import random
 
-from rennet_tui.changes.diff.git_diff import Run
+from rennet_tui.changes.diff.git_diff import RawHunk
 from rennet_tui.changes.diff.hunks import hunks_of
 from tests.changes.captured import captured, changed, numbered
 
 
 def added(lines):
-    return hunks_of("big.py", [Run(1, 1, "", "\n".join(f"+{line}" for line in lines))], set())
+    return hunks_of("big.py", [RawHunk(1, 1, "", "\n".join(f"+{line}" for line in lines))], set())
 
 
 def module(functions=300):
@@ -35,9 +35,9 @@ def test_an_id_survives_a_shift_and_new_context(repo):
 
 
 def test_twins_are_told_apart_by_context_then_by_order():
-    one, two = Run(1, 1, "", " one\n-a\n+b"), Run(50, 50, "", " two\n-a\n+b")
+    one, two = RawHunk(1, 1, "", " one\n-a\n+b"), RawHunk(50, 50, "", " two\n-a\n+b")
     forward, backward = (
-        [h.id for h in hunks_of("f", runs, set())] for runs in ([one, two], [two, one])
+        [h.id for h in hunks_of("f", raw_hunks, set())] for raw_hunks in ([one, two], [two, one])
     )
     assert forward == backward[::-1]
     assert len({hunk.id for hunk in hunks_of("f", [one, two, one], set())}) == 3
