@@ -53,7 +53,8 @@ jobs:
         run: |
           # A fork's run has no key. It gets the rules' findings, and the verdict INCOMPLETE.
           [ -n "$ANTHROPIC_API_KEY" ] || export RENNET_MODEL=none
-          rennet review --pr "$PULL" --fail-on high --format sarif > "$RUNNER_TEMP/rennet.sarif"
+          rennet review --pr "$PULL" --boards flagged --fail-on high --format sarif \
+            > "$RUNNER_TEMP/rennet.sarif"
 
       - name: Save the store
         if: always() && steps.store.outcome == 'success' # a cancelled run's drafts were paid for

@@ -2,7 +2,7 @@
 
 import re
 
-from tests.servers.messages import content_of, schema_of, task_of, text
+from tests.servers.messages import content_of, task_of, text
 
 JOBS = {
     "Some items drafted": "repair",
@@ -13,12 +13,10 @@ JOBS = {
 
 
 def job_of(request):
-    """A lens, `repair`, `verifier`, `opinion`, `question`, `scout`, or else `other`."""
+    """A lens, `repair`, `verifier`, `opinion`, `question`, or else `other`."""
     task = task_of(request)
     if lens := re.match(r"Draft the (\w+) board", task):
         return lens[1].lower()
-    if not schema_of(request) and not request.get("tools"):
-        return "scout"
     return next((job for start, job in JOBS.items() if task.startswith(start)), "other")
 
 

@@ -108,6 +108,11 @@ MODEL_OPTIONS = (
         metavar="SPEC",
     ),
     Option("--budget", "start no turn that could pass this spend", metavar="USD"),
+    Option(
+        "--boards",
+        "draft only these, such as flagged,sequence; also design, decisions and noise",
+        metavar="NAMES",
+    ),
 )
 SENDING_OPTIONS = (
     switch("--edit", "edit the text in $EDITOR first"),

@@ -54,8 +54,9 @@ def status_line(review: Review) -> str:
     if (at := resumes_at(review.run)) is not None:
         parts = [f"waiting: the usage limit {reset_time(at)}"]
     elif review.phase == "drafting":
-        done = sum(not board.due for board in review.latest.boards.values())
-        parts.append(f"{done} of {len(LENSES)} boards")
+        wanted = [lens for lens in LENSES if not review.run or lens not in review.run.skipped]
+        done = sum(not review.latest.boards[lens].due for lens in wanted)
+        parts.append(f"{done} of {counted(len(wanted), 'board')}")
     parts.append(review.usage().label)
     parts.extend(f"{job}: {text}" for job, text in review.activity.items())
     return one_line(" · ".join(filter(None, parts)))

@@ -1,13 +1,14 @@
 """What `rennet plan` shows: the requests that drafting would send, and their likely cost."""
 
 from rennet_tui.review.model import Frozen
-from rennet_tui.review.usage import Spend, Usage
+from rennet_tui.review.settings import Job
+from rennet_tui.review.usage import Spend, Usage, short_count, short_dollars
 
 
 class PlannedSeat(Frozen, frozen=True):
     """A seat's first request. Tool calls, repairs and the verifier cannot be foreseen."""
 
-    job: str
+    job: Job
     shard: int
     model: str
     hunks: int
@@ -30,6 +31,24 @@ class LeftOut(Frozen, frozen=True):
     rule: str
 
 
+class Forecast(Frozen, frozen=True):
+    """The range in which the whole bill is expected: with tool calls, the verifier and output."""
+
+    low: Usage
+    high: Usage
+
+    @property
+    def label(self) -> str:
+        """Such as `~21.0K-96.4K tokens · ~$0.05-$0.21`. Empty if nothing would be sent."""
+        low, high = self.low, self.high
+        if not high.turns:
+            return ""
+        tokens = f"~{short_count(low.tokens.total)}-{short_count(high.tokens.total)} tokens"
+        if low.usd is None or high.usd is None:
+            return tokens
+        return f"{tokens} · ~{short_dollars(low.usd)}-{short_dollars(high.usd)}"
+
+
 class Plan(Frozen, frozen=True):
     title: str
     files: int
@@ -41,6 +60,8 @@ class Plan(Frozen, frozen=True):
     seats: tuple[PlannedSeat, ...]
     left_out: tuple[LeftOut, ...]
     total: Usage
+    """Of the seats' first turns."""
+    forecast: Forecast
     lost_cache: Spend | None = None
     """The extra cost of using several models or efforts, which cannot share a cached prefix."""
     warnings: tuple[str, ...] = ()

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from rennet_tui.review.boards.elements import Lens
 from rennet_tui.review.boards.generations import GenerationStarted
 from rennet_tui.review.model import Event, Frozen
 
@@ -17,6 +18,8 @@ class Run(Frozen, frozen=True):
     work: Work
     estimate: str = ""
     """The expected cost of drafting, as the text that the user is shown."""
+    skipped: tuple[Lens, ...] = ()
+    """The boards that the user did not ask this run for."""
     limited_until: float | None = None
     stopped: bool = False
     outcome: Outcome | None = None
@@ -34,6 +37,7 @@ class RunAdvanced(Event, frozen=True):
     run: int
     work: Work
     estimate: str = ""
+    skipped: tuple[Lens, ...] = ()
 
 
 class LimitHit(Event, frozen=True):
@@ -65,7 +69,7 @@ def fold_run(run: Run | None, event: Event) -> Run | None:
         case GenerationStarted() if run.outcome is not None:
             return Run(number=run.number, work=run.work, outcome="done")  # its work is moot
         case RunAdvanced(run=run.number) if run.outcome is None:
-            return run.replace(work=event.work, estimate=event.estimate)
+            return run.replace(work=event.work, estimate=event.estimate, skipped=event.skipped)
         case LimitHit(run=run.number) if run.outcome is None:
             return run.replace(limited_until=max(event.until, run.limited_until or 0))
         case RunEnded(run=run.number) if run.outcome is None:

@@ -3,15 +3,16 @@
 from decimal import Decimal
 from typing import Annotated, Literal, NamedTuple, get_args
 
-from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt
 
+from rennet_tui.review.boards.elements import LENSES, Lens
 from rennet_tui.review.model import Frozen
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
 
 Job = Literal[
     "design", "sequence", "decisions", "flagged", "noise",
-    "verifier", "proof", "scout", "question", "report", "worker", "opinion", "checks",
+    "verifier", "proof", "question", "report", "worker", "opinion", "checks",
 ]  # fmt: skip
 JOBS: tuple[Job, ...] = get_args(Job)
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
@@ -51,6 +52,17 @@ def parse_model(spec: str) -> ModelSpec:
 Model = Annotated[str, AfterValidator(lambda spec: str(parse_model(spec)))]
 
 
+def _parse_boards(given: object) -> object:
+    """Takes a list of names, or one text with commas, in any order and letter case."""
+    names = given.split(",") if isinstance(given, str) else given
+    if not isinstance(names, list | tuple):
+        return given
+    wanted = {str(name).strip().lower() for name in names} - {""}
+    if not wanted or not wanted.issubset(LENSES):
+        raise ValueError(f"name one or more of {', '.join(LENSES)}")
+    return tuple(lens for lens in LENSES if lens in wanted)
+
+
 class Member(Frozen, frozen=True, extra="forbid"):
     """The model and effort that are set for one job. What is None comes from the top level."""
 
@@ -67,6 +79,8 @@ class Settings(Frozen, frozen=True, extra="forbid"):
     council: dict[Job, Member] = Field(default_factory=dict)
     budget: Annotated[Decimal, Field(gt=0)] | None = None
     """The most to spend, in dollars. No turn starts that could take the total past it."""
+    boards: Annotated[tuple[Lens, ...], BeforeValidator(_parse_boards)] = LENSES
+    """The boards that are drafted. The others stay due, so that a later run can draft them."""
     verify: bool = True
     """Whether the verifier takes one more turn to try to refute new findings."""
     investigate: bool = True
@@ -107,6 +121,10 @@ class Settings(Frozen, frozen=True, extra="forbid"):
     wrap: bool = False
     keys: dict[str, str] = Field(default_factory=dict)
     """Remapped keys: for an action's name, its keys separated by commas."""
+
+    def drafts(self, lens: Lens) -> bool:
+        """Whether a model is to draft this board."""
+        return lens in self.boards and self.has_model(lens)
 
     def has_model(self, job: Job) -> bool:
         return self.member(job)[0].provider != "none"

@@ -12,6 +12,7 @@ from rennet_tui.review.bounds import bound, bound_text
 from rennet_tui.review.settings import Job, Settings
 from rennet_tui.review.text import one_line
 from rennet_tui.review.usage import TurnKind
+from rennet_tui.seats.conventions import conventions_section
 from rennet_tui.seats.packet.labels import Labels
 from rennet_tui.seats.packet.shards import packet_byte_limit
 from rennet_tui.seats.packet.text import Packet, diff_packet
@@ -20,13 +21,13 @@ from rennet_tui.seats.replies.citations import Citations
 from rennet_tui.seats.replies.schema import InvalidItem, Item, output_schema, parse_reply
 from rennet_tui.seats.request import CutOffError, Request, SeatError
 from rennet_tui.seats.resolver import Seat
-from rennet_tui.seats.scout import conventions_section
 from rennet_tui.seats.tools import TreeTools
 
 GUIDANCE_BYTES = 4_000
 SMALL_PACKET_BYTES = 32_768
 TOOL_TURNS: dict[Job, int] = {"flagged": 10, "opinion": 10, "verifier": 6, "question": 6}
 FEW_TOOL_TURNS = 3
+INVESTIGATORS: tuple[Job, ...] = ("flagged", "opinion", "verifier")
 MOST_PARTS = 3
 """An answer that ends early is continued, up to this many parts in all."""
 GIVEN_BYTES = 8_000
@@ -40,14 +41,14 @@ class PromptContext:
     It turns a packet and a task into a request, and runs that request on a seat.
     """
 
-    def __init__(self, tree: Tree, settings: Settings, conventions: str) -> None:
+    def __init__(self, tree: Tree, settings: Settings) -> None:
         self.tree = tree
         self.change = tree.change
         self.labels = Labels(tree.change)
         guidance = bound_text(settings.guidance.strip(), limit=GUIDANCE_BYTES)
         parts = [
             prompt("system"),
-            conventions_section(conventions),
+            conventions_section(tree),
             guidance and prompt("guidance", guidance=guidance),
         ]
         self._system = "\n\n".join(filter(None, parts))
@@ -70,6 +71,7 @@ class PromptContext:
             tools=self._tools,
             tool_turns=TOOL_TURNS.get(job, FEW_TOOL_TURNS),
             shares_packet=packet in self._shared,
+            expects_calls=bool(self._tools) and job in INVESTIGATORS,
         )
 
     def citations(self, packet: Packet | None = None) -> Citations:

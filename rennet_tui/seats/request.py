@@ -41,6 +41,8 @@ class Request:
     """After this many turns of tool calls, the seat is told to answer with what it has."""
     shares_packet: bool = True
     """Whether another seat will read this packet, which makes it worth a cache write."""
+    expects_calls: bool = False
+    """Whether a second turn is likely, which makes the task worth a cache write too."""
     on_restart: Callable[[], None] = lambda: None
     """To call before the conversation starts over, since tools omit what they have returned."""
 

@@ -148,7 +148,7 @@ class TreeTools:
         if whole:
             others = [one for one in others if not (one.syntax and one.syntax.is_minor)]
         if others:
-            limit = OTHER_DEFINITIONS_BYTES if whole else SEARCH_BYTES
+            limit = OTHER_DEFINITIONS_BYTES * (1 if whole else 2)
             listed = self.shown.matches([one.found for one in others], limit)
             parts.append(f"[{'others' if whole else 'several'} named {name}]\n{listed}")
         return "\n".join(parts)

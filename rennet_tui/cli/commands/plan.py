@@ -29,10 +29,13 @@ def plan(args: Namespace) -> None:
 def _plan_json(planned: Plan, with_prompts: bool) -> Json:
     hidden = {"spend"} if with_prompts else {"spend", *PROMPT_PARTS}
     return dict(
-        **planned.model_dump(mode="json", exclude={"seats", "total", "lost_cache"}),
+        **planned.model_dump(mode="json", exclude={"seats", "total", "forecast", "lost_cache"}),
         seats=[seat.model_dump(exclude=hidden) | spend_json(seat.spend) for seat in planned.seats],
         billed_bytes=sum(seat.billed_bytes for seat in planned.seats),
         estimate={"turns": len(planned.seats)} | spend_json(planned.total),
+        forecast={
+            end: {"turns": usage.turns} | spend_json(usage) for end, usage in planned.forecast
+        },
         lost_cache=planned.lost_cache and spend_json(planned.lost_cache),
     )
 
@@ -55,8 +58,8 @@ def _summary(planned: Plan) -> Iterator[str]:
         label = Usage(tokens=lost.tokens, usd=lost.usd, turns=1, running_turns=1).label
         yield f"Seats on different models or efforts cannot share a cache. That adds {label}."
     yield (
-        f"Estimate: {planned.total.replace(running_turns=1).label} for the first drafts.\n"
-        "Tool calls, repairs and the verifier depend on what the seats find, and come on top."
+        f"Estimate: {planned.forecast.label} in all, by how much the seats read and find.\n"
+        f"The first turns, listed above, are {planned.total.replace(running_turns=1).label} of it."
     )
 
 

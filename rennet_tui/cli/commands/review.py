@@ -14,6 +14,9 @@ from rennet_tui.review.errors import IncompleteError, RennetError
 
 def review(args: Namespace) -> int:
     opening, opinion = opening_from(args), args.second_opinion
+    if "flagged" not in opening.settings.boards and (args.fail_on or opinion is not None):
+        option = "--fail-on" if args.fail_on else "--second-opinion"
+        raise RennetError(f"{option} needs the Flagged board. Add flagged to --boards.")
     if opinion and ".." in opinion:
         raise RennetError(f"{opinion} is not a model. Put the target before --second-opinion.")
     if opinion:

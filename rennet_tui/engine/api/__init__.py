@@ -37,6 +37,7 @@ if TYPE_CHECKING:
         parse_model,
         set_council_member,
         set_worker_command,
+        toggle_board,
     )
     from rennet_tui.engine.api.deleting import delete_reviews, reviews_to_delete
     from rennet_tui.engine.api.editor import edit_text, run_editor

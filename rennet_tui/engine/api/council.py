@@ -1,7 +1,9 @@
-"""Chooses the models and the worker for an open review."""
+"""Chooses the models, the boards and the worker for an open review."""
 
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import model_spec, save_setting
+from rennet_tui.review.boards.elements import LENSES
+from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import Job, Member
 
 
@@ -23,6 +25,17 @@ def set_council_member(session: Session, job: Job | None, member: Member) -> Non
             save_setting(["council", job, name] if job else [name], value)
     changes = {"council": {**before.council, job: member}} if job else dict(member)
     session.use(before.replace(**changes))
+
+
+def toggle_board(session: Session, job: Job | None) -> None:
+    """Adds a board to those that are drafted, or takes it out, and saves the choice."""
+    if job not in LENSES:
+        raise RennetError("That job drafts no board.")
+    boards = tuple(n for n in LENSES if (n in session.settings.boards) != (n == job))
+    if not boards:
+        raise RennetError("One board must stay. To call no model, set the model to none.")
+    save_setting(["boards"], None if boards == LENSES else list(boards))
+    session.use(session.settings.replace(boards=boards))
 
 
 def set_worker_command(session: Session, command: str) -> None:

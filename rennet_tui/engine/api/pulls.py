@@ -39,10 +39,11 @@ async def watch_pull(session: Session) -> None:
             running = any(check.state == "running" for check in pull.checks or ())
             pause = RUNNING_POLL_SECONDS if running else IDLE_POLL_SECONDS
             failed = {check.id for check in pull.undiagnosed}
+            is_drafted = not any(review.latest.boards[n].due for n in session.settings.boards)
             if read_head != pull.head or clock() - read_at > pause:
                 await sync_pull(session, look_for_push=read_head == pull.head)
                 read_head, read_at = pull.head, clock()
-            elif failed - diagnosed and review.phase == "reading" and review.latest.settled:
+            elif failed - diagnosed and review.phase == "reading" and is_drafted:
                 diagnosed |= failed
                 await diagnose(session)
         await asyncio.sleep(REVIEW_POLL_SECONDS)

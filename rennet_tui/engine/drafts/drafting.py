@@ -18,7 +18,7 @@ from rennet_tui.review.boards.basis import Basis, Lookup
 from rennet_tui.review.boards.elements import LENSES, Board, Element, Lens
 from rennet_tui.review.boards.merging import Merge
 from rennet_tui.review.boards.numbering import Numbering
-from rennet_tui.review.boards.status import final_status, status_without_model
+from rennet_tui.review.boards.status import final_status, status_when_skipped, status_without_model
 from rennet_tui.review.runs import RunAdvanced
 from rennet_tui.seats.draft import draft_board
 from rennet_tui.seats.packet.text import Packet
@@ -32,17 +32,25 @@ NOISE_BYTES = 262_144
 
 async def draft_boards(session: Session, run: int) -> None:
     """Drafts every board that is due. If seats fail, raises the most urgent error once all end."""
-    session.emit(RunAdvanced(run=run, work="drafting"))
+    session.emit(_drafting_began(session, run))
     await gather_all([asyncio.to_thread(session.keep_files, session.tree()), _draft(session, run)])
+
+
+def _drafting_began(session: Session, run: int) -> RunAdvanced:
+    skipped = tuple(lens for lens in LENSES if lens not in session.settings.boards)
+    return RunAdvanced(run=run, work="drafting", skipped=skipped)
 
 
 async def _draft(session: Session, run: int) -> None:
     await rerun_proofs(session)
     while due := [lens for lens in LENSES if session.review.latest.boards[lens].due]:
         generation = session.review.latest
-        seated = [lens for lens in due if session.settings.has_model(lens)]
-        unseated = (status_without_model(generation, lens) for lens in due if lens not in seated)
-        session.emit(*(event.replace(no_model=True) for event in unseated))
+        seated = [lens for lens in due if session.settings.drafts(lens)]
+        for lens in due:
+            if lens not in session.settings.boards:
+                session.emit(status_when_skipped(generation, lens))
+            elif lens not in seated:
+                session.emit(status_without_model(generation, lens).replace(no_model=True))
         if not seated:
             return
         await _Drafting(session, run, seated).run()
@@ -98,13 +106,13 @@ class _Drafting:
 
     async def _draft_all(self, byte_limits: dict[Lens, int]) -> None:
         session = self._session
-        self._briefing = await prompt_context_of(session, scout=True)
+        self._briefing = await prompt_context_of(session)
         self._schedule = Schedule(self._briefing, session.review.generations, byte_limits)
         shards = await asyncio.to_thread(self._schedule.shards)
         estimate = await asyncio.to_thread(
             forecast, session.seats, self._briefing, self._schedule, shards
         )
-        session.emit(RunAdvanced(run=self._run, work="drafting", estimate=estimate))
+        session.emit(_drafting_began(session, self._run).replace(estimate=estimate))
         self._shards_left.update(lens for shard in shards for lens in shard.stale)
         await gather_all(self._draft_shard(shard) for shard in shards)
         if "flagged" in self._unsettled and "flagged" in byte_limits:

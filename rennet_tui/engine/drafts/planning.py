@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 
-from rennet_tui.engine.drafts.context import stored_conventions
+from rennet_tui.engine.drafts.forecast import total_of, whole_bill
 from rennet_tui.engine.drafts.schedule import Schedule, Shard
 from rennet_tui.engine.generations import is_up_to_date, next_generation, with_intent
 from rennet_tui.engine.targets.loader import ReviewLoader
@@ -13,14 +13,13 @@ from rennet_tui.review.boards.elements import LENSES, Lens
 from rennet_tui.review.plans import LeftOut, Plan, PlannedSeat
 from rennet_tui.review.settings import Job, Settings
 from rennet_tui.review.state import fold
-from rennet_tui.review.usage import Spend, Tokens, Turn, Usage, total
+from rennet_tui.review.usage import Spend, Tokens
 from rennet_tui.seats.packet.shards import MOST_BYTES, packet_byte_limit
 from rennet_tui.seats.packet.text import Packet, diff_packet
 from rennet_tui.seats.prompt_context import PromptContext
 from rennet_tui.seats.providers.base import not_local
 from rennet_tui.seats.request import Request, SeatError, head_of
 from rennet_tui.seats.resolver import Seats
-from rennet_tui.seats.scout import scout_request
 from rennet_tui.seats.tasks import noise_task
 from rennet_tui.seats.usage.estimates import TokenSizes, first_input, output_allowance, request_size
 from rennet_tui.seats.usage.prices import price
@@ -58,7 +57,7 @@ async def plan(opening: ReviewLoader) -> Plan:
     if opening.fresh or not is_up_to_date(session, captured):
         review = fold(review, next_generation(session, captured, opening.fresh))
     boards = review.latest.boards
-    due = [n for n in LENSES if boards[n].due and settings.has_model(n)]
+    due = [n for n in LENSES if boards[n].due and settings.drafts(n)]
     byte_limits = dict.fromkeys(
         due, packet_byte_limit(settings.window) if settings.window else MOST_BYTES
     )
@@ -67,13 +66,10 @@ async def plan(opening: ReviewLoader) -> Plan:
         warnings = await _warnings(session.seats, due)
     finally:
         await session.seats.close()
-    sources, conventions = stored_conventions(session, captured.tree)
-    prompt_context = PromptContext(captured.tree, settings, conventions or sources.text)
+    prompt_context = PromptContext(captured.tree, settings)
     schedule = Schedule(prompt_context, review.generations, byte_limits)
     shards = schedule.shards()
     calls = list(_calls(prompt_context, schedule, shards, schedule.packet, noise="noise" in due))
-    if shards and conventions is None and settings.has_model("scout"):
-        calls.insert(0, ("scout", 0, 0, scout_request(sources)))
     sizes = TokenSizes(review.turns.values())
     seats = _priced(settings, sizes, calls)
     return Plan(
@@ -89,7 +85,8 @@ async def plan(opening: ReviewLoader) -> Plan:
             for file in change.files
             if (rule := file.noise or file.withheld)
         ),
-        total=_total(seats),
+        total=total_of(seat.spend for seat in seats),
+        forecast=whole_bill(settings, sizes, seats),
         lost_cache=_lost_cache(settings, calls, seats),
         warnings=tuple(warnings),
     )
@@ -109,8 +106,9 @@ def forecast(
             prompt_context.change, prompt_context.labels, hunks, limit=2 * MOST_BYTES
         )
 
-    calls = list(_calls(prompt_context, schedule, shards, bare, noise=True))
-    return _total(_priced(seats.settings, seats.token_sizes, calls)).label
+    settings, sizes = seats.settings, seats.token_sizes
+    calls = list(_calls(prompt_context, schedule, shards, bare, noise=settings.drafts("noise")))
+    return whole_bill(settings, sizes, _priced(settings, sizes, calls)).label
 
 
 async def _warnings(seats: Seats, lenses: Sequence[Lens]) -> list[str]:
@@ -175,13 +173,6 @@ def _priced(settings: Settings, sizes: TokenSizes, calls: Sequence[Call]) -> lis
             )
         )
     return seats
-
-
-def _total(seats: Sequence[PlannedSeat]) -> Usage:
-    return total(
-        Turn(id="", job=seat.job, model=seat.model, generation=0, at=0, spend=seat.spend)
-        for seat in seats
-    )
 
 
 def _lost_cache(

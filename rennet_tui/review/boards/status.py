@@ -30,6 +30,20 @@ def final_status(
     return event
 
 
+def status_when_skipped(generation: Generation, lens: Lens) -> BoardSettled:
+    """For a board that was not asked for. It stays due, so that a later run can draft it."""
+    board = generation.boards[lens]
+    return BoardSettled(
+        generation=generation.number,
+        lens=lens,
+        status="partial" if board.covered else "not_run",
+        reason="not asked for"
+        + (", so what changed since is not drafted" if board.covered else ""),
+        due=True,
+        left_out=board.left_out,
+    )
+
+
 def status_without_model(generation: Generation, lens: Lens) -> BoardSettled:
     """The status of a board that no model drafts. It stays due, so that one can draft it later."""
     board = generation.boards[lens]

@@ -67,7 +67,8 @@ def first_body(
         tools.append({"name": ANSWER_TOOL, "input_schema": request.schema})
     elif request.schema:
         output["format"] = {"type": "json_schema", "schema": request.schema}
-    blocks = text(request.packet, cached=request.shares_packet) + text(task, cached=False)
+    blocks = text(request.packet, cached=request.shares_packet)
+    blocks += text(task, cached=request.expects_calls)
     prefix = {"tools": tools, "system": text(request.system, cached=True), "output_config": output}
     return {
         "model": model,
@@ -120,7 +121,7 @@ class Conversation:
         request, call_context = self.request, self.call_context
         self._most_output = self.body["max_tokens"]
         expected: Tokens | None = None
-        marked: list[Json] = []
+        marked = [b for b in self.body["messages"][0]["content"][-1:] if "cache_control" in b]
         length = size(compact(self.body)) // OPEN_BYTES_PER_TOKEN if self.window else 0
         for number in count(1):
             self._check_length(length)

@@ -52,6 +52,8 @@ def first_input(
     )
     cached = _cacheable(head + packet if request.shares_packet else head)
     read = cached if warm else _cacheable(head) if warm_head else 0
+    if request.expects_calls:
+        cached = _cacheable(head + packet + task)
     return Tokens(
         input=head + packet + task - cached, cache_read=read, cache_creation=cached - read
     )

@@ -136,7 +136,7 @@ def _fold(elements: list[Element], unfolded: bool) -> Item:
 def is_drafting(review: Review, generation: Generation, lens: Lens) -> bool:
     """Whether the board is being drafted, or will be once the first run starts."""
     is_latest = generation.number == len(review.generations)
-    is_busy = review.run is None or review.phase == "drafting"
+    is_busy = review.run is None or (review.phase == "drafting" and lens not in review.run.skipped)
     return is_latest and generation.boards[lens].due and is_busy
 
 

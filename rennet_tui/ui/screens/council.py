@@ -8,6 +8,7 @@ from textual.binding import BindingType
 from textual.widgets import DataTable, Static
 
 from rennet_tui.engine import api
+from rennet_tui.review.boards.elements import LENSES
 from rennet_tui.review.settings import DEFAULT_MODEL, JOBS, Effort, Job, Member
 from rennet_tui.review.text import one_line
 from rennet_tui.ui.controller import ReviewController
@@ -31,7 +32,7 @@ def show(ui: ReviewController) -> None:
     before = ui.state.settings
 
     def closed() -> None:
-        """Boards that were waiting for a model are drafted now."""
+        """Boards that were waiting for a model, or were just turned on, are drafted now."""
         undrafted = ui.review.phase == "reading" and not ui.review.latest.settled
         if (ui.state.lacks_model or undrafted) and ui.state.settings != before:
             ui.run(lambda session: api.resume(session))
@@ -64,6 +65,7 @@ class CouncilPage(Page[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         page_key("open", "choose_model", "model"),
         page_key("e", "next_effort", "effort"),
+        page_key("b", "toggle_board", "board on/off"),
         page_key("x", "reset", "reset"),
     ]
 
@@ -83,7 +85,8 @@ class CouncilPage(Page[None]):
                 settings.member(job) if job else (own.model or DEFAULT_MODEL, own.effort)
             )
             cells = _cell(str(model), own.model), _cell(effort or "the model's own", own.effort)
-            table.add_row(Text(job or "default"), *cells)
+            is_off = job in LENSES and job not in settings.boards
+            table.add_row(Text(f"{job} (off)" if is_off else job or "default"), *cells)
         table.move_cursor(row=row)
 
     def on_data_table_row_selected(self) -> None:
@@ -100,6 +103,9 @@ class CouncilPage(Page[None]):
     def action_next_effort(self) -> None:
         following = EFFORTS[(EFFORTS.index(self._member.effort) + 1) % len(EFFORTS)]
         self._save(self._member.replace(effort=following))
+
+    def action_toggle_board(self) -> None:
+        api.toggle_board(self.ui.session, ROWS[self._table.cursor_row])
 
     def action_reset(self) -> None:
         self._save(Member())

@@ -189,7 +189,7 @@ def test_seats_investigate_the_captured_tree_and_not_the_checkout(change, server
     session = reviewed()
     read, callers = results_of(request_for(server, "flagged"))
     assert "def stop(job):" in read
-    assert "queue/stop.py\n1 from retry import schedule" in callers
+    assert "queue/stop.py\n1 [above]" in callers
     assert "schedule: queue/stop.py:1" in packet_of(server.requests[0])
     assert [t.kind for t in session.review.turns.values() if t.job == "flagged"] == [
         "draft",
