@@ -8,6 +8,7 @@ JOBS = {
     "Some items drafted": "repair",
     "Another reviewer reported these bugs. Try": "verifier",
     "Another reviewer reported these bugs:": "opinion",
+    "Prove this reported bug": "proof",
     "The reviewer asks": "question",
 }
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rennet_tui.review.boards.elements import Board, Element, Lens
 from rennet_tui.review.bounds import Bounded, bound, bound_text
-from rennet_tui.review.text import one_line
+from rennet_tui.review.text import fenced, one_line
 from rennet_tui.seats.packet.labels import Labels
 from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.replies.citations import Citations
@@ -76,6 +76,14 @@ def repair_task(lens: Lens, failing: Sequence[LintFailure], frozen: Sequence[str
     )
 
 
+def _passing_proof(finding: Element) -> str:
+    """The evidence for closing a finding whose script passes now. Otherwise empty."""
+    if not (finding.proof and finding.proof.passes):
+        return ""
+    script = fenced(bound_text(finding.proof.script.rstrip(), limit=ELEMENT_BYTES))
+    return "\n " + prompt("proof-passes", script=script)
+
+
 def describe(
     elements: Sequence[Element], citations: Citations, limit: int = ELEMENTS_BYTES
 ) -> Bounded:
@@ -90,8 +98,7 @@ def describe(
         steps = [one_line(f" {n}. {step}") for n, step in enumerate(element.steps, 1)]
         in_base = " (in the base too)" if element.in_base else ""
         head = one_line(f"{element.id} {element.kind}: {element.title}{in_base}")
-        return bound_text(
-            "\n".join(filter(None, [head, at and f" at {at}", *steps])), limit=ELEMENT_BYTES
-        )
+        claim = "\n".join(filter(None, [head, at and f" at {at}", *steps]))
+        return bound_text(claim, limit=ELEMENT_BYTES) + _passing_proof(element)
 
     return bound([described(e) for e in elements], limit=limit, noun="items")

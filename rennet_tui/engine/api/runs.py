@@ -4,12 +4,14 @@ import asyncio
 
 from rennet_tui.engine.api.council import parse_model
 from rennet_tui.engine.drafts.opinions import second_opinion
+from rennet_tui.engine.drafts.proving import prove_if_set
 from rennet_tui.engine.pulls.diagnosis import diagnose
 from rennet_tui.engine.pulls.sync import sync_pull
 from rennet_tui.engine.resuming import resume
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import check_spending
 from rennet_tui.engine.targets.loader import recapture
+from rennet_tui.review.boards.verdict import open_findings
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import Member, Settings
 
@@ -28,6 +30,8 @@ async def draft_review(
             await diagnose(session)  # now, while the drafts' prefix is still cached
     else:
         await resume(session, wait=wait)
+    if (review := session.review).phase == "reading":  # it may have been drafted without proofs
+        await prove_if_set(session, open_findings(review.latest, review.reading.dismissed))
     if opinion_from is not None and session.review.phase == "reading":
         await second_opinion(session, opinion_from or None)
 
