@@ -97,7 +97,9 @@ def test_a_store_that_cannot_open_is_reported_on_a_restored_terminal(unseated, h
 def test_the_first_frame_loads_no_dialog_and_no_sdk():
     code = "import sys, rennet_tui.ui.launch; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-    heavy = r"\b(anthropic|git|markdown_it|\S*_text_area|\S*_data_table|rennet_tui\.ui\.screens)\s"
+    heavy = (
+        r"(?<!\S)(anthropic|git|markdown_it|\S*_text_area|\S*_data_table|rennet_tui\.ui\.screens)\s"
+    )
     assert "rennet_tui.ui.diff.view" in loaded
     assert re.findall(heavy, loaded) == []
 

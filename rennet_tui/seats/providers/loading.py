@@ -4,6 +4,7 @@ import asyncio
 import gc
 import importlib
 import logging
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -11,12 +12,15 @@ from types import ModuleType
 from typing import TypeVar
 
 T = TypeVar("T")
+_SILENT = logging.NullHandler()
 
 
 def import_sdk(name: str) -> ModuleType:
-    """An SDK defines thousands of classes and no garbage, so collecting meanwhile is wasted."""
+    """Imports an SDK with garbage collection paused, since the classes it defines all stay."""
     # With no handler its log goes to standard error, across the screen.
-    logging.getLogger(name).addHandler(logging.NullHandler())
+    logging.getLogger(name).addHandler(_SILENT)
+    if name in sys.modules:  # freezing again would keep whatever is garbage now, open files too
+        return importlib.import_module(name)
     collecting = gc.isenabled()
     gc.disable()
     try:
