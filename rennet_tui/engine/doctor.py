@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from rennet_tui.engine.sandbox.running import check_sandbox
 from rennet_tui.engine.settings import check_spending, data_folder, load_settings, settings_path
+from rennet_tui.forge.registry import FORGES
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import JOBS, Settings
 from rennet_tui.review.text import counted, one_line
@@ -37,12 +38,13 @@ class SetupCheck(NamedTuple):
 
 
 def check_setup() -> list[SetupCheck]:
-    """Checks git, the forge's client, each provider, the settings and the store."""
+    """Checks git, each forge's client, each provider, the settings and the store."""
     settings, verdict = _settings()
     chosen = {settings.member(job)[0].provider for job in JOBS}
     services = [_service(one) for one in SERVICES if one.variable or one.provider in chosen]
     providers = [_anthropic(settings), *services, *map(_agent, AGENTS), _local(settings)]
-    return [_git(), _gh(), *providers, _sandbox(settings), verdict, _store()]
+    clients = [SetupCheck(*forge.client_status()) for forge in FORGES]
+    return [_git(), *clients, *providers, _sandbox(settings), verdict, _store()]
 
 
 def installed_models() -> list[str]:
@@ -76,16 +78,6 @@ def _git() -> SetupCheck:
     if version := _output("git", "--version"):
         return SetupCheck("git", True, version)
     return SetupCheck("git", False, "not found", "Install git. Only --patch works without it.")
-
-
-def _gh() -> SetupCheck:
-    version = _output("gh", "--version")
-    if not version:
-        return SetupCheck("gh", False, "not found", "Install GitHub's gh to work on pull requests.")
-    # `gh auth status` would need the network.
-    if not _output("gh", "auth", "token"):
-        return SetupCheck("gh", False, f"{version}, not signed in", "Run: gh auth login")
-    return SetupCheck("gh", True, f"{version}, signed in")
 
 
 def _anthropic(settings: Settings) -> SetupCheck:

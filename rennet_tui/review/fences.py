@@ -40,8 +40,7 @@ def split_fences(text: str) -> list[str | Fence]:
         if opening := _OPENING.fullmatch(line):
             pieces.append(_read_block(Fence(opening[1], opening[2], opening[3].strip(), []), lines))
         elif lines and (glued := _OPENING_AFTER_TEXT.fullmatch(line)):
-            pieces.append(glued[1])
-            lines.append(glued[2])
+            lines += [glued[2], glued[1]]
         else:
             pieces.append(line)
     return pieces

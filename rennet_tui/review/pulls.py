@@ -145,10 +145,13 @@ class Pull(PullRequest, frozen=True):
     def by_thread(self) -> dict[str, Thread]:
         return {thread.id: thread for thread in self.threads}
 
-    @property
-    def by_ask(self) -> dict[str, Thread]:
-        """The thread that each posted ask began, by the ask's id."""
-        return {thread.ask: thread for thread in self.threads if thread.ask}
+    def thread_of(self, key: str) -> Thread | None:
+        """The thread with this id, or the one that the posted ask with this id began."""
+        return next((thread for thread in self.threads if key in (thread.id, thread.ask)), None)
+
+    def is_folded(self, thread: Thread) -> bool:
+        """A resolved thread is shown as one line, unless a reply to it is staged."""
+        return thread.resolved and thread.id not in self.replies
 
     def reviewers(self, stance: Stance) -> list[str]:
         return [approval.author for approval in self.approvals if approval.stance == stance]

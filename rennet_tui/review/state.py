@@ -15,7 +15,7 @@ from rennet_tui.review.boards.evidence import (
 from rennet_tui.review.boards.generations import Generation, GenerationStarted, fold_generations
 from rennet_tui.review.change import Giver, Target
 from rennet_tui.review.model import Event, Frozen
-from rennet_tui.review.pulls import ChecksDiagnosed, ChecksRead, Pull, fold_pull
+from rennet_tui.review.pulls import ApprovalsRead, ChecksDiagnosed, ChecksRead, Pull, fold_pull
 from rennet_tui.review.reading import Reading, fold_reading
 from rennet_tui.review.reports import Report, fold_reports
 from rennet_tui.review.rounds import Round, fold_rounds
@@ -24,8 +24,8 @@ from rennet_tui.review.usage import Turn, Usage, UsageUpdated, total
 
 ActivityKind = Literal["status", "tool", "warning"]
 """What a job reports: its status, a tool call, or a warning such as a wait to retry."""
-CHECK_EVENTS = (EvidenceAdded, ChecksRead, ChecksDiagnosed, GenerationStarted)
-"""The events that can change which checks have failed on the latest generation."""
+CHECK_EVENTS = (EvidenceAdded, ChecksRead, ChecksDiagnosed, ApprovalsRead, GenerationStarted)
+"""The events that can change the latest generation's failed checks or requests for changes."""
 
 
 class Review(Frozen, frozen=True):
@@ -115,8 +115,9 @@ def fold(review: Review, event: Event) -> Review:
     review = _fold_parts(review, event)
     if isinstance(event, CHECK_EVENTS) and review.generations:
         failed = (*_failed_here(review), *_failed_on_forge(review))
-        if failed != review.latest.failed_checks:
-            latest = review.latest.replace(failed_checks=failed)
+        names = tuple(review.pull.reviewers("request-changes")) if review.pull else ()
+        if (failed, names) != (review.latest.failed_checks, review.latest.changes_requested_by):
+            latest = review.latest.replace(failed_checks=failed, changes_requested_by=names)
             return review.replace(generations=(*review.generations[:-1], latest))
     return review
 

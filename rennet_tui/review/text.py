@@ -9,10 +9,11 @@ _HIDDEN = re.compile(
 )
 _CODE_OR_MARKUP = re.compile(
     r"(?<!`)`[^`\n|]+`(?!`)|[\\`*_\[\]<>|~&$@#]"
-    r"|(?P<link>(?<=/)/(?=\S)|(?<=:)/(?=/)|(?i:(?<=www)\.|(?<=gh)-(?=\d)))"
+    r"|(?P<link>(?<=/)/(?=\S)|(?<=:)/(?=/)|(?i:(?<=www)\.|(?<=gh)-(?=\d))"
+    r'|(?<=!)\d|(?<=%)(?:[^\W_]|"))'
 )
 _BLOCK_MARK = re.compile(r"^[-+=:]|^\d+[.)](?= |$)")
-_LIVE = r"@[\w-]*|!\[|<[A-Za-z!?]|&#?\w+;"
+_LIVE = r"@[\w-]*|!\[|<[A-Za-z!?]|&#?\w+;|[!#]\d+"
 JOINER = "\u2060"  # breaks a mention, an issue reference or a bare link, and takes no room
 
 
@@ -50,10 +51,10 @@ def markdown_text(text: str) -> str:
 
 
 def defused(text: str, written: str) -> str:
-    """Disables, in the user's Markdown, each mention, image or tag that a model had `written`.
+    """Disables, in the user's Markdown, each mention, reference, image or tag in `written`.
 
-    The user's suggestion blocks stay as typed, unless the model's text has a code fence, which
-    could have opened or closed one.
+    `written` is a model's text. The user's suggestion blocks stay as typed, unless it has a code
+    fence, which could have opened or closed one.
     """
     live = set(re.findall(_LIVE, written))
     skipped = "" if re.search("```|~~~", written) else r"^```suggestion\n[\s\S]*?^```|"

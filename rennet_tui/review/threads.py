@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from rennet_tui.review.anchors import Anchor, NumberedLines, follow, line_anchor, quote_of
+from rennet_tui.review.asks import Ask
 from rennet_tui.review.boards.elements import Element
 from rennet_tui.review.change import Change, Side
 from rennet_tui.review.pulls import Comment, Pull, Thread
 from rennet_tui.review.state import Review
-from rennet_tui.review.text import JOINER
+from rennet_tui.review.text import JOINER, counted
 
 NEAR_LINES = 3
 SHARED_WORDS = 2
@@ -65,9 +66,7 @@ def place_threads(
     for thread in found:
         path, side, *_ = thread.spot
         anchor = _anchor(thread, change, lines(path, side)) if path else Anchor(path="")
-        marker = MARKER.search(thread.comments[0].text)
-        post = pull.posts.get(marker["key"]) if marker else None
-        ask = marker["remark"] if marker and post and marker["remark"] in post.asks else None
+        ask = _ask_of(thread.comments[0].text, pull)
         threads.append(
             Thread(
                 id=thread.id,
@@ -80,6 +79,16 @@ def place_threads(
         )
         linked.add(ask)
     return tuple(threads)
+
+
+def _ask_of(comment: str, pull: Pull) -> str | None:
+    """The posted ask that a comment is: by its marker, or by its text if it has none."""
+    if marker := MARKER.search(comment):
+        post = pull.posts.get(marker["key"])
+        return marker["remark"] if post and marker["remark"] in post.asks else None
+    return next(
+        (k for post in pull.landed for k, text in post.asks.items() if text == comment), None
+    )
 
 
 def _anchor(thread: ForgeThread, change: Change, lines: NumberedLines) -> Anchor:
@@ -124,9 +133,33 @@ def raised_findings(review: Review) -> dict[str, Thread]:
     return {one.id: thread for one in flagged if (thread := raised_in(one, review.pull))}
 
 
+def shown_asks(review: Review) -> list[Ask]:
+    """All but the withdrawn asks. One that began a thread stays, since the thread shows with it."""
+    began = {thread.ask for thread in review.pull.threads} if review.pull else set()
+    return [ask for ask in review.asks.values() if ask.state != "withdrawn" or ask.id in began]
+
+
+def thread_tags(thread: Thread, pull: Pull, raised: dict[str, Thread]) -> list[str]:
+    """The words of a thread's heading. `raised` is from `raised_findings`."""
+    findings = ", ".join(key for key, one in raised.items() if one.id == thread.id)
+    tags = [
+        thread.id,
+        "resolved" if thread.resolved else "",
+        counted(len(thread.comments), "comment") if pull.is_folded(thread) else "",
+        "outdated" if thread.anchor.lost and not thread.ask else "",
+        f"may make {findings}" if findings and not thread.ask else "",
+        "reply staged" if thread.id in pull.replies else "",
+    ]
+    return list(filter(None, tags))
+
+
 def thread_text(thread: Thread, pull: Pull) -> str:
-    """Its comments, then the staged reply. Lines are indented, so none can pose as a comment."""
-    said = [f"{comment.author}: {comment.text}" for comment in thread.comments]
+    """Its comments, then the staged reply. An ask that began it is left out, and shown above it.
+
+    Later lines of a comment are indented, so that none can pose as a new comment.
+    """
+    comments = thread.comments[1:] if thread.ask else thread.comments
+    said = [f"{comment.author}: {comment.text}" for comment in comments]
     if reply := pull.replies.get(thread.id):
         said.append(f"you, with the next post: {reply.text}")
     return "\n".join(text.replace(JOINER, "").replace("\n", "\n  ") for text in said)

@@ -67,9 +67,12 @@ def _pull_request(state: ViewState) -> Iterator[Banner]:
     if (pull := state.review.pull) is None:
         return
     failed = [check for check in pull.checks or () if check.state == "failed"]
-    parts = [f"#{pull.number} {pull.state}", pull.checks_label]
+    parts = [f"{pull.reference} {pull.state}", *pull.approval_labels.values(), pull.checks_label]
     if pull.threads:
-        parts.append(counted(len(pull.threads), "thread"))
+        resolved = sum(thread.resolved for thread in pull.threads)
+        parts.append(
+            counted(len(pull.threads), "thread") + (f", {resolved} resolved" if resolved else "")
+        )
     for check in failed[:CHECKS_NAMED]:
         found = pull.diagnoses.get(check.id)
         parts.append(f"{check.name}: {CAUSES[found.cause].lower() if found else 'failed'}")

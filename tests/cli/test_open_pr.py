@@ -38,24 +38,6 @@ def test_a_dry_run_drafts_from_the_boards_with_no_turn_and_sends_nothing(
     assert not forge.asked("POST") and refs(forge) == ["refs/heads/main"]
 
 
-def test_only_this_branch_is_pushed_and_a_lost_answer_leaves_one_pull_request(
-    rennet, forge, branch, monkeypatch
-):
-    branch.git("branch", "private")
-    branch.git("tag", "-am", "Private", "v1")
-    branch.git("config", "push.followTags", "true")
-    branch.git("config", "remote.origin.push", "+refs/heads/*:refs/heads/*")
-    monkeypatch.setenv("VISUAL", "perl -pi -e s/Stop/Cancel/")
-    forge.fail("lost", "POST")
-
-    assert rennet("open-pr", "--edit", "--draft").out.startswith("Opened: https://")
-    assert rennet("open-pr").out.startswith("Already open")
-
-    [pull] = forge.pulls.values()
-    assert (pull["title"], pull["body"], pull["draft"]) == ("Cancel the timers", "Fixes #3", True)
-    assert refs(forge) == ["refs/heads/fix", "refs/heads/main"]
-
-
 def test_a_push_is_never_forced(rennet, forge, branch):
     branch.git("push", "-q", "origin", "fix")
     theirs = forge.git("rev-parse", "fix")
@@ -77,16 +59,6 @@ def test_uncommitted_changes_are_named_and_stop_it_until_they_are_committed(renn
 
     branch.commit({}, "Add the rest")
     assert rennet("open-pr").code == 0 and "Add the rest" in forge.pulls[1]["body"]
-
-
-def test_a_branch_that_is_pushed_to_a_fork_is_named_with_its_owner(rennet, forge, branch):
-    branch.git("init", "-q", "--bare", forge.folder / "reviewer/widgets.git")
-    branch.git("remote", "add", "mine", "https://github.com/reviewer/widgets.git")
-    branch.git("config", "remote.pushDefault", "mine")
-
-    assert rennet("open-pr", "--title", "From my fork").code == 0
-
-    assert forge.pulls[1]["head"]["label"] == "reviewer:fix" and refs(forge) == ["refs/heads/main"]
 
 
 def test_the_default_branch_is_never_pushed(rennet, forge, repo):

@@ -1,7 +1,5 @@
-"""`rennet post`, against a forge that enforces GitHub's rules."""
+"""`rennet post`, beyond what the contract tests show for every forge."""
 
-import json
-import re
 import subprocess
 import sys
 
@@ -9,10 +7,6 @@ import pytest
 
 from rennet_tui.forge import client
 from tests.pulls import AFTER, EDITS, source
-from tests.replies import bug, label_of, seats
-
-LIVE = re.compile(r"@\w|!\[|<img")
-HOSTILE = "Ask @octocat ![x](https://example.invalid/x.png) <img src=x>"
 
 
 @pytest.fixture
@@ -32,52 +26,6 @@ def inline(forge):
     return [(c.get("start_line"), c["line"], c["side"], c["body"]) for c in forge.comments]
 
 
-def test_asks_go_verbatim_as_one_review_and_those_outside_the_diff_move_to_the_body(rennet, asked):
-    suggestion = "Like *this*:\n```suggestion\nlimit = 3\n```"
-    rennet("ask", "add", "retry.py:39-41", suggestion)
-    rennet("ask", "add", "retry.py:40", "--old", "Why did this go?")
-    rennet("ask", "add", "retry.py:13", "The last line of context")
-    rennet("ask", "add", "retry.py:14", "One past it")
-    rennet("ask", "add", "retry.py:12-38", "Across two hunks")
-    rennet("ask", "add", "other.py:1", "Unchanged file")
-    rennet("ask", "add", "retry.py", "Whole file")
-    rennet("ask", "add", "retry.py:10", "Never mind")
-    rennet("ask", "withdraw", "A9")
-
-    dry = rennet("post", "--request-changes", "--body", "Close.", "--dry-run")
-    assert not asked.asked("POST") and "posted" not in states(rennet)
-    ran = rennet("post", "--request-changes", "--body", "Close.")
-
-    [review] = asked.reviews
-    assert ran.out == f"Posted: {review['html_url']}\n" and review["state"] == "CHANGES_REQUESTED"
-    assert inline(asked) == [
-        (None, 10, "RIGHT", "Cancel it, @maintainer"),
-        (39, 41, "RIGHT", suggestion),
-        (None, 40, "LEFT", "Why did this go?"),
-        (None, 13, "RIGHT", "The last line of context"),
-    ]
-    assert review["body"].startswith("Close.\n\n`retry.py:14` (outside the diff):\n\nOne past it")
-    assert all(place in review["body"] for place in ("retry.py:12-38", "other.py:1", "Whole file"))
-    heading, _, request = dry.out.partition("\n")
-    assert heading == "POST repos/octo/widgets/pulls/7/reviews"
-    assert json.loads(request)["body"] == review["body"]
-    assert states(rennet) == ["posted"] * 8 + ["withdrawn"]
-
-
-def test_a_range_over_hunks_that_rennet_cut_stays_inline_in_a_renamed_or_new_file(rennet, forge):
-    long = "".join(f"def f{n}():\n    return {n}\n\n" for n in range(300))
-    forge.open_pull({"retry.py": None, "ré try*.py": AFTER["retry.py"], "long.py": long})
-    reviewed = rennet("review", "--pr", "7", "--model", "none", "--format", "json")
-    assert reviewed.json["coverage"]["hunks"] > 3
-    rennet("ask", "add", "long.py:2-890", "Too long")
-    rennet("ask", "add", "ré try*.py:10", "Changed")
-    rennet("ask", "add", "ré try*.py:25", "Only renamed")
-
-    assert rennet("post").code == 0
-
-    assert inline(forge) == [(2, 890, "RIGHT", "Too long"), (None, 10, "RIGHT", "Changed")]
-
-
 def test_a_rename_is_paired_as_on_the_forge_where_the_review_is_narrowed(rennet, forge):
     forge.open_pull({"retry.py": None, "moved.py": AFTER["retry.py"]})
     rennet("review", "--pr", "7", "--model", "none", "--", "moved.py")
@@ -90,18 +38,6 @@ def test_a_rename_is_paired_as_on_the_forge_where_the_review_is_narrowed(rennet,
     assert [(c["path"], c["line"]) for c in forge.comments] == [("moved.py", 10), ("moved.py", 40)]
 
 
-def test_posting_twice_leaves_one_review_but_a_new_stance_is_a_new_one(rennet, asked):
-    for _ in range(2):
-        ran = rennet("post", "--approve", "--body", "Fine.")
-    assert ran.out.startswith("Already posted") and len(asked.reviews) == 1
-    assert rennet("post").out.startswith("Nothing is staged")
-
-    rennet("post", "--request-changes", "--body", "On second thoughts")
-    rennet("post", "--approve", "--body", "Fine.")
-
-    assert [r["state"] for r in asked.reviews] == ["APPROVED", "CHANGES_REQUESTED", "APPROVED"]
-
-
 @pytest.mark.parametrize("fault", ["lost", "hang"])
 def test_a_post_whose_answer_is_lost_is_found_at_once(rennet, asked, monkeypatch, fault):
     monkeypatch.setattr(client, "TIMEOUT_SECONDS", 3 if fault == "hang" else 60)
@@ -109,19 +45,6 @@ def test_a_post_whose_answer_is_lost_is_found_at_once(rennet, asked, monkeypatch
 
     assert rennet("post").code == 0
     assert len(asked.reviews) == 1 and states(rennet) == ["posted"]
-
-
-def test_after_an_unanswered_post_only_what_is_new_goes_out(rennet, asked):
-    asked.fail("lost", "POST")
-    asked.fail("pass", "GET .*reviews")
-    asked.fail("outage", "GET .*reviews")
-    ran = rennet("post")
-    assert ran.code == 3 and states(rennet) == ["staged"] and len(asked.reviews) == 1
-
-    rennet("ask", "add", "retry.py:40", "Not zero")
-    rennet("post")
-
-    assert [body for *_, body in inline(asked)] == ["Cancel it, @maintainer", "Not zero"]
 
 
 def test_two_processes_leave_one_review_and_one_reply(rennet, asked):
@@ -151,21 +74,6 @@ def test_another_store_does_not_repeat_a_review_but_another_person_may(
 
     posters = [review["user"]["login"] for review in asked.reviews]
     assert posters == ["github-actions[bot]", "reviewer", "colleague"]
-
-
-def test_a_reply_goes_out_once_even_if_its_answer_is_lost(rennet, asked):
-    thread = asked.comment("retry.py", 40, "Why zero?")
-    rennet("threads")
-    rennet("reply", thread["id"], "I wondered too.")
-    asked.fail("lost", "replies")
-
-    ran = rennet("post")
-    assert ran.code == 3 and "The review is posted; the replies are kept" in ran.complaint
-    assert rennet("post").code == 0
-
-    assert [c["body"] for c in asked.comments if "in_reply_to_id" in c] == ["I wondered too."]
-    assert len(asked.reviews) == 1
-    assert rennet("threads", "--format", "json").json["pull"]["threads"][0]["reply"] is None
 
 
 def test_an_edit_of_a_reply_does_not_come_back_in_a_later_one(rennet, asked, monkeypatch):
@@ -200,16 +108,6 @@ def test_an_ask_that_is_posted_cannot_be_edited(rennet, asked):
     assert "Never sent" not in rennet("ask", "list").out
 
 
-def test_a_moved_head_is_said_and_the_reviewed_commit_is_used(rennet, asked):
-    reviewed = asked.head()
-    pushed = asked.push({"retry.py": "import os\n" * 20 + AFTER["retry.py"]})
-
-    ran = rennet("post")
-
-    assert f"The head has moved to {pushed[:7]}. This goes on {reviewed[:7]}" in ran.err
-    assert asked.reviews[0]["commit_id"] == reviewed and asked.comments[0]["line"] == 10
-
-
 def test_a_commit_that_a_force_push_dropped_is_refused_with_the_remedy(rennet, asked):
     asked.commit_to_main({"later.py": "x = 1\n"})
     asked.push({}, rebase=True)
@@ -242,28 +140,6 @@ def test_a_branch_review_posts_to_its_pull_request_and_local_code_moves_to_the_b
     assert inline(forge) == [(None, 40, "RIGHT", "Pushed, one line up")]
     assert "`retry.py:12` (code that is not pushed)" in forge.reviews[0]["body"]
     assert "secret_plan" not in forge.reviews[0]["body"]
-
-
-def test_findings_go_only_when_asked_for_once_and_can_mention_nobody(rennet, forge, server):
-    forge.open_pull(AFTER)
-    server.reply = seats(
-        flagged=lambda request: [
-            bug(HOSTILE, f"{label_of(request, 'timers')} timers.add", steps=[HOSTILE, "Then"]),
-            bug("The limit is zero", f"{label_of(request, 'limit')} limit = 0", fix=HOSTILE),
-        ]
-    )
-    assert LIVE.search(rennet("review", "--pr", "7").out)
-    rennet("ask", "add", "--finding", "B2")
-    rennet("ask", "edit", "A1", f"{HOSTILE}, or @maintainer")
-
-    rennet("post")
-    assert [LIVE.findall(comment["body"]) for comment in forge.comments] == [["@m"]]
-    for _ in range(2):
-        rennet("post", "--findings")
-
-    [_, finding] = forge.comments
-    assert "octocat" in finding["body"] and finding["line"] == 10
-    assert not re.search(r"@\w|!\[|(?<!\\)<img", finding["body"])
 
 
 def test_the_editor_changes_what_goes_out_and_its_text_outlasts_a_failure(

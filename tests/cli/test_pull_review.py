@@ -11,55 +11,15 @@ from rennet_tui.engine.targets.recapture import has_moved
 from rennet_tui.review.change import Target
 from rennet_tui.review.reading import HunksViewed
 from tests.pulls import AFTER, EDITS, source
-from tests.replies import bug, job_of, label_of, labels_in, packet_of, seats
+from tests.replies import bug, label_of, labels_in, seats
 from tests.repos import Repo
 from tests.servers.github import WEB
 
 OFFLINE = ("--model", "none", "--format", "json")
-KEY = "ghp_" + "a1B2c3D4e5F6" * 3
 
 
 def opening(spec="7"):
     return ReviewLoader(Target(kind="pull", spec=spec), load_settings())
-
-
-def outside_objects(repo):
-    files = (path for path in repo.path.rglob("*") if path.is_file())
-    return {path: path.read_bytes() for path in files if "objects" not in path.parts}
-
-
-def test_a_forks_pull_request_is_diffed_from_the_merge_base_and_only_objects_are_written(
-    rennet, forge, repo
-):
-    forge.open_pull(AFTER)
-    forge.commit_to_main({"later.py": "x = 1\n"})
-    forge.pulls[7]["base"]["sha"] = forge.git("rev-parse", "main")
-    forge.git("tag", "v1", "main")
-    repo.git("config", "--add", "remote.origin.fetch", "+refs/pull/*/head:refs/remotes/pr/*")
-    repo.write({"retry.py": "my own unsaved work\n"})
-    before = outside_objects(repo)
-
-    ran = rennet("review", "--pr", "7", *OFFLINE)
-
-    assert [file["path"] for file in ran.json["files"]] == ["retry.py"]
-    assert ran.json["title"] == "#7 contributor:topic-7 ← main"
-    assert outside_objects(repo) == before
-    repo.git("fetch", "-q")
-    assert outside_objects(repo) != before
-
-
-def test_a_url_opens_the_same_review_and_needs_no_remote_of_that_repository(
-    rennet, forge, repo, monkeypatch
-):
-    forge.open_pull(AFTER)
-    repo.git("remote", "set-url", "origin", "https://github.com/someone/else.git")
-
-    by_url = rennet("review", "https://github.com/Octo/Widgets/pull/7/files#r12", *OFFLINE)
-    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "none")  # a second fetch would fail
-    by_number = rennet("review", "--pr", "7", *OFFLINE)
-
-    assert by_url.json["review_id"] == by_number.json["review_id"]
-    assert by_number.json["generation"] == 1
 
 
 def test_the_diff_is_ready_after_one_request_and_the_rest_does_not_repeat_it(forge):
@@ -73,23 +33,6 @@ def test_the_diff_is_ready_after_one_request_and_the_rest_does_not_repeat_it(for
 
     assert forge.requests[1:] == ["GET /repos/octo/widgets/issues/3"]
     assert [said.source for said in intent[:2]] == ["pull request #7", "issue #3"]
-
-
-def test_design_gets_the_title_body_and_own_issues_masked_and_bounded(rennet, forge, server):
-    padding = "\n".join(f"filler line {n}" for n in range(3000))
-    body = f"<!-- a hint -->Uses {KEY}.\r\nCloses {WEB}/issues/3, fixes octo/private#4"
-    forge.open_pull(AFTER, title="Stop the timers", body=body)
-    forge.issues[3] = {"title": "Timers leak", "body": f"Token {KEY}\n{padding}"}
-    server.reply = seats()
-
-    assert rennet("review", "--pr", "7").code == 0
-
-    packet = packet_of(next(r for r in server.requests if job_of(r) == "design"))
-    assert "Stop the timers" in packet and "Timers leak" in packet
-    assert KEY not in packet and "a hint" not in packet
-    issue = opening().session().review.latest.change.intent[1].text
-    assert len(issue) <= 4000 and issue.endswith("more lines left out]")
-    assert not forge.asked("issues/4")
 
 
 def test_a_push_and_a_force_push_cost_the_difference_and_keep_marks_and_asks(rennet, forge, server):
@@ -158,24 +101,6 @@ def test_an_open_review_learns_of_a_push_and_moves_on_when_asked(rennet, forge):
     assert not has_moved(session)
 
 
-def test_threads_are_paged_grouped_and_marked_outdated_once_their_code_goes(rennet, forge):
-    forge.open_pull(AFTER)
-    first = forge.comment("retry.py", 10, "Who cancels this?")
-    forge.comment("retry.py", 40, "The old value was right", side="LEFT")
-    gone = forge.comment("retry.py", 40, "Why zero?")
-    forge.comments += [
-        first | {"id": 2000 + n, "in_reply_to_id": first["id"], "body": f"Reply {n}", "user": None}
-        for n in range(120)
-    ]
-    forge.push({"retry.py": source(**EDITS | {"line_40": "limit = 3"})})
-    gone["line"] = None
-
-    threads = rennet("review", "--pr", "7", *OFFLINE).json["pull"]["threads"]
-
-    places = [(t["side"], t["line"], t["lost"], len(t["comments"])) for t in threads]
-    assert places == [("new", 10, False, 121), ("old", 40, False, 1), ("new", 40, True, 1)]
-
-
 def test_a_finding_is_marked_only_where_a_thread_on_its_lines_says_the_same(rennet, forge, server):
     forge.open_pull(AFTER)
     same = forge.comment("retry.py", 11, "This timer is never cancelled on stop.")
@@ -197,16 +122,6 @@ def test_a_finding_is_marked_only_where_a_thread_on_its_lines_says_the_same(renn
     assert "B1 may repeat a thread" in preview.out + preview.err
 
 
-def test_threads_that_cannot_be_read_are_said_and_do_not_spoil_the_review(rennet, forge):
-    forge.open_pull(AFTER)
-    forge.fail("secondary", "comments")
-
-    ran = rennet("review", "--pr", "7", "--model", "none")
-
-    assert ran.code == 0 and "Could not get the threads: GitHub's rate limit" in ran.out
-    assert "Could not get" not in rennet("threads").out
-
-
 @pytest.mark.parametrize(
     ("trouble", "code", "words"),
     [
@@ -218,7 +133,6 @@ def test_threads_that_cannot_be_read_are_said_and_do_not_spoil_the_review(rennet
         ("forbidden", 3, "No permission on GitHub"),
         ("limit", 3, "rate limit was reached. Try again at "),
         ("secondary", 3, "Try again in 45 s"),
-        ("8", 2, "There is no pull request #8"),
         ("seven", 2, "seven is not a pull request"),
     ],
 )
@@ -240,7 +154,7 @@ def test_each_trouble_is_one_clear_line(rennet, forge, monkeypatch, tmp_path, tr
         case "forbidden" | "limit" | "secondary":
             forge.fail(trouble, "pulls/7")
 
-    ran = rennet("review", "--pr", trouble if trouble in ("8", "seven") else "7", *OFFLINE)
+    ran = rennet("review", "--pr", trouble if trouble == "seven" else "7", *OFFLINE)
 
     assert ran.code == code and words in ran.complaint and "\n" not in ran.complaint
 

@@ -37,7 +37,7 @@ class GitHubServer(ForgeServer):
     program, host, repository, faults = "gh", "github.com", REPOSITORY, FAULTS
     pull_path, head_ref, reference = "pull", "refs/pull/{}/head", "#7"
     template_path = ".github/PULL_REQUEST_TEMPLATE.md"
-    posted_list, reply_path = "GET .*reviews", "replies"
+    posted_list = "GET .*reviews"
 
     def listen(self):
         (self.config / "config.yml").write_text(f"http_unix_socket: {self.config / 'socket'}\n")
@@ -50,6 +50,10 @@ class GitHubServer(ForgeServer):
             "GH_REPO": REPOSITORY,  # gh reads a remote's URL after insteadOf has made it a path
         }
         return Listener(str(self.config / "socket"), Exchange), variables
+
+    def other_host(self, host):
+        """Every host leads to this server. Returns the variables for its name and its token."""
+        return "GH_HOST", "GH_ENTERPRISE_TOKEN"
 
     def token_in(self, headers):
         return headers.get("authorization", "").rpartition(" ")[2]

@@ -28,7 +28,7 @@ class GitLabServer(ForgeServer):
     program, host, repository, faults = "glab", HOST, REPOSITORY, FAULTS
     pull_path, head_ref, reference = "-/merge_requests", "refs/merge-requests/{}/head", "!7"
     template_path = ".gitlab/merge_request_templates/Default.md"
-    posted_list, reply_path = "GET .*/notes", "discussions/.*/notes"
+    posted_list = "GET .*/notes"
 
     def listen(self):
         self.commands, self.bridges, self.child_jobs = [], [], []
@@ -45,6 +45,11 @@ class GitLabServer(ForgeServer):
         hosts = "".join(f"  {host}:\n{api}    token: {token}\n" for host, token in tokens.items())
         (self.config / "config.yml").write_text(f"{settings}hosts:\n{hosts}")
         (self.config / "config.yml").chmod(0o600)
+
+    def other_host(self, host):
+        """Makes a host with no sign-in lead here. Returns the variables for its name and token."""
+        self.sign_in({HOST: TOKEN, host: ""})
+        return "GITLAB_HOST", "GITLAB_TOKEN"
 
     def token_in(self, headers):
         return headers.get("private-token", "")

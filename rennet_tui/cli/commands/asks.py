@@ -75,5 +75,7 @@ def dismiss(args: Namespace) -> None:
 
 
 def _print_asks(args: Namespace, review: Review, asks: list[Ask]) -> None:
-    text = "\n".join(line for ask in asks for line in ask_lines(ask)) or "No asks."
-    write_result(args.format, text, review_id=review.id, asks=[ask_json(ask) for ask in asks])
+    text = "\n".join(line for ask in asks for line in ask_lines(ask, review.pull)) or "No asks."
+    write_result(
+        args.format, text, review_id=review.id, asks=[ask_json(ask, review.pull) for ask in asks]
+    )

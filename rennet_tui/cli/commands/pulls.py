@@ -35,7 +35,7 @@ def post(args: Namespace) -> None:
     if args.dry_run:
         return _print_requests(args, api.post_requests(session, outgoing), **fields)
     posted = api.post(session, outgoing)
-    asks = [ask_json(ask) for ask in session.review.asks.values()]
+    asks = [ask_json(ask, session.review.pull) for ask in session.review.asks.values()]
     return write_result(
         args.format, posted.label, **fields, **posted._asdict(), dry_run=False, asks=asks
     )
@@ -72,7 +72,7 @@ def open_pr(args: Namespace) -> None:
 def threads(args: Namespace) -> None:
     session = session_from(args)
     pull = asyncio.run(api.read_pull(session))
-    text = "\n".join(pull_lines(session.review))
+    text = "\n".join(pull_lines(session.review, asks=True))
     write_result(args.format, text, review_id=session.review.id, pull=pull_json(session.review))
     if reason := pull.troubles.get("threads"):
         raise IncompleteError(reason)

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from rennet_tui.cli.formats.code_quality import review_code_quality
 from rennet_tui.cli.formats.json import review_json
 from rennet_tui.cli.formats.sarif import review_sarif
 from rennet_tui.cli.formats.text import review_text
@@ -36,6 +37,8 @@ def print_review(review: Review, form: str, generation: Generation | None = None
         write_json(review_json(review, generation))
     elif form == "sarif":
         write_json(review_sarif(review, generation))
+    elif form == "codequality":
+        write_json(review_code_quality(review, generation))
     elif form == "markdown":
         write_trusted(review_document(review, generation))
     else:

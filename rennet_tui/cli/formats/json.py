@@ -49,7 +49,7 @@ def review_json(review: Review, generation: Generation) -> Json:
         "review_usage": usage_json(review.usage()),
         "verdict": verdict.name,
         "verdict_reason": verdict.reason,
-        "asks": [ask_json(ask) for ask in review.asks.values()],
+        "asks": [ask_json(ask, review.pull) for ask in review.asks.values()],
         "rounds": [_round(review, one) for one in review.rounds],
         "evidence": [
             item.model_dump(exclude={"generation"})
@@ -81,14 +81,16 @@ def usage_json(usage: Usage) -> Json:
     }
 
 
-def ask_json(ask: Ask) -> Json:
-    place = place_json(ask.anchor)
+def ask_json(ask: Ask, pull: Pull | None) -> Json:
+    thread = pull and pull.thread_of(ask.id)
     about = {"state": ask.state, "posted": ask.posted, "finding": ask.finding}
-    return {"id": ask.id, "text": ask.text, **place, "path": ask.anchor.path or None, **about}
+    place = place_json(ask.anchor)
+    return {"id": ask.id, "text": ask.text, **place, **about, "thread": thread and thread.id}
 
 
 def place_json(anchor: Anchor) -> Json:
-    return {name: getattr(anchor, name) for name in ("path", "line", "end_line", "side", "lost")}
+    place = {name: getattr(anchor, name) for name in ("line", "end_line", "side", "lost")}
+    return {"path": anchor.path or None, **place}
 
 
 def citations_json(citations: Iterable[Anchor]) -> Json:
@@ -156,8 +158,9 @@ def pull_json(review: Review) -> Json | None:
     if (pull := review.pull) is None:
         return None
     raised = raised_findings(review)
-    return pull.request.model_dump(exclude={"body"}) | {
+    return pull.request.model_dump(exclude={"body", "noun", "prefix"}) | {
         "pushed": pull.pushed,
+        "approvals": [approval.model_dump() for approval in pull.approvals],
         "checks": None if pull.checks is None else [_check(c, pull) for c in pull.checks],
         "threads": [_thread(thread, pull, raised) for thread in pull.threads],
         "posts": [post.model_dump(include={"url", "commit", "stance"}) for post in pull.landed],
@@ -177,6 +180,8 @@ def _thread(thread: Thread, pull: Pull, raised: dict[str, Thread]) -> Json:
         "id": thread.id,
         **place_json(thread.anchor),
         "comments": [comment.model_dump() for comment in thread.comments],
+        "resolved": thread.resolved,
+        "ask": thread.ask,
         "reply": reply and reply.text,
         "findings": [key for key, made in raised.items() if made.id == thread.id],
     }

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from hashlib import sha256
 from typing import NamedTuple
 from urllib.parse import quote
@@ -49,6 +50,37 @@ RULES = {
 }
 
 
+class Alert(NamedTuple):
+    """An open finding, as a report for CI needs it."""
+
+    finding: Element
+    places: tuple[Anchor, ...]
+    """Never empty."""
+    fingerprint: str
+    """It has no line number in it, so an alert stays the same one when its code shifts."""
+
+
+def alerts(review: Review, generation: Generation) -> Iterator[Alert]:
+    seen: Counter[str] = Counter()  # tells two findings on one line apart
+    for finding in open_findings(generation, review.reading.dismissed):
+        cited = finding.citations or (Anchor(path=first_path(generation.change)),)
+        key = sha256(ascii((cited[0].path, cited[0].code or cited[0].hunk)).encode()).hexdigest()
+        seen[key] += 1
+        yield Alert(finding, cited, f"{key[:16]}:{seen[key]}")
+
+
+def first_path(change: Change) -> str:
+    """Where to put an alert that has no place of its own."""
+    return change.files[0].path if change.files else "."
+
+
+def why_unread(generation: Generation) -> str:
+    """Why a report with no findings would not mean a clean change. Empty if it would."""
+    is_owed = generation.coverage.unread or generation.change.told
+    reason = is_owed and why_unassessed(generation, "flagged")
+    return f"Flagged did not finish: {reason}" if reason else ""
+
+
 def review_sarif(review: Review, generation: Generation) -> Json:
     dismissed = review.reading.dismissed
     verdict = verdict_of(generation, dismissed)
@@ -61,12 +93,10 @@ def review_sarif(review: Review, generation: Generation) -> Json:
         }
         for rule in RULES.values()
     ]
-    seen: Counter[str] = Counter()
-    findings = open_findings(generation, dismissed)
     run = {
         "tool": {"driver": {"name": "Rennet", "rules": rules}},
         "invocations": [_invocation(generation)],
-        "results": [_result(finding, generation.change, seen) for finding in findings],
+        "results": [_result(alert, generation.change) for alert in alerts(review, generation)],
         "properties": {
             "review_id": review.id,
             "generation": generation.number,
@@ -80,27 +110,21 @@ def review_sarif(review: Review, generation: Generation) -> Json:
 
 def _invocation(generation: Generation) -> Json:
     """Says whether Flagged finished, so that a run that read nothing does not look clean."""
-    is_owed = generation.coverage.unread or generation.change.told
-    if not (reason := is_owed and why_unassessed(generation, "flagged")):
+    if not (reason := why_unread(generation)):
         return {"executionSuccessful": True}
-    note = {"level": "error", "message": _message(f"Flagged did not finish: {reason}")}
+    note = {"level": "error", "message": _message(reason)}
     return {"executionSuccessful": False, "toolExecutionNotifications": [note]}
 
 
-def _result(finding: Element, change: Change, seen: Counter[str]) -> Json:
-    """`seen` counts the fingerprints so far, which tells two findings on one line apart."""
-    cited = finding.citations or (Anchor(path=change.files[0].path if change.files else "."),)
-    places = [_location(cite, change) for cite in cited]
-    # With no line number in it, an alert stays the same one when its code shifts.
-    line = sha256(ascii((cited[0].path, cited[0].code or cited[0].hunk)).encode()).hexdigest()[:16]
-    seen[line] += 1
+def _result(alert: Alert, change: Change) -> Json:
+    finding, places = alert.finding, [_location(cite, change) for cite in alert.places]
     return {
         "ruleId": RULES[finding.origin].id,
         "level": LEVELS[finding.severity],
         "message": _message(plain_finding(finding)),
         "locations": places[:1],
         "relatedLocations": [{"id": n} | place for n, place in enumerate(places[1:], 1)],
-        "partialFingerprints": {"primaryLocationLineHash": f"{line}:{seen[line]}"},
+        "partialFingerprints": {"primaryLocationLineHash": alert.fingerprint},
         "properties": {
             "id": finding.id,
             "severity": finding.severity,
@@ -112,7 +136,7 @@ def _result(finding: Element, change: Change, seen: Counter[str]) -> Json:
 
 def _location(anchor: Anchor, change: Change) -> Json:
     """Code scanning requires a region, so a whole file is placed at its first line."""
-    first = _line_in_head(anchor, change) or 1
+    first = line_in_head(anchor, change) or 1
     last = (anchor.side == "new" and anchor.end_line) or first
     region = {"startLine": first, "startColumn": 1, "endLine": last}
     if hunk := change.hunk_at(anchor.path, "new", last):
@@ -122,7 +146,7 @@ def _location(anchor: Anchor, change: Change) -> Json:
     return {"physicalLocation": {"artifactLocation": file, "region": region}}
 
 
-def _line_in_head(anchor: Anchor, change: Change) -> int | None:
+def line_in_head(anchor: Anchor, change: Change) -> int | None:
     """SARIF's lines are the head's, so a removed line is placed where it used to be."""
     if anchor.side == "new":
         return anchor.line

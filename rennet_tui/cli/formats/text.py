@@ -8,12 +8,12 @@ from rennet_tui.review.asks import Ask
 from rennet_tui.review.boards.elements import Element, Lens, shown_order
 from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.boards.verdict import Verdict, verdict_of
-from rennet_tui.review.pulls import CAUSES
+from rennet_tui.review.pulls import CAUSES, Pull, Thread
 from rennet_tui.review.reading import Reading
 from rennet_tui.review.rounds import Restoration
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import counted, first_few, one_line
-from rennet_tui.review.threads import raised_findings, thread_text
+from rennet_tui.review.threads import raised_findings, shown_asks, thread_tags, thread_text
 from rennet_tui.review.wording.document import why_unassessed
 from rennet_tui.review.wording.elements import element_details, element_tags
 from rennet_tui.review.wording.markdown import places, set_aside
@@ -51,18 +51,29 @@ def verdict_line(verdict: Verdict) -> str:
     return f"VERDICT: {verdict.name} ({one_line(verdict.reason)})"
 
 
-def ask_lines(ask: Ask) -> Iterator[str]:
-    source = f" · from {ask.finding}" if ask.finding else ""
-    yield f"  {ask.id:<4} {ask.state} · {places([ask.anchor], one_line)}{source}"
+def ask_lines(ask: Ask, pull: Pull | None, *, unfold: bool = False) -> Iterator[str]:
+    """An ask, and the replies in the thread that it began."""
+    thread = pull and pull.thread_of(ask.id)
+    tags = [ask.state, places([ask.anchor], one_line), ask.finding and f"from {ask.finding}"]
+    tags += thread_tags(thread, pull, {}) if pull and thread else []
+    yield f"  {ask.id:<4} {' · '.join(filter(None, tags))}"
     if ask.anchor.code:
         yield f"{INDENT}> {one_line(ask.anchor.code)}"
     yield from _indented(ask.text)
+    if pull and thread:
+        yield from _comments(thread, pull, unfold)
 
 
-def pull_lines(review: Review) -> Iterator[str]:
+def _comments(thread: Thread, pull: Pull, unfold: bool) -> Iterable[str]:
+    return _indented(thread_text(thread, pull)) if unfold or not pull.is_folded(thread) else ()
+
+
+def pull_lines(review: Review, *, asks: bool = False, unfold: bool = False) -> Iterator[str]:
+    """With `asks`, also the threads that asks began. With `unfold`, resolved ones in full."""
     if (pull := review.pull) is None:
         return
-    yield one_line(f"Pull request #{pull.number}  ({pull.state}, {pull.checks_label})")
+    status = ", ".join([pull.state, *pull.approval_labels.values(), pull.checks_label])
+    yield one_line(f"{pull.name.capitalize()}  ({status})")
     for trouble in pull.trouble_lines:
         yield from _indented(trouble)
     for check in pull.checks or ():
@@ -73,10 +84,12 @@ def pull_lines(review: Review) -> Iterator[str]:
                 yield from _indented(places(found.citations, one_line))
     raised = raised_findings(review)
     for thread in pull.threads:
-        makes = ", ".join(key for key, made in raised.items() if made.id == thread.id)
-        also = f" · may make {makes}" if makes else ""
-        yield f"  {thread.id} {places([thread.anchor], one_line)}{also}"
-        yield from _indented(thread_text(thread, pull))
+        if not thread.ask:
+            key, *tags = thread_tags(thread, pull, raised)
+            yield f"  {key} {' · '.join([places([thread.anchor], one_line), *tags])}"
+            yield from _comments(thread, pull, unfold)
+        elif asks:
+            yield from ask_lines(review.asks[thread.ask], pull, unfold=unfold)
 
 
 def round_lines(review: Review, generation: Generation) -> Iterator[str]:
@@ -185,8 +198,8 @@ def _evidence_and_opinions(review: Review, number: int) -> Iterator[str]:
 
 
 def _asks(review: Review) -> list[str]:
-    asks = [ask for ask in review.asks.values() if ask.state != "withdrawn"]
-    return ["Asks", *(line for ask in asks for line in ask_lines(ask))] if asks else []
+    asks = shown_asks(review)
+    return ["Asks", *(line for ask in asks for line in ask_lines(ask, review.pull))] if asks else []
 
 
 def _footer(review: Review, generation: Generation) -> Iterator[str]:

@@ -127,9 +127,13 @@ def reopen_asks(session: Session, ask_ids: Iterable[str]) -> list[Ask]:
 
 
 def stage_reply(session: Session, thread_id: str, text: str) -> None:
-    """Stages a reply for the next post, in place of any before. An empty text withdraws it."""
+    """Stages a reply for the next post, in place of any before. An empty text withdraws it.
+
+    `thread_id` may also be the id of a posted ask.
+    """
     pull = session.review.pull
-    thread = pull.by_thread.get(f"#{thread_id.removeprefix('#')}") if pull else None
+    key = f"#{thread_id}" if thread_id.isdigit() else thread_id.upper()
+    thread = pull.thread_of(key) if pull else None
     if thread is None:
         raise RennetError(f"This review has no thread {thread_id}. `rennet threads` lists them.")
     reply = Reply(text=text, after=thread.comments[-1].id) if text.strip() else None

@@ -40,6 +40,8 @@ class Generation(Frozen, frozen=True):
     boards: dict[Lens, Board]
     failed_checks: tuple[FailedCheck, ...] = ()
     """The checks that failed on this code. Kept up to date while this generation is the latest."""
+    changes_requested_by: tuple[str, ...] = ()
+    """The pull request's reviewers whose request for changes stands. Kept up to date likewise."""
 
     @property
     def settled(self) -> bool:

@@ -7,7 +7,7 @@ from rennet_tui.review.boards.elements import Element, shown_order
 from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.text import counted, first_few, one_line
 
-CHECKS_NAMED = 2
+MOST_NAMED = 2
 
 
 class Verdict(NamedTuple):
@@ -38,7 +38,7 @@ def failed_checks(generation: Generation, *, blocking: bool) -> str:
     """Names the failed checks that do or do not block, as in `a check failed: make test`."""
     names = [one_line(c.name) for c in generation.failed_checks if c.blocks == blocking]
     count = "a check" if len(names) == 1 else f"{len(names)} checks"
-    return f"{count} failed: {first_few(names, CHECKS_NAMED)}" if names else ""
+    return f"{count} failed: {first_few(names, MOST_NAMED)}" if names else ""
 
 
 def verdict_of(generation: Generation, dismissed: Container[str]) -> Verdict:
@@ -51,6 +51,8 @@ def verdict_of(generation: Generation, dismissed: Container[str]) -> Verdict:
         return Verdict("INCOMPLETE", reason)
     if reason := failed_checks(generation, blocking=False):
         return Verdict("NEEDS_HUMAN", reason)
+    if names := generation.changes_requested_by:
+        return Verdict("NEEDS_HUMAN", one_line(f"{first_few(names, MOST_NAMED)} requested changes"))
     if surfaces := sum(element.kind == "sensitive" for element in flagged.elements):
         return Verdict("NEEDS_HUMAN", f"{counted(surfaces, 'sensitive surface')} changed")
     if not generation.change.told:

@@ -65,7 +65,9 @@ class _Sections:
         change, pull = self._generation.change, self._review.pull
         added = sum(file.additions for file in change.files)
         removed = sum(file.deletions for file in change.files)
-        rows = [f"Pull request {pull.number}: {markdown_text(pull.title)}"] if pull else []
+        rows = (
+            [f"{pull.noun.capitalize()} {pull.number}: {markdown_text(pull.title)}"] if pull else []
+        )
         if change.head:
             extra = ", with uncommitted work" if change.uncommitted else ""
             rows.append(f"Head: {_commit(change.head, change.head_name)}{extra}")

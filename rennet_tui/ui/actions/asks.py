@@ -19,7 +19,8 @@ def write_ask(ui: ReviewController) -> None:
     ui.require_latest()
     review, subject = ui.review, ui.panes.subject or ""
     element = review.latest.elements.get(subject)
-    if subject in review.asks:
+    thread = review.pull and review.pull.thread_of(subject)
+    if subject in review.asks and not (thread and review.asks[subject].state != "staged"):
         ask = api.changeable_ask(review, subject)
         _write(ui, Draft(text=ask.text, anchor=ask.anchor, subject=ask.id))
     elif question := review.reading.questions.get(subject):
@@ -27,10 +28,10 @@ def write_ask(ui: ReviewController) -> None:
             raise RennetError("The answer is still coming.")
         answer = f"\n\nThe model's answer: {question.answer}" if question.answer else ""
         _save_ask(ui, Draft(text=question.text + answer, anchor=ui.in_latest(question.anchor)))
-    elif review.pull and (thread := review.pull.by_thread.get(subject)):
-        staged = review.pull.replies.get(subject)
+    elif review.pull and thread:
+        staged = review.pull.replies.get(thread.id)
         text = staged.text if staged else ""
-        _write(ui, Draft(purpose="reply", text=text, anchor=thread.anchor, subject=subject))
+        _write(ui, Draft(purpose="reply", text=text, anchor=thread.anchor, subject=thread.id))
     elif element and element.citations and element.kind != "step":
         text = api.ask_text_from(element) if element.kind in ("bug", "test") else ""
         shown = 0 if ui.panes.in_diff else ui.panes.citations.get(subject, 0)
@@ -101,6 +102,8 @@ def dismiss(ui: ReviewController) -> None:
     """Dismisses a finding, or withdraws an ask or a reply. A second press brings it back."""
     ui.require_latest()
     session, review, key = ui.session, ui.review, ui.panes.subject or ""
+    if review.pull and (thread := review.pull.thread_of(key)) and thread.id in review.pull.replies:
+        key = thread.id  # on a posted ask, its staged reply goes first
     element, how = review.latest.elements.get(key), f"{ui.keys.label('undo')} undoes it."
 
     def dismiss_finding(reason: str) -> None:

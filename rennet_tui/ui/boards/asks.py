@@ -3,11 +3,12 @@
 from functools import partial
 from typing import NamedTuple
 
+from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.asks import Ask
 from rennet_tui.review.pulls import Pull, Thread
 from rennet_tui.review.reading import Draft, Question
 from rennet_tui.review.state import Review
-from rennet_tui.review.threads import raised_findings, thread_text
+from rennet_tui.review.threads import raised_findings, thread_tags, thread_text
 from rennet_tui.ui.boards.elements import place_rows
 from rennet_tui.ui.rows import (
     GAP,
@@ -65,32 +66,31 @@ def ask_items(state: ViewState) -> list[Item]:
     how = f"No asks yet. Press {state.keys.label('ask')} on a line, a file or a finding."
     asks = sorted(review.asks.values(), key=lambda ask: not ask.is_open)
     items = [
-        Item(ask.id, partial(_ask_rows, ask), [ask.anchor] if ask.anchor.path else [])
-        for ask in asks
+        Item(ask.id, partial(_ask_rows, ask, review.pull), _places(ask.anchor)) for ask in asks
     ] or [remark(how)]
     if questions := review.reading.questions.values():
         items.append(heading("Questions"))
         items += [Item(q.id, partial(_question_rows, q), [q.anchor]) for q in questions]
-    return items + thread_items(review)
+    return items + thread_items(review, asks=False)
 
 
-def thread_items(review: Review) -> list[Item]:
-    if not (pull := review.pull) or not pull.threads:
+def thread_items(review: Review, *, asks: bool = True) -> list[Item]:
+    """The open threads, then the resolved ones. With `asks`, also those that an ask began."""
+    if not (pull := review.pull):
         return []
-    rows = partial(_thread_rows, pull, raised_findings(review))
-    return [heading("Threads"), *(Item(t.id, partial(rows, t), [t.anchor]) for t in pull.threads)]
+    raised, items = raised_findings(review), []
+    for thread in sorted(pull.threads, key=lambda thread: thread.resolved):
+        if not thread.ask:
+            rows = partial(_thread_rows, pull, raised, thread)
+            items.append(Item(thread.id, rows, _places(thread.anchor)))
+        elif asks:
+            ask = review.asks[thread.ask]
+            items.append(Item(ask.id, partial(_ask_rows, ask, pull), _places(ask.anchor)))
+    return [heading("Threads"), *items] if items else []
 
 
-def thread_tags(thread: Thread, pull: Pull, raised: dict[str, Thread]) -> list[str]:
-    """`raised` gives, by finding id, a thread that seems to make the same point."""
-    makes = ", ".join(key for key, made in raised.items() if made.id == thread.id)
-    tags = [
-        thread.id,
-        "outdated" if thread.anchor.lost else "",
-        makes and f"may make {makes}",
-        "reply staged" if thread.id in pull.replies else "",
-    ]
-    return list(filter(None, tags))
+def _places(anchor: Anchor) -> list[Anchor]:
+    return [anchor] if anchor.path else []
 
 
 def answer_text(question: Question) -> str:
@@ -99,13 +99,16 @@ def answer_text(question: Question) -> str:
     return f"{question.answer} …".lstrip() if question.state == "answering" else question.answer
 
 
-def _ask_rows(ask: Ask, selected: bool) -> list[Row]:
+def _ask_rows(ask: Ask, pull: Pull | None, selected: bool) -> list[Row]:
     glyph, style = ASK_MARKS[ask.state]
-    tags = dotted(line(ask.state, style), ask.finding and f"from {ask.finding}")
+    thread = pull and pull.thread_of(ask.id)
+    more = thread_tags(thread, pull, {}) if pull and thread else []
+    tags = dotted(line(ask.state, style), ask.finding and f"from {ask.finding}", *more)
     text = prose(ask.text, "" if ask.is_open else MUTED)
     return [
         Row(line(f"{ask.id} ", "bold") + tags, line(f"{glyph} ", style)),
         Row(text, INDENT, None if selected else PREVIEW_LINES),
+        *(_comment_rows(thread, pull, selected) if pull and thread else ()),
         *indented(place_rows([ask.anchor])),
         GAP,
     ]
@@ -121,13 +124,23 @@ def _question_rows(question: Question, selected: bool) -> list[Row]:
     ]
 
 
+def _comment_rows(thread: Thread, pull: Pull, selected: bool) -> list[Row]:
+    if not (text := thread_text(thread, pull)) or (pull.is_folded(thread) and not selected):
+        return []
+    if selected:
+        return [Row(prose(text), INDENT)]
+    return [Row(prose(text, MUTED), INDENT, THREAD_PREVIEW_LINES)]
+
+
 def _thread_rows(
     pull: Pull, raised: dict[str, Thread], thread: Thread, selected: bool
 ) -> list[Row]:
-    text = prose(thread_text(thread, pull), "" if selected else MUTED)
     return [
-        Row(dotted(*thread_tags(thread, pull, raised)), line("» ", KEY)),
-        Row(text, INDENT, None if selected else THREAD_PREVIEW_LINES),
+        Row(
+            dotted(*thread_tags(thread, pull, raised)),
+            line("» ", MUTED if thread.resolved else KEY),
+        ),
+        *_comment_rows(thread, pull, selected),
         *indented(place_rows([thread.anchor])),
         GAP,
     ]

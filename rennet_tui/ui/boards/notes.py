@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from rennet_tui.review.asks import Ask
 from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.boards.verdict import open_findings
-from rennet_tui.review.threads import raised_findings, thread_text
-from rennet_tui.ui.boards.asks import answer_text, thread_tags
+from rennet_tui.review.pulls import Pull
+from rennet_tui.review.threads import raised_findings, shown_asks, thread_tags, thread_text
+from rennet_tui.ui.boards.asks import answer_text
 from rennet_tui.ui.diff.view import Note
 from rennet_tui.ui.rows import prose
 from rennet_tui.ui.state import ViewState
@@ -17,24 +19,30 @@ def inline_notes(state: ViewState) -> Iterator[Note]:
         if anchor := next((cite for cite in finding.citations if not cite.lost), None):
             title = f"{finding.id} {finding.severity or ''}{' · blocks' if finding.blocks else ''}"
             yield Note(finding.id, anchor, "finding", title, prose(finding.title).plain)
-    for ask in review.asks.values() if state.is_latest else ():  # anchors follow the latest
-        if ask.state != "withdrawn" and ask.anchor.path:
-            status = "" if ask.state == "staged" else f" · {ask.state}"
-            gone = " · its code is gone" if ask.anchor.lost else ""
-            yield Note(ask.id, ask.anchor, "ask", f"ask {ask.id}{status}{gone}", ask.text)
+    for ask in shown_asks(review) if state.is_latest else ():  # anchors follow the latest
+        if ask.anchor.path:
+            yield _ask_note(ask, review.pull)
     for question in review.reading.questions.values():
         if question.generation == generation.number:
             answer = prose(answer_text(question)).plain
             yield Note(question.id, question.anchor, "question", question.text, answer)
     if (pull := review.pull) and state.is_latest:
         raised = raised_findings(review)
-        posted = {(a.anchor.place, a.text) for a in review.asks.values() if a.state == "posted"}
         for thread in pull.threads:
-            first, *answers = thread.comments
-            if not answers and (thread.anchor.place, first.text) in posted:
-                continue  # the ask's own note already shows it
-            title = " · ".join(thread_tags(thread, pull, raised))
-            yield Note(thread.id, thread.anchor, "thread", title, thread_text(thread, pull))
+            if not thread.ask and not thread.is_general:
+                title = " · ".join(thread_tags(thread, pull, raised))
+                text = "" if pull.is_folded(thread) else thread_text(thread, pull)
+                yield Note(thread.id, thread.anchor, "thread", title, text)
+
+
+def _ask_note(ask: Ask, pull: Pull | None) -> Note:
+    """An ask, and the replies in the thread that it began."""
+    tags, text = [f"ask {ask.id}", "" if ask.state == "staged" else ask.state], ask.text
+    if pull and (thread := pull.thread_of(ask.id)):
+        tags += thread_tags(thread, pull, {})
+        text = "" if pull.is_folded(thread) else f"{text}\n{thread_text(thread, pull)}".rstrip()
+    tags.append("its code is gone" if ask.anchor.lost else "")
+    return Note(ask.id, ask.anchor, "ask", " · ".join(filter(None, tags)), text)
 
 
 def noise_reasons(generation: Generation) -> dict[str, str]:

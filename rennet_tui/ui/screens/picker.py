@@ -55,9 +55,9 @@ def _pull_requests(session: Session) -> list[Choice]:
     choices, folder = [], Path(session.review.root)
     for pull in pulls:
         opening = ReviewLoader(Target(kind="pull", spec=pull.url), session.settings, folder=folder)
-        title = f"#{pull.number} {pull.title}"
+        title = f"{pull.reference} {pull.title}"
         detail = f"{pull.author} · draft" if pull.state == "draft" else pull.author
-        choices.append(Choice("pull request", title, detail, opening.session))
+        choices.append(Choice(pull.noun, title, detail, opening.session))
     return choices
 
 
