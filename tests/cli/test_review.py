@@ -160,7 +160,9 @@ def test_a_usage_limit_names_its_reset_and_a_later_review_finishes(flawed, serve
 
 
 def test_wait_sits_out_a_limit(flawed, server, monkeypatch, rennet):
-    monkeypatch.setattr(retries, "PATIENCE", -1)  # any wait at all becomes the limited state
+    monkeypatch.setattr(
+        retries, "MOST_WAIT_SECONDS", -1
+    )  # any wait at all becomes the limited state
     server.fail("short_limit", 1, 2)
 
     assert rennet("review", *JSON).json["phase"] == "limited"

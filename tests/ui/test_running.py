@@ -55,7 +55,7 @@ async def test_a_limit_shows_its_reset_and_resumes_by_hand(scene, server):
 @synchronous
 async def test_backoff_is_shown_and_can_be_stopped(scene, server, monkeypatch):
     monkeypatch.setattr(retries, "BACKOFF", (600,))
-    monkeypatch.setattr(retries, "PATIENCE", 6000)
+    monkeypatch.setattr(retries, "MOST_WAIT_SECONDS", 6000)
     server.fail("overloaded")
     async with reviewing(wait=False) as user:
         await user.sees("retrying in 600 s: overloaded", "s stop")
