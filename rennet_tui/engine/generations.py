@@ -10,6 +10,7 @@ from rennet_tui.changes.tree.reader import Tree
 from rennet_tui.engine.lapsing import lapses, lookups_on, refingerprinted
 from rennet_tui.engine.locks import BusyError, lock_review
 from rennet_tui.engine.session import Session
+from rennet_tui.engine.since import carry_viewed_lines, lapse_rulings
 from rennet_tui.review.anchors import Anchor, relocated
 from rennet_tui.review.boards.generations import GenerationStarted
 from rennet_tui.review.carry import Lapses, first_boards, same_hunks
@@ -87,7 +88,16 @@ def start_generation(session: Session, captured: Capture, fresh: bool = False) -
         cited = [c for b in started.boards.values() for e in b.elements for c in e.citations]
         session.keep_cited([*cited, *started.moved_asks.values()], captured.tree)
         session.trees[len(session.review.generations) + 1] = captured.tree
-        session.emit(*_unviewed(session.review, captured.change), started)
+        session.keep_cited(_files_that_left(session.review, captured.change), captured.tree)
+        emit_generation(session, started)
+
+
+def emit_generation(session: Session, started: GenerationStarted) -> None:
+    """Stores a new generation, and brings the viewed marks and the asks' rulings up to date."""
+    review = session.emit(*_unviewed(session.review, started.change), started)
+    if len(review.generations) > 1:
+        carry_viewed_lines(session)
+        lapse_rulings(session)
 
 
 def next_generation(
@@ -116,6 +126,14 @@ def moved_asks(review: Review, captured: Capture) -> dict[str, Anchor]:
     """Each ask's anchor, by id, moved to where its code is in this capture."""
     relocate = relocator(review, captured)
     return {key: relocate(ask.anchor) for key, ask in review.asks.items()}
+
+
+def _files_that_left(review: Review, change: Change) -> list[Anchor]:
+    """The files of generations on another base. A diff from those needs the new base's text."""
+    if not review.generations or review.latest.change.base == change.base:
+        return []
+    earlier = (file for one in review.generations for file in one.change.files)
+    return [Anchor(path=path) for path in {file.old_path or file.path for file in earlier}]
 
 
 def relocator(review: Review, captured: Capture) -> Callable[[Anchor], Anchor]:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 
 from rennet_tui.engine.drafts.drafting import draft_boards
+from rennet_tui.engine.preconditions import is_report_due
 from rennet_tui.engine.runs import POLL_SECONDS, lock_for_run, recorded_run
 from rennet_tui.engine.session import Session
 from rennet_tui.review.rounds import open_round
@@ -12,12 +13,15 @@ from rennet_tui.review.runs import can_resume, limited_run, resumes_at
 from rennet_tui.review.state import Review
 
 
-def _has_work_left(review: Review) -> bool:
+def _has_work_left(session: Session) -> bool:
+    review = session.review
+    if is_report_due(review, retry=session.settings.has_model("report")):
+        return True
     return not review.latest.settled or bool(open_round(review.rounds)) or can_resume(review.run)
 
 
 async def resume(session: Session, *, wait: bool = False) -> None:
-    """Drafts the due boards and finishes the open round. With `wait`, waits out usage limits."""
+    """Does what the review lacks: its open round, report and boards. `wait` sits out limits."""
     await _carry_on(session, lambda review: True)
     while wait and resumes_at(session.review.run) is not None:
         await _resume_at_reset(session, lambda: True)
@@ -59,17 +63,17 @@ async def _resume_at_reset(session: Session, allowed: Callable[[], bool]) -> Non
 
 async def _carry_on(session: Session, wanted: Callable[[Review], bool]) -> None:
     """Does the remaining work if `wanted`, which is checked under the lock to avoid repeats."""
-    if not _has_work_left(session.review):
+    if not _has_work_left(session):
         return
     async with lock_for_run(session, wait=True):
         review = session.review
-        if not wanted(review) or not _has_work_left(review):
+        if not wanted(review) or not _has_work_left(session):
             return
-        round_is_open = open_round(review.rounds) is not None
-        async with recorded_run(session, "reporting" if round_is_open else "drafting") as run:
-            if round_is_open:
-                from rennet_tui.engine.rounds.running import finish_round
-
-                await finish_round(session, run)
-            else:
+        is_first_draft = review.latest.number == 1 and not review.rounds
+        async with recorded_run(session, "drafting" if is_first_draft else "reporting") as run:
+            if is_first_draft:
                 await draft_boards(session, run)
+            else:
+                from rennet_tui.engine.rounds.running import report_and_draft
+
+                await report_and_draft(session, run)

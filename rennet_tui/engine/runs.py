@@ -45,7 +45,8 @@ async def recorded_run(session: Session, work: Work) -> AsyncIterator[int]:
     # The budget is for this command, and for the earlier tries at the generation that it finishes.
     latest = session.review.latest
     earlier = None if latest.settled else session.review.usage(latest.number).usd
-    session.seats.spent = earlier or Decimal()
+    if not session.seats.shares_budget:
+        session.seats.spent = earlier or Decimal()
     polling = asyncio.create_task(poll_store(session))
     ending: list[Event] = []
     try:

@@ -23,6 +23,7 @@ from rennet_tui.review.summary import summarize
 from rennet_tui.store.log import NewEvents, Store
 
 if TYPE_CHECKING:
+    from rennet_tui.changes.interdiff import Interdiff
     from rennet_tui.changes.tree.reader import Tree
     from rennet_tui.seats.prompt_context import PromptContext
     from rennet_tui.seats.resolver import Seats
@@ -49,6 +50,8 @@ class Session:
         self.review = Review(id=review_id)
         self.trees: dict[int, Tree] = {}
         """Each generation's files, by its number. A fresh capture can read uncommitted work."""
+        self.interdiffs: dict[tuple[int, int], Interdiff] = {}
+        """The diffs between generations that have been computed, by their two numbers."""
         self.prompt_context: PromptContext | None = None
         """What the latest generation's prompts are built from, once a seat has needed it."""
         self._position = 0

@@ -1,6 +1,7 @@
 """Places in code, and how they follow their lines from one change to the next."""
 
 from collections.abc import Callable, Iterable, Mapping
+from itertools import dropwhile
 
 from rennet_tui.review.change import Change, FileChange, Hunk, Side
 from rennet_tui.review.model import Frozen
@@ -81,6 +82,23 @@ def line_anchor(
         around=tuple(_quote(lines, line + step) for step in NEIGHBOURS),
         unique=len(_lines_quoting(lines, code)) == 1,
     )
+
+
+def anchor_after_edits(
+    anchor: Anchor, edits: Change, change: Change, lines: NumberedLines
+) -> Anchor:
+    """Turns a place in a diff of `edits` into one in `change`, the version that they led to.
+
+    `lines` is the file there. A removed line is not in it, so the line that follows stands in.
+    """
+    line, end_line = anchor.line, anchor.end_line
+    if line and anchor.side == "old":
+        hunk = edits.hunk_at(anchor.path, "old", line)
+        rows = dropwhile(lambda row: row.old != anchor.line, hunk.lines() if hunk else ())
+        line, end_line = next((row.new for row in rows if row.new), max(lines, default=None)), None
+    if line is None or line not in lines:
+        return Anchor(path=anchor.path)
+    return line_anchor(change, lines, anchor.path, line, end_line)
 
 
 def quote_of(line: str) -> str:

@@ -86,6 +86,14 @@ def other_places(ask: Ask, latest: Generation) -> list[Anchor]:
     return list(places.values())
 
 
+def has_fixed_finding(ask: Ask, latest: Generation) -> bool:
+    """Whether Flagged, or a proof, says that the finding which an ask came from is fixed."""
+    if (finding := latest.elements.get(ask.finding or "")) is None:
+        return False
+    is_ruled_fixed = finding.ruling is not None and finding.ruling.outcome == "fixed"
+    return is_ruled_fixed or (finding.proof is not None and finding.proof.passes)
+
+
 def fold_asks(asks: dict[str, Ask], event: Event, generation: int) -> dict[str, Ask]:
     """`generation` is the latest one's number."""
     match event:

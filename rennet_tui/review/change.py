@@ -56,6 +56,16 @@ class Hunk(Frozen, frozen=True):
             old += on_old
             new += on_new
 
+    @property
+    def new_span(self) -> range:
+        """The new side's line numbers, from the first changed line to the last.
+
+        Where lines were only removed it is empty, and starts at the line that follows them.
+        """
+        signs = "".join(row[:1] for row in self.text.split("\n")).replace("\\", "")
+        start = self.new_start + len(signs) - len(signs.lstrip(" "))
+        return range(start, start + len(signs.strip(" ").replace("-", "")))
+
 
 class FileChange(Frozen, frozen=True):
     """One changed file: its paths, its hunks, and whether models are sent its lines."""

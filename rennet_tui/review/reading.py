@@ -56,6 +56,10 @@ class Reading(Frozen, frozen=True):
 
     viewed: frozenset[str] = frozenset()
     """The ids of the hunks marked as viewed. An edited hunk gets a new id, so it is unviewed."""
+    lines_left: dict[str, tuple[int, ...]] = {}  # noqa: RUF012
+    """For each hunk that was edited after it was viewed, the indexes of the lines left to read."""
+    seen: frozenset[int] = frozenset()
+    """The generations that have been on screen."""
     dismissed: dict[str, str] = {}  # noqa: RUF012
     """The reason, which may be empty, for each finding whose dismissal holds now."""
     dismissals: dict[str, Dismissal] = {}  # noqa: RUF012
@@ -67,6 +71,16 @@ class Reading(Frozen, frozen=True):
 class HunksViewed(Event, frozen=True):
     hunks: tuple[str, ...]
     viewed: bool = True
+
+
+class LinesLeft(Event, frozen=True):
+    """Replaces `Reading.lines_left`, for a new generation."""
+
+    lines: dict[str, tuple[int, ...]]
+
+
+class GenerationSeen(Event, frozen=True):
+    generation: int
 
 
 class FindingDismissed(Event, frozen=True):
@@ -101,6 +115,10 @@ def fold_reading(reading: Reading, event: Event, generations: Sequence[Generatio
             return reading.replace(viewed=reading.viewed.union(event.hunks))
         case HunksViewed():
             return reading.replace(viewed=reading.viewed.difference(event.hunks))
+        case LinesLeft():
+            return reading.replace(lines_left=event.lines)
+        case GenerationSeen():
+            return reading.replace(seen=reading.seen | {event.generation})
         case FindingDismissed():
             dismissal = Dismissal(reason=event.reason, finding=None)
             for one in generations:

@@ -16,7 +16,7 @@ class ReportRow(Frozen, frozen=True):
     citations: tuple[Anchor, ...] = ()
     """The edits that show it. A line on the new side is a line of the code that was judged."""
     generation: int = 0
-    """The generation that a model judged. 0 if none did, or if release 0.1.0 stored the row."""
+    """The generation that it is a ruling on. 0 if the ask was not looked into."""
 
 
 class Report(Frozen, frozen=True):
@@ -39,7 +39,7 @@ class RoundReported(Event, frozen=True):
 
 
 class GenerationReported(Event, frozen=True):
-    """The report on a generation that no round made."""
+    """The report on a generation that no round made. A second one replaces the first."""
 
     rows: tuple[ReportRow, ...]
 
@@ -52,6 +52,8 @@ def last_reported(reports: tuple[Report, ...]) -> int:
 def fold_reports(reports: tuple[Report, ...], event: Event, generation: int) -> tuple[Report, ...]:
     if not isinstance(event, RoundReported | GenerationReported):
         return reports
+    if isinstance(event, GenerationReported) and reports and reports[-1].generation == generation:
+        return (*reports[:-1], reports[-1].replace(rows=event.rows))
     report = Report(
         number=len(reports) + 1,
         generation=generation,

@@ -20,7 +20,7 @@ from rennet_tui.seats.providers.base import (
     UnknownModelError,
     prefixes,
 )
-from rennet_tui.seats.request import LimitError, NoModelError, Request, mask_prompt
+from rennet_tui.seats.request import BudgetError, LimitError, NoModelError, Request, mask_prompt
 from rennet_tui.seats.usage.collector import Collector
 from rennet_tui.seats.usage.prices import check_budget
 
@@ -68,6 +68,10 @@ class Seats:
         self.warm_until: dict[Hashable, float] = {}
         self._busy: Counter[Job] = Counter()
         self._activity: dict[Job, str] = {}
+        self.shares_budget = False
+        """Runs count against one budget, instead of each starting afresh."""
+        self.is_over_budget = False
+        """The budget has refused a turn."""
 
     @property
     def spent(self) -> Decimal:
@@ -77,6 +81,15 @@ class Seats:
     @spent.setter
     def spent(self, usd: Decimal) -> None:
         self._collector.budget.spent = usd
+
+    @contextmanager
+    def one_budget(self) -> Iterator[None]:
+        """Counts all the runs inside it against one budget."""
+        self.spent, self.shares_budget, self.is_over_budget = Decimal(), True, False
+        try:
+            yield
+        finally:
+            self.shares_budget = False
 
     def seat(self, job: Job, spec: ModelSpec | None = None) -> "Seat":
         """The seat for this job, on the council's model unless `spec` names another."""
@@ -113,6 +126,9 @@ class Seats:
                 check_provider=lambda: self._raise_if_refused(job, spec),
                 on_activity=lambda text, kind: self._show_activity(job, text, kind),
             )
+        except BudgetError:
+            self.is_over_budget = True
+            raise
         except (LimitError, NoModelError) as error:
             scope = spec if isinstance(error, UnknownModelError) else spec.provider
             self._refusals[scope] = error

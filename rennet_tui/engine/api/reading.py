@@ -11,6 +11,7 @@ from rennet_tui.review.reading import (
     DraftSaved,
     FindingDismissed,
     FindingRestored,
+    GenerationSeen,
     HunksViewed,
 )
 
@@ -31,6 +32,12 @@ def restore_finding(session: Session, finding_id: str) -> Element:
 
 def mark_viewed(session: Session, hunk_ids: Iterable[str], viewed: bool = True) -> None:
     session.emit(HunksViewed(hunks=tuple(hunk_ids), viewed=viewed))
+
+
+def mark_seen(session: Session, generation: int) -> None:
+    """Records that a generation has been on screen, so that later ones can be compared with it."""
+    if generation not in session.review.reading.seen:
+        session.emit(GenerationSeen(generation=generation))
 
 
 def save_editor_text(session: Session, draft: Draft | None) -> None:

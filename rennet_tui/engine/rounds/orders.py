@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from rennet_tui.changes.capture import capture
-from rennet_tui.changes.tree.reader import Tree, TreeError
 from rennet_tui.engine.generations import relocator
-from rennet_tui.engine.preconditions import require_open_asks
+from rennet_tui.engine.preconditions import failed_runs, require_open_asks
+from rennet_tui.engine.quoting import quoted_code
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.targets.checkout import reviewed_checkout, target_after_edits
 from rennet_tui.review.anchors import Anchor
@@ -20,8 +20,7 @@ from rennet_tui.review.text import fenced, one_line
 from rennet_tui.review.wording.elements import plain_finding
 from rennet_tui.seats.prompts import prompt
 
-CONTEXT_LINES = 3
-CODE_BYTES, FINDING_BYTES, ORDER_BYTES = 4_000, 2_000, 512 << 10
+FINDING_BYTES, ORDER_BYTES = 2_000, 512 << 10
 
 
 class WorkOrder(NamedTuple):
@@ -32,12 +31,13 @@ class WorkOrder(NamedTuple):
     text: str
 
 
-def work_order(session: Session) -> WorkOrder:
+def work_order(session: Session, review: Review | None = None) -> WorkOrder:
     """Builds the work order for the open asks, and stores nothing.
 
     Its line numbers are those of the checkout now, which may have been edited since the capture.
+    `review` stands in for the session's, to preview asks that are not stored.
     """
-    review = session.review
+    review = review or session.review
     asks = require_open_asks(review)
     repository = reviewed_checkout(session)
     target = target_after_edits(session, repository) or review.target
@@ -48,17 +48,26 @@ def work_order(session: Session) -> WorkOrder:
     def section(ask: Ask) -> str:
         anchor = relocate(ask.anchor)
         elsewhere = [
-            "\n\n".join([f"Also at {_place(other)}:", *_code(other, now.tree)])
+            "\n\n".join([f"Also at {_place(other)}:", *quoted_code(other, now.tree)])
             for other in map(relocate, other_places(ask, review.latest))
         ]
-        context = "\n\n".join([*_code(anchor, now.tree), *elsewhere, *_history(review, ask)])
+        context = "\n\n".join([*quoted_code(anchor, now.tree), *elsewhere, *_history(review, ask)])
         place = _place(anchor)
         return prompt("work-order-ask", id=ask.id, place=place, text=ask.text, context=context)
 
     sections = bound([section(ask) for ask in asks], limit=ORDER_BYTES, noun="asks", joiner="\n\n")
-    if not sections.kept:
+    if asks and not sections.kept:
         raise RennetError(f"{asks[0].id} is over {ORDER_BYTES >> 10} KiB, the limit. Shorten it.")
-    text = prompt("work-order", change=one_line(review.latest.change.title), asks=sections.text)
+    checks = (
+        prompt(
+            "work-order-check",
+            command=fenced(ran.source, "sh"),
+            output=fenced(ran.output, "output"),
+        )
+        for ran in failed_runs(review)
+    )
+    work = "\n\n".join(filter(None, [sections.text, *checks]))
+    text = prompt("work-order", change=one_line(review.latest.change.title), asks=work)
     return WorkOrder(tuple(asks[: sections.kept]), f"{text}\n")
 
 
@@ -86,23 +95,6 @@ def _place(anchor: Anchor) -> str:
     return one_line(anchor.place) + (" (in the base version)" if anchor.side == "old" else "")
 
 
-def _code(anchor: Anchor, tree: Tree) -> Iterator[str]:
-    """Yields the numbered lines that an ask is on, with their context, as one code block."""
-    if anchor.line is None:
-        return
-    try:
-        lines = tree.read(anchor.path, anchor.side)
-    except TreeError:
-        return
-    asked = anchor.line_numbers
-    rows = [
-        f"{'>' if number in asked else ' '}{number:>4}  {lines[number].rstrip()}"
-        for number in range(asked.start - CONTEXT_LINES, asked.stop + CONTEXT_LINES)
-        if number in lines
-    ]
-    yield fenced(bound(rows, limit=CODE_BYTES, noun="lines").text)
-
-
 def _history(review: Review, ask: Ask) -> Iterator[str]:
     """Code blocks of the finding that an ask came from, and of what the last round left undone."""
     if finding := origin_of(ask, review.generations):
@@ -113,6 +105,6 @@ def _history(review: Review, ask: Ask) -> Iterator[str]:
                 fenced(proof.head.output, "output"),
             )
             yield prompt("work-order-proof", script=script, output=output)
-    rows = [row for each in review.rounds if not each.undone for row in each.report or ()]
+    rows = [row for report in review.reports for row in report.rows if row.outcome == "partial"]
     if ask.state == "partial" and (left := [row.reason for row in rows if row.ask == ask.id]):
         yield fenced(bound_text(f"partial: {left[-1]}", limit=FINDING_BYTES), "last-round")

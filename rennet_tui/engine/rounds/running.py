@@ -4,8 +4,11 @@ import asyncio
 import time
 
 from rennet_tui.engine.background import uninterrupted
+from rennet_tui.engine.checks import run_check
 from rennet_tui.engine.drafts.drafting import draft_boards
 from rennet_tui.engine.generations import start_generation
+from rennet_tui.engine.preconditions import has_work_for_round, is_report_due
+from rennet_tui.engine.reports.judging import report_no_edits, report_on_generation, report_on_round
 from rennet_tui.engine.rounds.orders import WorkOrder, work_order
 from rennet_tui.engine.rounds.receipts import (
     checkpoint_of,
@@ -14,7 +17,6 @@ from rennet_tui.engine.rounds.receipts import (
     record_receipt,
     round_result,
 )
-from rennet_tui.engine.rounds.reports import all_untouched, judge_round
 from rennet_tui.engine.runs import lock_for_run, recorded_run
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.targets.checkout import (
@@ -24,26 +26,17 @@ from rennet_tui.engine.targets.checkout import (
     target_after_edits,
     tracks_working_tree,
 )
-from rennet_tui.engine.targets.recapture import capture_now
+from rennet_tui.engine.targets.recapture import capture_now, is_checked_out
 from rennet_tui.engine.workers.choice import Worker, default_worker, make_worker
 from rennet_tui.engine.workers.transcript import Transcript
 from rennet_tui.engine.workers.worker_lock import lock_checkout, track_worker
-from rennet_tui.review.asks import Ask, AsksMarked, AskState
+from rennet_tui.review.asks import Ask
 from rennet_tui.review.errors import IncompleteError, RennetError
-from rennet_tui.review.reports import ReportRow, RoundReported
 from rennet_tui.review.rounds import Round, RoundStarted, WorkerKind, open_round
 from rennet_tui.review.runs import RunAdvanced
 from rennet_tui.review.state import Review, ReviewOpened, TargetFollowed
 from rennet_tui.review.text import one_line
 from rennet_tui.seats.request import LimitError
-
-ASK_STATES: dict[str, AskState] = {
-    "addressed": "addressed",
-    "partial": "partial",
-    "untouched": "untouched",
-    "unjudged": "staged",
-}
-"""The state that an ask takes from its outcome in the report."""
 
 
 async def run_round(
@@ -56,7 +49,8 @@ async def run_round(
 
     It sends the `previewed` work order, or else builds one. `order` is the user's edit of its text.
     A manual round stays open until `declare_done`. A refusal is raised, and changes nothing. A
-    later failure is recorded on the receipt or the run.
+    later failure is recorded on the receipt or the run. No round starts if edits from outside
+    turn out to have settled every ask.
     """
     async with lock_for_run(session, wait=False):
         if unfinished := open_round(session.review.rounds):
@@ -70,9 +64,14 @@ async def run_round(
         doer = await asyncio.to_thread(make_worker, session, kind)
         with lock_checkout(reviewed_checkout(session)):
             async with recorded_run(session, "working") as run:
+                if await _report_on_outside_edits(session, run):
+                    if not has_work_for_round(session.review):
+                        await draft_boards(session, run)
+                        return
+                    planned = await asyncio.to_thread(_order_again, session, planned)
                 await _run_worker(session, planned._replace(text=order or planned.text), kind, doer)
                 if doer:
-                    await finish_round(session, run)
+                    await report_and_draft(session, run)
 
 
 async def declare_done(session: Session) -> None:
@@ -84,23 +83,48 @@ async def declare_done(session: Session) -> None:
         _require_branch(session, one)
         async with recorded_run(session, "reporting") as run:
             await uninterrupted(record_receipt, session)
-            await finish_round(session, run)
+            await report_and_draft(session, run)
 
 
 async def resume_round(session: Session) -> None:
     """Finishes a round that a crash, Stop or a usage limit left open. Refuses while one runs."""
     async with lock_for_run(session, wait=False), recorded_run(session, "reporting") as run:
-        await finish_round(session, run)
+        await report_and_draft(session, run)
 
 
-async def finish_round(session: Session, run: int) -> None:
-    """Does what an open round still lacks (receipt, next generation, report), then drafts.
+async def report_and_draft(session: Session, run: int) -> None:
+    """Finishes the open round, or reports on a generation that no round made. Then drafts.
 
-    It never starts the round's worker again. With no round open, it only drafts.
+    It never starts a round's worker again.
     """
     if one := open_round(session.review.rounds):
         await _report_on(session, run, one)
+    elif is_report_due(session.review, retry=True):
+        await report_on_generation(session)
     await draft_boards(session, run)
+    if is_report_due(session.review, retry=False):  # Flagged has found a fix that the report missed
+        await report_on_generation(session)
+
+
+async def _report_on_outside_edits(session: Session, run: int) -> bool:
+    """Judges the asks by edits made since the capture, so that no settled ask goes to the worker.
+
+    False if there were none.
+    """
+    if tracks_working_tree(session.review):
+        await uninterrupted(lambda: start_generation(session, capture_now(session)))
+    if not is_report_due(session.review, retry=False):
+        return False
+    session.emit(RunAdvanced(run=run, work="reporting"))
+    await report_on_generation(session)
+    session.emit(RunAdvanced(run=run, work="working"))
+    return True
+
+
+def _order_again(session: Session, planned: WorkOrder) -> WorkOrder:
+    """The work order after a report. It stays as planned unless one of its asks was settled."""
+    asks = tuple(session.review.asks[ask.id] for ask in planned.asks)
+    return planned._replace(asks=asks) if all(ask.is_open for ask in asks) else work_order(session)
 
 
 async def _report_on(session: Session, run: int, one: Round) -> None:
@@ -114,7 +138,9 @@ async def _report_on(session: Session, run: int, one: Round) -> None:
     one = session.review.rounds[-1]
     edits = round_result(session, one).change
     await uninterrupted(_next_generation, session, one, bool(edits.files))
-    _store_report(session, await judge_round(session, one.staged, edits))
+    if bool(session.settings.check_command) and await asyncio.to_thread(is_checked_out, session):
+        await run_check(session)
+    await report_on_round(session, one, edits)
 
 
 def recover_receipt(session: Session) -> None:
@@ -184,19 +210,7 @@ async def _run_worker(
 def _end_stopped(session: Session) -> None:
     """Records a stopped worker's receipt. If it changed nothing, also closes the round."""
     if not record_receipt(session, "stopped").paths:
-        _store_report(session, all_untouched(session.review.rounds[-1].staged))
-
-
-def _store_report(session: Session, rows: tuple[ReportRow, ...]) -> None:
-    """Stores the report, and marks each ask with its outcome.
-
-    An ask that was withdrawn or reworded during the round is not what was judged, so it is skipped.
-    """
-    review = session.refresh()
-    one = review.rounds[-1]
-    judged = {ask.id for ask in one.staged if _is_as_sent(review, ask)}
-    states = {str(row.ask): ASK_STATES[row.outcome] for row in rows if row.ask in judged}
-    session.emit(RoundReported(round=one.number, rows=rows), AsksMarked(states=states))
+        report_no_edits(session, session.review.rounds[-1])
 
 
 def _is_as_sent(review: Review, ask: Ask) -> bool:

@@ -24,7 +24,7 @@ from rennet_tui.changes.git.private_paths import (
 )
 from rennet_tui.changes.git.repository import Repository, printable_path
 from rennet_tui.engine.background import uninterrupted
-from rennet_tui.engine.generations import moved_asks, start_generation
+from rennet_tui.engine.generations import emit_generation, moved_asks, start_generation
 from rennet_tui.engine.preconditions import round_to_undo
 from rennet_tui.engine.rounds.receipts import checkpoint_of, earlier_contents, round_result
 from rennet_tui.engine.rounds.running import recover_receipt
@@ -200,8 +200,11 @@ def _store_outcome(
 ) -> None:
     """Stores the undo or redo, and returns the asks' states and the followed target to `then`."""
     now = session.review.asks
-    states = {a.id: a.state for a in asks if now[a.id].state not in ("withdrawn", "posted")}
-    session.emit(event, AsksMarked(states=states), TargetFollowed(follows=then.followed))
+    back = [a for a in asks if now[a.id].state != "withdrawn" and not now[a.id].posted]
+    marked = AsksMarked(
+        states={a.id: a.state for a in back}, rulings={a.id: a.ruling for a in back}
+    )
+    session.emit(event, marked, TargetFollowed(follows=then.followed))
 
 
 def _return_to(session: Session, number: int, asks: Sequence[Ask]) -> None:
@@ -218,9 +221,8 @@ def _return_to(session: Session, number: int, asks: Sequence[Ask]) -> None:
     if review.latest.change != earlier.change and redrafted(earlier) <= redrafted(review.latest):
         places = moved_asks(review, then)
         places |= {ask.id: ask.anchor for ask in asks}
-        session.emit(
-            GenerationStarted(change=then.change, boards=earlier.boards, moved_asks=places)
-        )
+        started = GenerationStarted(change=then.change, boards=earlier.boards, moved_asks=places)
+        emit_generation(session, started)
     start_generation(session, now)
 
 

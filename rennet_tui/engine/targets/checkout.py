@@ -74,10 +74,11 @@ def still_followed(session: Session) -> Target | None:
     """
     review, repository = session.review, session.repository
     last = standing_round(review.rounds)
-    if not (review.follows and repository and last and last.receipt) or last.is_open:
+    if not (review.follows and repository) or (last and last.is_open):
         return review.follows
     head = repository.commit_id("HEAD")
-    if head == last.receipt.head or review.target.kind == "pull":
+    began_at = last.receipt.head if last and last.receipt else review.latest.change.head
+    if head == began_at or review.target.kind == "pull":
         return review.follows
     return None if endpoints(review.target, repository).head == head else review.follows
 

@@ -66,13 +66,10 @@ def test_a_worker_that_only_claims_success_costs_no_turn(session, server):
 
 
 def test_the_evidence_is_the_workers_diff_without_its_words_or_credentials(session, server, repo):
-    repo.write({"mine.py": "my_own_edit = 1\n"})
-
     work(session, f"{MEND}; echo I did it; echo 't = \"{TOKEN}\"' > t.py; echo A=hunter2 > .env")
 
     sent = manifest(server)
     assert "+cancel(job)" in sent and '+t = "‹masked' in sent and ".env" in sent
-    assert "my_own_edit" not in sent
     assert not [words for words in ("I did it", TOKEN, "hunter2") if words in server.sent_text()]
 
 

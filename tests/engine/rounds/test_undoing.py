@@ -176,7 +176,7 @@ def test_rounds_are_undone_one_at_a_time_with_their_asks_and_boards_for_no_turn(
     first, anchor = session.review.latest, ask(session).anchor
     server.reply = seats(other=all_addressed)
     work(session, "echo pass > queue/retry.py")
-    ask(session, path="queue/names.py")
+    ask(session, "Add a third", "queue/names.py")
     work(session, "echo more >> queue/names.py")
     sent = len(server.requests)
 

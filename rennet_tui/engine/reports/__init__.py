@@ -1,0 +1,1 @@
+"""Reports on each new version of the code: what changed, and which asks that settled."""

@@ -1,0 +1,124 @@
+"""Reverts one hunk in the checkout. As with undo, the file that it replaces is set aside."""
+
+import stat
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from rennet_tui.changes.checkpoints.set_aside import (
+    Replacement,
+    blocked,
+    read_journal,
+    replace_files,
+    reversal,
+    set_aside_root,
+)
+from rennet_tui.changes.checkpoints.taking import FileReader
+from rennet_tui.changes.diff.texts import signed_lines, split_lines
+from rennet_tui.changes.git.repository import Repository
+from rennet_tui.changes.secrets.credentials import MARK_START
+from rennet_tui.engine.generations import start_generation
+from rennet_tui.engine.locks import lock_review
+from rennet_tui.engine.session import Session
+from rennet_tui.engine.targets.checkout import reviewed_checkout, target_after_edits
+from rennet_tui.engine.targets.recapture import capture_now
+from rennet_tui.engine.workers.worker_lock import lock_checkout
+from rennet_tui.review.anchors import hunk_anchor
+from rennet_tui.review.change import FileChange, Hunk
+from rennet_tui.review.errors import IncompleteError, RennetError
+from rennet_tui.review.rounds import open_round
+from rennet_tui.review.state import ReviewOpened, TargetFollowed
+from rennet_tui.review.text import one_line
+
+NEW_FILE_MODE = stat.S_IFREG | 0o644
+
+
+class Reverted(NamedTuple):
+    place: str
+    folder: Path
+    """Holds the file as it was, under its own path."""
+
+    @property
+    def label(self) -> str:
+        return one_line(f"Reverted {self.place}. What was there is set aside in {self.folder}.")
+
+
+def revert_hunk(session: Session, file: FileChange, hunk: Hunk) -> Reverted:
+    """Takes one hunk of any diff back out of the checkout, and starts a generation on the result.
+
+    It refuses unless the hunk's new lines are still in the file. No model is called.
+    """
+    repository = reviewed_checkout(session)
+    with lock_review(session), lock_checkout(repository):
+        replacement = _without(repository, file, hunk)
+        folder = _replace(session, repository, [replacement])
+    return Reverted(hunk_anchor(file, hunk).place, folder)
+
+
+def undo_revert(session: Session, reverted: Reverted) -> None:
+    """Brings the set-aside file back, unless the reverted one has been edited since."""
+    repository = reviewed_checkout(session)
+    with lock_review(session), lock_checkout(repository):
+        for path, row in read_journal(reverted.folder).items():
+            if FileReader(repository).state(path) != row.now:
+                raise RennetError(one_line(f"{path} has changed since. {reverted.label}"))
+        _replace(session, repository, reversal(reverted.folder))
+
+
+def _replace(session: Session, repository: Repository, files: list[Replacement]) -> Path:
+    """Replaces the files, moves the review on to the result, and gives the set-aside folder."""
+    review = session.review
+    if unfinished := open_round(review.rounds):
+        raise RennetError(f"Round {unfinished.number} is still open. Finish it, or undo it.")
+    if in_the_way := blocked(repository, files):
+        raise RennetError(one_line(f"Something else is in the place of {min(in_the_way)}."))
+    follows, root = target_after_edits(session, repository), set_aside_root(repository, review.id)
+    folders = (root / f"revert-{number}" for number in count(1))
+    folder = next(each for each in folders if not each.exists() and not read_journal(each))
+    try:
+        replace_files(repository, files, folder)
+    except OSError as error:
+        raise IncompleteError(one_line(f"Stopped halfway: {error}. See {folder}.")) from error
+    opened = ReviewOpened(root=review.root, branch=repository.branch, target=review.target)
+    session.emit(opened, TargetFollowed(follows=follows))
+    start_generation(session, capture_now(session))
+    return folder
+
+
+def _without(repository: Repository, file: FileChange, hunk: Hunk) -> Replacement:
+    """The file in the checkout, with this hunk taken back."""
+
+    def refusal(why: str) -> RennetError:
+        return RennetError(one_line(f"Cannot revert that hunk of {file.path}: {why}."))
+
+    if not hunk.text:
+        raise refusal("it has no lines")
+    if file.withheld or MARK_START in hunk.text:
+        raise refusal("it holds a masked secret. Edit it by hand")
+    disk = FileReader(repository)
+    state, content = disk.read(file.path) or (None, b"")
+    if (state is None) != (file.status == "deleted"):
+        raise refusal("the file has changed since")
+    if state and not (state.is_known and stat.S_ISREG(state.mode)):
+        raise refusal("it is a link, or too large")
+    if state is None and len(file.hunks) > 1:
+        raise refusal("it is only a part of a deleted file. Restore that with git")
+    rows = signed_lines(hunk)
+    old, new = ([text for sign, text in rows if sign != other] for other in "+-")
+    try:
+        text = content.decode()
+    except UnicodeDecodeError:
+        raise refusal("it is not UTF-8") from None
+    if "\r\n" in text and "\r" not in hunk.text:  # git converts this file's line ends
+        old, new = ([line.replace("\n", "\r\n") for line in side] for side in (old, new))
+    lines = split_lines(text)
+    starts = [at for at in range(len(lines) + 1) if lines[at : at + len(new)] == new]
+    if hunk.new_start - 1 in starts:
+        starts = [hunk.new_start - 1]
+    if len(starts) != 1:
+        raise refusal("its lines have changed since")
+    content = "".join([*lines[: starts[0]], *old, *lines[starts[0] + len(new) :]]).encode()
+    if file.status == "added" and not content:
+        return Replacement(file.path, None)
+    mode = state.mode if state else NEW_FILE_MODE
+    return Replacement(file.path, disk.state_for(mode, content), content)
