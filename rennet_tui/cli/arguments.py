@@ -113,6 +113,9 @@ MODEL_OPTIONS = (
         "draft only these, such as flagged,sequence; also design, decisions and noise",
         metavar="NAMES",
     ),
+    Option(
+        "--deep", "more Flagged passes, each with one concern", action="store_const", const=True
+    ),
 )
 SENDING_OPTIONS = (
     switch("--edit", "edit the text in $EDITOR first"),

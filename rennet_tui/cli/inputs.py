@@ -13,7 +13,7 @@ from rennet_tui.review.settings import Settings
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import counted, one_line
 
-SETTING_OPTIONS = ("model", "budget", "boards", "worker", "worker_command", "prove")
+SETTING_OPTIONS = ("model", "budget", "boards", "deep", "worker", "worker_command", "prove")
 """Options that stand in for the setting of the same name."""
 
 

@@ -7,7 +7,7 @@ from rennet_tui.changes.capture import Capture
 from rennet_tui.changes.rules.findings import rule_elements
 from rennet_tui.changes.tree.lookups import Lookups
 from rennet_tui.changes.tree.reader import Tree
-from rennet_tui.engine.lapsing import lapses, lookups_on, refingerprinted
+from rennet_tui.engine.lapsing import hunks_to_deepen, lapses, lookups_on, refingerprinted
 from rennet_tui.engine.locks import BusyError, lock_review
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.since import carry_viewed_lines, lapse_rulings
@@ -51,6 +51,8 @@ def is_up_to_date(session: Session, captured: Capture) -> bool:
         return False
     latest = session.review.latest
     if latest.change != captured.change.replace(base_reason=latest.change.base_reason):
+        return False
+    if hunks_to_deepen(session):
         return False
     flagged = latest.boards["flagged"]
     return latest.number == 1 or bool(flagged.passes) or not flagged.covered

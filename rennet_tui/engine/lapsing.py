@@ -80,7 +80,15 @@ def lapses(session: Session, tree: Tree, lookups: Lookups) -> Lapses:
     reread = _related(tree, read, edits)
     if not resting & reread and _size(tree.change, resting) <= REREAD_BYTES:
         reread |= resting  # no shared name singles any out, so all are read again
+    reread |= hunks_to_deepen(session)
     return Lapses(repeated=repeated, changed=tuple(changed), reread=frozenset(reread))
+
+
+def hunks_to_deepen(session: Session) -> frozenset[str]:
+    """With `deep`, the hunks that Flagged has read without it."""
+    board = session.review.latest.boards["flagged"]
+    deepened = (basis.hunks for basis in board.passes if basis.deep)
+    return board.covered.difference(*deepened) if session.settings.deep else frozenset()
 
 
 def refingerprinted(session: Session, lookups: Lookups, finding: Element) -> Element:

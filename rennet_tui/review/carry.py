@@ -43,7 +43,7 @@ class Lapses(NamedTuple):
     def renewed(self, basis: Basis, hunks: frozenset[str]) -> Basis:
         """A basis of these hunks and of `basis`'s lookups, with their results on the new code."""
         lookups = tuple(self.repeated[lookup] for lookup in basis.lookups)
-        return Basis(hunks=hunks, lookups=lookups)
+        return basis.replace(hunks=hunks, lookups=lookups)
 
 
 def first_boards(

@@ -81,6 +81,8 @@ class Settings(Frozen, frozen=True, extra="forbid"):
     """The most to spend, in dollars. No turn starts that could take the total past it."""
     boards: Annotated[tuple[Lens, ...], BeforeValidator(_parse_boards)] = LENSES
     """The boards that are drafted. The others stay due, so that a later run can draft them."""
+    deep: bool = False
+    """Flagged takes further passes, each with one concern or one part of a large change."""
     verify: bool = True
     """Whether the verifier takes one more turn to try to refute new findings."""
     investigate: bool = True

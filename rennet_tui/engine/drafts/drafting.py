@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from rennet_tui.engine.drafts.context import prompt_context_of
+from rennet_tui.engine.drafts.deep import deep_tasks
 from rennet_tui.engine.drafts.planning import forecast, packet_limits
 from rennet_tui.engine.drafts.proof_runs import rerun_proofs
 from rennet_tui.engine.drafts.proving import prove_if_set
@@ -20,7 +21,7 @@ from rennet_tui.review.boards.merging import Merge
 from rennet_tui.review.boards.numbering import Numbering
 from rennet_tui.review.boards.status import final_status, status_when_skipped, status_without_model
 from rennet_tui.review.runs import RunAdvanced
-from rennet_tui.seats.draft import draft_board
+from rennet_tui.seats.draft import Drafted, draft_board
 from rennet_tui.seats.packet.text import Packet
 from rennet_tui.seats.prompt_context import PromptContext
 from rennet_tui.seats.replies.lint import RULINGS
@@ -128,14 +129,13 @@ class _Drafting:
             with self._recording_failure(lens):
                 try:
                     task = self._schedule.task(shard, packet, lens)
-                    merge = await self._run_seat(packet, task, shard.covers(lens))
+                    own = await self._run_seat(packet, task, shard.covers(lens))
                 except TooLongError:
                     if len(shard.hunks) + len(shard.named) < 2:
                         raise
                     too_long.append(lens)
                     return
                 if lens == "flagged":
-                    own = set(merge.ids.values())
                     await self._verify([f for f in unverified(self._session.review) if f.id in own])
             self._shard_ended(lens)
 
@@ -150,12 +150,42 @@ class _Drafting:
             self._shards_left.update(lens for half in halves for lens in half.stale)
             await gather_all(self._draft_shard(half) for half in halves)
 
-    async def _run_seat(self, packet: Packet, task: Task, covers: Sequence[str]) -> Merge:
-        """Runs one seat, stores its elements as they pass lint, and marks `covers` as read."""
+    async def _run_seat(self, packet: Packet, task: Task, covers: Sequence[str]) -> set[str]:
+        """Runs a lens's seat, marks `covers` as read, and returns the ids of what it drafted.
+
+        With `deep`, Flagged's further passes run before anything is marked.
+        """
+        session, lens = self._session, task.lens
+        made: list[Lookup] = []
+        merge, drafted = await self._draft_pass(packet, task, made)
+        passes = [(merge, drafted)]
+        basis = None
+        if lens == "flagged":
+
+            async def add_pass(further: Task) -> None:
+                passes.append(await self._draft_pass(packet, further, made))
+
+            if deep := session.settings.deep:
+                tasks = deep_tasks(self._briefing, packet, self._board(lens))
+                await gather_all(map(add_pass, tasks))
+            basis = (await asyncio.to_thread(self._basis_of_pass, covers, made)).replace(deep=deep)
+            self._left_out_before[lens] = ()  # the seat has just been asked for those again
+        left_out = tuple(title for _, one in passes for title in one.left_out)
+        self._left_out[lens] += left_out
+        rank = self._schedule.rank
+        finished = merge.finish(self._board(lens), covers, task.rechecks, drafted.order, rank)
+        session.emit(finished.replace(basis=basis, left_out=left_out))
+        for _, one in passes:
+            if one.repair_error and lens == "flagged":
+                raise one.repair_error  # a finding is at stake, so Resume asks for it again
+        return {key for one, _ in passes for key in one.ids.values()}
+
+    async def _draft_pass(
+        self, packet: Packet, task: Task, made: list[Lookup]
+    ) -> tuple[Merge, Drafted]:
+        """Runs one seat, and stores its elements as they pass lint. `made` gains its lookups."""
         session, lens = self._session, task.lens
         merge = Merge(session.review.latest.number, lens, self._numbering, task.earlier)
-
-        made: list[Lookup] = []
 
         async def accept(elements: list[Element]) -> None:
             if elements:
@@ -163,18 +193,7 @@ class _Drafting:
                 session.emit(merge.accept(self._board(lens), elements, basis))
 
         seat = session.seats.seat(lens)
-        drafted = await draft_board(self._briefing, seat, packet, task, accept, made)
-        basis = None
-        if lens == "flagged":
-            basis = await asyncio.to_thread(self._basis_of_pass, covers, made)
-            self._left_out_before[lens] = ()  # the seat has just been asked for those again
-        self._left_out[lens] += drafted.left_out
-        rank = self._schedule.rank
-        finished = merge.finish(self._board(lens), covers, task.rechecks, drafted.order, rank)
-        session.emit(finished.replace(basis=basis, left_out=tuple(drafted.left_out)))
-        if drafted.repair_error and lens == "flagged":
-            raise drafted.repair_error  # a finding is at stake, so Resume asks for it again
-        return merge
+        return merge, await draft_board(self._briefing, seat, packet, task, accept, made)
 
     def _store_cited(
         self, elements: list[Element], packet: Packet, made: Sequence[Lookup]

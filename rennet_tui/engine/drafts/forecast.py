@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from rennet_tui.engine.drafts.deep import pass_count
 from rennet_tui.review.plans import Forecast, PlannedSeat
 from rennet_tui.review.settings import Job, Settings
 from rennet_tui.review.usage import Spend, Tokens, Turn, Usage, total
@@ -36,6 +37,10 @@ def whole_bill(settings: Settings, sizes: TokenSizes, seats: Sequence[PlannedSea
             for job in _jobs_after(settings, seat.job):
                 if job in readings:
                     spends += _later_turns(settings, sizes, job, seat, readings[job])
+            if settings.deep and seat.job == "flagged" and seat.hunks:
+                one = readings.get("flagged", Reading(turns=1, bytes=0))
+                passes = pass_count(len(seat.packet))
+                spends += [*_later_turns(settings, sizes, "flagged", seat, one)] * passes
         return total_of(spends)
 
     return Forecast(low=with_later_turns(LOW), high=with_later_turns(HIGH))

@@ -26,3 +26,5 @@ class Basis(Frozen, frozen=True):
 
     hunks: frozenset[str] = frozenset()
     lookups: tuple[Lookup, ...] = ()
+    deep: bool = False
+    """For a reading by Flagged: it had the further passes of `--deep`."""
