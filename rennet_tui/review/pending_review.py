@@ -17,7 +17,7 @@ from rennet_tui.review.state import Review
 from rennet_tui.review.text import defused, markdown_text, one_line
 from rennet_tui.review.threads import MARKER, Spot, raised_in
 from rennet_tui.review.wording.elements import finding_paragraphs
-from rennet_tui.review.wording.markdown import code
+from rennet_tui.review.wording.markdown import code, proof_blocks
 
 SUMMARY = "summary"
 MARKER_CHARACTERS = 40
@@ -220,7 +220,9 @@ def remarks_of(review: Review, pull: Pull, findings: bool) -> tuple[list[Remark]
     remarks, notes = [remark(SUMMARY, "summary", "")], []
     for ask in review.asks.values():
         if ask.is_open:
-            remarks.append(remark(ask.id, "ask", _ask_text(ask, review), ask.anchor))
+            proof = _proof(review.latest.elements.get(ask.finding or ""))
+            text = "\n\n".join([_ask_text(ask, review), *proof])
+            remarks.append(remark(ask.id, "ask", text, ask.anchor))
     told = {ask.finding for ask in review.asks.values() if ask.state != "withdrawn"}
     told.update(finding for post in pull.landed for finding in post.findings)
     for finding in open_findings(review.latest, review.reading.dismissed) if findings else ():
@@ -245,7 +247,13 @@ def remarks_of(review: Review, pull: Pull, findings: bool) -> tuple[list[Remark]
 def finding_text(finding: Element) -> str:
     weight = ", ".join(filter(None, [finding.severity, "blocks" * finding.blocks]))
     title = f"**{markdown_text(finding.title)}**{_bracketed(weight)}"
-    return "\n\n".join([title, *finding_paragraphs(finding, markdown_text)])
+    return "\n\n".join([title, *finding_paragraphs(finding, markdown_text), *_proof(finding)])
+
+
+def _proof(finding: Element | None) -> Iterator[str]:
+    """The finding's proof, if its script was run to a result on this very code."""
+    if finding and finding.proof and finding.was_tried and not finding.proof.outdated:
+        yield from proof_blocks(finding.proof)
 
 
 def as_sheet(pending: PendingReview) -> str:

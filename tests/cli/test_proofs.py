@@ -1,11 +1,13 @@
 """`rennet prove` and `review --prove`, with real scripts in the real sandbox."""
 
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.replies import bug, item, job_of, label_of, packet_of, seats
+from tests.pulls import AFTER
+from tests.replies import bug, item, job_of, label_of, labels_in, packet_of, seats
 from tests.reviews import jobs, request_for
 from tests.rounds import TOKEN
 from tests.servers.messages import task_of
@@ -225,3 +227,23 @@ def test_a_round_gets_the_script_and_its_report_shows_the_proof_passing(rennet, 
 
     assert SCRIPT in (tmp_path / "order").read_text()
     assert state(rennet) == (False, "passes_now")
+
+
+@pytest.mark.parametrize("as_ask", [False, True])
+def test_a_post_holds_the_script_and_both_outputs_as_text(rennet, forge, server, tmp_path, as_ask):
+    forge.open_pull(AFTER)
+    server.reply = seats(flagged=lambda request: [bug("Too early", labels_in(request)[0])])
+    rennet("review", "--pr", "7")
+    script = "printf '```\\n@octocat\\n'; cat *.py | cksum\n"
+    before = subprocess.getoutput("cat *.py | cksum")
+    (tmp_path / "script").write_text(f"{script}test \"$(cat *.py | cksum)\" = '{before}'\n")
+    rennet("prove", "B1", "--script", tmp_path / "script")
+    if as_ask:
+        rennet("ask", "add", "--finding", "B1")
+
+    rennet("post", "--findings")
+
+    [comment] = forge.comments
+    assert "**Proved.**" in comment["body"] and f"````sh\n{script}" in comment["body"]
+    assert f"On the base: exit 0\n\n````text\n```\n@octocat\n{before}\n````" in comment["body"]
+    assert "On the head: exit 1" in comment["body"]

@@ -24,7 +24,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblew
 
 CANARY = "canary-in-the-mine"
 BEFORE = {
-    ".gitignore": ".env\nnotes.txt\nbuild/\nnode_modules/\n.venv/\n__pycache__/\n",
+    ".gitignore": ".env\nnotes.txt\nbuild/\nnode_modules/\n.venv/\nlocked/\n__pycache__/\n",
     "value.py": "VALUE = 1\n",
     "gone/old.txt": "old\n",
 }
@@ -74,10 +74,11 @@ def test_uncommitted_and_staged_work_run_in_a_linked_worktree(project, tmp_path,
     assert inside(LIST, target=Target(kind="staged")).output == "VALUE = 3\n./fresh/new.txt"
 
 
-def test_uncommitted_work_that_was_edited_since_is_refused(project):
+@pytest.mark.parametrize("edited", ["value.py", "another.py"])
+def test_uncommitted_work_that_was_edited_since_is_refused(project, edited):
     project.write({"value.py": "VALUE = 3\n"})
     made = sandbox()
-    project.write({"value.py": "VALUE = 4\n"})
+    project.write({edited: "VALUE = 4\n"})
     with pytest.raises(SandboxError, match="edited after this review"):
         asyncio.run(made.run("true", "new"))
 
@@ -108,18 +109,25 @@ def test_a_script_sees_no_canary(project, home, monkeypatch):
         *(user / name for name in ("diary", ".ssh/id_rsa", "bin/tool", ".local/share/x")),
         home / "reviews.txt",
         *map(Path, (".env", "notes.txt", "local.ini", "build/.env", "node_modules/a/.env")),
+        *map(Path, (".venv/pip.conf", "locked/data", "locked/inner/data")),
+        user / "node/etc/npmrc",
     ]
     project.write({str(place): CANARY for place in places})
+    project.write(
+        {".venv/pyvenv.cfg": "", user / "node/lib/a": "", user / "node/bin/node": "echo 1"}
+    )
+    project.write({user / "bin/python": "echo 2"})
+    outside("chmod +x ~/node/bin/node ~/bin/python; chmod 500 locked/inner")
     places += ["deploy/.env.prod", "private/a.csv", "server.pem", ".git/config"]
     monkeypatch.setenv("SOMETHING", CANARY)
-    monkeypatch.setenv("PATH", f"{user}/bin:{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", f"{user}/bin:{user}/node/bin:{os.environ['PATH']}")
     files = " ".join(map(str, places))
     script = f"grep -ls {CANARY} {files} /proc/self/environ"
     assert len(outside(script).split()) == len(places) + 1
 
-    ran = inside(f"{script} /proc/[0-9]*/environ; cat value.py", exclude=["private"])
+    ran = inside(f"{script} /proc/[0-9]*/environ; cat value.py; node; python", exclude=["private"])
 
-    assert ran.output == "VALUE = 3"
+    assert ran.output == "VALUE = 3\n1\n2"
 
 
 def test_sandbox_paths_show_more_but_never_rennets_data(project, home):

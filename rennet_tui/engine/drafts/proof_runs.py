@@ -30,7 +30,8 @@ class ProofRunner:
             raise SandboxError("A proof needs the code in git.", "Review a branch or a range.")
         check_sandbox(session.settings)
         staged = (review.follows or review.target).kind == "staged"
-        self._sandbox = Sandbox(repository, self._generation.change, session.settings, staged)
+        settings = session.settings.replace(exclude=session.tree().exclude)
+        self._sandbox = Sandbox(repository, self._generation.change, settings, staged)
 
     async def try_script(self, finding: Element, script: str) -> Proof:
         """Runs it on both sides. Stores nothing."""
@@ -88,16 +89,18 @@ async def rerun_proofs(session: Session) -> None:
 
 
 def _is_own(session: Session) -> bool:
-    """Whether the latest generation comes from a round, or from work done in this repository."""
+    """Whether the latest generation comes from edits or commits made here, as in a round."""
     review, repository = session.review, session.repository
     if len(review.generations) < 2 or repository is None:
         return False
     before, now = review.generations[-2], review.latest.change
-    if before.change.head == now.head or any(r.generation == before.number for r in review.rounds):
+    if before.change.head == now.head:
         return True
     known = [f"^{commit}" for commit in (before.change.head, now.base) if commit]
     try:
         added = decoded(repository.git("rev-list", now.head or "HEAD", *known, "--")).split()
+        if not added:  # the head has moved back
+            return now.head == repository.commit_id("HEAD")
         return _commits_made_in(repository).issuperset(added)
     except GitError:
         return False

@@ -13,11 +13,11 @@ from pathlib import Path
 import psutil
 
 from rennet_tui.changes.git.repository import Repository
-from rennet_tui.changes.git.scratch import scratch_folder
+from rennet_tui.changes.git.scratch import scratch_folder, temporary_folder
 from rennet_tui.engine.background import run_in_thread
 from rennet_tui.engine.command_output import CommandOutput
 from rennet_tui.engine.sandbox.sides import Sides, write_archive
-from rennet_tui.engine.sandbox.toolchains import search_path, toolchains
+from rennet_tui.engine.sandbox.toolchains import LOGINS, search_path, toolchains
 from rennet_tui.engine.settings import data_folder, settings_path
 from rennet_tui.engine.shell import run_shell
 from rennet_tui.review.boards.proofs import STOPPED_AT_LIMIT, ScriptRun
@@ -29,6 +29,7 @@ from rennet_tui.review.text import one_line
 
 MEMORY_BYTES = 4 << 30
 """Of all the script's processes, together with the files that it writes, which are in memory."""
+COVER_BYTES = 64 << 20
 PROCESSES = 512
 TASKS = 4_096
 """Processes and threads. The kernel holds this limit between two looks, for every user but root."""
@@ -64,17 +65,9 @@ def check_sandbox(settings: Settings) -> str:
     """Names the sandbox that scripts would run in, or refuses."""
     if settings.sandbox_command:
         return "sandbox_command (not tried)"
-    with tempfile.TemporaryDirectory(dir=scratch_folder()) as empty:
-        words = [
-            _bubblewrap(),
-            *ISOLATION,
-            *_system(),
-            *_overlay(Path(empty)),
-            "/bin/sh",
-            "-c",
-            ":",
-        ]
-        tried = subprocess.run(words, env={}, input=b"", capture_output=True)
+    with temporary_folder() as empty:
+        words = [_bubblewrap(), *ISOLATION, *_system(), *_overlay(empty)]
+        tried = subprocess.run([*words, "/bin/sh"], env={}, input=b"", capture_output=True)
     if tried.returncode:
         reason = one_line(tried.stderr.decode(errors="replace").strip().rstrip("."))
         raise SandboxError(f"The sandbox does not start: {reason}.", REMEDY)
@@ -135,7 +128,7 @@ class Sandbox:
         write_archive(plan.write, folder / "files.tar")
         (folder / "remove").write_bytes(b"".join(os.fsencode(p) + b"\0" for p in plan.remove))
         needed = [*toolchains(root, plan.packages, sides.files(side)), *given]
-        path = os.pathsep.join(map(str, search_path(root, plan.packages)))
+        path = os.pathsep.join(map(str, search_path(plan.packages)))
         variables = {**VARIABLES, "HOME": str(Path.home()), "PATH": f"/usr/bin:/bin:{path}"}
         inside = (
             "xargs -0 rm -rf -- </proof/remove && tar -xmf /proof/files.tar --no-same-owner && "
@@ -146,6 +139,7 @@ class Sandbox:
             *("env", "-i", *(f"{name}={value}" for name, value in variables.items())),
             *(_bubblewrap(), *ISOLATION, *_system(), "--tmpfs", str(Path.home())),
             *self._mounts(path for path in needed if path.is_absolute()),
+            *(word for hidden in plan.cover for word in _cover(hidden)),
             *("--ro-bind", str(folder), "/proof", "--chdir", str(root)),
             *(["prlimit", f"--nproc={TASKS}", "--core=0"] if shutil.which("prlimit") else []),
             *("sh", "-c", inside),
@@ -153,7 +147,7 @@ class Sandbox:
         return f"exec {shlex.join(words)}"
 
     def _mounts(self, needed: Iterable[Path]) -> Iterator[str]:
-        """The toolchains, then a cover for Rennet's data where they hold it, then the checkout."""
+        """The toolchains, with logins and Rennet's data in them covered, then the checkout."""
         root, home = self._repository.root, Path.home()
         system = [top for top in _system_paths() if not home.is_relative_to(top)]
         mounted: list[Path] = []
@@ -162,11 +156,11 @@ class Sandbox:
                 mounted.append(path)
                 yield from _overlay(path) if path.is_dir() else ("--ro-bind", str(path), str(path))
         for top in (*system, *mounted):
-            for private in self._private:
-                if private.is_relative_to(top.resolve()) and private.exists():
-                    place = str(top / private.relative_to(top.resolve()))
-                    cover = ("--tmpfs",) if private.is_dir() else ("--ro-bind", os.devnull)
-                    yield from (*cover, place)
+            real = top.resolve()
+            own = [path.relative_to(real) for path in self._private if path.is_relative_to(real)]
+            for hidden in (top / name for name in (*LOGINS, *own)):
+                if os.access(hidden, os.F_OK) and not hidden.is_symlink():
+                    yield from _cover(hidden)
         yield from _overlay(root)
 
 
@@ -223,7 +217,7 @@ class _Run:
         with suppress(OSError, IndexError):
             inside = f"/proc/{processes[0].pid}/root"
             if self._started and Path(inside, "proof/files.tar").exists():
-                for place in ("/", "/dev", Path.home(), self._root):
+                for place in ("/", "/dev", Path.home()):  # the overlays write to the first
                     used += shutil.disk_usage(f"{inside}{place}").used
         return f"{MEMORY_BYTES >> 20:,} MiB of memory and files" if used > MEMORY_BYTES else ""
 
@@ -242,6 +236,12 @@ def _system_paths() -> list[Path]:
 def _system() -> Iterator[str]:
     for path in map(str, _system_paths()):
         yield from ("--ro-bind-try", path, path)
+
+
+def _cover(path: Path) -> tuple[str, ...]:
+    """Puts an empty folder or file in its place."""
+    empty = ("--size", str(COVER_BYTES), "--tmpfs") if path.is_dir() else ("--dev-bind", os.devnull)
+    return *empty, str(path)
 
 
 def _overlay(folder: Path) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ settings hold what a script must not see. Whatever is not known to belong in the
 """
 
 import os
+import stat
 import tarfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -19,7 +20,7 @@ from rennet_tui.changes.git.repository import Repository, decoded
 from rennet_tui.changes.git.worktree import Snapshot, snapshot, staged_tree
 from rennet_tui.changes.secrets.credentials import holds_credentials, holds_private_key
 from rennet_tui.changes.targets.narrowing import PathFilter
-from rennet_tui.engine.sandbox.toolchains import BUILD_OUTPUT, is_package_folder
+from rennet_tui.engine.sandbox.toolchains import BUILD_OUTPUT, LOGINS, is_package_folder
 from rennet_tui.review.change import Change, Side
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import one_line
@@ -35,6 +36,8 @@ class Plan(NamedTuple):
     """What to do to a view of the checkout: remove some paths, then write some files."""
 
     remove: list[str]
+    cover: list[Path]
+    """Folders that the user could not remove, such as a container's data. They are mounted over."""
     write: dict[str, File]
     packages: list[Path]
     """The folders of installed packages that stay, such as `.venv`."""
@@ -76,7 +79,14 @@ class Sides:
     @property
     def holds_the_change(self) -> bool:
         """False once uncommitted work has been edited: the reviewed version is gone."""
-        blobs = {path: file.entry.blob for path, file in self._files["new"].items()}
+        if not self._change.uncommitted:
+            return True
+        old, new = self._files["old"], self._files["new"]
+        differing = {path for path, _ in old.items() ^ new.items() if self._included(path)}
+        named = {path for file in self._change.files for path in (file.path, file.old_path)}
+        if not (self._change.narrowed_by or differing <= named):
+            return False
+        blobs = {path: file.entry.blob for path, file in new.items()}
         reviewed = (file for file in self._change.files if file.is_sent)
         return all(blobs.get(file.path, file.new_blob and "") == file.new_blob for file in reviewed)
 
@@ -99,7 +109,7 @@ class Sides:
         }
         tracked = self._files[side].keys() | self._on_disk.keys()
         folders = {str(parent) for path in tracked for parent in PurePosixPath(path).parents}
-        plan = Plan([], write, [])
+        plan = Plan([], [], write, [])
         self._sweep(self.root, plan, files.keys() - write.keys(), tracked, folders)
         return plan
 
@@ -125,9 +135,13 @@ class Sides:
             elif keep := is_package_folder(Path(found.path)):
                 plan.packages.append(Path(found.path))
                 plan.remove.extend(self._inside(found.path, self._is_secret))
+                plan.remove.extend(f"{place}/{login}" for login in LOGINS if is_folder)
             elif keep := not self._is_not_built(path):
                 plan.remove.extend(self._inside(found.path, self._is_hidden))
-            if not keep:
+            if not keep and is_folder and not _is_removable(found.path):
+                plan.cover.append(Path(found.path))
+                keep = True
+            elif not keep:
                 plan.remove.append(place)
             stays |= keep
         return stays
@@ -166,6 +180,14 @@ class Sides:
             *listed("grep", "-zlIF", "--untracked", "--no-textconv", "PRIVATE KEY"),
             *(path for path in overlooked if os.path.lexists(self.root / path)),
         }
+
+
+def _is_removable(top: str) -> bool:
+    for folder, subfolders, _ in os.walk(top):
+        for about in (os.lstat(Path(folder, name)) for name in (".", *subfolders)):
+            if about.st_uid != os.getuid() or ~about.st_mode & stat.S_IRWXU:
+                return False
+    return os.access(top, os.R_OK)
 
 
 def _files(

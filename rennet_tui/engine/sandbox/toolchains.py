@@ -26,6 +26,8 @@ IN_HOME = {
     ".cs": (".nuget/packages",),
 }
 """Toolchains and package caches, by the ending of the files that need them. None holds a login."""
+LOGINS = ("pip.conf", "etc/npmrc", ".condarc", "conda-meta/state", ".env")
+"""Files in an environment or a toolchain's folder that may hold a registry's login."""
 MOST_LINKS = 10
 
 
@@ -35,7 +37,7 @@ def is_package_folder(path: Path) -> bool:
     return path.name == "node_modules" or any(os.access(path / mark, os.F_OK) for mark in marks)
 
 
-def search_path(root: Path, packages: Sequence[Path]) -> list[Path]:
+def search_path(packages: Sequence[Path]) -> list[Path]:
     """The programs of the checkout's own packages come first, then the user's PATH."""
     own = [
         folder / (".bin" if folder.name == "node_modules" else "bin")
@@ -54,12 +56,13 @@ def toolchains(root: Path, packages: Sequence[Path], files: Collection[str]) -> 
     # A program that came with the change could be a link to anything, so it is not followed.
     trusted = [
         str(entry)
-        for entry in search_path(root, packages)
+        for entry in search_path(packages)
         if entry.parent in packages or not entry.resolve().is_relative_to(root)
     ]
     for name in PROGRAMS:
         if program := shutil.which(name, path=os.pathsep.join(trusted)):
-            yield from map(_installation, _links_from(Path(program)))
+            for link in (*_links_from(Path(program)), Path(program).resolve()):
+                yield _installation(link, root)
 
 
 def _links_from(program: Path) -> Iterator[Path]:
@@ -71,10 +74,11 @@ def _links_from(program: Path) -> Iterator[Path]:
         program = Path(os.path.normpath(program.parent / program.readlink()))
 
 
-def _installation(program: Path) -> Path:
+def _installation(program: Path, root: Path) -> Path:
     """The folder that a program was installed in, or only the program if it stands alone."""
     prefix, home = program.parent.parent, Path.home()
     has_libraries = any((prefix / name).is_dir() for name in ("lib", "libexec"))
-    is_personal = home.resolve().is_relative_to(prefix.resolve()) or prefix == home / ".local"
+    holds_work = any(own.resolve().is_relative_to(prefix.resolve()) for own in (home, root))
+    is_personal = holds_work or prefix == home / ".local"
     is_installed = program.parent.name in ("bin", "shims") and has_libraries and not is_personal
     return prefix if is_installed else program
