@@ -220,8 +220,9 @@ def remarks_of(review: Review, pull: Pull, findings: bool) -> tuple[list[Remark]
     remarks, notes = [remark(SUMMARY, "summary", "")], []
     for ask in review.asks.values():
         if ask.is_open:
-            proof = _proof(review.latest.elements.get(ask.finding or ""))
-            text = "\n\n".join([_ask_text(ask, review), *proof])
+            text = _ask_text(ask, review)
+            if proof := list(_proof(review.latest.elements.get(ask.finding or ""))):
+                text = "\n\n".join([repair_fences(text, can_suggest=True), *proof])
             remarks.append(remark(ask.id, "ask", text, ask.anchor))
     told = {ask.finding for ask in review.asks.values() if ask.state != "withdrawn"}
     told.update(finding for post in pull.landed for finding in post.findings)

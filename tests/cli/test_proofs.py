@@ -146,6 +146,14 @@ def test_exit_codes_decide_and_no_outcome_closes_a_finding(
     assert "FIX_FIRST" in rennet("show").out
 
 
+def test_a_secret_in_the_users_script_is_run_but_never_shown(rennet, prove, faulty):
+    prove(f"key={TOKEN}; test ${{#key}} = {len(TOKEN)} || exit 125; {SCRIPT}")
+    faulty.write({"add.sh": "echo 5\n"})
+    shown = [rennet("review", "--format", form).out for form in ("text", "json", "markdown")]
+    assert all(TOKEN not in text and "masked GitHub token" in text for text in shown)
+    assert state(rennet) == (True, "proved")
+
+
 def test_wrong_calls_are_refused_before_anything_runs(rennet, prove, server, monkeypatch, tmp_path):
     sent = len(server.requests)
     assert "empty" in prove(" \n").complaint

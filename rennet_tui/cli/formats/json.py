@@ -123,7 +123,7 @@ def _board(lens: Lens, board: Board, review: Review) -> Json:
 
 def element_json(claim: Element | ReportRow) -> Json:
     hidden: dict[str, Any] = {"citations": True, "fingerprints": True, "ruling": {"basis"}}
-    hidden["proof"] = {"failed_as", "has_passed"}
+    hidden["proof"] = {"exact_script", "failed_as", "has_passed"}
     return claim.model_dump(mode="json", exclude=hidden) | citations_json(claim.citations)
 
 

@@ -3,6 +3,7 @@
 import re
 
 from rennet_tui.changes.git.repository import GitError, Repository, decoded
+from rennet_tui.changes.secrets.credentials import mask
 from rennet_tui.engine.background import run_in_thread
 from rennet_tui.engine.sandbox.running import Sandbox, SandboxError, check_sandbox
 from rennet_tui.engine.session import Session
@@ -41,12 +42,13 @@ class ProofRunner:
         )
         added = {file.path for file in self._generation.change.files if file.status == "added"}
         cited = {cite.path for cite in finding.citations}
-        return judge(script, base, head, is_new_code=bool(cited) and cited <= added)
+        proof = judge(base, head, is_new_code=bool(cited) and cited <= added)
+        return proof.replace(script=await run_in_thread(lambda: mask(script)), exact_script=script)
 
     async def rerun(self, finding: Element) -> None:
         """Runs the finding's script on the head once more, and stores the result."""
         assert finding.proof
-        head = await self._run(finding, finding.proof.script, "new")
+        head = await self._run(finding, finding.proof.exact_script, "new")
         self.store(finding, finding.proof.rerun(head))
 
     def store(self, finding: Element, proof: Proof) -> None:

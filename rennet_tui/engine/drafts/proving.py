@@ -49,7 +49,7 @@ async def write_proof(session: Session, runner: ProofRunner, finding: Element) -
         items = await context.get_items(seat, packet, "\n\n".join([task, *_tries_so_far(tries)]))
         answers = {item.kind: item for item in items if isinstance(item, Item)}
         script = answers["test"].text.strip() if "test" in answers else ""
-        is_new = script and script not in [one.script.strip() for one in tries]
+        is_new = script and script not in [one.exact_script.strip() for one in tries]
         if is_new and len(tries) < MOST_TRIES:
             tries.append(await runner.try_script(finding, f"{script}\n"))
         elif tries and "confirmed" in answers and tries[-1].failed_as:

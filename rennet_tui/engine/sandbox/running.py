@@ -158,7 +158,7 @@ class Sandbox:
         for top in (*system, *mounted):
             real = top.resolve()
             own = [path.relative_to(real) for path in self._private if path.is_relative_to(real)]
-            for hidden in (top / name for name in (*LOGINS, *own)):
+            for hidden in (top / name for name in (*map(Path, LOGINS), *own)):
                 if os.access(hidden, os.F_OK) and not hidden.is_symlink():
                     yield from _cover(hidden)
         yield from _overlay(root)

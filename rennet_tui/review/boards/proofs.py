@@ -42,7 +42,9 @@ class ScriptRun(Frozen, frozen=True):
 class Proof(Frozen, frozen=True):
     outcome: Outcome
     script: str = ""
-    """It exits 0 where the code is right. Empty if no seat could write one."""
+    """It exits 0 where the code is right. It is masked, and empty if no seat could write one."""
+    exact_script: str = ""
+    """The script as it is run, which only the user's editor is given."""
     base: ScriptRun | None = None
     head: ScriptRun | None = None
     reason: str = ""
@@ -113,9 +115,9 @@ class ProofRan(Event, frozen=True):
     proof: Proof
 
 
-def judge(script: str, base: ScriptRun, head: ScriptRun, *, is_new_code: bool) -> Proof:
+def judge(base: ScriptRun, head: ScriptRun, *, is_new_code: bool) -> Proof:
     """The outcome, from the exit codes alone. `is_new_code`: the base lacks every cited file."""
-    proof = Proof(outcome="cannot_run", script=script, base=base, head=head)
+    proof = Proof(outcome="cannot_run", base=base, head=head)
     failure: Failure
     if head.exit_code == 0:
         return proof.replace(outcome="not_reproduced")

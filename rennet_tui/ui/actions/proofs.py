@@ -15,7 +15,7 @@ def prove(ui: ReviewController) -> None:
 
 def edit_script(ui: ReviewController) -> None:
     finding = _finding(ui)
-    before = (finding.proof and finding.proof.script) or NEW_SCRIPT
+    before = (finding.proof and finding.proof.exact_script) or NEW_SCRIPT
 
     def edit() -> None:
         script = api.edit_text(before, "proof.sh")
