@@ -58,6 +58,10 @@ def installed_models() -> list[str]:
     return [*specs, *(f"local:{name}" for name in server.models if name not in cloud)]
 
 
+def has_anthropic_credentials(settings: Settings) -> bool:
+    return _anthropic(settings).ok
+
+
 def _failed(subject: str, error: RennetError, remedy: str = "") -> SetupCheck:
     """A failed check. `remedy` is for an error that brings none of its own."""
     return SetupCheck(subject, False, one_line(error.cause.rstrip(".")), error.remedy or remedy)
@@ -108,17 +112,14 @@ def _service(service: Service) -> SetupCheck:
 
 
 def _agent(agent: Agent) -> SetupCheck:
-    if agent.usable:
+    if agent.installed:
         try:
             agent.check_version()
         except NoModelError as error:
             return _failed(agent.provider, error)
         program = agent.program or "the extra's own program"
         return SetupCheck(agent.provider, True, f"{one_line(program)} (sign-in not tried)")
-    detail = (
-        f"{agent.command} is installed, but not the extra" if agent.program else "not installed"
-    )
-    return SetupCheck(agent.provider, False, detail, agent.install_remedy)
+    return SetupCheck(agent.provider, False, "not installed", agent.install_remedy)
 
 
 def _local_server(settings: Settings) -> LocalServer:

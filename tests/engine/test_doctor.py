@@ -56,12 +56,13 @@ def test_gh_must_be_signed_in_and_its_token_is_not_shown(programs):
     assert found()["gh"] == ("gh", True, "gh 2, signed in", "")
 
 
-def test_codex_is_enough_by_itself_but_claude_code_needs_the_extra(programs):
+def test_an_agents_own_program_is_enough(programs):
+    assert "pip install" in found()["claude-code"].remedy
+
     install(programs, "claude")
     install(programs, "codex")
 
-    assert found()["codex"].ok
-    assert "pip install" in found()["claude-code"].remedy
+    assert found()["codex"].ok and found()["claude-code"].ok
     assert installed_models() == ["claude-code", "codex"]
 
 

@@ -16,6 +16,8 @@ from rennet_tui.seats.request import NoModelError, SeatError, TooLongError
 
 NOWHERE = Path(Path.home().anchor)
 """Where a seat's program runs: no project's settings or guidance lie in or above the root."""
+PLUGIN = "rennet@rennet"
+"""Rennet's plugin, as both agents name it. Rennet's own seats and workers run without it."""
 SECRET_ENDINGS = ("_KEY", "_TOKEN")
 VERSION_SECONDS = 10
 
@@ -28,8 +30,8 @@ class Agent:
     command: str
     module: str
     """What its extra installs."""
-    needs_extra: bool
-    """Whether the user's own program is not enough."""
+    bundled: str
+    """The path of the extra's copy of the program, inside `module`."""
     sign_in: str
     oldest: str
     """The first version that works as a seat."""
@@ -43,12 +45,15 @@ class Agent:
         return shutil.which(self.command, path=os.pathsep.join(folders))
 
     @property
-    def usable(self) -> bool:
-        return find_spec(self.module) is not None or (bool(self.program) and not self.needs_extra)
+    def executable(self) -> str | None:
+        """The program to run: the user's own, or else the extra's."""
+        extra = find_spec(self.module)
+        folder = extra and extra.origin and Path(extra.origin).parent
+        return self.program or (shutil.which(folder / self.bundled) if folder else None)
 
     @property
     def installed(self) -> bool:
-        return self.usable or bool(self.program)
+        return self.executable is not None
 
     @property
     def install_remedy(self) -> str:
@@ -76,8 +81,9 @@ class Agent:
                 self.update,
             )
 
-    def missing_extra(self) -> NoModelError:
-        return NoModelError(f"{self.title} needs Rennet's extra for it. {self.install_remedy}")
+    def missing(self) -> NoModelError:
+        cause = f"{self.title} is not installed: `{self.command}` is not on PATH."
+        return NoModelError(cause, f"Rennet's extra has a copy. {self.install_remedy}")
 
     def signed_out(self) -> NoModelError:
         return NoModelError(f"{self.title} is signed out, or its key was rejected. {self.sign_in}")
@@ -115,7 +121,7 @@ CLAUDE_CODE = Agent(
     title="Claude Code",
     command="claude",
     module="claude_agent_sdk",
-    needs_extra=True,
+    bundled="_bundled/claude",
     sign_in="Run: claude auth login",
     oldest="2.1.248",  # before it, `@/path` in a diff attaches that file
     update="Run: claude update",
@@ -125,7 +131,7 @@ CODEX = Agent(
     title="Codex",
     command="codex",
     module="codex_cli_bin",
-    needs_extra=False,
+    bundled="bin/codex",
     sign_in="Run: codex login",
     oldest="0.160.0",  # before it, seats share no cache
     update="Update it, or take it off PATH to use the extra's.",

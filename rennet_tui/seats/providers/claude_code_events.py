@@ -3,17 +3,6 @@
 import time
 from typing import Any
 
-from claude_agent_sdk import (
-    AssistantMessage,
-    Message,
-    RateLimitEvent,
-    ResultMessage,
-    StreamEvent,
-    SystemMessage,
-    TextBlock,
-    ToolUseBlock,
-)
-
 from rennet_tui.review.settings import ModelSpec
 from rennet_tui.review.text import counted
 from rennet_tui.review.usage import Tokens
@@ -45,44 +34,41 @@ class Listener:
         """Since the last tool call. Claude Code has an answer that was cut short continued."""
         self._error: str | None = None
         self._resets_at: float | None = None
-        self.result: ResultMessage | None = None
+        self.result: Json | None = None
 
-    def take(self, message: Message) -> None:
+    def take(self, message: Json) -> None:
         match message:
-            case SystemMessage(subtype="init"):
-                self._model = message.data.get("model", self._model)
-                self._metered = message.data.get("apiKeySource", "none") != "none"
+            case {"type": "system", "subtype": "init"}:
+                self._model = message.get("model", self._model)
+                self._metered = message.get("apiKeySource", "none") != "none"
                 self._name(self._turns.current(), self._model)
-            case SystemMessage(subtype="status", data={"status": "requesting"}):
+            case {"type": "system", "subtype": "status", "status": "requesting"}:
                 self._next_turn()
-            case SystemMessage(subtype="api_retry"):
-                self._retry(message.data)
-            case StreamEvent(parent_tool_use_id=None):
-                self._stream(message.event)
-            case AssistantMessage(error=str(error)):
+            case {"type": "system", "subtype": "api_retry"}:
+                self._retry(message)
+            case {"type": "stream_event"} if not message.get("parent_tool_use_id"):
+                self._stream(message["event"])
+            case {"type": "assistant", "error": str(error)}:
                 self._error = error
-            case AssistantMessage():
+            case {"type": "assistant"}:
                 self._read(message)
-            case RateLimitEvent() if message.rate_limit_info.status == "rejected":
-                self._resets_at = message.rate_limit_info.resets_at
-            case ResultMessage():
+            case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", **limit}}:
+                self._resets_at = limit.get("resetsAt")
+            case {"type": "result"}:
                 self.result = message
-                self._turns.end(rejected=message.is_error)
+                self._turns.end(rejected=message["is_error"])
                 self._count_unseen(message)
 
-    def answer(self) -> str:
-        result = self.result
-        if result is None:
-            raise CLAUDE_CODE.failed("it ended without a result")
-        if not self._turns.worker and result.structured_output is not None:
-            return compact(result.structured_output)
+    def answer(self, result: Json) -> str:
+        if not self._turns.worker and result.get("structured_output") is not None:
+            return compact(result["structured_output"])
         if self._response:
             check_ending(self._response.stop_reason)
-        if result.is_error or result.subtype != "success":
+        if result["is_error"] or result["subtype"] != "success":
             raise self._failure(result)
-        words = "".join(self._words) or result.result or ""
-        if self._turns.worker and result.permission_denials:
-            calls = counted(len(result.permission_denials), "tool call")
+        words = "".join(self._words) or result.get("result") or ""
+        if self._turns.worker and (denials := result.get("permission_denials")):
+            calls = counted(len(denials), "tool call")
             return f"{words}\n\nYour Claude Code permissions did not allow {calls}."
         return words
 
@@ -108,14 +94,14 @@ class Listener:
                 self._call_context.show(self._response.text(ANSWER_TOOL))
                 self._turns.end()
 
-    def _read(self, message: AssistantMessage) -> None:
-        for block in message.content:
-            if isinstance(block, TextBlock) and not message.parent_tool_use_id:
-                self._words.append(block.text)
-            elif isinstance(block, ToolUseBlock):
+    def _read(self, message: Json) -> None:
+        for block in message["message"]["content"]:
+            if block["type"] == "text" and not message.get("parent_tool_use_id"):
+                self._words.append(block["text"])
+            elif block["type"] == "tool_use":
                 self._words.clear()
                 if self._turns.worker:
-                    self._call_context.say_call(block.name, block.input)
+                    self._call_context.say_call(block["name"], block["input"])
 
     def _retry(self, notice: Json) -> None:
         self._turns.end(rejected=True)
@@ -128,9 +114,9 @@ class Listener:
         reason = str(notice.get("error") or "no answer").replace("_", " ")
         self._call_context.say_retry(reason, wait)
 
-    def _count_unseen(self, result: ResultMessage) -> None:
+    def _count_unseen(self, result: Json) -> None:
         """Subagents, and requests that were not streamed, show only in the closing totals."""
-        by_model: dict[str, Any] = result.model_usage or {}
+        by_model: dict[str, Any] = result.get("modelUsage") or {}
         missing = {
             kind: sum(usage.get(name, 0) for usage in by_model.values())
             - getattr(self._turns.counted, kind)
@@ -142,16 +128,17 @@ class Listener:
                 self._name(turn, next((m for m in by_model if m != self._model), self._model))
                 turn.report(unseen, final=True)
 
-    def _failure(self, result: ResultMessage) -> SeatError:
-        said = result.result or " ".join(result.errors or ()) or result.subtype
-        if self._error == "rate_limit" or result.api_error_status == 429:
+    def _failure(self, result: Json) -> SeatError:
+        said = result.get("result") or " ".join(result.get("errors") or ()) or result["subtype"]
+        status = result.get("api_error_status")
+        if self._error == "rate_limit" or status == 429:
             return limit_error(CLAUDE_CODE.title, self._resets_at, CLAUDE_CODE.quote(said))
-        if self._error == "authentication_failed" or result.api_error_status == 401:
+        if self._error == "authentication_failed" or status == 401:
             return CLAUDE_CODE.signed_out()
-        if result.api_error_status == 404:
+        if status == 404:
             return CLAUDE_CODE.unknown_model(self._model)
-        if result.api_error_status == 413 or TOO_LONG.search(said):
+        if status == 413 or TOO_LONG.search(said):
             return CLAUDE_CODE.too_long()
-        if result.subtype == "error_max_budget_usd":
+        if result["subtype"] == "error_max_budget_usd":
             return BudgetError("The worker reached the budget. Run again with a larger --budget.")
         return CLAUDE_CODE.failed(said)

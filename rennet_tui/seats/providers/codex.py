@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from rennet_tui.review.settings import Settings
 from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.providers.agent_turns import AgentTurns, as_request
-from rennet_tui.seats.providers.agents import CODEX, NOWHERE
+from rennet_tui.seats.providers.agents import CODEX, NOWHERE, PLUGIN
 from rennet_tui.seats.providers.api import SAFE_WINDOW
 from rennet_tui.seats.providers.base import CallContext, ModelFacts
 from rennet_tui.seats.providers.codex_events import Listener
@@ -44,8 +44,8 @@ LEAN = {
 
 class Codex:
     def __init__(self, settings: Settings) -> None:
-        if not CODEX.usable:
-            raise CODEX.missing_extra()
+        if not CODEX.installed:
+            raise CODEX.missing()
         self._version_checked = in_background(CODEX.check_version)
         self._parents: dict[Hashable, tuple[str, bytes]] = {}
         self._starting = asyncio.Lock()
@@ -61,7 +61,7 @@ class Codex:
         await result_of(self._version_checked)
         async with (
             AgentTurns(call_context, as_request(order), worker=True) as turns,
-            app_server(BOUNDED, turns.silence) as server,
+            app_server(BOUNDED | {f"plugins.{PLUGIN}.enabled": False}, turns.silence) as server,
         ):
             config = (await server.ask("config/read"))["config"]
             # A thread that starts with write access marks its folder as trusted, in the user's

@@ -110,7 +110,7 @@ class Rig:
 def rigged(provider, monkeypatch):
     agent = {"claude-code": CLAUDE_CODE, "codex": CODEX}.get(provider)
     monkeypatch.setattr(Agent, "program", None)
-    if agent and not agent.usable:
+    if agent and not agent.installed:
         pytest.skip(f"needs the {provider} extra")
     module, model = SERVICES.get(provider, (None, provider))
     if module:

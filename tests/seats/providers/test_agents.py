@@ -3,7 +3,6 @@
 import asyncio
 import json
 import subprocess
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -97,11 +96,16 @@ def test_a_seat_runs_and_attaches_nothing_from_the_reviewed_tree(rig, repo, mark
 
 @only_claude
 def test_control_claude_code_left_to_its_defaults_does_all_that(rig, repo, marks, monkeypatch):
-    guarded = claude_code._seat_options
-    defaults = {"setting_sources": None, "verbatim_prompts": False, "strict_mcp_config": False}
-    monkeypatch.setattr(
-        claude_code, "_seat_options", lambda *a: replace(guarded(*a), cwd=repo.path, **defaults)
+    def prompt(self, text):
+        self._process.send(type="user", message={"role": "user", "content": text})
+
+    guarded, defaults = (
+        claude_code._seat_flags,
+        {"setting-sources": None, "strict-mcp-config": None},
     )
+    monkeypatch.setattr(claude_code, "_seat_flags", lambda *given: guarded(*given) | defaults)
+    monkeypatch.setattr(claude_code, "NOWHERE", repo.path)
+    monkeypatch.setattr(claude_code.ClaudeProcess, "prompt", prompt)
 
     rig.run(mentioning(marks))
 
