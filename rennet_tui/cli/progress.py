@@ -10,13 +10,12 @@ from typing import Any, TypeVar
 
 from rennet_tui.cli.output import is_terminal, say, show_status
 from rennet_tui.engine.api import Background, Session
-from rennet_tui.review.boards.elements import LENSES
 from rennet_tui.review.boards.generations import BoardSettled
 from rennet_tui.review.model import Event
-from rennet_tui.review.runs import RunAdvanced, resumes_at
+from rennet_tui.review.runs import RunAdvanced
 from rennet_tui.review.state import ActivityChanged, Review
 from rennet_tui.review.text import counted, one_line
-from rennet_tui.review.wording.runs import reset_time
+from rennet_tui.review.wording.runs import status_line
 
 T = TypeVar("T")
 
@@ -46,20 +45,6 @@ def run_with_progress(session: Session, work: Coroutine[Any, Any, T]) -> T:
         background.close()
         if terminal:
             show_status("")
-
-
-def status_line(review: Review) -> str:
-    """Such as `drafting · 2 of 5 boards · ~12.3K tokens · ~$0.04 · flagged: reading a.py`."""
-    parts: list[str] = [review.phase]
-    if (at := resumes_at(review.run)) is not None:
-        parts = [f"waiting: the usage limit {reset_time(at)}"]
-    elif review.phase == "drafting":
-        wanted = [lens for lens in LENSES if not review.run or lens not in review.run.skipped]
-        done = sum(not review.latest.boards[lens].due for lens in wanted)
-        parts.append(f"{done} of {counted(len(wanted), 'board')}")
-    parts.append(review.usage().label)
-    parts.extend(f"{job}: {text}" for job, text in review.activity.items())
-    return one_line(" · ".join(filter(None, parts)))
 
 
 async def _closing(session: Session, work: Coroutine[Any, Any, T]) -> T:

@@ -8,7 +8,7 @@ from rennet_tui.review.model import Event, Frozen
 from rennet_tui.review.reports import ReportRow, RoundReported
 from rennet_tui.review.text import counted, one_line
 
-WorkerKind = Literal["builtin", "command", "claude-code", "codex", "manual"]
+WorkerKind = Literal["builtin", "command", "claude-code", "codex", "session", "manual"]
 Outcome = Literal["changed", "unchanged", "committed", "failed", "stopped", "interrupted"]
 IgnoredFate = Literal["deleted", "moved", "changed", "exposed"]
 """What a worker did to an ignored file. `exposed` means that git now sees it, or a copy."""

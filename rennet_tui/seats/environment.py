@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from contextvars import ContextVar
 from types import MappingProxyType
 
+ROUND_VARIABLE = "RENNET_ROUND"
+
 worker_variables: ContextVar[Mapping[str, str]] = ContextVar(
     "worker_variables", default=MappingProxyType({})
 )

@@ -8,6 +8,7 @@ from typing import Protocol
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.shell import run_shell
 from rennet_tui.engine.workers.builtin import BuiltinWorker
+from rennet_tui.engine.workers.connected import ConnectedWorker, only_recipient
 from rennet_tui.review.errors import IncompleteError, RennetError
 from rennet_tui.review.rounds import WorkerKind
 from rennet_tui.review.settings import ModelSpec, Settings
@@ -62,16 +63,22 @@ def default_worker(settings: Settings) -> WorkerKind:
     return "manual" if provider == "none" else "builtin"
 
 
-def offered_workers(settings: Settings) -> list[WorkerKind]:
-    """The kinds of worker that could run on this machine, the default first."""
+def offered_workers(settings: Settings, is_connected: bool = False) -> list[WorkerKind]:
+    """The kinds of worker that could run on this machine, the screen's default first.
+
+    That is the agent which `is_connected` to the checkout, unless the settings name a worker.
+    """
+    is_named = settings.worker or settings.worker_command
+    first: WorkerKind = "session" if is_connected and not is_named else default_worker(settings)
     offered: dict[WorkerKind, object] = {
+        "session": is_connected,
         "builtin": settings.has_model("worker"),
         "command": settings.worker_command,
         "claude-code": any(a.installed for a in AGENTS if a.provider == "claude-code"),
         "codex": any(a.installed for a in AGENTS if a.provider == "codex"),
         "manual": True,
     }
-    return list(dict.fromkeys([default_worker(settings), *filter(offered.get, offered)]))
+    return list(dict.fromkeys([first, *filter(offered.get, offered)]))
 
 
 def make_worker(session: Session, kind: WorkerKind) -> Worker | None:
@@ -80,6 +87,8 @@ def make_worker(session: Session, kind: WorkerKind) -> Worker | None:
     spec = settings.member("worker")[0]
     if kind == "manual":
         return None
+    if kind == "session":
+        return ConnectedWorker(session.review.id, only_recipient(session.review.root))
     if kind == "command":
         if not (settings.worker_command or "").strip():
             raise RennetError("The worker's command is empty. Give one with --worker-command.")

@@ -9,9 +9,8 @@ from pathlib import Path
 from rennet_tui.changes.checkpoints.taking import rennet_folder
 from rennet_tui.changes.git.repository import Repository
 from rennet_tui.review.errors import IncompleteError
-from rennet_tui.seats.environment import worker_variables
+from rennet_tui.seats.environment import ROUND_VARIABLE, worker_variables
 
-VARIABLE = "RENNET_ROUND"
 HEARTBEAT_SECONDS = 0.25
 
 
@@ -52,7 +51,7 @@ def track_worker(repository: Repository, heartbeat: Path) -> Iterator[None]:
     _token_file(repository).write_text(token)
     heartbeat.touch()
     beating = asyncio.create_task(_beat(heartbeat))
-    marked = worker_variables.set({VARIABLE: token})
+    marked = worker_variables.set({ROUND_VARIABLE: token})
     try:
         yield
     finally:
@@ -82,5 +81,5 @@ def _orphans(token_file: Path) -> list[int]:
     return [
         process.pid
         for process in psutil.process_iter(["environ"])
-        if (process.info["environ"] or {}).get(VARIABLE) == token
+        if (process.info["environ"] or {}).get(ROUND_VARIABLE) == token
     ]

@@ -1,9 +1,11 @@
-"""Why a run fell short, in the same words on screen and in print."""
+"""How a run is going and why it fell short, in the same words on screen and in print."""
 
 import time
 
-from rennet_tui.review.runs import limited_run
+from rennet_tui.review.boards.elements import LENSES
+from rennet_tui.review.runs import limited_run, resumes_at
 from rennet_tui.review.state import Review
+from rennet_tui.review.text import counted, one_line
 
 MOST_LENSES_NAMED = 2
 """If more lenses than this failed for the same reason, the message names none of them."""
@@ -32,3 +34,17 @@ def run_shortfall(review: Review) -> str:
     if 0 < len(failed) <= MOST_LENSES_NAMED:
         return f"{' and '.join(failed)}: {run.reason}"
     return run.reason
+
+
+def status_line(review: Review) -> str:
+    """Such as `drafting · 2 of 5 boards · ~12.3K tokens · ~$0.04 · flagged: reading a.py`."""
+    parts: list[str] = [review.phase]
+    if (at := resumes_at(review.run)) is not None:
+        parts = [f"waiting: the usage limit {reset_time(at)}"]
+    elif review.phase == "drafting":
+        wanted = [lens for lens in LENSES if not review.run or lens not in review.run.skipped]
+        done = sum(not review.latest.boards[lens].due for lens in wanted)
+        parts.append(f"{done} of {counted(len(wanted), 'board')}")
+    parts.append(review.usage().label)
+    parts.extend(f"{job}: {text}" for job, text in review.activity.items())
+    return one_line(" · ".join(filter(None, parts)))

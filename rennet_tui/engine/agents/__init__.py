@@ -1,0 +1,1 @@
+"""Works with the coding agent that the user has open: its conversations, hooks and plugin."""

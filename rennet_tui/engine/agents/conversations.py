@@ -1,0 +1,143 @@
+"""The coding agents' conversations that are open on this machine, as their hooks report them.
+
+Each is one small file in Rennet's data folder, since hooks, the MCP server and the screen are
+separate processes.
+"""
+
+import hashlib
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, Self, TypeVar
+
+import psutil
+
+from rennet_tui.engine.settings import data_folder
+from rennet_tui.review.model import Frozen
+
+AgentName = Literal["claude-code", "codex"]
+TITLES: dict[AgentName, str] = {"claude-code": "Claude Code", "codex": "Codex"}
+Record = TypeVar("Record", bound=Frozen)
+
+
+class Process(Frozen, frozen=True):
+    pid: int
+    started: float
+    """Tells it from a later process with the same id."""
+
+    @classmethod
+    def of(cls, pid: int) -> Self:
+        # Counted from boot, since the clock may be set while the process runs.
+        boot = psutil.boot_time() if psutil.LINUX else 0
+        return cls(pid=pid, started=psutil.Process(pid).create_time() - boot)
+
+    @property
+    def is_running(self) -> bool:
+        with suppress(psutil.Error):
+            is_same = abs(self.of(self.pid).started - self.started) < 2
+            return is_same and psutil.Process(self.pid).status() != psutil.STATUS_ZOMBIE
+        return False
+
+
+class Conversation(Frozen, frozen=True):
+    id: str
+    """The agent's own id for it."""
+    agent: AgentName
+    process: Process
+    root: str = ""
+    """The checkout that it last worked in."""
+    can_wake: bool = True
+    """False for a one-off run such as `claude -p`, which takes no further message."""
+    codex_home: str = ""
+    active_at: float = 0
+    turn_began: float | None = None
+    """None while it is idle. An interrupted turn fires no hook, so it may have ended."""
+    sent_back: int = 0
+    """How often a self-review has sent it back to work in this turn."""
+    sent_back_on: str = ""
+    """The review and generation that it was last sent back on."""
+
+    @property
+    def title(self) -> str:
+        return TITLES[self.agent]
+
+    @property
+    def label(self) -> str:
+        """Such as `Codex 17631c, last active at 14:05`."""
+        at = time.strftime("%H:%M", time.localtime(self.active_at))
+        return f"{self.title} {self.id[-6:]}, last active at {at}"
+
+    @property
+    def is_open(self) -> bool:
+        return file_for(self.id, "conversation").exists() and self.process.is_running
+
+    def save(self) -> Self:
+        write_whole(file_for(self.id, "conversation"), self.model_dump_json())
+        return self
+
+
+def agents_folder() -> Path:
+    return data_folder() / "agents"
+
+
+def make_agents_folder() -> None:
+    data_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    agents_folder().mkdir(mode=0o700, exist_ok=True)
+
+
+def file_for(owner: str, kind: str) -> Path:
+    """The file of this kind that belongs to a conversation, by its id, or to a checkout."""
+    return agents_folder() / f"{hashlib.sha256(os.fsencode(owner)).hexdigest()[:16]}.{kind}"
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Writes a private file so that no other process reads a part of it."""
+    make_agents_folder()
+    temporary = path.with_suffix(f".{os.getpid()}.tmp")
+    temporary.write_text(text, encoding="utf-8", errors="replace")
+    temporary.replace(path)
+
+
+def read_record(path: Path, model: type[Record]) -> Record | None:
+    """None if the file is gone, or another release of Rennet wrote it in another form."""
+    with suppress(OSError, ValueError):
+        return model.model_validate_json(path.read_bytes())
+    return None
+
+
+def find_conversation(conversation_id: str) -> Conversation | None:
+    return read_record(file_for(conversation_id, "conversation"), Conversation)
+
+
+def forget_conversation(conversation_id: str) -> None:
+    for kind in ("conversation", "message", "lock"):
+        file_for(conversation_id, kind).unlink(missing_ok=True)
+
+
+def open_conversations() -> list[Conversation]:
+    """The last active comes first. One whose program has ended without a word is forgotten."""
+    found = []
+    for path in agents_folder().glob("*.conversation"):
+        if (one := read_record(path, Conversation)) and one.process.is_running:
+            found.append(one)
+        elif one:
+            forget_conversation(one.id)
+    return sorted(found, key=lambda one: -one.active_at)
+
+
+def connected_conversations(root: str) -> list[Conversation]:
+    """Those that a round in this checkout can be sent to."""
+    return [one for one in open_conversations() if one.root == root and one.can_wake]
+
+
+def choose_conversation(conversation: Conversation) -> None:
+    """Sends its checkout's rounds to this conversation for as long as it stays open."""
+    write_whole(file_for(conversation.root, "chosen"), conversation.model_dump_json())
+
+
+def recipients(root: str) -> list[Conversation]:
+    """The conversation that the user chose for this checkout, or else all that are connected."""
+    connected = connected_conversations(root)
+    chosen = read_record(file_for(root, "chosen"), Conversation)
+    return [one for one in connected if chosen and one.id == chosen.id] or connected
