@@ -72,6 +72,7 @@ targets:
   URL             a pull request
   ... -- PATH...  only those paths"""
 
+AGENTS = ("claude-code", "codex")
 SHELLS = ("bash", "zsh", "fish", "tcsh")
 USAGE_GROUPINGS = ("review", "round", "seat", "kind", "model", "day")
 STANCES = {
@@ -278,7 +279,7 @@ COMMANDS = {
             *MODEL_OPTIONS,
             choice(
                 "--worker",
-                ("builtin", "claude-code", "codex", "manual"),
+                ("builtin", "claude-code", "codex", "session", "manual"),
                 "default: the settings', or the one that suits the model",
                 one_of="worker",
             ),
@@ -383,6 +384,44 @@ COMMANDS = {
             Option("--review", "one review; default: all of them", metavar="ID"),
         ],
         ["rennet usage --by day", "rennet usage --review 3fa9c210 --format json"],
+    ),
+    "connect": Command(
+        "agent.connect",
+        "install Rennet's plugin in your coding agent",
+        [
+            choice("agent", AGENTS, " or ".join(AGENTS), metavar="AGENT"),
+            switch("--remove", "take the plugin out again", one_of="step"),
+            Option(
+                "--self-review",
+                "review whenever it is about to stop, and send it back at most N times; 0 is off",
+                metavar="N",
+                type=int,
+                one_of="step",
+            ),
+        ],
+        ["rennet connect claude-code", "rennet connect codex --self-review 2"],
+    ),
+    "mcp": Command(
+        "agent.mcp",
+        "serve this checkout's review to a coding agent, over MCP on standard input and output",
+        [
+            *MODEL_OPTIONS,
+            Option(
+                "--timeout",
+                "answer that a review is still running after this long; default: 50",
+                metavar="SECONDS",
+                type=float,
+                default=50,
+            ),
+        ],
+    ),
+    "hook": Command(
+        "agent.hook",
+        "handle a coding agent's hook; the plugin runs this",
+        [
+            choice("agent", AGENTS, " or ".join(AGENTS), metavar="AGENT"),
+            switch("--wait", "wait for a round, then wake the agent with its work order"),
+        ],
     ),
     "doctor": Command(
         "doctor.doctor", "say which providers and tools work here, and mend the rest", [FORMAT]

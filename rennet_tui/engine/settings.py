@@ -88,7 +88,7 @@ def setting_place(keys: Sequence[str]) -> str:
     return str(path)
 
 
-def save_setting(keys: Sequence[str], value: str | bool | Sequence[str] | None) -> None:
+def save_setting(keys: Sequence[str], value: str | int | Sequence[str] | None) -> None:
     """Writes one value to `config.toml`, or removes it for None. Comments and layout stay."""
     import tomlkit
 

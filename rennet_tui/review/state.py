@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from rennet_tui.review.agent import AgentNotes, fold_agent
 from rennet_tui.review.asks import Ask, fold_asks
 from rennet_tui.review.boards.evidence import (
     Evidence,
@@ -48,6 +49,7 @@ class Review(Frozen, frozen=True):
     run: Run | None = None
     asks: dict[str, Ask] = Field(default_factory=dict)
     reading: Reading = Field(default_factory=Reading)
+    agent: AgentNotes = Field(default_factory=AgentNotes)
     rounds: tuple[Round, ...] = ()
     reports: tuple[Report, ...] = ()
     pull: Pull | None = None
@@ -185,6 +187,7 @@ def _fold_parts(review: Review, event: Event) -> Review:
         run=fold_run(review.run, event),
         asks=fold_asks(review.asks, event, len(generations)),
         reading=fold_reading(review.reading, event, generations),
+        agent=fold_agent(review.agent, event, generations),
         rounds=fold_rounds(review.rounds, event),
         reports=fold_reports(review.reports, event, len(generations)),
         pull=fold_pull(review.pull, event),

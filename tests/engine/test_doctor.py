@@ -28,7 +28,7 @@ def found():
 def test_on_a_bare_machine_each_missing_thing_has_a_remedy():
     missing = {subject for subject, each in found().items() if not each.ok and each.remedy}
 
-    assert missing == {"git", "gh", "anthropic", "claude-code", "codex", "local", "sandbox"}
+    assert missing == {"git", "gh", "glab", "anthropic", "claude-code", "codex", "local", "sandbox"}
     assert installed_models() == []
 
 

@@ -16,6 +16,37 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rennet_tui.changes.git.limits import read_patch
     from rennet_tui.changes.targets.parsing import parse_target
+    from rennet_tui.engine.agents.conversations import (
+        AgentName,
+        Conversation,
+        choose_conversation,
+        connected_conversations,
+        forget_conversation,
+        recipients,
+    )
+    from rennet_tui.engine.agents.hooks import (
+        begin_turn,
+        end_round,
+        end_turn,
+        is_own_worker,
+        report_conversation,
+        wait_for_message,
+    )
+    from rennet_tui.engine.agents.installing import connect_agent, disconnect_agent
+    from rennet_tui.engine.api.agent_reviews import (
+        agent_loader,
+        dispute_finding,
+        draft_for_agent,
+        findings_to_mend,
+        open_for_agent,
+        review_on_stop,
+    )
+    from rennet_tui.engine.api.agent_rounds import (
+        end_work,
+        review_with_asks,
+        take_order,
+        work_on_asks,
+    )
     from rennet_tui.engine.api.asks import (
         add_ask,
         add_ask_from,

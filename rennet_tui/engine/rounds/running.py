@@ -44,10 +44,13 @@ async def run_round(
     worker: WorkerKind | None = None,
     order: str | None = None,
     previewed: WorkOrder | None = None,
+    doer: Worker | None = None,
 ) -> None:
     """Runs a whole round on the open asks, and drafts the boards for the code that results.
 
     It sends the `previewed` work order, or else builds one. `order` is the user's edit of its text.
+    `doer` is a worker of that kind which the caller has built.
+
     A manual round stays open until `declare_done`. A refusal is raised, and changes nothing. A
     later failure is recorded on the receipt or the run. No round starts if edits from outside
     turn out to have settled every ask.
@@ -61,7 +64,7 @@ async def run_round(
         if stale := [ask.id for ask in planned.asks if not _is_as_sent(session.review, ask)]:
             raise RennetError(f"{stale[0]} has changed since the preview. Nothing was started.")
         kind = worker or default_worker(session.settings)
-        doer = await asyncio.to_thread(make_worker, session, kind)
+        doer = doer or await asyncio.to_thread(make_worker, session, kind)
         with lock_checkout(reviewed_checkout(session)):
             async with recorded_run(session, "working") as run:
                 if await _report_on_outside_edits(session, run):

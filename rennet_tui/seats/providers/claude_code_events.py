@@ -52,8 +52,8 @@ class Listener:
                 self._error = error
             case {"type": "assistant"}:
                 self._read(message)
-            case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", **limit}}:
-                self._resets_at = limit.get("resetsAt")
+            case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected"}}:
+                self._resets_at = message["rate_limit_info"].get("resetsAt")
             case {"type": "result"}:
                 self.result = message
                 self._turns.end(rejected=message["is_error"])

@@ -1,0 +1,1 @@
+"""The interface for a coding agent: an MCP server, and the hooks of Rennet's plugin."""
