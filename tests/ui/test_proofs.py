@@ -39,3 +39,7 @@ async def test_the_users_script_runs_after_the_editor_and_stop_ends_it(faulty, m
         await user.press("s")
         await user.sees_no("Proof: running")
         assert user.review.latest.elements["B1"].proof is None
+
+        monkeypatch.setenv("VISUAL", "sed -i 's/sleep 600/grep 4 sum/'")
+        await user.press("ctrl+t")
+        await user.sees("B1: proved.", "grep 4 sum")

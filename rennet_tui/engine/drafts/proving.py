@@ -66,6 +66,7 @@ def _tries_so_far(tries: Sequence[Proof]) -> list[str]:
     shown = []
     for one in tries:
         shown.append(fenced(bound_text(one.script.rstrip(), limit=SCRIPT_BYTES)))
-        shown += [f"{heading}\n{fenced(run.output)}" for heading, run in one.runs]
+        for heading, run in one.runs:
+            shown += [heading, fenced(run.output)] if run.output else [heading]
     again = f"{prompt('proof-again')} " if len(tries) < MOST_TRIES else "return "
     return [prompt("proof-check", tries="\n".join(shown), next=again)] if tries else []

@@ -7,6 +7,8 @@ from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.terminal import lend_terminal
 
 NEW_SCRIPT = "# Run from the checkout's root. Exit 0 where the code is right.\n"
+_not_run: dict[tuple[str, str], str] = {}
+"""Edited scripts whose run was refused or stopped, by review and finding, for the next edit."""
 
 
 def prove(ui: ReviewController) -> None:
@@ -16,12 +18,14 @@ def prove(ui: ReviewController) -> None:
 def edit_script(ui: ReviewController) -> None:
     finding = _finding(ui)
     before = (finding.proof and finding.proof.exact_script) or NEW_SCRIPT
+    key = ui.review.id, finding.id
 
     def edit() -> None:
-        script = api.edit_text(before, "proof.sh")
+        script = api.edit_text(_not_run.pop(key, before), "proof.sh")
         if script.strip() == before.strip():
             ui.say("The script is unchanged, so nothing was run.")
         else:
+            _not_run[key] = script
             _start(ui, finding, script)
 
     lend_terminal(ui, edit)
@@ -39,6 +43,8 @@ def _finding(ui: ReviewController) -> Element:
 
 def _start(ui: ReviewController, finding: Element, script: str | None) -> None:
     def ended(findings: list[Element]) -> None:
+        if findings and script:
+            _not_run.pop((ui.review.id, finding.id), None)
         ui.say(" ".join(f"{one.id}: {one.proof.label}." for one in findings if one.proof))
 
     ui.run(lambda session: api.prove(session, [finding.id], script), ended)

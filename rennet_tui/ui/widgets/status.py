@@ -121,6 +121,7 @@ def _useful_actions(state: ViewState, cursor: Cursor) -> list[tuple[str, str]]:
         offers += [("ask", "reply")]
     elif element and element.kind == "bug":
         offers += [("ask", "ask to fix"), ("dismiss", "dismiss")]
+        offers += [("prove", "prove")] if element.origin == "model" else []
     else:
         offers += [("viewed", "viewed"), ("ask", "ask"), ("question", "question")]
     if element and len(element.citations) > 1:
