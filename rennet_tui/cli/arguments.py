@@ -83,7 +83,10 @@ STANCES = {
 
 FORMAT = choice("--format", ("text", "json"), "default: text", default="text")
 REVIEW_FORMAT = choice(
-    "--format", ("text", "json", "markdown", "sarif"), "default: text", default="text"
+    "--format",
+    ("text", "json", "markdown", "sarif", "codequality"),
+    "default: text",
+    default="text",
 )
 REVIEW = Option("--review", "a stored review; default: this branch's latest", metavar="ID")
 FAIL_ON = choice(
@@ -350,11 +353,13 @@ COMMANDS = {
         ["rennet open-pr --dry-run", "rennet open-pr --edit --draft"],
     ),
     "threads": Command(
-        "pulls.threads", "read the pull request's threads and checks", [FORMAT, REVIEW]
+        "pulls.threads",
+        "read the pull request's threads, approvals and checks",
+        [FORMAT, REVIEW, switch("--resolved", "also print the comments of resolved threads")],
     ),
     "reply": Command(
         "pulls.reply",
-        "stage a reply to a thread, for the next post",
+        "stage a reply to a thread or a posted ask, for the next post",
         [
             FORMAT,
             Option("thread", "its number, from `rennet threads`", metavar="THREAD"),
