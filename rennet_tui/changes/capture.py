@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
+from functools import cache
 from hashlib import blake2b
 from itertools import islice
 from pathlib import Path
@@ -19,6 +20,7 @@ from rennet_tui.changes.git.repository import Repository, printable_path
 from rennet_tui.changes.git.worktree import Snapshot, is_dirty, snapshot, staged_tree
 from rennet_tui.changes.intent import commit_messages, spec_files
 from rennet_tui.changes.noise.provenance import without_doubtful_noise
+from rennet_tui.changes.policy.reading import PolicyReader
 from rennet_tui.changes.secrets import credentials
 from rennet_tui.changes.submodules import submodule_diffs
 from rennet_tui.changes.targets.endpoints import endpoints
@@ -27,6 +29,7 @@ from rennet_tui.changes.targets.parsing import with_literal_brackets
 from rennet_tui.changes.tree.reader import Tree
 from rennet_tui.review.change import Change, FileChange, Target
 from rennet_tui.review.errors import RennetError
+from rennet_tui.review.settings import Settings
 from rennet_tui.review.text import counted
 
 PREVIEW_FILES = 100
@@ -48,7 +51,7 @@ def capture(
     target: Target,
     repository: Repository | None,
     *,
-    exclude: Sequence[str] = (),
+    settings: Settings | None = None,
     patch: bytes | None = None,
     preview: bool = False,
 ) -> Capture:
@@ -57,61 +60,76 @@ def capture(
     `patch` holds a patch target's bytes, if they are read already. With `preview`, only the first
     files are read, and only private keys are masked.
     """
+    settings = settings or Settings.model_construct()
     if target.kind == "pull":
         raise ValueError("A pull request is captured as the range of its commits")
     if target.kind == "patch" and patch is None:
         patch, preview = limits.read_patch(target.spec), False  # a pipe can be read only once
     with credentials.scan_skipped() if preview else nullcontext():
         if target.kind == "patch" and patch is not None:
-            change = _from_patch(target, patch, exclude)
+            change = _from_patch(target, patch, repository, settings, preview)
             piped = target.spec == "-" or target.spec.startswith(("/dev/", "/proc/"))
             key = f"patch:{blake2b(patch, digest_size=10).hexdigest() if piped else target.spec}"
         else:
             repository = repository or Repository.find(Path.cwd())
             try:
-                change, key = _from_git(target, repository, exclude, preview)
+                change, key = _from_git(target, repository, settings, preview)
             except OSError as error:
                 raise RennetError(
                     f"Could not capture the change: {error}. Check that TMPDIR has room."
                 ) from error
-    return Capture(change, Tree(change, repository, lambda blob: None, exclude), key, preview)
+    return Capture(change, Tree(change, repository, lambda blob: None), key, preview)
 
 
-def _from_patch(target: Target, patch: bytes, exclude: Sequence[str]) -> Change:
+def _from_patch(
+    target: Target, patch: bytes, repository: Repository | None, settings: Settings, preview: bool
+) -> Change:
     from rennet_tui.changes.diff.patches import split_patch
 
     name = "standard input" if target.spec == "-" else Path(target.spec).name
     diffs, intent = split_patch(patch, name)
-    narrowing = PathFilter(with_literal_brackets(target.paths, (d.path for d in diffs)), exclude)
+    paths = with_literal_brackets(target.paths, (diff.path for diff in diffs))
+    reader = PolicyReader(repository, "HEAD", settings, preview=preview, patch=diffs)
+    narrowing = PathFilter(paths, reader.settings.exclude)
     kept = [diff for diff in diffs if narrowing.keeps(diff.path)]
     limits.check_files(len(kept))
     taken: set[str] = set()
     for diff in () if is_utf8(patch) else filter(has_escapes, kept):
         diff.note = "not UTF-8"
-    files = tuple(without_doubtful_noise([file_change(diff, taken) for diff in kept], {}))
+    files = without_doubtful_noise([file_change(diff, taken) for diff in kept], {})
+    files, policy = reader.apply(files, diffs)
     return Change(
         head_name=name,
-        files=files,
+        files=tuple(files),
+        policy=policy,
         intent=(*intent, *spec_files(files)),
         narrowed_by=len(diffs) - len(kept),
     )
 
 
 def _from_git(
-    target: Target, repository: Repository, exclude: Sequence[str], preview: bool
+    target: Target, repository: Repository, settings: Settings, preview: bool
 ) -> tuple[Change, str]:
     ends = endpoints(target, repository)
     paths: Sequence[str] = target.paths
     if any("[" in path for path in paths):
         paths = with_literal_brackets(paths, _known_paths(repository, ends.base, ends.head))
-    narrowing, work = PathFilter(paths, exclude), None
+    committed = ends.head if target.kind in ("range", "commit") else None
+
+    @cache  # the base is not final until it is known whether there is uncommitted work
+    def read_at(base: str | None) -> tuple[PolicyReader, PathFilter]:
+        reader = PolicyReader(repository, base, settings, head=committed, preview=preview)
+        return reader, PathFilter(paths, reader.settings.exclude)
+
+    work = None
     if target.kind in ("branch", "worktree"):
-        work = snapshot(repository, base=ends.base, wanted=narrowing.keeps)
+        work = snapshot(repository, base=ends.base, wanted=lambda p: read_at(ends.base)[1].keeps(p))
     elif target.kind == "staged":
         work = Snapshot(staged_tree(repository), {}, [], 0)
     uncommitted = work is not None and is_dirty(repository, work, ends.head)
     if ends.when_clean and not uncommitted:
         ends = ends.with_base(ends.when_clean())
+    reader, narrowing = read_at(ends.base)
     old = ends.base or empty_tree(repository)
     new = work.tree if work else ends.head
     assert new
@@ -137,7 +155,9 @@ def _from_git(
     files = _file_changes(repository, ends.base, new, diffs)
     if work:
         files = _with_unread(files, work, partial)
+    files, policy = reader.apply(files, everything)
     change = Change(
+        policy=policy,
         base=ends.base,
         head=ends.head,
         uncommitted=uncommitted,

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from rennet_tui.review.model import Frozen
+from rennet_tui.review.policy import Policy
 
 Side = Literal["old", "new"]
 Giver = Literal["human", "agent"]
@@ -138,6 +139,7 @@ class Change(Frozen, frozen=True):
     intent: tuple[Statement, ...] = ()
     narrowed_by: int = 0
     """How many changed files the paths and `exclude` globs left out."""
+    policy: Policy = Policy.model_construct()
 
     @cached_property
     def by_path(self) -> dict[str, FileChange]:

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, Posi
 
 from rennet_tui.review.boards.elements import LENSES, Lens
 from rennet_tui.review.model import Frozen
+from rennet_tui.review.policy import TeamSettings
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
 
@@ -70,7 +71,17 @@ class Member(Frozen, frozen=True, extra="forbid"):
     effort: Effort | None = None
 
 
-class Settings(Frozen, frozen=True, extra="forbid"):
+class Loaded(NamedTuple):
+    """How settings were loaded, so that they can be loaded again for another repository."""
+
+    section_name: str = ""
+    """The name of the section of `config.toml` that was applied, if any."""
+    section: frozenset[str] = frozenset()
+    """The settings that this section sets."""
+    options: tuple[tuple[str, object], ...] = ()
+
+
+class Settings(TeamSettings, frozen=True, extra="forbid"):
     """The contents of `config.toml`, with the command line's options applied."""
 
     model: Model | None = None
@@ -87,10 +98,6 @@ class Settings(Frozen, frozen=True, extra="forbid"):
     """Whether the verifier takes one more turn to try to refute new findings."""
     investigate: bool = True
     """Whether seats get tools that read and search the captured tree."""
-    guidance: str = ""
-    """The user's own advice to every seat."""
-    exclude: tuple[str, ...] = ()
-    """Globs of paths to leave out of every review."""
 
     local_url: str | None = None
     """The address of the `local:` server. None tries llama.cpp's usual port, then Ollama's."""
@@ -106,8 +113,6 @@ class Settings(Frozen, frozen=True, extra="forbid"):
     worker: WorkerName | None = None
     """Who carries out rounds. None means `worker_command` if set, else one to suit the model."""
     worker_command: str | None = None
-    check_command: str | None = None
-    """The only command that a check or the built-in worker runs."""
 
     prove: bool = False
     """Each new finding gets a proof, in place of the verifier."""
@@ -127,6 +132,22 @@ class Settings(Frozen, frozen=True, extra="forbid"):
     def drafts(self, lens: Lens) -> bool:
         """Whether a model is to draft this board."""
         return lens in self.boards and self.has_model(lens)
+
+    loaded: Loaded = Field(default=Loaded(), exclude=True)
+
+    def with_team(self, team: TeamSettings) -> TeamSettings:
+        """The paths and guidance in force in a repository whose `.rennet.toml` says `team`.
+
+        They add to the user's own, unless the user's section for the repository sets them.
+        """
+        team = team.replace(**{name: getattr(self, name) for name in self.loaded.section})
+        texts = dict.fromkeys(filter(None, (team.guidance.strip(), self.guidance.strip())))
+        return TeamSettings.model_construct(
+            exclude=tuple(dict.fromkeys(self.exclude + team.exclude)),
+            noise=tuple(dict.fromkeys(self.noise + team.noise)),
+            sensitive=tuple(dict.fromkeys(self.sensitive + team.sensitive)),
+            guidance="\n".join(reversed(texts)),
+        )
 
     def has_model(self, job: Job) -> bool:
         return self.member(job)[0].provider != "none"

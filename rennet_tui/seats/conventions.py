@@ -1,4 +1,4 @@
-"""Finds a project's conventions and test commands in its guidance files and manifests."""
+"""Finds a project's conventions and test commands in its contributors' guide and manifests."""
 
 import re
 from collections.abc import Collection
@@ -8,9 +8,11 @@ from rennet_tui.review.bounds import bound_text, size
 from rennet_tui.seats.prompts import prompt
 
 GUIDANCE = (
-    "agents.md", "claude.md", ".github/copilot-instructions.md",
-    "contributing.md", "contributing.rst", ".github/contributing.md", "docs/contributing.md",
-)  # fmt: skip
+    "contributing.md",
+    "contributing.rst",
+    ".github/contributing.md",
+    "docs/contributing.md",
+)
 MANIFESTS = {
     "package.json": r'^\s*"(test|lint|check|typecheck)":\s*"',
     "pyproject.toml": r"^(\[tool\.(pytest|tox|mypy|ruff)[\w.]*\]|requires-python\b)",
@@ -30,6 +32,7 @@ _STATES_A_RULE = re.compile(r"\b(?:must|never|always|avoid|do not|don't|should n
 def conventions_section(tree: Tree) -> str:
     """What seats are told of them. It is from the base, so a change cannot instruct its review."""
     paths = {path.lower(): path for path in tree.paths("old") if path.count("/") < 2}
+    paths = {name: path for name, path in paths.items() if path not in tree.change.policy.sent}
     texts: dict[str, str] = {}
     for name in (*MANIFESTS, *GUIDANCE):
         try:

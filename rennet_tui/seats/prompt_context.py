@@ -16,6 +16,7 @@ from rennet_tui.seats.conventions import conventions_section
 from rennet_tui.seats.packet.labels import Labels
 from rennet_tui.seats.packet.shards import packet_byte_limit
 from rennet_tui.seats.packet.text import Packet, diff_packet
+from rennet_tui.seats.project_rules import rules_section
 from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.replies.citations import Citations
 from rennet_tui.seats.replies.schema import InvalidItem, Item, output_schema, parse_reply
@@ -45,10 +46,13 @@ class PromptContext:
         self.tree = tree
         self.change = tree.change
         self.labels = Labels(tree.change)
-        guidance = bound_text(settings.guidance.strip(), limit=GUIDANCE_BYTES)
+        guidance = bound_text(
+            settings.with_team(tree.change.policy.team).guidance, limit=GUIDANCE_BYTES
+        )
         parts = [
             prompt("system"),
             conventions_section(tree),
+            rules_section(tree.change.policy),
             guidance and prompt("guidance", guidance=guidance),
         ]
         self._system = "\n\n".join(filter(None, parts))

@@ -7,11 +7,14 @@ from pathlib import Path
 from rennet_tui.changes.capture import capture
 from rennet_tui.changes.git.repository import Repository
 from rennet_tui.changes.targets.parsing import parse_target
+from rennet_tui.review.settings import Settings
 
 
 def captured(spec=None, *, exclude=(), preview=False, **options):
     target = parse_target(spec, **options)
-    return capture(target, Repository.find(Path.cwd()), exclude=exclude, preview=preview)
+    return capture(
+        target, Repository.find(Path.cwd()), settings=Settings(exclude=exclude), preview=preview
+    )
 
 
 def changed(repo, before, after):

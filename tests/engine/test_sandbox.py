@@ -39,7 +39,7 @@ def project(repo):
 
 def sandbox(target=None, **settings):
     target, repository = target or Target(), Repository.find(Path.cwd())
-    change = capture(target, repository, exclude=settings.get("exclude", ())).change
+    change = capture(target, repository, settings=Settings(**settings)).change
     return Sandbox(repository, change, Settings(**settings), staged=target.kind == "staged")
 
 

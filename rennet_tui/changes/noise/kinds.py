@@ -13,7 +13,7 @@ from rennet_tui.changes.noise.whitespace import is_only_whitespace
 from rennet_tui.review.change import WHITESPACE
 
 LOCK, GENERATED, VENDORED = "lock file", "generated", "vendored"
-RENAME, BINARY = "pure rename", "binary"
+RENAME, BINARY, LISTED = "pure rename", "binary", "listed as noise"
 
 _PYTHON = ("pyproject.toml", "setup.py", "setup.cfg")
 _NODE = ("package.json", "pnpm-workspace.yaml")

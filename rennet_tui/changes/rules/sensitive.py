@@ -7,6 +7,7 @@ from rennet_tui.changes.file_change import kind_of
 from rennet_tui.changes.noise.kinds import BINARY, GENERATED, LOCK, RENAME, VENDORED
 from rennet_tui.changes.noise.provenance import unaccounted
 from rennet_tui.changes.source import is_code, is_prose, is_test
+from rennet_tui.changes.targets.narrowing import PathFilter
 from rennet_tui.review.anchors import cite_hunks
 from rennet_tui.review.boards.elements import Element, rule_element
 from rennet_tui.review.change import Change, FileChange
@@ -38,6 +39,11 @@ UNACCOUNTED = {
 
 def sensitive_surfaces(change: Change) -> list[Element]:
     surfaces = []
+    if edited := change.policy.edited:
+        text = f"{first_few(edited, NAMED_FILES)}. The rules from before this change were used."
+        files = [f for f in change.files if f.path in edited or f.old_path in edited]
+        title = "Review rules or settings changed"
+        surfaces.append(rule_element("sensitive", title, text, cite_hunks(files)))
     for title, why, files in (*_by_path(change), *_unsent(change.files)):
         if files:
             text = f"{first_few([file.path for file in files], NAMED_FILES)}. {why}".strip()
@@ -46,6 +52,9 @@ def sensitive_surfaces(change: Change) -> list[Element]:
 
 
 def _by_path(change: Change) -> Iterator[tuple[str, str, list[FileChange]]]:
+    unlisted = PathFilter((), change.policy.settings.sensitive).keeps
+    listed = [f for f in change.files if not (unlisted(f.path) and unlisted(f.old_path or f.path))]
+    yield "Sensitive path changed", "The `sensitive` setting names it.", listed
     paths = [
         (file, path, set(re.findall("[a-z0-9]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", path).lower())))
         for file in change.files

@@ -22,7 +22,7 @@ from rennet_tui.changes.tree.symbols import (
     is_rare,
     lines_using,
 )
-from rennet_tui.review.anchors import Anchor
+from rennet_tui.review.anchors import Anchor, quote_of
 from rennet_tui.review.boards.basis import Basis, Lookup
 from rennet_tui.review.boards.elements import Element
 from rennet_tui.review.change import Side
@@ -103,6 +103,9 @@ class Lookups:
 
     def _cited_code(self, cite: Anchor) -> list[str]:
         """The function around the cited lines, and the code outside tests that calls it."""
+        if cite.code and not cite.hunk and cite.path in self._tree.change.policy.sent:
+            sent = self._tree.change.policy.sent[cite.path].lines.values()
+            return [line for line in sent if quote_of(line) == cite.code]  # a rule, not code
         lines = self._lines(cite.path, cite.side)
         if cite.line is None:
             return [cite.hunk or "", *lines.values()]

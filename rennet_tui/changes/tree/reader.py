@@ -47,7 +47,7 @@ class Tree:
         exclude: Sequence[str] = (),
     ) -> None:
         """`stored` loads a blob from the store. Models cannot read or search `exclude`d files."""
-        self.exclude = exclude
+        self.exclude = tuple(dict.fromkeys([*exclude, *change.policy.settings.exclude]))
         self.change = change
         self.repository = repository
         self._stored = stored

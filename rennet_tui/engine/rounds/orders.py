@@ -41,7 +41,7 @@ def work_order(session: Session, review: Review | None = None) -> WorkOrder:
     asks = require_open_asks(review)
     repository = reviewed_checkout(session)
     target = target_after_edits(session, repository) or review.target
-    now = capture(target, repository, exclude=session.settings.exclude)
+    now = capture(target, repository, settings=session.settings)
     relocate = relocator(review, now)
     asks.sort(key=_reading_order(review.latest))
 

@@ -106,7 +106,7 @@ class Sandbox:
             self._repository,
             self._change,
             staged=self._staged,
-            exclude=settings.exclude,
+            exclude=(*settings.exclude, *self._change.policy.settings.exclude),
             shown=[str(path) for path in given if not path.is_absolute()],
             private=self._private,
         )

@@ -75,5 +75,5 @@ def commit_of(session: Session, change: Change, number: int) -> Commit | None:
         return None
     ref = commits[number - 1]
     target = Target(kind="commit", spec=ref.name, paths=session.review.target.paths)
-    tree = capture(target, repository, exclude=session.settings.exclude).tree
+    tree = capture(target, repository, settings=session.settings).tree
     return Commit(number, len(commits), ref.name[:COMMIT_DIGITS], ref.subject, tree)

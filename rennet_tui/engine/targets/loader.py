@@ -120,11 +120,10 @@ class ReviewLoader:
         return capture_now(session) if followed_target(session) and not pushed else captured
 
     def _capture(self, preview: bool) -> Capture:
-        exclude = self.settings.exclude
         if self._pull:
-            return self._pull.capture(exclude, preview)
+            return self._pull.capture(self.settings, preview)
         return capture(
-            self.target, self.repository, exclude=exclude, patch=self._patch, preview=preview
+            self.target, self.repository, settings=self.settings, patch=self._patch, preview=preview
         )
 
 

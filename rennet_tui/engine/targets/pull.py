@@ -22,6 +22,7 @@ from rennet_tui.review.change import Statement, Target
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.model import Event
 from rennet_tui.review.pulls import Pull, PullFound, PullRequest
+from rennet_tui.review.settings import Settings
 from rennet_tui.review.state import Review, TargetFollowed
 
 KEY = "pull:"
@@ -38,7 +39,7 @@ class ResolvedPull:
         fetch_pull(repository, self._forge, self.request)
         self._whole: Capture | None = None
 
-    def capture(self, exclude: Sequence[str], preview: bool = False) -> Capture:
+    def capture(self, settings: Settings, preview: bool = False) -> Capture:
         """A preview does not wait for the linked issues."""
         request, numbers = self.request, linked_issues(self._forge, self.request)
         read = partial(issue_statement, self._forge)
@@ -46,7 +47,7 @@ class ResolvedPull:
             issues = threads.map(read, () if preview else numbers)
             target = _range(request, self._target)
             diff = self._whole or capture(
-                target, self._repository, exclude=exclude, preview=preview
+                target, self._repository, settings=settings, preview=preview
             )
             self._whole = None if diff.partial else diff
             named = _named(diff, request, [pull_statement(request), *issues])
@@ -72,9 +73,7 @@ def capture_known(session: Session, followed: Target | None) -> Capture:
         fetch_pull(repository, forge_of_pull(repository.root, review.pull.url), review.pull)
     target = followed or _range(review.pull, review.target)
     stated = [said for said in review.latest.change.intent if is_from_forge(said, review.pull)]
-    return _named(
-        capture(target, repository, exclude=session.settings.exclude), review.pull, stated
-    )
+    return _named(capture(target, repository, settings=session.settings), review.pull, stated)
 
 
 def list_pulls(session: Session) -> list[PullRequest]:

@@ -51,7 +51,7 @@ def followed_target(session: Session) -> Target | None:
 
 
 def _capture(session: Session, target: Target) -> Capture:
-    return capture(target, session.repository, exclude=session.settings.exclude)
+    return capture(target, session.repository, settings=session.settings)
 
 
 def _is_at_same_commits(session: Session) -> bool:

@@ -72,8 +72,9 @@ class ReviewFinder:
             from rennet_tui.changes.capture import capture  # `show` seldom needs it, and it is slow
 
             with suppress(RennetError):
-                exclude = self._settings.exclude
-                return self.id_of(target, capture(target, self._repository, exclude=exclude))
+                return self.id_of(
+                    target, capture(target, self._repository, settings=self._settings)
+                )
             return None
 
         is_named = branch and self._repository and not is_colocated(self._repository)

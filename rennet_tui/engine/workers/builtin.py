@@ -119,4 +119,4 @@ class WorkerTools:
 
     def _capture(self) -> Tree:
         target = Target(kind="worktree", base=self._repository.commit_id("HEAD"))
-        return capture(target, self._repository, exclude=self._settings.exclude).tree
+        return capture(target, self._repository, settings=self._settings).tree

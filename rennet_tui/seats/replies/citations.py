@@ -84,6 +84,12 @@ class Citations:
             raise CitationError("no line of that hunk has those words") from None
 
     def _in_file(self, path: str, near: int, words: str) -> Anchor:
+        rule = self._change.policy.sent.get(path)
+        if rule and words and (quoted := _matching(rule.lines, words)):
+            # Rules come from the base, so the change may have edited or deleted this one.
+            side: Side = "old" if path in self._change.policy.edited else "new"
+            number = min(quoted, key=lambda n: abs(n - near))
+            return line_anchor(self._change, rule.lines, path, number, side=side)
         lines = self._readable(path)
         found = _matching(lines, words) if words else [near] if near in lines else []
         if not found:

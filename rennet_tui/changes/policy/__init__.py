@@ -1,0 +1,1 @@
+"""Reads a repository's settings and rules from a commit that the change cannot alter."""
