@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError, validate_call
 
-from rennet_tui.changes.source import defined_name
+from rennet_tui.changes.source import defined_name, is_test
 from rennet_tui.changes.tree.reader import Tree
 from rennet_tui.changes.tree.search import SearchHit
 from rennet_tui.changes.tree.symbols import (
@@ -33,6 +33,7 @@ READ_BYTES = 10_000
 READ_LINES = 120
 """How many lines the read tool returns if the call names none."""
 SEARCH_BYTES = 2_500
+TEST_CALLERS = 6
 DEFINITIONS_BYTES = 16_000
 """The limit on one call of the definition tool, which may name several."""
 OTHER_DEFINITIONS_BYTES = 700
@@ -104,7 +105,10 @@ class TreeTools:
     def callers(self, name: str) -> str:
         if subject := bare_name(name):
             self._note(Lookup(kind="callers", subject=subject))
-        return self._listed(callers(self._tree, name))
+        found = callers(self._tree, name)
+        shown = sum(not is_test(one.path) for one in found) + TEST_CALLERS  # tests come last
+        more = f"\n[{len(found) - shown} more in tests; search for them]" if found[shown:] else ""
+        return self._listed(found[:shown]) + more
 
     def definition(self, name: str, under: str = "") -> str:
         """`name` may hold several names, apart by spaces or commas."""

@@ -117,6 +117,12 @@ def test_several_definitions_come_in_one_call_without_long_docstrings(repo):
     assert result.count("More.") < 10 and "WRONG" not in result
 
 
+def test_callers_in_code_all_come_and_most_in_tests_are_only_counted(repo):
+    repo.change({"z.py": "load()\n" * 9, "tests/a.py": "load()\n" * 9}, {"x": "x"})
+    result = TreeTools(opened().tree()).callers("load")
+    assert result.count("load()") == 15 and result.endswith("[3 more in tests; search for them]")
+
+
 @pytest.mark.parametrize("path", ["../outside.txt", "link", "link/x", ".git/config", "{outside}"])
 def test_nothing_outside_the_tree_is_read(tree, tmp_path, path):
     said = use(tree, "read", path=path.format(outside=tmp_path / "outside.txt"))

@@ -76,7 +76,8 @@ def ranked_definitions(tree: Tree, name: str, under: str = "") -> list[list[Ment
     found = defined_in(_files_declaring(tree, owner)) if owner and not under else []
     if not found or rank(found[0])[0]:
         found = defined_in([under])
-    return [list(group) for _, group in groupby(found, key=rank)]
+    owned = [one for one in found if not rank(one)[0]]
+    return [list(group) for _, group in groupby(owned or found, key=rank)]
 
 
 def extent(lines: Mapping[int, str], definition: Mention) -> tuple[int, int]:

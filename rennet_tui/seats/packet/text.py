@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from rennet_tui.changes.tree.reader import Tree
 from rennet_tui.changes.tree.symbols import used_elsewhere
@@ -134,7 +135,8 @@ def _uses(tree: Tree, hunks: Sequence[str]) -> str:
     """Lists where the definitions that these hunks change are used elsewhere in the tree."""
     rows = []
     for name, found in used_elsewhere(tree, hunks).items():
-        places = ", ".join(f"{use.path}:{use.line}" for use in found[:USES_EACH])
+        by_path = groupby(found[:USES_EACH], key=lambda use: use.path)
+        places = " ".join(f"{path}:{','.join(str(u.line) for u in uses)}" for path, uses in by_path)
         more = f" +{len(found) - USES_EACH}" if len(found) > USES_EACH else ""
         rows.append(one_line(f"{name}: {places}{more}"))
     return bound(rows, limit=USES_BYTES, noun="names", remedy="use callers").text

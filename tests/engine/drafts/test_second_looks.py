@@ -25,7 +25,7 @@ from tests.reviews import (
     until,
 )
 from tests.rounds import TOKEN
-from tests.servers.messages import task_of
+from tests.servers.messages import call, results_of, task_of
 
 
 @pytest.fixture
@@ -38,6 +38,25 @@ def standing(session):
 
 
 class TestVerifier:
+    def test_it_is_sent_what_flagged_read_of_a_finding_and_its_ruling_rests_on_that(
+        self, repo, server
+    ):
+        def flagged(request):
+            if not results_of(request):
+                return [call("definition", name="halt_job other_job")]
+            return [bug("Runs on", "h2 timers.add", steps=["halt_job is called", "It still runs"])]
+
+        halting = "def halt_job(job):\n    job.halted = True\n\n\ndef other_job():\n    pass\n"
+        repo.change(QUEUE | {"queue/halt.py": halting}, QUEUE_CHANGE)
+        server.reply = seats(flagged=flagged, verifier=[item("refuted", "It halts", id="B1")])
+        assert board(reviewed(), "flagged").elements[0].is_ruled_out
+        task = task_of(request_for(server, "verifier"))
+        assert "job.halted = True" in task and "other_job" not in task
+
+        repo.commit({"queue/halt.py": halting.replace("True", "False")})
+        server.reply = seats()
+        assert not board(reviewed(), "flagged").elements[0].is_ruled_out
+
     def test_it_runs_only_when_there_are_findings(self, change, server):
         reviewed()
         assert "verifier" not in jobs(server)
