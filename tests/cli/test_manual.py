@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import tomllib
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -11,7 +12,7 @@ import pytest
 
 from rennet_tui.cli.arguments import COMMANDS
 from rennet_tui.review.settings import Settings
-from tests.replies import bug, labels_in, seats
+from tests.replies import bug, item, labels_in, seats
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -32,7 +33,9 @@ def commands(page):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if commands(p)], ids=lambda page: page.name)
 def test_a_pages_commands_run_in_order(page, rennet, repo, server, request, tmp_path, monkeypatch):
-    if "--pr" in str(commands(page)):
+    if "prove" in str(commands(page)) and not shutil.which("bwrap"):
+        pytest.skip("needs bubblewrap")
+    if "'--pr'" in str(commands(page)):
         forge = request.getfixturevalue("forge")
         forge.open_pull(BEFORE | AFTER)
         repo.git("switch", "-qc", "change")
@@ -45,7 +48,8 @@ def test_a_pages_commands_run_in_order(page, rennet, repo, server, request, tmp_
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("EDITOR", "true")
     server.reply = seats(
-        flagged=lambda r: [bug("Late", h, severity="low") for h in labels_in(r)[:1]]
+        flagged=lambda r: [bug("Late", h, severity="low") for h in labels_in(r)[:1]],
+        proof=[item("test", "A script", text="true")],
     )
     rennet("review")
     for words in commands(page):
