@@ -34,6 +34,28 @@ def answer_hook(agent: AgentName, event: Json) -> Json | None:
 def _stop(conversation: Conversation, event: Json, failed: bool) -> Json | None:
     if any(task.get("type") in WORKING_TASKS for task in event.get("background_tasks") or ()):
         return None
-    api.end_round(conversation, event.get("last_assistant_message") or "", failed)
-    api.end_turn(conversation)
-    return None
+    answer = None
+    said = event.get("last_assistant_message") or ""
+    if not (api.end_round(conversation, said, failed) or failed):
+        answer = _self_review(conversation, first_stop=not event.get("stop_hook_active"))
+    if not (answer and "decision" in answer):
+        api.end_turn(conversation)
+    return answer
+
+
+def _self_review(conversation: Conversation, first_stop: bool) -> Json | None:
+    """Sends the agent back to mend what blocks, or else shows the user the verdict."""
+    settings = api.load_settings()
+    if not settings.self_review:
+        return None
+    import asyncio
+
+    from rennet_tui.agent.answers import mend_request, verdict_answer
+
+    if (review := asyncio.run(api.review_on_stop(conversation, settings))) is None:
+        return None
+    if findings := api.findings_to_mend(
+        conversation, review, settings.self_review, first_stop=first_stop
+    ):
+        return {"decision": "block", "reason": mend_request(review, findings)}
+    return {"systemMessage": f"Rennet: {verdict_answer(review)} {review.usage().label}".strip()}

@@ -31,11 +31,23 @@ async def resume_automatically(session: Session) -> None:
     """Keeps a review going for as long as it is on screen. Runs until it is cancelled.
 
     It starts the missing work, unless Stop or a usage limit holds that back. Then it reads what
-    other processes store, and resumes when a limit resets if `auto_resume` is set.
+    other processes store, resumes when a limit resets if `auto_resume` is set, and drafts the
+    boards that an agent's review left out.
     """
     await _carry_on(session, _may_start_unasked)
     while True:
         await _resume_at_reset(session, lambda: session.settings.auto_resume)
+        if _agent_left_boards(session):
+            await _carry_on(session, lambda _: _agent_left_boards(session))
+
+
+def _agent_left_boards(session: Session) -> bool:
+    """Whether an agent's review has ended well, without boards that this session would draft."""
+    review, run = session.review, session.review.run
+    if not (run and run.outcome == "done" and review.agent.reviewed == review.latest.number):
+        return False
+    due = (lens for lens in run.skipped if review.latest.boards[lens].due)
+    return any(map(session.settings.drafts, due)) and _may_start_unasked(review)
 
 
 def _may_start_unasked(review: Review) -> bool:

@@ -3,7 +3,14 @@
 from decimal import Decimal
 from typing import Annotated, Literal, NamedTuple, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+)
 
 from rennet_tui.review.boards.elements import LENSES, Lens
 from rennet_tui.review.model import Frozen
@@ -24,7 +31,7 @@ MODEL_FORMS = (
     "NAME, anthropic:NAME, openai:NAME, bedrock:NAME, vertex:NAME, claude-code[:NAME], "
     "codex[:NAME], local:NAME or none"
 )
-WorkerName = Literal["builtin", "claude-code", "codex", "manual"]
+WorkerName = Literal["builtin", "claude-code", "codex", "session", "manual"]
 
 
 class ModelSpec(NamedTuple):
@@ -109,6 +116,9 @@ class Settings(TeamSettings, frozen=True, extra="forbid"):
     stall_seconds: PositiveFloat = 120
     """A stream that is silent for this long is given up."""
     auto_resume: bool = False
+
+    self_review: NonNegativeInt = 0
+    """How many times in a turn a connected agent is sent back to mend what blocks. 0 is off."""
 
     worker: WorkerName | None = None
     """Who carries out rounds. None means `worker_command` if set, else one to suit the model."""

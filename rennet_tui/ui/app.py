@@ -1,6 +1,7 @@
 """The Textual app, which wires the parts together and routes each key."""
 
 import asyncio
+import time
 from contextlib import suppress
 from typing import ClassVar
 
@@ -20,6 +21,9 @@ PATIENCE_SECONDS = 1
 """The longest that a key waits for the review to open, or for the messages of the key before."""
 CLOSING_POLL_SECONDS = 0.005
 MOST_CLOSING_POLLS = 100
+FOLLOW_POLL_SECONDS = 0.25
+IDLE_SECONDS = 5
+"""After this long without a key, the agent's new review may take the place of the one shown."""
 
 
 class RennetApp(App[Exception]):
@@ -47,6 +51,9 @@ class RennetApp(App[Exception]):
         self.ui = ReviewController(self, source)
         self.held_keys: list[events.Key] | None = None
         """Keys typed while a dialog is closing. None at any other time."""
+        self._key_at = -float("inf")
+        self._followed = ("", 0)
+        """The review and generation that the agent last asked for, once it has been on screen."""
 
     def get_default_screen(self) -> ReviewScreen:
         return ReviewScreen(self.ui)
@@ -54,6 +61,23 @@ class RennetApp(App[Exception]):
     def on_mount(self) -> None:
         if self.ui.keys.overrides:
             self.set_keymap(self.ui.keys.overrides)
+        self.set_interval(FOLLOW_POLL_SECONDS, self._follow_the_agent)
+
+    def _follow_the_agent(self) -> None:
+        """Moves on, once, to the generation that an agent asked for, while the user is away."""
+        review = self.ui.review
+        wanted = (review.id, review.agent.reviewed) if review.id else self._followed
+        if wanted == self._followed or wanted[1] != len(review.generations):
+            return
+        state = self.ui.state
+        if not state.is_latest:
+            if state.dialog_open or time.monotonic() - self._key_at < IDLE_SECONDS:
+                return
+            self.ui.show_generation()
+            self.ui.say("The agent has reviewed its newer code.")
+            if review.rounds and review.rounds[-1].generation == state.generation_number:
+                self.ui.update(unread_round=len(review.rounds))  # it fetched the asks itself
+        self._followed = wanted
 
     def on_unmount(self) -> None:
         self.ui.close()
@@ -66,6 +90,7 @@ class RennetApp(App[Exception]):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:
+            self._key_at = time.monotonic()
             await self._route(event)
         else:
             await super().on_event(event)

@@ -11,6 +11,7 @@ from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import data_folder
 from rennet_tui.engine.stored import open_stored
 from rennet_tui.engine.workers.connected import ConnectedWorker
+from rennet_tui.review.agent import AgentReviewed
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.rounds import open_round
 from rennet_tui.review.settings import Settings
@@ -34,6 +35,7 @@ async def work_on_asks(session: Session) -> None:
     worker = ConnectedWorker(session.review.id, next(iter(_own_conversations()), None), True)
     try:
         await run_round(session, "session", doer=worker)
+        session.emit(AgentReviewed(generation=session.review.latest.number))
     finally:
         await session.seats.close()
 

@@ -87,6 +87,7 @@ def board_items(
                 aged=generation.number > 1,
                 dismissal=dismissed.get(element.id),
                 dismissal_lapsed=generation is review.latest and element.id in lapsed,
+                dispute=review.agent.dispute_of(element),
                 asks=[
                     a.id
                     for a in review.asks.values()

@@ -46,6 +46,8 @@ class ElementStatus(NamedTuple):
     dismissal: str | None = None
     dismissal_lapsed: bool = False
     """It was dismissed, but the code that the dismissal rested on has changed since."""
+    dispute: str = ""
+    """Why the author's agent says that the finding is wrong."""
     asks: Sequence[str] = ()
     match: Match | None = None
     thread: Thread | None = None
@@ -65,6 +67,9 @@ def element_rows(element: Element, status: ElementStatus, selected: bool) -> lis
         rows = [Row(line(f"{element.id} ", "bold") + tags, mark), Row(title, indent)]
     if reason := status.dismissal or (element.ruling and set_aside and element.ruling.reason):
         rows.append(Row(prose(reason, MUTED), indent, None if selected else PREVIEW_LINES))
+    if status.dispute and not set_aside:
+        said = line("The agent disputes this: ", WARN) + prose(status.dispute)
+        rows.append(Row(said, indent, None if selected else PREVIEW_LINES))
     if selected:
         rows += indented(_details(element, status), indent)
     elif element.text and not quiet and element.kind != "bug":
