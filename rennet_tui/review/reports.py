@@ -49,6 +49,11 @@ def last_reported(reports: tuple[Report, ...]) -> int:
     return reports[-1].generation if reports else 1
 
 
+def report_on(reports: tuple[Report, ...], generation: int) -> Report | None:
+    """A generation's last report. It has several if rounds on it changed nothing."""
+    return next((each for each in reversed(reports) if each.generation == generation), None)
+
+
 def fold_reports(reports: tuple[Report, ...], event: Event, generation: int) -> tuple[Report, ...]:
     if not isinstance(event, RoundReported | GenerationReported):
         return reports

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from rennet_tui.engine import api
 from rennet_tui.review.pulls import CAUSES
 from rennet_tui.review.rounds import open_round
 from rennet_tui.review.runs import can_resume, can_stop, resumes_at
 from rennet_tui.review.text import counted
-from rennet_tui.review.wording.rounds import tally
+from rennet_tui.review.wording.reports import base_note, report_title, tally
 from rennet_tui.review.wording.runs import run_shortfall
 from rennet_tui.ui.boards.asks import draft_title
 from rennet_tui.ui.state import ViewState
@@ -56,11 +57,26 @@ def _round(state: ViewState) -> Iterator[Banner]:
     elif one and review.phase == "working":
         text = f"Round {one.number}: {one.output[-1] if one.output else 'working'}"
         yield Banner(text, offers=[("round", "watch")], wraps=False)
-    elif review.rounds and not one and state.unread_round == len(review.rounds):
-        last = review.rounds[-1]
-        yield Banner(f"Round {last.number}: {tally(last)}.", offers=[("ledger", "report")])
-    if state.narrowing:
-        yield Banner(state.narrowing.description, offers=[("since", "show all")])
+    elif not one and (report := state.unread_report) and not state.since:
+        offers = [("ledger", "report"), ("since", "what changed")]
+        yield Banner(f"{report_title(report)}: {tally(report.rows)}.", offers=offers)
+
+
+def _since(state: ViewState) -> Iterator[Banner]:
+    if since := state.since:
+        files = counted(len(state.change.files), "file")
+        moved = base_note(state.review, since.earlier, state.generation_number)
+        text = f"What changed since generation {since.earlier}: {files}. {moved}".strip()
+        yield Banner(text, offers=[("since", "show all"), ("revert", "revert a hunk")])
+
+
+def _failed_check(state: ViewState) -> Iterator[Banner]:
+    if state.is_latest and state.generation.failed_checks and "check" not in state.review.activity:
+        for ran in api.failed_runs(state.review):
+            offers = [("evidence", "output"), ("round", "send to a worker")]
+            yield Banner(
+                f"The check failed with exit {ran.exit_code}: {ran.source}", "error", offers
+            )
 
 
 def _pull_request(state: ViewState) -> Iterator[Banner]:
@@ -112,6 +128,8 @@ BANNERS: list[Callable[[ViewState], Iterator[Banner]]] = [
     _commit,
     _unfinished_text,
     _round,
+    _since,
+    _failed_check,
     _pull_request,
     _run_shortfall,
     _activity,

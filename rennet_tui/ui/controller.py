@@ -14,7 +14,9 @@ from textual.screen import Screen
 
 from rennet_tui.engine import api
 from rennet_tui.engine.api import ReviewLoader, Session
-from rennet_tui.review.anchors import Anchor, follow, line_anchor, moved_path
+from rennet_tui.review.anchors import Anchor, anchor_after_edits, follow, line_anchor, moved_path
+from rennet_tui.review.boards.generations import Generation
+from rennet_tui.review.change import Change
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.model import Event
 from rennet_tui.review.rounds import WorkerKind
@@ -83,7 +85,8 @@ class ReviewController:
         review = session.review
         generation = review.generations[state.generation_number - 1]
         tree = state.commit.tree if state.commit else session.tree(generation)
-        current = replace(state, review=review, settings=session.settings, lines=tree.lines)
+        lines = state.since.edits.lines if state.since else tree.lines
+        current = replace(state, review=review, settings=session.settings, lines=lines)
         return replace(current, dialog_open=len(self.app.screen_stack) > 1)
 
     @property
@@ -97,13 +100,13 @@ class ReviewController:
 
     def show_generation(self, number: int | None = None) -> None:
         """Shows a generation's whole change, by default the latest one's."""
-        self.update(generation_number=number or len(self.review.generations), commit=None)
+        number = number or len(self.review.generations)
+        api.mark_seen(self.session, number)
+        self.update(generation_number=number, commit=None, since=None)
 
     def redraw(self) -> None:
         """The panes are updated at once, so that a key typed ahead finds them current."""
         self.redraw_due = False
-        if self._state.narrowing and self._state.narrowing.change is not self.state.change:
-            self._state = replace(self._state, narrowing=None)
         self.panes.show(self.state)
         for screen in self.app.screen_stack:
             if screen.is_mounted:  # one that is still opening will draw the state as it is then
@@ -131,9 +134,17 @@ class ReviewController:
         place, state = self.selection(), self.state
         if place.line is None or state.lines is None:
             return self.in_latest(Anchor(path=place.path))
+        if state.since:
+            return self.after_edits(place, state.change, state.generation)
         lines = state.lines(place.path, place.side)
         here = line_anchor(state.change, lines, place.path, place.line, place.end_line, place.side)
         return self.in_latest(here) if state.commit else here
+
+    def after_edits(self, place: Place, edits: Change, generation: Generation) -> Anchor:
+        """A place in the diff of the edits that led to `generation`, as an anchor in the latest."""
+        at = Anchor(path=place.path, side=place.side, line=place.line, end_line=place.end_line)
+        lines = self.session.tree(generation).lines(place.path)
+        return self.in_latest(anchor_after_edits(at, edits, generation.change, lines))
 
     def in_latest(self, anchor: Anchor) -> Anchor:
         """Follows an anchor from an earlier generation, or from one commit, to the latest."""
@@ -253,7 +264,9 @@ class ReviewController:
         self._unsubscribe()
         self._jobs.cancel()
         self._session, self._unsubscribe = session, session.subscribe(self._on_event)
-        self._state = ViewState(review, session.settings, self.keys, number)
+        read = len(review.reports) if number in review.reading.seen else 0
+        self._state = ViewState(review, session.settings, self.keys, number, reports_read=read)
+        api.mark_seen(session, number)
         self.undo_stack, self.worker = [], None
         self.opened.set()
         self.say("")

@@ -44,7 +44,7 @@ class ReviewScreen(Screen[None]):
         self._hints.show_notice(notice)
 
     def on_panes_whole_change_needed(self, event: Panes.WholeChangeNeeded) -> None:
-        self.ui.update(commit=None)
+        self.ui.update(commit=None, since=None)
         self.ui.panes.reveal(event.anchor, event.cited)
 
     def on_diff_view_refused(self, event: DiffView.Refused) -> None:

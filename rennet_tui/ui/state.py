@@ -11,23 +11,23 @@ from textual.message import Message
 from rennet_tui.review.anchors import Anchor, follow
 from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.change import Change, Side
+from rennet_tui.review.reports import Report
 from rennet_tui.review.settings import Settings
 from rennet_tui.review.state import Review
 from rennet_tui.ui.keys import Keymap
 
 if TYPE_CHECKING:
-    from rennet_tui.engine.api import Commit
+    from rennet_tui.engine.api import Commit, Interdiff
 
 LineSource = Callable[[str, Side], dict[int, str]]
 """Reads one side of a file, by path, as its lines by number."""
 
 
-class Narrowing(NamedTuple):
-    """Limits the diff to some hunks of a change. `description` is the banner that says so."""
+class Since(NamedTuple):
+    """What has changed since an earlier generation, which has this number."""
 
-    change: Change
-    hunks: Sequence[str]
-    description: str
+    earlier: int
+    edits: Interdiff
 
 
 @dataclass(frozen=True)
@@ -44,13 +44,14 @@ class ViewState:
     """One commit of the range, which the diff shows in place of the whole change."""
     lines: LineSource | None = None
     """Reads the files of `change`. None while the review is opening."""
-    narrowing: Narrowing | None = None
+    since: Since | None = None
+    """The edits that led to this generation, which the diff shows in place of the whole change."""
     outdated: Change | None = None
     """A captured change that the working tree or target no longer matches."""
     installed_models: Sequence[str] = ()
     """Models found on this machine, after a run failed because none was set."""
-    unread_round: int | None = None
-    """The number of a round whose report has not been on screen yet."""
+    reports_read: int = 0
+    """The number of the last report that has been on screen."""
     dialog_open: bool = False
 
     @property
@@ -60,6 +61,8 @@ class ViewState:
     @property
     def change(self) -> Change:
         """What the diff shows."""
+        if self.since:
+            return self.since.edits.change
         return self.commit.tree.change if self.commit else self.generation.change
 
     @property
@@ -67,11 +70,22 @@ class ViewState:
         return self.generation_number == len(self.review.generations)
 
     @property
+    def unread_report(self) -> Report | None:
+        """The report on the latest generation, until it has been on screen."""
+        last = next(iter(self.review.reports[self.reports_read :][::-1]), None)
+        return last if last and last.generation == len(self.review.generations) else None
+
+    @property
     def lacks_model(self) -> bool:
         return bool(self.review.run and self.review.run.lacks_model)
 
     def in_diff(self, anchor: Anchor) -> Anchor | None:
-        """Where an anchor is in the diff. None if one commit is shown, and it lacks that code."""
+        """Where an anchor is in the diff. None if only a part is shown, and it lacks that code."""
+        if self.since:
+            if anchor.line is None:
+                return anchor if anchor.path in self.change.by_path else None
+            hunk = self.change.hunk_at(anchor.path, "new", anchor.line)
+            return anchor.replace(hunk=hunk.id) if hunk and anchor.side == "new" else None
         if self.commit is None:
             return anchor
         if anchor.path not in self.change.by_path:

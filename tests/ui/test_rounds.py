@@ -38,7 +38,7 @@ async def test_a_round_by_keyboard_from_the_order_to_the_report_and_back(asked, 
         await user.sees("SECOND = 'b'")
         assert user.ui.state.generation.number == 2
         await user.press("d")
-        await user.sees("Only the 1 hunk changed since round 1")
+        await user.sees("What changed since generation 1: 1 file")
         await user.sees_no("SECOND = 'b'")
         await user.press("l")
         await user.sees("Round 1 · 1 addressed", "Total")
@@ -142,14 +142,14 @@ async def test_editing_the_order_asks_before_it_replaces_a_half_typed_ask(asked)
 
 
 @synchronous
-async def test_stepping_back_from_the_narrowed_diff_keeps_the_place(scene):
+async def test_stepping_back_from_what_changed_keeps_the_place(scene):
     async with reviewing() as user:
         test = scene.path / "tests/test_retry.py"
         test.write_text(test.read_text() + "# more\n")
         await user.press("m")
         await user.until(lambda: user.ui.state.generation.number == 2)
         await user.press("d")
-        await user.sees("Only the 1 hunk")
+        await user.sees("What changed since")
         await user.press("<")
-        await user.sees_no("Only the 1 hunk")
+        await user.sees_no("What changed since")
         assert user.place[0] == "tests/test_retry.py"

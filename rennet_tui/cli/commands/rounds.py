@@ -6,12 +6,13 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Coroutine
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
-from rennet_tui.cli.commands.show import print_review, run_code
+from rennet_tui.cli.commands.show import FAILED_ON, print_review, run_code
+from rennet_tui.cli.formats.json import review_json
 from rennet_tui.cli.formats.text import restoration_lines
 from rennet_tui.cli.inputs import session_from
-from rennet_tui.cli.output import say, write, write_fields
+from rennet_tui.cli.output import say, write, write_fields, write_json
 from rennet_tui.cli.progress import run_with_progress
 from rennet_tui.engine import api
 from rennet_tui.review.errors import IncompleteError, RennetError
@@ -21,14 +22,19 @@ from rennet_tui.review.state import Review
 from rennet_tui.review.wording.rounds import receipt_line
 
 ORDER_BYTES = 1 << 20
+T = TypeVar("T")
 
 
 def run(args: Namespace) -> int:
     if args.force and not (args.undo or args.redo):
         raise RennetError("--force goes with --undo or --redo. See `rennet round --help`.")
+    if args.findings and (args.undo or args.redo or args.done):
+        raise RennetError("--findings goes with a new round. See `rennet round --help`.")
+    if args.until_clean is not None and args.until_clean < 1:
+        raise RennetError("--until-clean needs the most rounds to run, 1 or more.")
     session = session_from(args)
     if args.dry_run:
-        return _print_order(session, args.format)
+        return _print_order(session, args)
     if args.undo or args.redo:
         done = run_with_progress(
             session, (api.undo_round if args.undo else api.redo_round)(session, args.force)
@@ -36,18 +42,43 @@ def run(args: Namespace) -> int:
         say("\n".join(restoration_lines(done)))
         print_review(session.review, args.format)
         return 0
+    had_round, rounds = open_round(session.review.rounds), len(session.review.rounds)
     try:
+        if args.until_clean:
+            return _until_clean(session, args)
         _carry_out(session, args)
     except KeyboardInterrupt:
         print_review(session.review, args.format)
         raise
     print_review(session.review, args.format)
-    return _exit_code(session.review)
+    if had_round or len(session.review.rounds) > rounds:
+        return _exit_code(session.review)
+    if not (code := run_code(session.review)):
+        say("Edits made since the last review have settled every ask, so no worker was started.")
+    return code
 
 
-def _print_order(session: api.Session, form: str) -> int:
-    order = api.work_order(session)
-    if form == "json":
+def _until_clean(session: api.Session, args: Namespace) -> int:
+    done = _run_and_relay(session, api.until_clean(session, args.until_clean, _worker(args)))
+    review = session.review
+    if args.format == "json":
+        write_json(review_json(review, review.latest) | {"until_clean": done._asdict()})
+    else:
+        print_review(review, args.format)
+    is_cut_short = done.stop in ("budget", "incomplete")
+    if is_cut_short:
+        (_exit_code if done.rounds else run_code)(review)
+    say(done.label)
+    return 0 if done.stop == "clean" else IncompleteError.exit_code if is_cut_short else FAILED_ON
+
+
+def _worker(args: Namespace) -> WorkerKind | None:
+    return "command" if args.worker_command is not None else cast(WorkerKind | None, args.worker)
+
+
+def _print_order(session: api.Session, args: Namespace) -> int:
+    order = api.order_with_findings(session) if args.findings else api.work_order(session)
+    if args.format == "json":
         asks = [ask.id for ask in order.asks]
         write_fields(review_id=session.review.id, asks=asks, order=order.text)
     else:
@@ -63,10 +94,10 @@ def _carry_out(session: api.Session, args: Namespace) -> None:
         if not unfinished.awaits_reviewer:
             return _run_and_relay(session, api.continue_round(session))
     else:
-        worker: WorkerKind | None = "command" if args.worker_command is not None else args.worker
-        _run_and_relay(
-            session, api.run_round(session, worker, args.order and _read_order(args.order))
-        )
+        order = args.order and _read_order(args.order)
+        if args.findings:
+            api.stage_findings(session)
+        _run_and_relay(session, api.run_round(session, _worker(args), order))
     if (one := open_round(session.review.rounds)) and one.awaits_reviewer:
         say(f"\n{one.order}\nMake the edits, then press Enter.")
         if sys.stdin and sys.stdin.readline():
@@ -74,10 +105,10 @@ def _carry_out(session: api.Session, args: Namespace) -> None:
     return None
 
 
-def _run_and_relay(session: api.Session, work: Coroutine[Any, Any, None]) -> None:
+def _run_and_relay(session: api.Session, work: Coroutine[Any, Any, T]) -> T:
     unsubscribe = session.subscribe(_worker_relay())
     try:
-        run_with_progress(session, work)
+        return run_with_progress(session, work)
     finally:
         unsubscribe()
 

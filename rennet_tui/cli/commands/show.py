@@ -1,13 +1,17 @@
 """`show` prints a stored review. `review` and `round` print theirs and exit in the same way."""
 
+from __future__ import annotations
+
 from argparse import Namespace
 
 from rennet_tui.cli.formats.code_quality import review_code_quality
 from rennet_tui.cli.formats.json import review_json
+from rennet_tui.cli.formats.patch import unified_diff
 from rennet_tui.cli.formats.sarif import review_sarif
 from rennet_tui.cli.formats.text import review_text
 from rennet_tui.cli.inputs import session_from
-from rennet_tui.cli.output import say, write, write_json, write_trusted
+from rennet_tui.cli.output import say, write, write_json, write_result, write_trusted
+from rennet_tui.engine import api
 from rennet_tui.review.boards.elements import SEVERITIES, Severity
 from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.boards.verdict import failed_checks, open_findings, why_unfinished
@@ -16,19 +20,38 @@ from rennet_tui.review.runs import resumes_at
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import counted
 from rennet_tui.review.wording.document import review_document
+from rennet_tui.review.wording.reports import base_note
 from rennet_tui.review.wording.runs import run_shortfall
 
 FAILED_ON = 1
 
 
 def show(args: Namespace) -> int:
-    stored = session_from(args).review
+    session = session_from(args)
+    stored = session.review
     number = stored.latest.number if args.generation is None else args.generation
     if not 1 <= number <= stored.latest.number:
         held = counted(stored.latest.number, "generation")
         raise RennetError(f"There is no generation {number}: review {stored.id} has {held}.")
-    print_review(stored, args.format, stored.generations[number - 1])
+    if args.since:
+        _print_since(session, number, args.format)
+    else:
+        print_review(stored, args.format, stored.generations[number - 1])
     return fail_on_code(stored, stored.generations[number - 1], args.fail_on)
+
+
+def _print_since(session: api.Session, number: int, form: str) -> None:
+    if form not in ("text", "json"):
+        raise RennetError("--since prints a diff, as text or inside JSON. Drop --format.")
+    if number == 1:
+        raise RennetError("This is the first generation: there is nothing to compare it with.")
+    diff = unified_diff(api.changes_between(session, number - 1, number).change)
+    if note := base_note(session.review, number - 1, number):
+        say(note)
+    if not diff:
+        say(f"The author has changed no code since generation {number - 1}.")
+    if diff or form == "json":
+        write_result(form, diff, review_id=session.review.id, generation=number, diff=diff)
 
 
 def print_review(review: Review, form: str, generation: Generation | None = None) -> None:

@@ -12,7 +12,7 @@ from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.boards.verdict import verdict_of
 from rennet_tui.review.change import FileChange
 from rennet_tui.review.pulls import Check, Pull, Thread
-from rennet_tui.review.reports import ReportRow
+from rennet_tui.review.reports import Report, ReportRow, report_on
 from rennet_tui.review.rounds import Round
 from rennet_tui.review.state import Review
 from rennet_tui.review.threads import raised_findings, raised_in
@@ -50,6 +50,7 @@ def review_json(review: Review, generation: Generation) -> Json:
         "verdict": verdict.name,
         "verdict_reason": verdict.reason,
         "asks": [ask_json(ask, review.pull) for ask in review.asks.values()],
+        "report": _report(report) if (report := report_on(review.reports, number)) else None,
         "rounds": [_round(review, one) for one in review.rounds],
         "evidence": [
             item.model_dump(exclude={"generation"})
@@ -122,9 +123,19 @@ def _board(lens: Lens, board: Board, review: Review) -> Json:
 
 
 def element_json(claim: Element | ReportRow) -> Json:
-    hidden: dict[str, Any] = {"citations": True, "fingerprints": True, "ruling": {"basis"}}
+    hidden: dict[str, Any] = {
+        "generation": True,
+        "citations": True,
+        "fingerprints": True,
+        "ruling": {"basis"},
+    }
     hidden["proof"] = {"exact_script", "failed_as", "has_passed"}
     return claim.model_dump(mode="json", exclude=hidden) | citations_json(claim.citations)
+
+
+def _report(report: Report) -> Json:
+    rows = [element_json(row) for row in report.rows]
+    return {"since": report.since, "round": report.round, "rows": rows}
 
 
 def _round(review: Review, one: Round) -> Json:

@@ -10,6 +10,7 @@ from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.boards.verdict import Verdict, verdict_of
 from rennet_tui.review.pulls import CAUSES, Pull, Thread
 from rennet_tui.review.reading import Reading
+from rennet_tui.review.reports import Report, report_on
 from rennet_tui.review.rounds import Restoration
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import counted, first_few, one_line
@@ -17,12 +18,19 @@ from rennet_tui.review.threads import raised_findings, shown_asks, thread_tags, 
 from rennet_tui.review.wording.document import why_unassessed
 from rennet_tui.review.wording.elements import element_details, element_tags
 from rennet_tui.review.wording.markdown import places, set_aside
+from rennet_tui.review.wording.reports import (
+    outcome_word,
+    overruling,
+    report_notes,
+    report_title,
+    row_title,
+    tally,
+)
 from rennet_tui.review.wording.rounds import (
     ignored_lines,
     receipt_line,
     restoration_lists,
-    row_title,
-    tally,
+    round_tally,
 )
 
 READING_ORDER: tuple[Lens, ...] = ("design", "sequence", "decisions", "noise", "flagged")
@@ -41,7 +49,7 @@ def review_text(review: Review, generation: Generation) -> str:
         _evidence_and_opinions(review, generation.number),
         pull_lines(review),
         _asks(review),
-        round_lines(review, generation),
+        report_lines(review, generation),
         _footer(review, generation),
     ]
     return "\n\n".join(filter(None, ("\n".join(block) for block in blocks)))
@@ -92,22 +100,38 @@ def pull_lines(review: Review, *, asks: bool = False, unfold: bool = False) -> I
             yield from ask_lines(review.asks[thread.ask], pull, unfold=unfold)
 
 
-def round_lines(review: Review, generation: Generation) -> Iterator[str]:
-    """The receipt and report of the round that led to this generation, or of a later open one."""
-    is_latest = generation.number == review.latest.number
-    rounds = [one for one in review.rounds if is_latest or one.generation < generation.number]
-    if not rounds:
-        return
-    one = rounds[-1]
-    yield f"Round {one.number}  ({tally(one)})"
-    yield f"  {receipt_line(review, one)}"
-    if one.receipt:
+def report_lines(review: Review, generation: Generation) -> Iterator[str]:
+    """The report on this generation, with the receipt if a round made it, or else an open round."""
+    report = report_on(review.reports, generation.number)
+    one = review.rounds[report.round - 1] if report and report.round else None
+    if generation is review.latest and review.rounds:
+        last = review.rounds[-1]
+        if last.is_open or (last.undone and report is None):
+            one, report = last, None
+    if one:
+        yield f"Round {one.number}  ({round_tally(one)})"
+        yield f"  {receipt_line(review, one)}"
+    elif report:
+        yield f"{report_title(report)}  ({tally(report.rows)})"
+    if one and one.receipt:
         notes = (one.receipt.detail, _listed(one.receipt.paths), *ignored_lines(one.receipt))
         yield from (INDENT + one_line(note) for note in notes if note)
-    for row in () if one.undone else one.report or ():
-        yield f"  {row.ask or '+':<4} [{row.outcome}] {row_title(one, row)}"
+    if report and not (one and one.undone):
+        yield from (f"  {note}" for note in report_notes(review, report))
+        yield from _report_rows(review, report)
+
+
+def _report_rows(review: Review, report: Report) -> Iterator[str]:
+    shown = report.rows[: sum(bool(row.ask) for row in report.rows) + PLACES_SHOWN]
+    for row in shown:
+        state = " · ".join(
+            filter(None, [outcome_word(row, shown), overruling(review, report, row)])
+        )
+        yield f"  {row.ask or '+':<4} [{state}] {row_title(review, row)}"
         notes = (row.reason, _listed(cite.place for cite in row.citations))
         yield from (INDENT + one_line(note) for note in notes if note)
+    if more := len(report.rows) - len(shown):
+        yield f"  +    and {more:,} more: `rennet show --since`"
 
 
 def restoration_lines(done: Restoration) -> Iterator[str]:

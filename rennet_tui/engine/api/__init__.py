@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rennet_tui.changes.git.limits import read_patch
+    from rennet_tui.changes.interdiff import Interdiff
     from rennet_tui.changes.targets.parsing import parse_target
     from rennet_tui.engine.agents.conversations import (
         AgentName,
@@ -77,11 +78,18 @@ if TYPE_CHECKING:
     from rennet_tui.engine.api.pulls import read_pull, refresh_pull, watch_pull
     from rennet_tui.engine.api.reading import (
         dismiss_finding,
+        mark_seen,
         mark_viewed,
         restore_finding,
         save_editor_text,
     )
-    from rennet_tui.engine.api.rounds import RoundPreview, continue_round, preview_round
+    from rennet_tui.engine.api.repeating import until_clean
+    from rennet_tui.engine.api.rounds import (
+        RoundPreview,
+        continue_round,
+        order_with_findings,
+        preview_round,
+    )
     from rennet_tui.engine.api.runs import check_opinion_model, draft_review, review_difference
     from rennet_tui.engine.background import Background, run_in_thread
     from rennet_tui.engine.checks import add_log, run_check
@@ -89,7 +97,12 @@ if TYPE_CHECKING:
     from rennet_tui.engine.doctor import check_setup, installed_models
     from rennet_tui.engine.drafts.opinions import second_opinion
     from rennet_tui.engine.drafts.planning import plan
-    from rennet_tui.engine.preconditions import require_open_asks, require_pull, round_to_undo
+    from rennet_tui.engine.preconditions import (
+        failed_runs,
+        require_open_asks,
+        require_pull,
+        round_to_undo,
+    )
     from rennet_tui.engine.pulls.posting import (
         Posted,
         keep_edits,
@@ -103,6 +116,7 @@ if TYPE_CHECKING:
     from rennet_tui.engine.resuming import resume, resume_automatically
     from rennet_tui.engine.rounds.orders import work_order
     from rennet_tui.engine.rounds.receipts import round_result
+    from rennet_tui.engine.rounds.reverting import Reverted, revert_hunk, undo_revert
     from rennet_tui.engine.rounds.running import declare_done, run_round
     from rennet_tui.engine.rounds.undoing import redo_round, undo_round
     from rennet_tui.engine.runs import stop
@@ -114,6 +128,7 @@ if TYPE_CHECKING:
         save_setting,
         setting_place,
     )
+    from rennet_tui.engine.since import changes_between
     from rennet_tui.engine.stored import open_stored, stored_reviews, stored_turns
     from rennet_tui.engine.targets.browsing import Commit, commit_of, loader_beside, target_choices
     from rennet_tui.engine.targets.loader import ReviewLoader

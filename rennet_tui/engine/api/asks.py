@@ -72,18 +72,26 @@ def add_ask_from(
     session: Session, element_id: str, text: str | None = None, anchor: Anchor | None = None
 ) -> Ask:
     """Stages an ask from a finding or other element, by default with its text and place."""
-    element = find_element(session.review, element_id)
-    text = ask_text_from(element) if text is None else text
-    first = next(iter(element.live_citations or element.citations), WHOLE_CHANGE)
-    return add_ask(session, text, anchor or first, element.id)
+    added = _ask_from(find_element(session.review, element_id))
+    return add_ask(
+        session, added.text if text is None else text, anchor or added.anchor, added.finding
+    )
 
 
 def stage_findings(session: Session) -> list[Ask]:
     """Stages an ask from each open finding that has no unsettled ask yet, worst first."""
-    review = session.review
+    return [add_ask(session, **dict(added)) for added in asks_for_findings(session.review)]
+
+
+def asks_for_findings(review: Review) -> list[AskAdded]:
     asked = {ask.finding for ask in review.asks.values() if ask.is_unsettled}
     findings = open_findings(review.latest, review.reading.dismissed)
-    return [add_ask_from(session, finding.id) for finding in findings if finding.id not in asked]
+    return [_ask_from(finding) for finding in findings if finding.id not in asked]
+
+
+def _ask_from(element: Element) -> AskAdded:
+    first = next(iter(element.live_citations or element.citations), WHOLE_CHANGE)
+    return AskAdded(text=ask_text_from(element), anchor=first, finding=element.id)
 
 
 def ask_text_from(element: Element) -> str:

@@ -1,12 +1,15 @@
 """Previews a new round, and moves an open one on."""
 
+from functools import reduce
 from typing import NamedTuple
 
+from rennet_tui.engine.api.asks import asks_for_findings
 from rennet_tui.engine.rounds.orders import WorkOrder, work_order
 from rennet_tui.engine.rounds.running import declare_done, resume_round
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.workers.choice import offered_workers
 from rennet_tui.review.rounds import WorkerKind, open_round
+from rennet_tui.review.state import fold
 
 
 class RoundPreview(NamedTuple):
@@ -26,6 +29,11 @@ def preview_round(session: Session) -> RoundPreview:
         settings = settings.replace(model="none")
     order = work_order(session)
     return RoundPreview(order.text, offered_workers(settings), order)
+
+
+def order_with_findings(session: Session) -> WorkOrder:
+    """The work order as it would be once the open findings are staged. Stores nothing."""
+    return work_order(session, reduce(fold, asks_for_findings(session.review), session.review))
 
 
 async def continue_round(session: Session) -> None:

@@ -1,13 +1,12 @@
 """A round's receipt and report in words, the same on screen and in print."""
 
-from collections import Counter
 from collections.abc import Iterator
 
-from rennet_tui.review.reports import ReportRow
 from rennet_tui.review.rounds import Outcome, Receipt, Restoration, Round
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import counted, one_line
 from rennet_tui.review.usage import Usage, total
+from rennet_tui.review.wording.reports import tally
 
 OUTCOMES: dict[Outcome, str] = {
     "changed": "changed {files}",
@@ -68,19 +67,10 @@ def restoration_lists(done: Restoration) -> dict[str, tuple[str, ...]]:
     return {heading: paths for heading, paths in lists.items() if paths}
 
 
-def tally(one: Round) -> str:
-    """Counts a round's report by outcome, as in `2 addressed · 1 partial · 1 beyond the asks`."""
-    counts = Counter(row.outcome for row in one.report or ())
-    said = [f"{n} {outcome}{' the asks' * (outcome == 'beyond')}" for outcome, n in counts.items()]
-    return "undone" if one.undone else " · ".join(said) or "not reported yet"
-
-
-def row_title(one: Round, row: ReportRow) -> str:
-    """A report row's title: its ask's first line, or the files of an edit beyond the asks."""
-    for ask in one.staged:
-        if ask.id == row.ask:
-            return one_line(ask.text.strip().splitlines()[0])
-    return one_line(", ".join(dict.fromkeys(cite.path for cite in row.citations)))
+def round_tally(one: Round) -> str:
+    if one.undone:
+        return "undone"
+    return "not reported yet" if one.report is None else tally(one.report)
 
 
 def duration(seconds: float) -> str:

@@ -9,6 +9,7 @@ from rennet_tui.review.reading import Draft
 from rennet_tui.review.text import counted, fenced
 from rennet_tui.ui.boards.asks import GENERATED_TEXTS, draft_title
 from rennet_tui.ui.controller import ReviewController
+from rennet_tui.ui.diff.view import DiffView
 from rennet_tui.ui.screens.dialog import Prompt
 from rennet_tui.ui.screens.editable_text import ask_about_draft
 from rennet_tui.ui.screens.editor import Editor
@@ -37,8 +38,17 @@ def write_ask(ui: ReviewController) -> None:
         shown = 0 if ui.panes.in_diff else ui.panes.citations.get(subject, 0)
         anchor = element.citations[shown % len(element.citations)]
         _write(ui, Draft(text=text, anchor=anchor, subject=subject))
+    elif ui.state.since:
+        write_ask_on_edit(ui, ui.panes.diff, ui.anchor())
     else:
         _write(ui, Draft(text="", anchor=ui.anchor()))
+
+
+def write_ask_on_edit(ui: ReviewController, diff: DiffView, anchor: Anchor) -> None:
+    """Starts an ask in a diff of edits. Removed lines are quoted, as the code lacks them."""
+    is_removed = diff.selection and diff.selection.line and diff.selection.side == "old"
+    quote = f"These lines were removed here:\n{fenced(diff.selected_text)}\n" if is_removed else ""
+    _write(ui, Draft(text=quote, anchor=anchor))
 
 
 def write_file_ask(ui: ReviewController) -> None:

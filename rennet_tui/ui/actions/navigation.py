@@ -5,16 +5,12 @@ from __future__ import annotations
 from textual.content import Content
 
 from rennet_tui.engine import api
-from rennet_tui.review.anchors import Anchor, hunk_anchor
+from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.boards.elements import LENSES
-from rennet_tui.review.carry import same_hunks
 from rennet_tui.review.errors import RennetError
-from rennet_tui.review.rounds import standing_round
-from rennet_tui.review.text import counted
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.rows import Row, line, prose
 from rennet_tui.ui.screens.chooser import Chooser, Option
-from rennet_tui.ui.state import Narrowing
 from rennet_tui.ui.themes import KEY, MUTED
 
 
@@ -87,14 +83,14 @@ def step_commit(ui: ReviewController, step: int) -> None:
 
     def show(commit: api.Commit | None) -> None:
         if ui.state.generation.change is change:
-            ui.update(commit=commit)
+            ui.update(commit=commit, since=None)
             ui.panes.focus_diff()
 
     ui.run_blocking(lambda session: api.commit_of(session, change, number), show)
 
 
 def all_commits(ui: ReviewController) -> None:
-    ui.update(commit=None)
+    ui.update(commit=None, since=None)
 
 
 def step_generation(ui: ReviewController, step: int) -> None:
@@ -103,25 +99,3 @@ def step_generation(ui: ReviewController, step: int) -> None:
         ui.show_generation(number)
     else:
         ui.say(f"This is the {'latest' if step > 0 else 'first'} generation.")
-
-
-def toggle_since(ui: ReviewController) -> None:
-    """Narrows the diff to the hunks that are new since the last round, or the last generation."""
-    if ui.state.narrowing:
-        return ui.update(narrowing=None)
-    if (shown := ui.state.generation).number == 1:
-        raise RennetError("This is the first generation: there is nothing to compare it with.")
-    one = standing_round(tuple(r for r in ui.review.rounds if r.generation < shown.number))
-    earlier = ui.review.generations[(one.generation if one else shown.number - 1) - 1]
-    when = f"round {one.number} began" if one else f"generation {earlier.number}"
-    now, then = shown.change.by_hunk, earlier.change.by_hunk
-    same = same_hunks(earlier.change, shown.change)
-    new = [hunk for hunk in now if hunk not in same]
-    edited = {now[hunk][0].path for hunk in new}
-    gone = sum(hunk not in now and file.path not in edited for hunk, (file, _) in then.items())
-    left = f" {counted(gone, 'hunk')} left the change." if gone else ""
-    if not new:
-        return ui.say(f"No hunk is new since {when}.{left}")
-    description = f"Only the {counted(len(new), 'hunk')} changed since {when}.{left}"
-    ui.update(commit=None, narrowing=Narrowing(shown.change, new, description))
-    return ui.panes.go_to(hunk_anchor(*now[new[0]]))

@@ -1,5 +1,6 @@
 """Reading through a change: marking code viewed, listing what is left, and searching."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from rennet_tui.engine import api
@@ -8,6 +9,7 @@ from rennet_tui.review.boards.elements import LENSES, Element, shown_order
 from rennet_tui.review.boards.verdict import verdict_of
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import counted
+from rennet_tui.review.viewed import completed_by
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.rows import Row, line
 from rennet_tui.ui.screens.chooser import Chooser, Option
@@ -18,6 +20,7 @@ from rennet_tui.ui.themes import MUTED, WARN
 def mark_and_go_on(ui: ReviewController) -> None:
     """Marks what is under the cursor as viewed, and goes to the next unviewed step."""
     if hunks := [hunk for hunk in _hunks_under_cursor(ui) if hunk not in ui.review.reading.viewed]:
+        hunks = _with_completed(ui, hunks)
         api.mark_viewed(ui.session, hunks)
         unmark = partial(api.mark_viewed, ui.session, hunks, viewed=False)
         ui.undo_stack.append(("Marked as not viewed.", unmark))
@@ -39,6 +42,8 @@ def mark_and_go_on(ui: ReviewController) -> None:
             place = f" ({step.hunks.index(hunk) + 1} of {counted(len(step.hunks), 'hunk')})"
             title = step.title + place if len(step.hunks) > 1 else step.title
             return ui.say(f"Step {steps.index(step) + 1:,}: {title}")
+    if ui.state.since:
+        return ui.say(f"You have viewed what changed. {ui.keys.label('since')} shows it all again.")
     if ui.state.commit:
         return ui.say(f"You have viewed this commit. {ui.keys.label('next-commit')} goes on.")
     verdict = verdict_of(ui.state.generation, ui.review.reading.dismissed)
@@ -48,7 +53,8 @@ def mark_and_go_on(ui: ReviewController) -> None:
 def toggle_viewed(ui: ReviewController) -> None:
     if not (hunks := _hunks_under_cursor(ui)):
         raise RennetError("Move onto a hunk, a file or a step first.")
-    api.mark_viewed(ui.session, hunks, viewed=not ui.review.reading.viewed.issuperset(hunks))
+    viewed = not ui.review.reading.viewed.issuperset(hunks)
+    api.mark_viewed(ui.session, _with_completed(ui, hunks), viewed)
 
 
 def list_unexplained(ui: ReviewController) -> None:
@@ -101,6 +107,14 @@ def step_match(ui: ReviewController, step: int) -> None:
         panes.open_element(keys[found[0]])
     else:
         raise RennetError(f"Not found: {query}")
+
+
+def _with_completed(ui: ReviewController, hunks: Sequence[str]) -> list[str]:
+    """Adds the whole change's hunks in which these edits were all that was left to read."""
+    state = ui.state
+    if not (state.since and state.is_latest):
+        return list(hunks)
+    return [*hunks, *completed_by(ui.review.reading, state.generation.change, state.change, hunks)]
 
 
 def _hunks_under_cursor(ui: ReviewController) -> tuple[str, ...]:

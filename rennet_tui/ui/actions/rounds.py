@@ -13,11 +13,12 @@ from rennet_tui.review.errors import RennetError
 from rennet_tui.review.model import Event
 from rennet_tui.review.rounds import Restoration, RoundStarted, open_round
 from rennet_tui.review.state import Review
+from rennet_tui.ui.actions.report import ReportPage
 from rennet_tui.ui.boards.rounds import ledger_items, undo_items
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.keys import page_key
+from rennet_tui.ui.rows import Item
 from rennet_tui.ui.screens.page import ListPage
-from rennet_tui.ui.screens.round_report import RoundReport
 from rennet_tui.ui.screens.work_order import ChosenOrder, WorkOrderPage
 
 
@@ -25,7 +26,7 @@ def run_round(ui: ReviewController) -> None:
     """Previews a new round's work order, or moves the open round on."""
     one, run = open_round(ui.review.rounds), ui.review.run
     if one and run and run.outcome is None:
-        ui.open(RoundReport(ui, one.number))
+        ui.open(ReportPage(ui, round_number=one.number))
     elif one:
         _run_and_watch(ui, one.number, lambda session: api.continue_round(session))
     else:
@@ -35,13 +36,22 @@ def run_round(ui: ReviewController) -> None:
 
 
 def show_ledger(ui: ReviewController) -> None:
-    """Goes straight to the last round's report if that round is open, or its report is unread."""
-    if not (rounds := ui.review.rounds):
-        raise RennetError(f"No round yet. Write asks, then press {ui.keys.label('round')}.")
-    if rounds[-1].is_open or ui.state.unread_round == len(rounds):
-        return ui.open(RoundReport(ui, len(rounds)))
-    page = ListPage(ui, "Ledger", lambda: ledger_items(ui.review))
-    return ui.open(page, lambda item: ui.open(RoundReport(ui, int(item.key or 0))))
+    """Goes straight to the open round, or to a report that has not been read."""
+    review = ui.review
+
+    def show(item: Item) -> None:
+        kind, number = str(item.key).split()
+        ui.open(ReportPage(ui, **{f"{kind}_number": int(number)}))
+
+    if one := open_round(review.rounds):
+        ui.open(ReportPage(ui, round_number=one.number))
+    elif unread := ui.state.unread_report:
+        ui.open(ReportPage(ui, round_number=unread.round, report_number=unread.number))
+    elif review.rounds or review.reports:
+        page = ListPage(ui, "Ledger", lambda: ledger_items(ui.review))
+        ui.open(page, show)
+    else:
+        raise RennetError(f"No report yet. Write asks, then press {ui.keys.label('round')}.")
 
 
 def offer_undo(ui: ReviewController) -> None:
@@ -66,7 +76,7 @@ def redo(ui: ReviewController) -> None:
 
 
 def _restored(ui: ReviewController, result: Restoration) -> None:
-    ui.update(unread_round=None, outdated=None)
+    ui.update(reports_read=len(ui.review.reports), outdated=None)
     ui.show_generation()
     ui.say(result.label)
 
@@ -93,12 +103,12 @@ def _run_and_watch(
     ui: ReviewController, number: int, work: Callable[[api.Session], Awaitable[None]]
 ) -> None:
     """Shows the round's page while `work` runs. It closes again if there is no report to read."""
-    report = RoundReport(ui, number)
+    report = ReportPage(ui, round_number=number)
 
     def ended(_: None) -> None:
         if report.round is None or report.round.awaits_reviewer:
+            ui.show_generation()
             report.finish(None)
 
-    ui.update(unread_round=number)
     ui.open(report)
     ui.run(work, ended, report.fail)

@@ -1,7 +1,7 @@
 """Keeps the rows on screen drawn, and repaints only those whose look has changed."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Collection, Coroutine, Mapping
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -39,6 +39,7 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
         self._sheet = Sheet()
         self._viewport = Viewport(self._sheet)
         self._viewed: frozenset[str] = frozenset()
+        self._lines_left: Mapping[str, Collection[int]] = {}
         self._states: Mapping[str, HunkState] = {}
         self._cited: dict[tuple[str, Side], list[range]] = {}
         self._cited_hunks: set[str] = set()
@@ -70,9 +71,7 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
             self._palette = Palette(self.app, self.background_colors[1])
         shape = self._sheet.layout.shape
         if y >= len(self._looks):
-            narrowed = self._sheet.layout.only is not None
-            words = "No hunk to show." if narrowed else "No changes."
-            text = f"  {words}" if y == 1 and not self._looks else ""
+            text = "  No changes." if y == 1 and not self._looks else ""
             return spread(self._palette, [(text, "muted")], [], shape.width, "")
         look = self._looks[y]
         if look not in self._strips:
@@ -121,6 +120,7 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
             return RowState(row, cursor, selected, state=self._state(at, row))
         half = int(len(row.pieces) > 1 and viewport.side == "new") if cursor or selected else 0
         lines, moves = row.passage.lines, self._moves.get(row.hunk or "", {})
+        left = self._lines_left.get(row.hunk or "")
         return RowState(
             row,
             cursor,
@@ -130,6 +130,7 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
             tuple([bool(piece and self._is_cited(row, lines[piece.at])) for piece in row.pieces]),
             tuple([piece and moves.get(piece.at) for piece in row.pieces]),
             row.passage.colours is not None,
+            tuple([bool(piece and piece.at in left) for piece in row.pieces]) if left else (),
         )
 
     def _state(self, at: Position, row: Row) -> str:
@@ -139,6 +140,8 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
             return "viewed" if hunks and all(hunk.id in self._viewed for hunk in hunks) else ""
         if row.kind not in ("hunk", "remark"):
             return ""
+        if row.hunk in self._lines_left:
+            return "edited"
         state = "viewed" if row.hunk in self._viewed else self._states.get(row.hunk or "", "")
         return state if state in STATES else ""
 

@@ -26,6 +26,7 @@ Words = list[tuple[str, str]]
 
 STATES = {
     "viewed": ("✓ viewed", "added"),
+    "edited": ("● edited since viewed", "warning"),
     "unread": ("○ unread", "faint"),
     "unexplained": ("? unexplained", "warning"),
     "noise": ("~ noise", "faint"),
@@ -126,6 +127,8 @@ class RowState(NamedTuple):
     cited: tuple[bool, ...] = ()
     moves: tuple[Move | None, ...] = ()
     coloured: bool = False
+    edited: tuple[bool, ...] = ()
+    """For each half, whether its line is new in a hunk that was viewed. Empty in other hunks."""
 
 
 def counts(additions: int, deletions: int) -> Words:
@@ -239,10 +242,11 @@ class Painter(NamedTuple):
         if more:
             span = window(text, self.left, room - 1)
         lead = "↪" if row.part else "‹" if self.left and text else "»" if move else " "
+        cited = "▌" if look.cited[index] else " "
         cells = [
             edge,
             (numbers, "text" if tint else "faint"),
-            ("▌" if look.cited[index] else " ", "cited"),
+            ("●", "warning") if look.edited and look.edited[index] else (cited, "cited"),
             (sign, ink),
             (lead, "moved" if lead == "»" else "faint"),
         ]

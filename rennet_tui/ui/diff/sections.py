@@ -29,7 +29,6 @@ class Layout:
     lines: LineSource | None = None
     notes: Mapping[str, Sequence[Note]] = field(default_factory=dict)
     noise: Mapping[str, str] = field(default_factory=dict)
-    only: set[str] | None = None
     folded: dict[str, bool] = field(default_factory=dict)
     """Whether the user folded or unfolded a hunk, by its id. Otherwise only noise is folded."""
     revealed: dict[str, list[range]] = field(default_factory=dict)
@@ -129,15 +128,13 @@ class Section:
         return self._layout.noise.get(hunk.id) or self.file.noise or ""
 
     def _body(self) -> list[Block]:
-        only, wanted = self._layout.only, self._wanted()
+        wanted = self._wanted()
         blocks: list[Block] = [] if self.hunks or not self.file.hunks else [Block("remark")]
         after, shift = 1, 0
         for hunk, (old, new) in zip(self.hunks, self._extents, strict=True):
             blocks += self._between(range(after, new.start), old.start - new.start, wanted)
             after, shift = new.stop, old.stop - new.stop
             hidden = blocks.pop().hidden if blocks and blocks[-1].kind == "gap" else range(0)
-            if only is not None and hunk.id not in only:
-                continue
             if not self.is_ruled_out(hunk):
                 blocks.append(Block("hunk", old, new, [hunk], hidden))
                 continue

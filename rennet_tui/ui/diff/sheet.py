@@ -54,14 +54,9 @@ class Sheet:
         self.list_files()
 
     def list_files(self) -> None:
-        files, only = list(self.change.files), self.layout.only
-        outside = [self.visited] if self.visited else []
-        if only is None:
-            outside = [*self.layout.notes, *outside]
-        else:
-            files = [file for file in files if any(hunk.id in only for hunk in file.hunks)]
+        outside = [*self.layout.notes, *([self.visited] if self.visited else [])]
         others = (path for path in dict.fromkeys(outside) if path not in self.change.by_path)
-        self.files = files + [FileChange(path=path, hunks=()) for path in others]
+        self.files = [*self.change.files, *(FileChange(path=path, hunks=()) for path in others)]
         self.indexes = {file.path: index for index, file in enumerate(self.files)}
         self._starts = list(accumulate(map(_rough_height, self.files), initial=0))
 

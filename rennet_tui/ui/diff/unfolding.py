@@ -63,16 +63,12 @@ def go_to(viewport: Viewport, anchor: Anchor) -> None:
         if file is None:
             sheet.visited = path
             layout.revealed[path] = [WHOLE_FILE]
-        elif layout.only is not None and path not in sheet.indexes:
-            layout.only.update(hunk.id for hunk in file.hunks)
         if path not in sheet.indexes:
             sheet.list_files()
         section = sheet.section(sheet.indexes[path])
         cited = section.hunk_at(anchor.side, line) if line else None
         if hunk := cited.id if cited else anchor.hunk:
             layout.folded[hunk] = False
-            if layout.only is not None:
-                layout.only.add(hunk)
         if line and not cited and file:
             start = section.new_number(anchor.side, line)
             stop = start + (anchor.end_line or line) - line + 1

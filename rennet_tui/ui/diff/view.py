@@ -64,7 +64,7 @@ class DiffView(DiffCanvas, inherit_bindings=False):
         if (change.base, change.head) != (sheet.change.base, sheet.change.head):
             self._moves = {}
         with self._viewport.keeping_place():
-            sheet.layout.lines, sheet.layout.only = lines, None
+            sheet.layout.lines = lines
             sheet.load(change)
         self._painted_with = None
         self._redraw()
@@ -75,9 +75,13 @@ class DiffView(DiffCanvas, inherit_bindings=False):
         viewed: frozenset[str],
         states: Mapping[str, HunkState],
         noise: Mapping[str, str],
+        lines_left: Mapping[str, Collection[int]] | None = None,
     ) -> None:
         sheet, layout = self._sheet, self._sheet.layout
         self._viewed, self._states = viewed, states
+        self._lines_left = {
+            key: left for key, left in (lines_left or {}).items() if key not in viewed
+        }
         by_path: dict[str, list[Note]] = {}
         for note in notes:
             by_path.setdefault(note.anchor.path, []).append(note)
@@ -114,16 +118,6 @@ class DiffView(DiffCanvas, inherit_bindings=False):
                 span = anchor.line_numbers
                 self._cited.setdefault((anchor.path, anchor.side), []).append(span)
         self._redraw()
-
-    def only(self, hunks: Collection[str] | None) -> None:
-        """Narrows the diff to these hunks, or widens it again."""
-        wanted = None if hunks is None else set(hunks)
-        if wanted != self._sheet.layout.only:
-            with self._viewport.keeping_place():
-                self._sheet.layout.only, self._sheet.visited = wanted, None
-                self._sheet.list_files()
-            self._painted_with = None
-            self._redraw()
 
     def find(self, query: str, backwards: bool = False, *, restart: bool = False) -> bool:
         """Goes to the next match. False if there is none; repeating the search then wraps round.

@@ -61,7 +61,7 @@ class Panes(Widget):
 
     @dataclass
     class WholeChangeNeeded(Message):
-        """The diff shows one commit, which lacks the code that the user wants to see."""
+        """The diff shows a part of the change that lacks the code that the user wants to see."""
 
         anchor: Anchor
         cited: Sequence[Anchor] | None
@@ -176,16 +176,14 @@ class Panes(Widget):
             self.citations.clear()
         if self._inputs["change"].changed(change, review.id):
             self.diff.show(change, state.lines)
-        if self._inputs["narrowing"].changed(state.narrowing):
-            self.diff.only(state.narrowing.hunks if state.narrowing else None)
         parts = (reading.viewed, reading.dismissed, reading.questions, review.asks, review.pull)
         if self._inputs["notes"].changed(
-            change, generation, *parts, review.rounds, state.is_latest
+            change, generation, *parts, reading.lines_left, review.rounds, state.is_latest
         ):
             notes = inline_notes(state)
             self._notes = [n._replace(anchor=at) for n in notes if (at := state.in_diff(n.anchor))]
-            states = generation.hunk_states
-            self.diff.annotate(self._notes, reading.viewed, states, noise_reasons(generation))
+            states, left = generation.hunk_states, reading.lines_left if state.is_latest else {}
+            self.diff.annotate(self._notes, reading.viewed, states, noise_reasons(generation), left)
         if self.tab == "files":
             if self._inputs["files"].changed(generation, self._notes):
                 marks = Counter(note.anchor.path for note in self._notes)

@@ -136,18 +136,6 @@ async def test_going_to_unchanged_code_shows_and_marks_it(repo):
 
 
 @in_loop
-async def test_narrowing_shows_only_the_hunks_given(repo):
-    async with reading(repo, BEFORE, AFTER) as pane:
-        pane.diff.only([list(pane.change.by_hunk)[1]])
-        assert "fifty" in pane.text and "eedle" not in pane.text and "b.txt" not in pane.text
-        assert not pane.diff.find("needle")
-        pane.diff.only([])
-        assert pane.diff.selection is None and "No hunk to show." in pane.text
-        pane.diff.only(None)
-        assert "Needle one" in pane.text
-
-
-@in_loop
 async def test_search_steps_over_the_whole_change_with_smart_case(repo):
     async with reading(repo, BEFORE, {**AFTER, "c.txt": "x" * 500 + " needle far\n"}) as pane:
         found = []
@@ -220,7 +208,6 @@ async def test_any_run_of_keys_and_updates_keeps_the_cursor_on_true_code(repo):
         others = (
             annotate,
             lambda: diff.go_to(anchor()),
-            lambda: diff.only(chance.choice([None, None, chance.sample(hunks, 2)])),
             lambda: diff.find(chance.choice(["e", "+", "needle", "語"]), chance.random() < 0.5),
         )
         for _ in range(1500):

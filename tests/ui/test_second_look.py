@@ -1,0 +1,49 @@
+from asyncio import to_thread
+
+from tests.pulls import source
+from tests.replies import seats
+from tests.reviews import QUEUE, reviewed
+from tests.rounds import all_addressed, ask
+from tests.ui.reviewer import reviewing, synchronous
+
+
+@synchronous
+async def test_an_outside_edit_gets_a_report_that_can_be_acted_on(repo, server):
+    repo.change(QUEUE, {"new.py": source()})
+    server.reply = seats(other=all_addressed)
+    ask(await to_thread(reviewed), "Make it six", "new.py", 5)
+    async with reviewing() as user:
+        repo.write({"new.py": source(line_5="value_5 = 6", line_40=None)})
+        await user.press("m")
+        await user.sees("Since generation 1: 1 addressed · 1 beyond the asks")
+        await user.settled()
+        await user.press("l")
+        await user.sees("A1 addressed", "+ value_5 = 6", "X reopen")
+        await user.press("X")
+        await user.sees("A1 addressed · reopened")
+        await user.press("j", "tab", "c")
+        await user.sees("Ask on new.py:40", "These lines were removed here")
+        await user.press("enter")
+        await user.sees("Staged A2")
+        await user.press("ctrl+x")
+        await user.sees("Reverted new.py:40")
+        assert (repo.path / "new.py").read_text() == source(line_5="value_5 = 6")
+        await user.press("ctrl+z")
+        await user.sees("new.py:40 is back")
+        assert "value_40" not in (repo.path / "new.py").read_text()
+
+
+@synchronous
+async def test_d_goes_back_to_the_version_last_on_screen_and_completes_the_viewed_marks(repo):
+    repo.change(QUEUE, {"new.py": source()})
+    async with reviewing(model="none") as user:
+        await user.press("space")
+    for edits in ({"line_5": "x = 1"}, {"line_5": "x = 1", "line_20": "y = 1"}):
+        repo.write({"new.py": source(**edits)})
+        await to_thread(reviewed, model="none")
+    async with reviewing(model="none") as user:
+        await user.sees("edited since viewed", "●+ x = 1", "viewed 0/1")
+        await user.press("d")
+        await user.sees("What changed since generation 1", "- value_5 = 5", "+ y = 1")
+        await user.press("space", "space", "d")
+        await user.sees("viewed 1/1")
