@@ -12,7 +12,7 @@ BYTES_PER_TOKEN = 2.5
 """The size of a token that estimates assume, until a model has reported its own counts."""
 
 Dollars = Annotated[Decimal, Field(ge=0)]
-TurnKind = Literal["draft", "tool", "repair"]
+TurnKind = Literal["draft", "tool", "repair", "keepalive"]
 """Why a turn was taken: to begin a seat's work, to read tool results, or for a repair."""
 
 

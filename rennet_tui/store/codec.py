@@ -1,14 +1,22 @@
-"""Converts events to and from JSON. Each file's diff is a blob, which generations can share."""
+"""Converts events to and from JSON.
+
+Each file's diff and each long list of citations is a blob. Generations share equal ones, in the
+store and in memory, so that a small generation of a large change adds little to either.
+"""
 
 import hashlib
 from collections.abc import Callable
 from functools import cache
 
 import rennet_tui.review.state  # noqa: F401  # defines every event
+from rennet_tui.review.anchors import Anchor
+from rennet_tui.review.boards.elements import Element
 from rennet_tui.review.boards.generations import GenerationStarted
 from rennet_tui.review.change import FileChange
 from rennet_tui.review.model import Event, Frozen
-from rennet_tui.store.database import UnknownEventError
+from rennet_tui.store.database import DamagedError, UnknownEventError
+
+LONG_CITATIONS = 8
 
 
 class StoredGeneration(Frozen, frozen=True):
@@ -16,29 +24,75 @@ class StoredGeneration(Frozen, frozen=True):
 
     started: GenerationStarted
     files: tuple[str, ...]
+    citations: dict[str, str] = {}  # noqa: RUF012
+    """By element id, the key of the blob that holds its citations, if it has many."""
+
+
+class _Citations(Frozen, frozen=True):
+    anchors: tuple[Anchor, ...]
 
 
 def encode(event: Event) -> tuple[str, dict[str, bytes]]:
     """The event as JSON, and the blobs that the JSON refers to, by key."""
     if not isinstance(event, GenerationStarted):
         return event.model_dump_json(), {}
-    bodies = [file.model_dump_json().encode() for file in event.change.files]
-    keys = tuple(f"diff:{hashlib.sha256(body).hexdigest()[:24]}" for body in bodies)
-    stored = StoredGeneration(
-        started=event.replace(change=event.change.replace(files=())), files=keys
-    )
-    return stored.model_dump_json(exclude_defaults=True), dict(zip(keys, bodies, strict=True))
+    blobs: dict[str, bytes] = {}
+    citations: dict[str, str] = {}
+
+    def key_of(kind: str, body: str) -> str:
+        key = f"{kind}:{hashlib.sha256(body.encode()).hexdigest()[:24]}"
+        blobs[key] = body.encode()
+        return key
+
+    def without_citations(element: Element) -> Element:
+        if len(element.citations) < LONG_CITATIONS:
+            return element
+        body = _Citations(anchors=element.citations).model_dump_json(exclude_defaults=True)
+        citations[element.id] = key_of("cites", body)
+        return element.replace(citations=())
+
+    files = tuple(key_of("diff", file.model_dump_json()) for file in event.change.files)
+    started = _rebuilt(event, (), without_citations)
+    stored = StoredGeneration(started=started, files=files, citations=citations)
+    return stored.model_dump_json(exclude_defaults=True), blobs
 
 
-def decode(kind: str, body: str, file: Callable[[str], FileChange]) -> Event:
-    """The event of the class named `kind`. `file` loads one file's diff by its blob key."""
-    if kind == GenerationStarted.__name__:
+class Decoder:
+    """Decodes one review's events, and loads each blob only once. `blob` loads one by its key."""
+
+    def __init__(self, blob: Callable[[str], bytes | None]) -> None:
+        def load(key: str) -> bytes:
+            if (body := blob(key)) is None:
+                raise DamagedError(key)
+            return body
+
+        self._file = cache(lambda key: FileChange.model_validate_json(load(key)))
+        self._citations = cache(lambda key: _Citations.model_validate_json(load(key)).anchors)
+
+    def decode(self, kind: str, body: str) -> Event:
+        """The event of the class named `kind`."""
+        if kind not in _events():
+            raise UnknownEventError(kind)
+        if kind != GenerationStarted.__name__:
+            return _events()[kind].model_validate_json(body)
         stored = StoredGeneration.model_validate_json(body)
-        change = stored.started.change.replace(files=tuple(map(file, stored.files)))
-        return stored.started.replace(change=change)
-    if kind not in _events():
-        raise UnknownEventError(kind)
-    return _events()[kind].model_validate_json(body)
+
+        def with_citations(element: Element) -> Element:
+            key = stored.citations.get(element.id)
+            return element.replace(citations=self._citations(key)) if key else element
+
+        return _rebuilt(stored.started, tuple(map(self._file, stored.files)), with_citations)
+
+
+def _rebuilt(
+    event: GenerationStarted, files: tuple[FileChange, ...], edit: Callable[[Element], Element]
+) -> GenerationStarted:
+    """The event with these files, and with `edit` applied to each element."""
+    boards = {
+        lens: board.replace(elements=tuple(map(edit, board.elements)))
+        for lens, board in event.boards.items()
+    }
+    return event.replace(change=event.change.replace(files=files), boards=boards)
 
 
 @cache

@@ -4,17 +4,16 @@ import threading
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from rennet_tui.review.change import FileChange, Target
+from rennet_tui.review.change import Target
 from rennet_tui.review.model import Event
 from rennet_tui.review.state import ReviewOpened
 from rennet_tui.review.summary import Summary
 from rennet_tui.review.usage import Turn, UsageUpdated
-from rennet_tui.store.codec import decode, encode
+from rennet_tui.store.codec import Decoder, encode
 from rennet_tui.store.database import DamagedError, connect, translate_errors, writing
 
 BLOBS_AT_ONCE = 50
@@ -41,17 +40,11 @@ class Store:
 
     def read(self, review: str, after: int = 0) -> NewEvents:
         """The review's events that come after the position `after`."""
-
-        @cache
-        def file(key: str) -> FileChange:
-            if (body := self.blob(key)) is None:
-                raise DamagedError(key)
-            return FileChange.model_validate_json(body)
-
+        decoder = Decoder(self.blob)
         with self._using():
             query = "SELECT seq, type, body FROM events WHERE review = ? AND seq > ? ORDER BY seq"
             rows = self._db.execute(query, (review, after)).fetchall()
-            events = [decode(kind, body, file) for _, kind, body in rows]
+            events = [decoder.decode(kind, body) for _, kind, body in rows]
         return NewEvents(events, rows[-1][0] if rows else after)
 
     def append(self, review: str, events: Sequence[Event], after: int) -> NewEvents:

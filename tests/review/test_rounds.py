@@ -13,7 +13,7 @@ from rennet_tui.review.rounds import (
     WorkerSpoke,
     fold_rounds,
 )
-from rennet_tui.store.codec import decode, encode
+from rennet_tui.store.codec import Decoder, encode
 
 NUMBERS = (1, 2, 3)
 EVENTS = [
@@ -53,6 +53,6 @@ def test_in_any_order_one_round_is_open_and_receipts_and_reports_are_final(histo
 
 @given(histories)
 def test_stored_events_fold_to_the_same_rounds(history):
-    replayed = [decode(type(event).__name__, encode(event)[0], None) for event in history]
+    replayed = [Decoder({}.get).decode(type(one).__name__, encode(one)[0]) for one in history]
 
     assert reduce(fold_rounds, replayed, ()) == reduce(fold_rounds, history, ())

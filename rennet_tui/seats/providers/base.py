@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from rennet_tui.changes.secrets.credentials import mask
+from rennet_tui.review.bounds import size
 from rennet_tui.review.settings import Effort, Job, ModelSpec, Settings
 from rennet_tui.review.state import ActivityKind
 from rennet_tui.review.text import one_line
@@ -20,6 +21,8 @@ from rennet_tui.seats.usage.collector import Collector, OpenTurn
 from rennet_tui.seats.usage.estimates import first_input, output_allowance, request_size
 
 ACTIVITY_WIDTH = 200
+RESULTS_BYTES = 300_000
+"""The most that tool results may add to a seat's conversation. A worker has no limit."""
 VERDICT_JOBS: tuple[Job, ...] = ("flagged", "verifier")
 """The jobs that the verdict depends on. When the budget is short, they spend it first."""
 
@@ -71,6 +74,7 @@ class CallContext:
     remote_host: str = ""
     """The host where a `local:` model really runs, if elsewhere. It is shown as a warning."""
     _opened_at: float = field(default=0, init=False)
+    _results_bytes: int = field(default=0, init=False)
 
     @property
     def token_size(self) -> float:
@@ -96,6 +100,7 @@ class CallContext:
         most_output: int | None = None,
         least_output: int = 0,
         first: Request | None = None,
+        later_kind: TurnKind = "tool",
     ) -> OpenTurn:
         """Waits until a turn fits the budget, and opens it. The budget may lower its output limit.
 
@@ -118,7 +123,7 @@ class CallContext:
             )
         if first:
             self.check_provider()
-        kind, sent_bytes = (self.kind, request_size(first)) if first else ("tool", 0)
+        kind, sent_bytes = (self.kind, request_size(first)) if first else (later_kind, 0)
         turn = self.open(kind, expected(), sent_bytes)
         turn.output_limit = most_output and output
         turn.reserve(usd)
@@ -161,8 +166,17 @@ class CallContext:
         tool = next((tool for tool in request.tools if tool.name == name), None)
         if tool is None or not isinstance(arguments, Mapping):
             return prompt("wrong-tool-call")
-        self.say_call(name, arguments)
-        return await tool.call(arguments)
+        if self.has_room(request):
+            self.say_call(name, arguments)
+            result = await tool.call(arguments)
+            if self.has_room(request):  # calls that ran at the same time may have used it up
+                self._results_bytes += size(result)
+                return result
+        return prompt("tool-results-full")
+
+    def has_room(self, request: Request) -> bool:
+        """Whether the seat may be given more tool results."""
+        return request.schema is None or self._results_bytes < RESULTS_BYTES
 
 
 def prefixes(spec: ModelSpec, effort: Effort | None, request: Request) -> tuple[Hashable, Hashable]:

@@ -9,7 +9,6 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import count
 from typing import TYPE_CHECKING
 
 from rennet_tui.review.bounds import size
@@ -18,6 +17,7 @@ from rennet_tui.review.usage import Tokens
 from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.providers.base import CallContext, closing_note
 from rennet_tui.seats.providers.faults import Endpoint, broken, fault_of, never_billed
+from rennet_tui.seats.providers.keepalive import cache_kept_alive
 from rennet_tui.seats.providers.stream import Json, Response, UnreadableError, check_ending
 from rennet_tui.seats.request import (
     BudgetError,
@@ -116,6 +116,7 @@ class Conversation:
     _most_output: int = field(init=False)
     _least_output: int = field(default=0, init=False)
     """Set once the budget has cut this turn's answer off, so that the next try has more room."""
+    _tool_turns: int = field(default=0, init=False)
 
     async def answer(self) -> str:
         request, call_context = self.request, self.call_context
@@ -123,15 +124,17 @@ class Conversation:
         expected: Tokens | None = None
         marked = [b for b in self.body["messages"][0]["content"][-1:] if "cache_control" in b]
         length = size(compact(self.body)) // OPEN_BYTES_PER_TOKEN if self.window else 0
-        for number in count(1):
-            self._check_length(length)
-            self._least_output = 0
-            response, tokens = await retrying(partial(self._turn, expected), call_context.say_retry)
+        while True:
+            response, tokens = await self._turn_that_fits(expected, length)
             calls = response.calls()
             if not calls or any(call["name"] == self.answer_tool for call in calls):
                 break
-            note = closing_note(request, number)
-            texts = await self._results(calls, allowed=number <= request.tool_turns)
+            # A seat with no room for more results is treated as if this were its last tool turn.
+            self._tool_turns += 1
+            texts = await self._results(calls, allowed=self._tool_turns <= request.tool_turns)
+            if not call_context.has_room(request):
+                self._tool_turns = max(self._tool_turns, request.tool_turns)
+            note = closing_note(request, self._tool_turns)
             results: list[Json] = [
                 {"type": "tool_result", "tool_use_id": call["id"], "content": text}
                 for call, text in zip(calls, texts, strict=True)
@@ -154,6 +157,33 @@ class Conversation:
             expected = next_input(tokens, round(added / call_context.token_size))
             length = tokens.total + added // OPEN_BYTES_PER_TOKEN
         return response.text(self.answer_tool)
+
+    async def _turn_that_fits(
+        self, expected: Tokens | None, length: int
+    ) -> tuple[Response, Tokens]:
+        """Runs a turn. If tool results overflow the window, the seat answers without the latest.
+
+        So TooLongError is raised only where the packet is too long, and splitting that can help.
+        """
+        messages, request = self.body["messages"], self.request
+        emptied = False
+        while True:
+            self._least_output = 0
+            try:
+                self._check_length(0 if emptied else length)
+                return await retrying(partial(self._turn, expected), self.call_context.say_retry)
+            except TooLongError:
+                if emptied:
+                    del messages[-2:]
+                if len(messages) == 1 or request.schema is None:
+                    raise
+            results = (block for block in messages[-1]["content"] if "tool_use_id" in block)
+            messages[-1]["content"] = [
+                *(result | {"content": prompt("tool-results-full")} for result in results),
+                {"type": "text", "text": prompt("answer-now")},
+            ]
+            self._tool_turns = max(self._tool_turns, request.tool_turns)
+            emptied = True
 
     def _check_length(self, tokens: int) -> None:
         if self.window and tokens >= self.window:
@@ -185,7 +215,8 @@ class Conversation:
             self.body["max_tokens"] = limit = turn.output_limit or self._most_output
             response = Response(turn, call_context.say)
             turn.on_pulse = lambda: call_context.show(response.text(self.answer_tool))
-            await self._stream(turn, response)
+            async with cache_kept_alive(self.send, self.body, self.request, call_context, turn):
+                await self._stream(turn, response)
         turn.on_pulse()
         # A prompt that was cut to fit is reported as one that fills the window.
         self._check_length(turn.tokens.sent + 1)
