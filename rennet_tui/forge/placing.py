@@ -98,8 +98,12 @@ def _same_lines(span: range, here: NumberedLines, there: NumberedLines) -> range
 
 def _rows(hunk: RawHunk, side: Side) -> dict[int, DiffRow]:
     """The rows of a hunk that show a line of one side, by that line's number."""
-    rows, old, new = {}, hunk.old_start, hunk.new_start
-    for sign in (row[0] for row in hunk.text.split("\n") if row):
+    signs = [row[0] for row in hunk.text.split("\n") if row]
+    rows = {}
+    # A hunk's header gives 0 for a side with no lines, as in a new file.
+    old = hunk.old_start if {" ", "-"} & set(signs) else 0
+    new = hunk.new_start if {" ", "+"} & set(signs) else 0
+    for sign in signs:
         if sign in (" -" if side == "old" else " +"):
             rows[old if side == "old" else new] = DiffRow(sign, old, new)
         old, new = old + (sign in " -"), new + (sign in " +")

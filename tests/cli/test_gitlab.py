@@ -95,10 +95,10 @@ def test_jobs_come_from_the_heads_pipeline_and_from_a_failed_child(rennet, forge
     expected = {"docs": "failed", "docs / links": "failed", "flaky (allowed to fail)": "skipped"}
 
     assert checks() == expected
-    forge.push({"new.py": "a = 1\n"})
-    assert checks() == {}
     forge.pipeline_ref = "refs/merge-requests/7/merge"
-    assert checks() == expected
+    forge.push({"new.py": "a = 1\n"})
+    assert rennet("threads").out.count("✗") == 2  # the review is still of the earlier head
+    assert checks() == {}
 
 
 def test_a_token_for_the_default_host_or_for_none_reaches_no_other(rennet, forge, monkeypatch):

@@ -111,6 +111,12 @@ class GitLabServer(ForgeServer):
                 return page(self.bridges if pipeline == PIPELINE else [], query)
             case "pipelines", _, "jobs":
                 return page(self.child_jobs, query)
+            case "repository", "commits", _:
+                return (
+                    200,
+                    {"parent_ids": [self.git("rev-parse", "main"), self.runs[-1]["head_sha"]]},
+                    {},
+                )
             case "repository", "commits", _, "statuses":
                 return page([_job(run) for run in self._runs()], query)
             case "jobs", job, "trace" if self.logs.get(job):

@@ -54,6 +54,8 @@ class Glab(Client):
 
     def subfolder(self) -> str:
         """The path that GitLab is installed under, as in `example.com/gitlab`. Usually empty."""
+        if self._address.host == PUBLIC_HOST:
+            return ""
         return _subfolder(self.sign_in, frozenset(os.environ.items()))
 
     def credential_helper(self) -> str:

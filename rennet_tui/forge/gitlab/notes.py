@@ -13,7 +13,7 @@ from rennet_tui.review.threads import ForgeThread, Spot
 BODY_CHARACTERS = 1_000_000
 SUGGESTION_LINES_ABOVE = 100
 """GitLab would apply a longer suggestion to only some of its lines."""
-_QUICK_ACTION = re.compile(r"^/(?=\w+(?:\s|$))", re.MULTILINE)
+_QUICK_ACTION = re.compile(r"(\A\s*|^)/(?=\w+(?:\s|$))", re.MULTILINE)
 
 
 def markdown(text: str, name: str, lines_above: int = 0) -> str:
@@ -28,13 +28,15 @@ def markdown(text: str, name: str, lines_above: int = 0) -> str:
         if fence.info == "suggestion":
             fits = lines_above <= SUGGESTION_LINES_ABOVE
             fence = fence._replace(info=f"suggestion:-{lines_above}+0" if fits else "")
-        if not fence.indent and any(map(_QUICK_ACTION.match, fence.lines)):
+        if not fence.indent and any(
+            line.startswith("/") and _QUICK_ACTION.match(line) for line in fence.lines
+        ):
             return fence._replace(indent=" ", lines=[f" {line}" for line in fence.lines])
         return fence
 
     pieces = split_fences(text.replace("\r", ""))  # GitLab drops these too, before it looks
     text = join_fences(converted(one) if isinstance(one, Fence) else one for one in pieces)
-    return within_limit(_QUICK_ACTION.sub(r"\\/", text), name, BODY_CHARACTERS)
+    return within_limit(_QUICK_ACTION.sub(r"\1\\/", text), name, BODY_CHARACTERS)
 
 
 def inline_comment(review: PendingReview, remark: Remark) -> dict[str, Any]:

@@ -20,6 +20,8 @@ STATES: dict[str, CheckState] = {
 }
 """By a job's status. A job with any other is waiting or running."""
 DOWNSTREAM_LEVELS = 2
+RECENT_PIPELINES = 5
+"""How far back to look for the reviewed commit's pipeline, once the head has moved on."""
 _STAMP = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z [\da-f]{2}[OE][ +]?", re.MULTILINE)
 _SECTION = re.compile(r"section_(?:start|end):\d+:[\w.-]+(?:\[[^\]\n]*\])?\r?")
 _AFTER_SCRIPT = re.compile(
@@ -30,13 +32,11 @@ _AFTER_SCRIPT = re.compile(
 def checks(glab: Glab, pull_api: str, head: str) -> list[Check]:
     """The jobs of the latest pipeline for `head`, and what other services reported to it."""
     pull = glab.json(pull_api)
-    pipeline = pull.get("head_pipeline")
-    # A merged results pipeline or a merge train runs on a merge commit that GitLab makes.
-    is_merged = pipeline and re.fullmatch(r"refs/merge-requests/\d+/(merge|train)", pipeline["ref"])
-    if not pipeline or (pull["sha"] if is_merged else pipeline["sha"]) != head:
-        earlier = glab.pages(f"{pull_api}/pipelines", most=1) if pull["sha"] != head else []
-        if not (pipeline := next((one for one in earlier if one["sha"] == head), None)):
-            return []
+    latest = [pull["head_pipeline"]] if pull.get("head_pipeline") else []
+    pipelines = latest if pull["sha"] == head else glab.pages(f"{pull_api}/pipelines", most=1)
+    pipeline = next((one for one in pipelines[:RECENT_PIPELINES] if _ran_on(glab, one, head)), None)
+    if pipeline is None:
+        return []
     jobs = _jobs(glab, pipeline, "", DOWNSTREAM_LEVELS)
     statuses = f"projects/{pipeline['project_id']}/repository/commits/{pipeline['sha']}/statuses"
     with suppress(NotFoundError, ForbiddenError):
@@ -46,6 +46,14 @@ def checks(glab: Glab, pull_api: str, head: str) -> list[Check]:
         failed = pipeline | {"name": "pipeline", "description": pipeline.get("yaml_errors")}
         return [_check(failed, pipeline, "", has_log=False)]
     return list(jobs.values())
+
+
+def _ran_on(glab: Glab, pipeline: Any, head: str) -> bool:
+    """A merged results pipeline or a merge train runs on a merge commit, made by GitLab."""
+    if not re.fullmatch(r"refs/merge-requests/\d+/(merge|train)", pipeline["ref"]):
+        return bool(pipeline["sha"] == head)
+    commit = glab.json(f"projects/{pipeline['project_id']}/repository/commits/{pipeline['sha']}")
+    return head in commit["parent_ids"]
 
 
 def _jobs(glab: Glab, pipeline: Any, prefix: str, levels: int) -> dict[int, Check]:

@@ -1,5 +1,7 @@
 """A pull request on screen, from its threads to the post."""
 
+import pytest
+
 from rennet_tui.review.change import Target
 from tests.pulls import AFTER
 from tests.replies import bug, item, label_of, seats
@@ -63,6 +65,37 @@ async def test_what_the_preview_shows_is_what_is_posted_and_a_failure_loses_noth
     assert review["state"] == "APPROVED" and review["body"].startswith("Nearly there\n")
     bodies = [comment["body"] for comment in forge.comments[1:]]
     assert bodies == ["```suggestion\nlimit = 0\n```", "I wondered too"]
+
+
+@pytest.mark.parametrize("forge", ["github", "gitlab"], indirect=True)
+@synchronous
+async def test_approvals_show_resolved_threads_fold_and_a_posted_ask_holds_its_replies(forge):
+    forge.open_pull(AFTER)
+    forge.comment("retry.py", 11, "Long settled")["resolved"] = True
+    forge.review("ann", "CHANGES_REQUESTED")
+
+    async with reviewing(PULL, model="none") as user:
+        await user.sees(
+            f"{forge.reference} open", "changes requested by ann", "resolved · 1 comment"
+        )
+        await user.sees_no("Long settled")
+        await user.press("7")
+        await user.sees("maintainer: Long settled")
+        await user.press("enter", "A", "enter")
+        await user.sees("Staged A1")
+        await user.press("P")
+        await user.sees("A1 · inline at retry.py:11")
+        await user.press("p")
+        await user.sees("Posted: https://")
+        first = forge.comments[-1]
+        forge.reply(first, "Will do", "contributor")
+        await user.press("C", "r")
+        await user.sees(f"A1 posted · #{first['id']}", "contributor: Will do")
+        await user.press("escape", "7", "g")
+        await user.type("cThanks")
+        await user.press("enter")
+        await user.sees(f"ask A1 · posted · #{first['id']} · reply staged")
+        await user.sees_no("reviewer:")
 
 
 @synchronous
