@@ -17,7 +17,7 @@ def prove(args: Namespace) -> int:
     session = session_from(args)
     findings = run_with_progress(session, api.prove(session, args.findings, script))
     review = session.review
-    lines = [line for finding in findings for line in element_lines(finding, review.reading)]
+    lines = [line for finding in findings for line in element_lines(finding, review)]
     write_result(
         args.format,
         "\n".join([*(lines or ["No finding needs a proof."]), review.usage().label]).rstrip(),

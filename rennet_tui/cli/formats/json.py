@@ -106,13 +106,16 @@ def _file(file: FileChange) -> Json:
 def _board(lens: Lens, board: Board, review: Review) -> Json:
     standing, folded = [], []
     for element in shown_order(lens, board):
+        shown = element_json(element)
+        if dispute := review.agent.dispute_of(element):
+            shown["dispute"] = dispute
         if aside := set_aside(element, review.reading.dismissed):
             ruling = {"outcome": aside[0], "reason": aside[1]}
-            folded.append(element_json(element) | {"ruling": ruling})
+            folded.append(shown | {"ruling": ruling})
         elif thread := raised_in(element, review.pull):
-            standing.append(element_json(element) | {"thread": thread.id})
+            standing.append(shown | {"thread": thread.id})
         else:
-            standing.append(element_json(element))
+            standing.append(shown)
     return {
         "status": board.status,
         **({} if board.status == "ready" else {"reason": board.reason}),

@@ -9,7 +9,6 @@ from rennet_tui.review.boards.elements import Element, Lens, shown_order
 from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.boards.verdict import Verdict, verdict_of
 from rennet_tui.review.pulls import CAUSES, Pull, Thread
-from rennet_tui.review.reading import Reading
 from rennet_tui.review.reports import Report, report_on
 from rennet_tui.review.rounds import Restoration
 from rennet_tui.review.state import Review
@@ -45,7 +44,7 @@ INDENT = " " * 7
 def review_text(review: Review, generation: Generation) -> str:
     blocks = [
         _heading(review, generation),
-        *(_board(generation, lens, review.reading) for lens in READING_ORDER),
+        *(_board(generation, lens, review) for lens in READING_ORDER),
         _evidence_and_opinions(review, generation.number),
         pull_lines(review),
         _asks(review),
@@ -157,7 +156,7 @@ def _heading(review: Review, generation: Generation) -> Iterator[str]:
             yield f"Not sent to a model: {one_line(file.path)} ({file.withheld})"
 
 
-def _board(generation: Generation, lens: Lens, reading: Reading) -> Iterator[str]:
+def _board(generation: Generation, lens: Lens, review: Review) -> Iterator[str]:
     board = generation.boards[lens]
     status = f"{board.status.replace('_', ' ')}: {one_line(board.reason)}"
     if board.status == "ready":
@@ -165,16 +164,19 @@ def _board(generation: Generation, lens: Lens, reading: Reading) -> Iterator[str
         status = board.reason or why_unassessed(generation, lens) or empty
     yield f"{lens.title()}  ({status})" if status else lens.title()
     for element in shown_order(lens, board):
-        yield from element_lines(element, reading, show_age=generation.number > 1)
+        yield from element_lines(element, review, show_age=generation.number > 1)
     for title in board.left_out:
         yield from _indented(f"left out, since it failed lint: {title}")
 
 
-def element_lines(element: Element, reading: Reading, show_age: bool = False) -> Iterator[str]:
+def element_lines(element: Element, review: Review, show_age: bool = False) -> Iterator[str]:
+    reading = review.reading
     aside = set_aside(element, reading.dismissed)
     yield from _set_aside(element, *aside) if aside else _element(element, show_age)
     if not aside and element.id in reading.dismissals:
         yield from _indented("You dismissed this on other code, so it counts again.")
+    if not aside and (dispute := review.agent.dispute_of(element)):
+        yield from _indented(f"The agent disputes this: {dispute}")
 
 
 def _element(element: Element, show_age: bool) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from functools import reduce
 from typing import NamedTuple
 
+from rennet_tui.engine.agents.conversations import Conversation, recipients
 from rennet_tui.engine.api.asks import asks_for_findings
 from rennet_tui.engine.rounds.orders import WorkOrder, work_order
 from rennet_tui.engine.rounds.running import declare_done, resume_round
@@ -20,6 +21,8 @@ class RoundPreview(NamedTuple):
     """The workers that could run here, the default first."""
     previewed: WorkOrder
     """The work order to pass to `run_round`, so that what is sent is what was shown."""
+    recipients: list[Conversation]
+    """The conversations that the `session` worker could mean."""
 
 
 def preview_round(session: Session) -> RoundPreview:
@@ -28,7 +31,8 @@ def preview_round(session: Session) -> RoundPreview:
     if run and run.lacks_model:
         settings = settings.replace(model="none")
     order = work_order(session)
-    return RoundPreview(order.text, offered_workers(settings), order)
+    connected = recipients(session.review.root)
+    return RoundPreview(order.text, offered_workers(settings, bool(connected)), order, connected)
 
 
 def order_with_findings(session: Session) -> WorkOrder:

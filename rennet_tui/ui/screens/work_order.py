@@ -45,11 +45,13 @@ class WorkOrderPage(RoundScreen[ChosenOrder]):
         self._order = EditableText(ui, "order", "")
         self._preview: api.RoundPreview | None = None
         """None until the order has been drawn up."""
+        self._recipients: list[api.Conversation] = []
+        """The preview's, until the user picks one."""
 
     def on_mount(self) -> None:
         def loaded(preview: api.RoundPreview) -> None:
             self._order = EditableText(self.ui, "order", preview.order)
-            self._preview = preview
+            self._preview, self._recipients = preview, preview.recipients
 
         self.ui.run_blocking(lambda session: api.preview_round(session), loaded, self.fail)
 
@@ -58,7 +60,7 @@ class WorkOrderPage(RoundScreen[ChosenOrder]):
         if self._preview is None:
             return self.list.show([remark("Drawing up the work order…")])
         order, name = self._order, self.ui.worker or self._preview.workers[0]
-        about = _describe(name, self.ui.state.settings)
+        about = _describe(name, self.ui.state.settings, self._recipients)
         edited = line("order edited", WARN) if order.edited else None
         worker = Row(dotted(line(name, KEY), about, edited), line("Worker  ", MUTED))
         return self.list.show([fixed(worker, GAP), *order.warnings(), *order_items(order.text)])
@@ -73,7 +75,11 @@ class WorkOrderPage(RoundScreen[ChosenOrder]):
             key = self.ui.keys.label("stop")
             raise RennetError(f"Seats are still drafting. Wait, or stop them with {key}.")
         if preview := self._preview:
-            self.finish(ChosenOrder(self.ui.worker or preview.workers[0], self._order, preview))
+            worker = self.ui.worker or preview.workers[0]
+            if worker == "session" and len(self._recipients) > 1:
+                return self.action_choose_worker()
+            self.finish(ChosenOrder(worker, self._order, preview))
+        return None
 
     def action_choose_worker(self) -> None:
         ui, settings = self.ui, self.ui.state.settings
@@ -83,18 +89,26 @@ class WorkOrderPage(RoundScreen[ChosenOrder]):
                 api.set_worker_command(ui.session, command)
                 ui.worker = "command"
 
-        def chosen(worker: WorkerKind) -> None:
-            if worker == "command":
+        def chosen(worker: WorkerKind | api.Conversation) -> None:
+            if not isinstance(worker, str):
+                api.choose_conversation(worker)
+                ui.worker, self._recipients = "session", [worker]
+            elif worker == "command":
                 title = "A shell command. It gets the order on standard input"
                 ui.open(Prompt(title, settings.worker_command or ""), use_command)
             else:
                 ui.worker = worker
 
         workers: list[WorkerKind] = [*(self._preview.workers if self._preview else ()), "command"]
-        options = [
-            Option(w, Row(line(_describe(w, settings), MUTED), line(f"{w:<13}"), 1), words=w)
-            for w in dict.fromkeys(workers)
+        connected = api.connected_conversations(ui.review.root)
+        choices: list[tuple[WorkerKind, list[api.Conversation]]] = [
+            *(("session", [one]) for one in connected),
+            *((kind, []) for kind in dict.fromkeys(workers) if kind != "session"),
         ]
+        options: list[Option[WorkerKind | api.Conversation]] = []
+        for kind, to in choices:
+            row = Row(line(_describe(kind, settings, to), MUTED), line(f"{kind:<13}"), 1)
+            options.append(Option(to[0] if to else kind, row, words=kind))
         ui.open(Chooser("Who does the work?", options), chosen)
 
     def action_edit(self) -> None:
@@ -113,11 +127,21 @@ class WorkOrderPage(RoundScreen[ChosenOrder]):
         copy_text(self.ui, self._order.text)
 
 
-def _describe(worker: WorkerKind, settings: Settings) -> str:
+def _describe(worker: WorkerKind, settings: Settings, to: list[api.Conversation]) -> str:
     return {
         "builtin": f"{settings.member('worker')[0]}, with tools that read and edit this checkout",
         "command": settings.worker_command or "any shell command",
         "claude-code": "with your own settings and permissions",
         "codex": "with your own settings and permissions",
+        "session": _describe_conversations(to),
         "manual": "you make the edits, and say when they are made",
     }[worker]
+
+
+def _describe_conversations(to: list[api.Conversation]) -> str:
+    if not to:
+        return "no agent is connected to this checkout"
+    if len(to) > 1:
+        return f"{len(to)} conversations are connected, and you will choose one"
+    busy = "; it may be mid-turn, and all its edits will count as this round's"
+    return to[0].label + (busy if to[0].turn_began else "")
