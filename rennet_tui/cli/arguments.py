@@ -74,7 +74,7 @@ targets:
 
 AGENTS = ("claude-code", "codex")
 SHELLS = ("bash", "zsh", "fish", "tcsh")
-USAGE_GROUPINGS = ("review", "round", "seat", "kind", "model", "day")
+USAGE_GROUPINGS = ("repo", "review", "round", "seat", "kind", "model", "day")
 STANCES = {
     "comment": "neither approve nor block (the default)",
     "approve": "approve the pull request",
@@ -94,6 +94,7 @@ FAIL_ON = choice(
     ("low", "medium", "high"),
     "exit 1 for a finding this severe or a failed check, and 3 if anything is unread",
 )
+ACCEPT_COMMAND = switch("--accept-command", "let the check_command of .rennet.toml run")
 TARGET = Option("target", "see below", nargs="?", metavar="TARGET")
 TARGET_OPTIONS = (
     TARGET,
@@ -212,6 +213,7 @@ COMMANDS = {
             ),
             Option("--prove", "prove findings by running them", action="store_const", const=True),
             switch("--check", "run the settings' check_command and keep its output"),
+            ACCEPT_COMMAND,
             Option(
                 "--second-opinion",
                 "Flagged again from another model; default: the council's `opinion`",
@@ -251,16 +253,23 @@ COMMANDS = {
     ),
     "ask": Command("", "stage, list, edit, settle or withdraw asks", subcommands=ASK_COMMANDS),
     "dismiss": Command(
-        "asks.dismiss",
+        "dismissals.dismiss",
         "set a finding aside, so that it no longer counts",
         [
             FORMAT,
             Option("finding", metavar="ID"),
             Option("reason", metavar="REASON", nargs="?", default=""),
-            switch("--undo", "count it again"),
+            switch("--undo", "count it again", one_of="how"),
+            switch("--share", "also write it into REVIEW.md, for the team and CI", one_of="how"),
             REVIEW,
         ],
         ['rennet dismiss B2 "The caller holds the lock"', "rennet dismiss B2 --undo"],
+    ),
+    "dismissals": Command(
+        "dismissals.list_or_withdraw",
+        "list or withdraw the dismissals that last in this repository",
+        [FORMAT, Option("--withdraw", "count these findings again", metavar="ID", nargs="+")],
+        ["rennet dismissals", "rennet dismissals --withdraw 5c1f09ab"],
     ),
     "prove": Command(
         "proofs.prove",
@@ -293,6 +302,7 @@ COMMANDS = {
                 metavar="CMD",
                 one_of="worker",
             ),
+            ACCEPT_COMMAND,
             switch("--dry-run", "print the work order, and stop", one_of="step"),
             Option(
                 "--order",
@@ -392,7 +402,7 @@ COMMANDS = {
     ),
     "usage": Command(
         "usage.usage",
-        "spend by review, round, seat, turn kind, model and day",
+        "spend by repository, review, round, seat, turn kind, model and day",
         [
             FORMAT,
             choice("--by", USAGE_GROUPINGS, "only this table; may be repeated", action="append"),

@@ -9,6 +9,7 @@ from argparse import Namespace
 from rennet_tui.cli.output import is_terminal, say
 from rennet_tui.engine import api
 from rennet_tui.review.errors import RennetError
+from rennet_tui.review.policy import unaccepted_command
 from rennet_tui.review.settings import Settings
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import counted, one_line
@@ -54,10 +55,22 @@ def intent_text(typed: str) -> str:
     return api.read_intent(typed[1:]) if typed.startswith("@") else typed_text(typed)
 
 
+def accept_command_if_asked(session: api.Session, args: Namespace) -> None:
+    """Carries out `--accept-command`, and shows the command. A round says if it goes without."""
+    command = api.command_to_accept(session)
+    if command and "worker" in args and not args.accept_command and not args.until_clean:
+        say(unaccepted_command(command))
+    elif command and args.accept_command:
+        say(f"Accepted the repository's check command: {one_line(command)}")
+        api.accept_command(session, command)
+
+
 def say_which(review: Review) -> None:
     change = review.latest.change
     about = filter(None, [one_line(change.title), counted(len(change.files), "file")])
     say(f"Review {review.id}: {', '.join(about)}")
+    for note in change.policy.notes:
+        say(note)
     if change.narrowed_by and not change.files:
         say("The paths and `exclude` leave out every changed file. Check their spelling.")
 

@@ -10,6 +10,7 @@ from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import settings_path
 from rennet_tui.engine.shell import run_shell
 from rennet_tui.engine.targets.recapture import is_checked_out
+from rennet_tui.engine.team_command import check_command, require_accepted
 from rennet_tui.review.boards.evidence import Evidence, EvidenceAdded
 from rennet_tui.review.bounds import bound_line, last_lines
 from rennet_tui.review.errors import RennetError
@@ -22,9 +23,12 @@ LAST_LINES = 400
 
 async def run_check(session: Session) -> None:
     """Runs `check_command` in the checkout, which must hold the reviewed code."""
-    command = session.settings.check_command
+    require_accepted(session)
+    command = check_command(session)
     if not command:
-        raise RennetError(f"No check is set. Name one as check_command in {settings_path()}.")
+        raise RennetError(
+            f"No check is set. Name one as check_command in .rennet.toml or {settings_path()}."
+        )
     if not is_checked_out(session):
         raise RennetError(
             "The checkout does not hold the reviewed code, so a check would say nothing of it. "

@@ -7,9 +7,11 @@ import subprocess
 from typing import NamedTuple
 
 from rennet_tui.engine.sandbox.running import check_sandbox
+from rennet_tui.engine.setting_sources import setting_sources, team_settings_here
 from rennet_tui.engine.settings import check_spending, data_folder, load_settings, settings_path
 from rennet_tui.forge.registry import FORGES
 from rennet_tui.review.errors import RennetError
+from rennet_tui.review.policy import TEAM_FILE
 from rennet_tui.review.settings import JOBS, Settings
 from rennet_tui.review.text import counted, one_line
 from rennet_tui.seats.providers.agents import AGENTS, Agent
@@ -44,7 +46,15 @@ def check_setup() -> list[SetupCheck]:
     services = [_service(one) for one in SERVICES if one.variable or one.provider in chosen]
     providers = [_anthropic(settings), *services, *map(_agent, AGENTS), _local(settings)]
     clients = [SetupCheck(*forge.client_status()) for forge in FORGES]
-    return [_git(), *clients, *providers, _sandbox(settings), verdict, _store()]
+    return [
+        _git(),
+        *clients,
+        *providers,
+        _sandbox(settings),
+        verdict,
+        *_sources(settings),
+        _store(),
+    ]
 
 
 def installed_models() -> list[str]:
@@ -159,6 +169,18 @@ def _sandbox(settings: Settings) -> SetupCheck:
         return SetupCheck("sandbox", True, f"{check_sandbox(settings)}, for proofs")
     except RennetError as error:
         return _failed("sandbox", error)
+
+
+def _sources(settings: Settings) -> list[SetupCheck]:
+    """A line for each setting that is not at its default, with where its value comes from."""
+    try:
+        team, notes = team_settings_here()
+    except RennetError as error:
+        return [_failed(TEAM_FILE, error)]
+    checks = [SetupCheck(TEAM_FILE, False, note) for note in notes]
+    for name, value, source in setting_sources(settings, team):
+        checks.append(SetupCheck(name, True, one_line(f"{value}, from {source}")))
+    return checks
 
 
 def _store() -> SetupCheck:

@@ -7,6 +7,8 @@ from rennet_tui.changes.capture import Capture
 from rennet_tui.changes.rules.findings import rule_elements
 from rennet_tui.changes.tree.lookups import Lookups
 from rennet_tui.changes.tree.reader import Tree
+from rennet_tui.engine.dismissals import apply_dismissals
+from rennet_tui.engine.dismissed_findings import with_dismissed_findings
 from rennet_tui.engine.lapsing import hunks_to_deepen, lapses, lookups_on, refingerprinted
 from rennet_tui.engine.locks import BusyError, lock_review
 from rennet_tui.engine.session import Session
@@ -67,6 +69,7 @@ def ensure_generation(session: Session, captured: Capture, fresh: bool = False) 
     for tries_left in reversed(range(LOCK_TRIES)):
         if not fresh and is_up_to_date(session, captured):
             session.trees[session.review.latest.number] = captured.tree
+            apply_dismissals(session)
             return
         try:
             with lock_review(session, LOCK_WAIT_SECONDS):
@@ -97,6 +100,7 @@ def start_generation(session: Session, captured: Capture, fresh: bool = False) -
 def emit_generation(session: Session, started: GenerationStarted) -> None:
     """Stores a new generation, and brings the viewed marks and the asks' rulings up to date."""
     review = session.emit(*_unviewed(session.review, started.change), started)
+    apply_dismissals(session)
     if len(review.generations) > 1:
         carry_viewed_lines(session)
         lapse_rulings(session)
@@ -116,12 +120,13 @@ def next_generation(
     lapsed = lapses(session, captured.tree, lookups) if review.generations else Lapses()
     fingerprint = partial(refingerprinted, session, lookups)
     by_rule = rule_elements(change)
-    return GenerationStarted(
+    started = GenerationStarted(
         change=change,
         boards=first_boards(review, change, by_rule, relocate, fingerprint, lapsed, fresh),
         moved_asks=moved_asks(review, captured),
         moved_threads={thread.id: relocate(thread.anchor) for thread in threads},
     )
+    return with_dismissed_findings(session, started, captured.tree, lookups)
 
 
 def moved_asks(review: Review, captured: Capture) -> dict[str, Anchor]:

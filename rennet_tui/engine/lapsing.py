@@ -66,7 +66,7 @@ def lapses(session: Session, tree: Tree, lookups: Lookups) -> Lapses:
     in_diff = _rows(last.change, same) | _rows(tree.change, same)
     made = dict.fromkeys(one for basis in standing for one in basis.lookups)
     lapsed = [one for one in made if repeated[one].seen != one.seen]
-    may_send = PathFilter((), session.settings.exclude).keeps
+    may_send = PathFilter((), tree.exclude).keeps
     changed: list[str] = []
     for was in lapsed:
         before, after = (_located(one, lookups.text(one)) for one in (was, repeated[was]))

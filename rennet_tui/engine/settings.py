@@ -2,7 +2,8 @@
 
 import os
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from rennet_tui.review.errors import RennetError
-from rennet_tui.review.settings import Member, ModelSpec, Settings, parse_model
+from rennet_tui.review.settings import Loaded, Member, ModelSpec, Settings, parse_model
 
+SECTIONS = "repo"
+"""The table that holds a section for each repository, as in `[repo."~/src/shop"]`."""
 CHOICES = ("effort", "worker", "theme", "layout")
 """Settings whose value is one of a few words, in any letter case."""
 
@@ -32,29 +35,87 @@ def settings_path() -> Path:
     return user_config_path("rennet", appauthor=False) / "config.toml"
 
 
-def load_settings(**options: object) -> Settings:
-    """Reads `config.toml`, overridden by `RENNET_MODEL`, then by the options that are not None."""
-    path = settings_path()
-    text = _read(path)
-    values = _uncased(_parse(text, path))
+def load_settings(folder: Path | None = None, **options: object) -> Settings:
+    """Reads `config.toml`, with its section for the repository at `folder` or the current one.
+
+    `RENNET_MODEL` overrides those, and the options that are not None override everything.
+    """
+    values, sections = _read_config()
+    for name, section in sections.items():  # a mistake is reported wherever Rennet is run
+        _validated(section, [SECTIONS, name])
+    settings, name = _validated(values, []), _section_for(folder or Path.cwd(), sections)
     given = {key: value for key, value in options.items() if value is not None}
+    loaded = Loaded(name, frozenset(sections.get(name, ())), tuple(given.items()))
     sources = {key: f"--{key.replace('_', '-')}" for key in given}
     if "model" not in given and os.environ.get("RENNET_MODEL"):
         given["model"], sources["model"] = os.environ["RENNET_MODEL"], "RENNET_MODEL"
+    if name or given:
+        settings = _validated({**values, **sections.get(name, {}), **given}, [], sources)
+    return settings.replace(loaded=loaded)
+
+
+def settings_for(folder: Path, settings: Settings) -> Settings:
+    """These settings, loaded again if the repository at `folder` has another section."""
+    if _section_for(folder, _read_config()[1]) == settings.loaded.section_name:
+        return settings
+    return load_settings(folder, **dict(settings.loaded.options))
+
+
+def main_checkout(folder: Path) -> Path:
+    """The root of the clone that holds `folder`, even from a linked worktree. Runs no git."""
+    for root in (folder, *folder.parents) if folder.is_dir() else ():
+        if (link := root / ".git").is_file():
+            with suppress(OSError, ValueError):  # a submodule's folder has no `commondir`
+                own = root / link.read_text().removeprefix("gitdir:").strip()
+                common = (own / (own / "commondir").read_text().strip()).resolve()
+                return common.parent if common.name.startswith(".") else common
+        if link.exists():
+            return root
+    return folder
+
+
+def _read_config() -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+    """The top level of `config.toml`, and its sections by the folder that each names."""
+    path = settings_path()
+    values = _uncased(_parse(_read(path), path))
+    sections = values.pop(SECTIONS, {})
+    for name, section in sections.items() if isinstance(sections, dict) else [("", None)]:
+        if not isinstance(section, dict) or not name.startswith(("/", "~/")):
+            raise RennetError(
+                f"{setting_place([SECTIONS, name])}: a section is named for a folder's full path,",
+                f'as in [{SECTIONS}."~/src/shop"].',
+            )
+    return values, sections
+
+
+def _section_for(folder: Path, names: Iterable[str]) -> str:
+    """The section that names this repository, or the nearest folder above it. Empty if none."""
+    paths = {name: Path(name).expanduser().resolve() for name in names}
+    places = [folder.resolve(), main_checkout(folder.resolve())] if paths else []
+    holding = (name for name in paths if any(at.is_relative_to(paths[name]) for at in places))
+    return max(holding, key=lambda name: len(paths[name].parts), default="")
+
+
+def _validated(
+    values: dict[str, Any], table: list[str], sources: Mapping[str, str] | None = None
+) -> Settings:
+    """`table` is where the values are in the file, and `sources` names those from elsewhere."""
     try:
-        return Settings.model_validate({**values, **given})
+        return Settings.model_validate(values)
     except ValidationError as error:
         problem = error.errors()[0]
         keys = [str(key) for key in problem["loc"] if key != "[key]"]
         why = problem["msg"].removeprefix("Value error, ")
         if problem["type"] == "extra_forbidden":
-            known = list((Member if len(keys) > 1 else Settings).model_fields)
+            known = list(
+                Member.model_fields if len(keys) > 1 else [*Settings.model_fields, SECTIONS]
+            )
             near = get_close_matches(keys[-1].lower(), known, n=1)
             why = "no such setting" + (f"; did you mean {near[0]}?" if near else "")
         elif problem["type"] == "tuple_type":
             why = 'Input should be a list, such as ["docs/**"]'
-        place = sources.get(keys[0]) or f"{setting_place(keys)}: {'.'.join(keys)}"
-        raise RennetError(f"{place}: {why}") from None
+        place = f"{setting_place([*table, *keys])}: {'.'.join(keys)}"
+        raise RennetError(f"{(sources or {}).get(keys[0], place)}: {why}") from None
 
 
 def model_spec(typed: str) -> ModelSpec:

@@ -1,11 +1,13 @@
 """Stored reviews: finding and listing them."""
 
+from functools import cache
 from pathlib import Path
 
 from rennet_tui.changes.git.repository import Repository
+from rennet_tui.engine.dismissals import apply_dismissals
 from rennet_tui.engine.locks import close_abandoned_work
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.settings import data_folder
+from rennet_tui.engine.settings import data_folder, main_checkout, settings_for
 from rennet_tui.engine.targets.review_ids import ReviewFinder
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import Settings
@@ -22,7 +24,9 @@ def open_stored(review_id: str | None, settings: Settings) -> Session:
     session = Session(review_id.lower(), store, settings)
     if not session.review.generations:
         raise RennetError(f"There is no stored review {review_id}. `rennet list` shows them all.")
+    session.use(settings_for(Path(session.review.root), settings))
     close_abandoned_work(session)
+    apply_dismissals(session)
     return session
 
 
@@ -34,6 +38,17 @@ def stored_reviews() -> list[Summary]:
 def stored_turns() -> list[tuple[str, Turn]]:
     """Every turn of every review, with the review's id."""
     return Store(data_folder()).turns()
+
+
+def repository_names() -> dict[str, str]:
+    """For each review's id, its repository's folder, as in `~/src/shop`. Worktrees share one."""
+
+    @cache
+    def name(root: str) -> str:
+        folder, home = main_checkout(Path(root)), Path.home()
+        return f"~/{folder.relative_to(home)}" if folder.is_relative_to(home) else str(folder)
+
+    return {summary.id: name(summary.root) for summary in stored_reviews()}
 
 
 def _latest_here(store: Store, settings: Settings) -> str:

@@ -63,7 +63,7 @@ def first_boards(
     """
     blank = Generation(number=0, change=Change(), boards=dict.fromkeys(LENSES, Board(due=False)))
     last = review.latest if review.generations else blank
-    same = same_hunks(last.change, change)
+    same = _under_same_rules(last.change, change, same_hunks(last.change, change))
     edited = same != change.by_hunk.keys() | last.change.by_hunk.keys()
     new_task = _task_of(last.change) != _task_of(change)
     vanished = any(hunk not in change.by_hunk for hunk in last.change.told)
@@ -203,6 +203,14 @@ def same_hunks(before: Change, after: Change) -> set[str]:
         if stayed:
             same.add(key)
     return same
+
+
+def _under_same_rules(before: Change, after: Change, hunks: set[str]) -> set[str]:
+    """Those of the hunks to which the same rules and guidance apply in both changes."""
+    paths = {key: after.by_hunk[key][0].path for key in hunks}
+    was, now = before.policy.rules_for, after.policy.rules_for
+    kept = {path for path in set(paths.values()) if was(path) == now(path)}
+    return {key for key, path in paths.items() if path in kept}
 
 
 def _with_neighbours(hunk: Hunk) -> list[str]:

@@ -1,6 +1,10 @@
 """What `rennet plan` shows: the requests that drafting would send, and their likely cost."""
 
+from typing import Self
+
+from rennet_tui.review.bounds import size
 from rennet_tui.review.model import Frozen
+from rennet_tui.review.policy import RuleFile
 from rennet_tui.review.settings import Job
 from rennet_tui.review.usage import Spend, Usage, short_count, short_dollars
 
@@ -49,6 +53,21 @@ class Forecast(Frozen, frozen=True):
         return f"{tokens} · ~{short_dollars(low.usd)}-{short_dollars(high.usd)}"
 
 
+class PlannedRule(Frozen, frozen=True):
+    """A file of the repository's rules: how much of it is sent, and what is left out and why."""
+
+    path: str
+    applies_to: str
+    bytes: int
+    left_out: str
+
+    @classmethod
+    def of(cls, rule: RuleFile) -> Self:
+        scope = (rule.scope or "all files") if rule.digest else ""
+        sent = size("\n".join(rule.lines.values()))
+        return cls(path=rule.path, applies_to=scope, bytes=sent, left_out=rule.left_out)
+
+
 class Plan(Frozen, frozen=True):
     title: str
     files: int
@@ -59,6 +78,9 @@ class Plan(Frozen, frozen=True):
     shards: int
     seats: tuple[PlannedSeat, ...]
     left_out: tuple[LeftOut, ...]
+    rules: tuple[PlannedRule, ...] = ()
+    dismissed: int = 0
+    """Findings whose dismissal holds on this code."""
     total: Usage
     """Of the seats' first turns."""
     forecast: Forecast

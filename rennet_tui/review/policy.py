@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from rennet_tui.review.model import Frozen
+from rennet_tui.review.text import one_line
 
 TEAM_FILE = ".rennet.toml"
 REVIEW_FILE = "REVIEW.md"
@@ -65,3 +66,10 @@ class Policy(Frozen, frozen=True):
         """Identifies the rules for one changed file. If they differ, it must be read again."""
         digests = (rule.digest for rule in self.rules if not rule.scope or path in rule.files)
         return frozenset(filter(None, [*digests, self.settings.guidance.strip()]))
+
+
+def unaccepted_command(command: str) -> str:
+    return (
+        f"The check_command of {TEAM_FILE} runs only once you accept it, with --accept-command:\n"
+        f"{one_line(command)}"
+    )

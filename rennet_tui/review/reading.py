@@ -38,17 +38,12 @@ class Dismissal(Frozen, frozen=True):
     finding: Element | None
     """The finding as it was when it was dismissed."""
     generation: int = 0
+    lasting: str = ""
+    """The id of its `LastingDismissal`. If that is withdrawn, so is this."""
 
     def covers(self, now: Element | None) -> bool:
         """Whether the dismissal holds for the finding as it is `now`: same code, and no graver."""
-        then = self.finding
-        if then is None or now is None:
-            return True
-        if now.is_graver_than(then):
-            return False
-        if now.origin == "rule" and now.fingerprints is not None and then.fingerprints is not None:
-            return now.fingerprints <= then.fingerprints  # flagging fewer values changes nothing
-        return now.fingerprints == then.fingerprints
+        return self.finding is None or now is None or now.is_within(self.finding)
 
 
 class Reading(Frozen, frozen=True):
@@ -64,6 +59,8 @@ class Reading(Frozen, frozen=True):
     """The reason, which may be empty, for each finding whose dismissal holds now."""
     dismissals: dict[str, Dismissal] = {}  # noqa: RUF012
     """Every dismissal by finding id, even a lapsed one, which holds again if its code returns."""
+    restored: frozenset[str] = frozenset()
+    """The findings that the reviewer brought back. No dismissal from elsewhere applies to them."""
     draft: Draft | None = None
     questions: dict[str, Question] = {}  # noqa: RUF012
 
@@ -86,10 +83,13 @@ class GenerationSeen(Event, frozen=True):
 class FindingDismissed(Event, frozen=True):
     finding: str
     reason: str = ""
+    lasting: str = ""
 
 
 class FindingRestored(Event, frozen=True):
     finding: str
+    by_user: bool = True
+    """False where it follows from a withdrawal that was made outside this review."""
 
 
 class DraftSaved(Event, frozen=True):
@@ -120,14 +120,17 @@ def fold_reading(reading: Reading, event: Event, generations: Sequence[Generatio
         case GenerationSeen():
             return reading.replace(seen=reading.seen | {event.generation})
         case FindingDismissed():
-            dismissal = Dismissal(reason=event.reason, finding=None)
+            dismissal = Dismissal(reason=event.reason, finding=None, lasting=event.lasting)
             for one in generations:
                 if finding := one.elements.get(event.finding):
                     dismissal = dismissal.replace(finding=finding, generation=one.number)
             dismissals = {**reading.dismissals, event.finding: dismissal}
+            reading = reading.replace(restored=reading.restored - {event.finding})
             return _with_dismissals(reading, dismissals, generations)
         case FindingRestored():
             rest = {key: one for key, one in reading.dismissals.items() if key != event.finding}
+            if event.by_user:
+                reading = reading.replace(restored=reading.restored | {event.finding})
             return _with_dismissals(reading, rest, generations)
         case GenerationStarted() | ElementsAccepted() if reading.dismissals:
             return _with_dismissals(reading, reading.dismissals, generations)

@@ -1,7 +1,7 @@
-"""Where the tokens went: usage by review, round, seat, turn kind, model and day."""
+"""Where the tokens went: usage by repository, review, round, seat, turn kind, model and day."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from typing import Literal, NamedTuple, get_args
 
@@ -9,7 +9,7 @@ from rennet_tui.review.state import Review
 from rennet_tui.review.text import counted
 from rennet_tui.review.usage import Turn, Usage, short_dollars, total
 
-Grouping = Literal["review", "round", "seat", "kind", "model", "day"]
+Grouping = Literal["repo", "review", "round", "seat", "kind", "model", "day"]
 GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
 
 Entry = tuple[str, Turn]
@@ -36,11 +36,21 @@ def entries_of(review: Review) -> list[Entry]:
     return [(review.id, turn) for turn in review.turns.values()]
 
 
-def breakdown(entries: Iterable[Entry], by: Grouping) -> list[Row]:
-    """Totals the turns by group. Rounds and days come in order, other groups largest first."""
+def breakdown(
+    entries: Iterable[Entry], by: Grouping, repositories: Mapping[str, str] | None = None
+) -> list[Row]:
+    """Totals the turns by group. Rounds and days come in order, other groups largest first.
+
+    `repositories` names the repository of each review, by the review's id.
+    """
     groups: defaultdict[str, list[Turn]] = defaultdict(list)
     for review, turn in entries:
-        groups[_NAMES[by](review, turn)].append(turn)
+        name = (
+            (repositories or {}).get(review, "unknown")
+            if by == "repo"
+            else _NAMES[by](review, turn)
+        )
+        groups[name].append(turn)
     rows = [Row(name, total(turns)) for name, turns in groups.items()]
     billed = [row for row in rows if row.usage.turns]
     if by in ("round", "day"):

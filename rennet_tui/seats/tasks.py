@@ -1,10 +1,11 @@
 """Writes a request's task: the instructions for one seat, which follow the cached prefix."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 from rennet_tui.review.boards.elements import Board, Element, Lens
-from rennet_tui.review.bounds import Bounded, bound, bound_text
+from rennet_tui.review.bounds import Bounded, bound, bound_line, bound_text
 from rennet_tui.review.text import fenced, one_line
 from rennet_tui.seats.packet.labels import Labels
 from rennet_tui.seats.prompts import prompt
@@ -13,6 +14,8 @@ from rennet_tui.seats.replies.lint import LintFailure
 from rennet_tui.seats.replies.schema import as_written
 
 KNOWN_BYTES = 900
+REASON_BYTES = 400
+REASONS_BYTES = 2_000
 ELEMENTS_BYTES = 24_000
 ELEMENT_BYTES = 2_000
 CITATIONS_BYTES = 400
@@ -35,10 +38,29 @@ class Task(NamedTuple):
 
 
 def lens_task(
-    lens: Lens, board: Board, stale: Sequence[Element], citations: Citations, *, is_part: bool
+    lens: Lens,
+    board: Board,
+    stale: Sequence[Element],
+    citations: Citations,
+    *,
+    is_part: bool,
+    dismissed: Mapping[str, str] = MappingProxyType({}),
+    paths: Collection[str] = (),
 ) -> Task:
-    """The lens's prompt, and what its board already holds. `is_part` means one of many shards."""
+    """The lens's prompt, and what its board already holds. `is_part` means one of many shards.
+
+    `dismissed` has each dismissed finding's reason. The seat is told of those that cite `paths`.
+    """
     drafted = [e for e in board.elements if e.origin == "model" and not (e.stale or e.is_ruled_out)]
+    settled = [
+        bound_line(
+            one_line(f"{e.citations[0].place} {e.title}: {dismissed[e.id]}"), limit=REASON_BYTES
+        )
+        for e in drafted
+        if e.id in dismissed and any(cite.path in paths for cite in e.citations)
+    ]
+    reasons = bound(settled, limit=REASONS_BYTES, noun="findings").text
+    drafted = [element for element in drafted if element.id not in dismissed]
     titles = [one_line(f"{element.id} {element.title}") for element in drafted]
     known = bound(titles, limit=KNOWN_BYTES, noun="items")
     recheck = describe(stale, citations)
@@ -49,6 +71,7 @@ def lens_task(
         prompt(lens),
         prompt("part") if is_part else "",
         known.text and prompt(f"known{flagged}", elements=known.text),
+        reasons and prompt("dismissed", findings=reasons),
         changed and prompt("changed", lines=changed),
         recheck.text and prompt(f"stale{flagged}", elements=recheck.text),
         prompt("unplaced", titles=unplaced) if unplaced and lens == "flagged" else "",

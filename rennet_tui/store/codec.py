@@ -8,7 +8,8 @@ import hashlib
 from collections.abc import Callable
 from functools import cache
 
-import rennet_tui.review.state  # noqa: F401  # defines every event
+import rennet_tui.review.dismissals
+import rennet_tui.review.state  # noqa: F401  # the two define every event
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.boards.elements import Element
 from rennet_tui.review.boards.generations import GenerationStarted

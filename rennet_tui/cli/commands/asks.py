@@ -1,19 +1,17 @@
-"""`ask` stages, lists and changes asks, and `dismiss` sets a finding aside."""
+"""`ask` stages, lists and changes asks."""
 
 import re
 from argparse import Namespace
 
 from rennet_tui.cli.formats.json import ask_json
-from rennet_tui.cli.formats.text import ask_lines, verdict_line
+from rennet_tui.cli.formats.text import ask_lines
 from rennet_tui.cli.inputs import session_from, typed_text
 from rennet_tui.cli.output import write_result
 from rennet_tui.engine import api
 from rennet_tui.review.anchors import WHOLE_CHANGE
 from rennet_tui.review.asks import Ask
-from rennet_tui.review.boards.verdict import verdict_of
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.state import Review
-from rennet_tui.review.text import one_line
 
 LOOKS_LIKE_A_PLACE = re.compile(r"\S+:\d+(-\d+)?|[\w./-]+\.\w+")
 
@@ -58,20 +56,6 @@ def done(args: Namespace) -> None:
 def reopen(args: Namespace) -> None:
     session = session_from(args)
     _print_asks(args, session.review, api.reopen_asks(session, args.asks))
-
-
-def dismiss(args: Namespace) -> None:
-    session = session_from(args)
-    if args.undo:
-        finding = api.restore_finding(session, args.finding)
-    else:
-        finding = api.dismiss_finding(session, args.finding, typed_text(args.reason))
-    review = session.review
-    verdict = verdict_of(review.latest, review.reading.dismissed)
-    done = "Restored" if args.undo else "Dismissed"
-    text = f"{done} {finding.id}: {one_line(finding.title)}\n{verdict_line(verdict)}"
-    fields = {"finding": finding.id, "dismissed": not args.undo, "verdict": verdict.name}
-    write_result(args.format, text, review_id=review.id, **fields)
 
 
 def _print_asks(args: Namespace, review: Review, asks: list[Ask]) -> None:

@@ -47,9 +47,14 @@ def _summary(planned: Plan) -> Iterator[str]:
         lines.append(f"Narrowed: {counted(planned.narrowed_by, 'changed file')} left out")
     if planned.carried_hunks:
         lines.append(f"Already read, and not sent again: {counted(planned.carried_hunks, 'hunk')}")
+    if planned.dismissed:
+        lines.append(f"Dismissed on this code already: {counted(planned.dismissed, 'finding')}")
     yield "\n".join([*lines, *map(one_line, planned.warnings)])
     if planned.left_out:
         yield table([("not sent", "rule"), *((one.path, one.rule) for one in planned.left_out)])
+    if planned.rules:
+        rows = [(r.path, r.applies_to, f"{r.bytes:,}", r.left_out) for r in planned.rules]
+        yield table([("rules", "for", "bytes sent", "left out"), *rows], numbers=(2,))
     if not planned.seats:
         yield "Nothing would be sent to a model."
         return

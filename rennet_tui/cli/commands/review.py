@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from rennet_tui.cli.commands.show import fail_on_code, print_review, run_code
-from rennet_tui.cli.inputs import opening_from, say_which
+from rennet_tui.cli.inputs import accept_command_if_asked, opening_from, say_which
 from rennet_tui.cli.output import ClosedPipeError
 from rennet_tui.cli.progress import run_with_progress
 from rennet_tui.engine import api
@@ -28,6 +28,7 @@ def review(args: Namespace) -> int:
         api.check_sandbox(opening.settings)
     session = opening.session()
     say_which(session.review)
+    accept_command_if_asked(session, args)
     for path in args.evidence:
         api.add_log(session, Path(path))
     if args.check:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 from rennet_tui.cli.commands.show import FAILED_ON, print_review, run_code
 from rennet_tui.cli.formats.json import review_json
 from rennet_tui.cli.formats.text import restoration_lines
-from rennet_tui.cli.inputs import session_from
+from rennet_tui.cli.inputs import accept_command_if_asked, session_from
 from rennet_tui.cli.output import say, write, write_fields, write_json
 from rennet_tui.cli.progress import run_with_progress
 from rennet_tui.engine import api
@@ -33,6 +33,7 @@ def run(args: Namespace) -> int:
     if args.until_clean is not None and args.until_clean < 1:
         raise RennetError("--until-clean needs the most rounds to run, 1 or more.")
     session = session_from(args)
+    accept_command_if_asked(session, args)
     if args.dry_run:
         return _print_order(session, args)
     if args.undo or args.redo:

@@ -29,7 +29,7 @@ def delete(args: Namespace) -> None:
     if bool(args.reviews) + (args.older_than is not None) + args.all != 1:
         raise RennetError("Say which reviews: their ids, --older-than DAYS or --all. Give one.")
     chosen = api.reviews_to_delete(args.reviews, args.older_than)
-    kept = [str(file) for file in api.delete_reviews(chosen, Settings())]
+    kept = [str(file) for file in api.delete_reviews(chosen, Settings(), everything=args.all)]
     lines = [f"Deleted {counted(len(chosen), 'review')}; {len(api.stored_reviews()):,} left."]
     if kept:
         lines.append("Kept these, since each may be the only copy of one of your files:")

@@ -27,7 +27,8 @@ OVERVIEW_ROWS = 15
 def usage(args: Namespace) -> None:
     entries = entries_of(session_from(args).review) if args.review else api.stored_turns()
     whole = total(turn for _, turn in entries)
-    tables = {by: breakdown(entries, by) for by in args.by or GROUPINGS}
+    repositories = api.repository_names()
+    tables = {by: breakdown(entries, by, repositories) for by in args.by or GROUPINGS}
     if args.format == "json":
         listed = {
             f"by_{by}": [{"name": row.name} | usage_json(row.usage) for row in rows]

@@ -72,15 +72,20 @@ if TYPE_CHECKING:
         toggle_board,
     )
     from rennet_tui.engine.api.deleting import delete_reviews, reviews_to_delete
+    from rennet_tui.engine.api.dismissals import (
+        ListedDismissal,
+        dismiss_finding,
+        list_dismissals,
+        restore_finding,
+        withdraw_dismissals,
+    )
     from rennet_tui.engine.api.editor import edit_text, run_editor
     from rennet_tui.engine.api.intent import given_intent, read_intent, set_intent
     from rennet_tui.engine.api.proofs import prove
     from rennet_tui.engine.api.pulls import read_pull, refresh_pull, watch_pull
     from rennet_tui.engine.api.reading import (
-        dismiss_finding,
         mark_seen,
         mark_viewed,
-        restore_finding,
         save_editor_text,
     )
     from rennet_tui.engine.api.repeating import until_clean
@@ -94,6 +99,7 @@ if TYPE_CHECKING:
     from rennet_tui.engine.background import Background, run_in_thread
     from rennet_tui.engine.checks import add_log, run_check
     from rennet_tui.engine.crashes import record_crash
+    from rennet_tui.engine.dismissals import apply_dismissals
     from rennet_tui.engine.doctor import check_setup, installed_models
     from rennet_tui.engine.drafts.opinions import second_opinion
     from rennet_tui.engine.drafts.planning import plan
@@ -129,11 +135,12 @@ if TYPE_CHECKING:
         setting_place,
     )
     from rennet_tui.engine.since import changes_between
-    from rennet_tui.engine.stored import open_stored, stored_reviews, stored_turns
+    from rennet_tui.engine.stored import open_stored, repository_names, stored_reviews, stored_turns
     from rennet_tui.engine.targets.browsing import Commit, commit_of, loader_beside, target_choices
     from rennet_tui.engine.targets.loader import ReviewLoader
     from rennet_tui.engine.targets.pull import list_pulls
     from rennet_tui.engine.targets.recapture import has_moved
+    from rennet_tui.engine.team_command import accept_command, command_to_accept
     from rennet_tui.forge.protocol import Write
 else:
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from rennet_tui.engine import repository_record
 from rennet_tui.engine.locks import lock_review
 from rennet_tui.engine.rounds.leftovers import clear_leftovers
 from rennet_tui.engine.session import Session
@@ -29,9 +30,12 @@ def reviews_to_delete(typed_ids: Sequence[str] = (), older_than: float | None = 
     return chosen or [review_id for review_id, at in used_at.items() if at < before]
 
 
-def delete_reviews(review_ids: list[str], settings: Settings) -> list[Path]:
+def delete_reviews(
+    review_ids: list[str], settings: Settings, *, everything: bool = False
+) -> list[Path]:
     """Deletes these reviews, or none of them if one is running.
 
+    With `everything`, each repository's lasting dismissals and accepted command go too.
     Returns the set-aside files that it kept, since each may be the only copy of a user's file.
     """
     store, kept = Store(data_folder()), []
@@ -44,6 +48,8 @@ def delete_reviews(review_ids: list[str], settings: Settings) -> list[Path]:
             with lock_review(session := Session(review_id, store, settings)):
                 kept += clear_leftovers(session)
                 store.delete([review_id])
+        if everything:
+            store.delete([repository_record.LOG])
     except OSError as error:
         raise IncompleteError(f"Review {review_id} was not deleted: {error}.") from error
     finally:

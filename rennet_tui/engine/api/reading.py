@@ -1,4 +1,4 @@
-"""What the reviewer records while reading: dismissals, viewed marks and half-typed text."""
+"""What the reviewer records while reading: viewed marks and half-typed text."""
 
 from collections.abc import Iterable
 
@@ -9,25 +9,9 @@ from rennet_tui.review.errors import RennetError
 from rennet_tui.review.reading import (
     Draft,
     DraftSaved,
-    FindingDismissed,
-    FindingRestored,
     GenerationSeen,
     HunksViewed,
 )
-
-
-def dismiss_finding(session: Session, finding_id: str, reason: str = "") -> Element:
-    """Sets a finding aside, so that it no longer counts towards the verdict."""
-    finding = find_finding(session, finding_id)
-    session.emit(FindingDismissed(finding=finding.id, reason=reason.strip()))
-    return finding
-
-
-def restore_finding(session: Session, finding_id: str) -> Element:
-    """Takes a dismissal back."""
-    finding = find_finding(session, finding_id)
-    session.emit(FindingRestored(finding=finding.id))
-    return finding
 
 
 def mark_viewed(session: Session, hunk_ids: Iterable[str], viewed: bool = True) -> None:

@@ -12,6 +12,7 @@ from rennet_tui.engine.resuming import resume
 from rennet_tui.engine.rounds.running import run_round
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.targets.checkout import reviewed_checkout, tracks_working_tree
+from rennet_tui.engine.team_command import check_command, require_accepted
 from rennet_tui.engine.workers.choice import default_worker
 from rennet_tui.review.boards.verdict import open_findings, why_unfinished
 from rennet_tui.review.errors import RennetError
@@ -48,6 +49,7 @@ async def until_clean(session: Session, most: int, worker: WorkerKind | None = N
     if unfinished := open_round(session.review.rounds):
         raise RennetError(f"Round {unfinished.number} is still open. Finish it, or undo it.")
     reviewed_checkout(session)
+    require_accepted(session)
     first = len(session.review.rounds)
     with session.seats.one_budget():
         stop = await _repeat(session, first + most, worker)
@@ -61,7 +63,7 @@ async def _repeat(session: Session, last: int, worker: WorkerKind | None) -> Sto
     if stop := _cut_short(session):
         return stop
     stage_findings(session)
-    if session.settings.check_command and not has_work_for_round(session.review):
+    if check_command(session) and not has_work_for_round(session.review):
         await run_check(session)
     tried = []
     while has_work_for_round(before := session.review):

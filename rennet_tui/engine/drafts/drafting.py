@@ -6,6 +6,7 @@ from collections.abc import Coroutine, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from rennet_tui.engine.dismissals import apply_dismissals
 from rennet_tui.engine.drafts.context import prompt_context_of
 from rennet_tui.engine.drafts.deep import deep_tasks
 from rennet_tui.engine.drafts.planning import forecast, packet_limits
@@ -108,7 +109,12 @@ class _Drafting:
     async def _draft_all(self, byte_limits: dict[Lens, int]) -> None:
         session = self._session
         self._briefing = await prompt_context_of(session)
-        self._schedule = Schedule(self._briefing, session.review.generations, byte_limits)
+        self._schedule = Schedule(
+            self._briefing,
+            session.review.generations,
+            byte_limits,
+            session.review.reading.dismissed,
+        )
         shards = await asyncio.to_thread(self._schedule.shards)
         estimate = await asyncio.to_thread(
             forecast, session.seats, self._briefing, self._schedule, shards
@@ -191,6 +197,8 @@ class _Drafting:
             if elements:
                 elements, basis = await asyncio.to_thread(self._store_cited, elements, packet, made)
                 session.emit(merge.accept(self._board(lens), elements, basis))
+                if lens == "flagged":
+                    apply_dismissals(session)
 
         seat = session.seats.seat(lens)
         return merge, await draft_board(self._briefing, seat, packet, task, accept, made)

@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
+from functools import reduce
 
+from rennet_tui.engine.dismissals import dismissal_events, known_dismissals
 from rennet_tui.engine.drafts.forecast import total_of, whole_bill
 from rennet_tui.engine.drafts.schedule import Schedule, Shard
 from rennet_tui.engine.generations import is_up_to_date, next_generation, with_intent
 from rennet_tui.engine.targets.loader import ReviewLoader
 from rennet_tui.review.boards.elements import LENSES, Lens
-from rennet_tui.review.plans import LeftOut, Plan, PlannedSeat
+from rennet_tui.review.plans import LeftOut, Plan, PlannedRule, PlannedSeat
 from rennet_tui.review.settings import Job, Settings
 from rennet_tui.review.state import fold
 from rennet_tui.review.usage import Spend, Tokens
@@ -56,6 +58,7 @@ async def plan(opening: ReviewLoader) -> Plan:
     review, settings, change = session.review, session.settings, captured.change
     if opening.fresh or not is_up_to_date(session, captured):
         review = fold(review, next_generation(session, captured, opening.fresh))
+    review = reduce(fold, list(dismissal_events(review, known_dismissals(session, change))), review)
     boards = review.latest.boards
     due = [n for n in LENSES if boards[n].due and settings.drafts(n)]
     byte_limits = dict.fromkeys(
@@ -67,7 +70,7 @@ async def plan(opening: ReviewLoader) -> Plan:
     finally:
         await session.seats.close()
     prompt_context = PromptContext(captured.tree, settings)
-    schedule = Schedule(prompt_context, review.generations, byte_limits)
+    schedule = Schedule(prompt_context, review.generations, byte_limits, review.reading.dismissed)
     shards = schedule.shards()
     calls = list(_calls(prompt_context, schedule, shards, schedule.packet, noise="noise" in due))
     sizes = TokenSizes(review.turns.values())
@@ -88,7 +91,9 @@ async def plan(opening: ReviewLoader) -> Plan:
         total=total_of(seat.spend for seat in seats),
         forecast=whole_bill(settings, sizes, seats),
         lost_cache=_lost_cache(settings, calls, seats),
-        warnings=tuple(warnings),
+        warnings=(*change.policy.notes, *warnings),
+        rules=tuple(map(PlannedRule.of, change.policy.rules)),
+        dismissed=len(review.reading.dismissed),
     )
 
 

@@ -67,8 +67,13 @@ class Schedule:
         prompt_context: PromptContext,
         generations: Sequence[Generation],
         byte_limits: Mapping[Lens, int],
+        dismissed: Mapping[str, str] | None = None,
     ) -> None:
-        """`byte_limits` says how much diff fits one packet, for each lens that has a model."""
+        """`byte_limits` says how much diff fits one packet, for each lens that has a model.
+
+        `dismissed` has the reason for each dismissed finding, by its id.
+        """
+        self._dismissed = dismissed or {}
         self._briefing = prompt_context
         self._generation = generations[-1]
         told = [one.change for one in generations[:-1] if not one.boards["flagged"].owed]
@@ -122,6 +127,8 @@ class Schedule:
             shard.stale[lens],
             self._briefing.citations(packet),
             is_part=len(shard.hunks) < len(self._briefing.change.sent),
+            dismissed=self._dismissed,
+            paths={self._briefing.change.by_hunk[hunk][0].path for hunk in shard.covers(lens)},
         )
 
     def _needs_recheck(self, lens: Lens) -> bool:

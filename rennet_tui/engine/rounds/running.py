@@ -27,6 +27,7 @@ from rennet_tui.engine.targets.checkout import (
     tracks_working_tree,
 )
 from rennet_tui.engine.targets.recapture import capture_now, is_checked_out
+from rennet_tui.engine.team_command import check_command
 from rennet_tui.engine.workers.choice import Worker, default_worker, make_worker
 from rennet_tui.engine.workers.transcript import Transcript
 from rennet_tui.engine.workers.worker_lock import lock_checkout, track_worker
@@ -141,7 +142,7 @@ async def _report_on(session: Session, run: int, one: Round) -> None:
     one = session.review.rounds[-1]
     edits = round_result(session, one).change
     await uninterrupted(_next_generation, session, one, bool(edits.files))
-    if bool(session.settings.check_command) and await asyncio.to_thread(is_checked_out, session):
+    if bool(check_command(session)) and await asyncio.to_thread(is_checked_out, session):
         await run_check(session)
     await report_on_round(session, one, edits)
 

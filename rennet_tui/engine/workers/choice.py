@@ -7,6 +7,7 @@ from typing import Protocol
 
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.shell import run_shell
+from rennet_tui.engine.team_command import check_command
 from rennet_tui.engine.workers.builtin import BuiltinWorker
 from rennet_tui.engine.workers.connected import ConnectedWorker, only_recipient
 from rennet_tui.review.errors import IncompleteError, RennetError
@@ -99,4 +100,6 @@ def make_worker(session: Session, kind: WorkerKind) -> Worker | None:
     if spec.provider == "none":
         raise RennetError("The built-in worker needs a model. Choose one, or another worker.")
     seat = session.seats.seat("worker", spec)
+    exclude = (*settings.exclude, *session.review.latest.change.policy.settings.exclude)
+    settings = settings.replace(exclude=exclude, check_command=check_command(session))
     return BuiltinWorker(seat, settings, spare=session.store.folder)

@@ -132,6 +132,15 @@ class Element(Frozen, frozen=True):
         mine, theirs = (SEVERITIES.index(one.severity or "low") for one in (self, other))
         return mine > theirs or (self.blocks and not other.blocks)
 
+    def is_within(self, dismissed: "Element") -> bool:
+        """Whether a dismissal of that finding holds for this one: the same code, and no graver."""
+        if self.is_graver_than(dismissed):
+            return False
+        now, then = self.fingerprints, dismissed.fingerprints
+        if self.origin == "rule" and now is not None and then is not None:
+            return now <= then  # flagging fewer values changes nothing
+        return now == then
+
     def absorbing(self, twin: "Element") -> "Element":
         """This element merged with a duplicate: the places of both, and the higher severity."""
         severities = [severity for severity in (self.severity, twin.severity) if severity]
