@@ -1,4 +1,4 @@
-"""Measures precision, recall, tokens and dollars on real changes, some with a planted bug."""
+"""Reviews changes that caused real regressions, and prints the findings and the whole bill."""
 
 import argparse
 import json
@@ -9,10 +9,10 @@ from functools import partial
 from pathlib import Path
 
 from rennet_tui.review.errors import IncompleteError, RennetError
-from tests.evaluation.cases import OUR_CASES, read_cases
+from tests.evaluation.cases import OUR_CASES, clone_of, read_cases
 from tests.evaluation.running import run_case
-from tests.evaluation.scoring import METHOD, total
-from tests.evaluation.table import text_lines
+from tests.evaluation.scoring import METHOD, means
+from tests.evaluation.table import report
 
 
 def parser():
@@ -23,16 +23,27 @@ def parser():
     add("--cases", type=Path, default=OUR_CASES, metavar="FILE", help="laid out as cases.toml is")
     add("--half", choices=("tune", "report"), help="only this half of the cases")
     add("--only", nargs="+", default=[], metavar="NAME", help="only these cases")
-    add("--no-tools", action="store_true", help="set investigate = false")
-    add("--no-verifier", action="store_true", help="set verify = false")
-    add("--model", metavar="SPEC", help="as for rennet; your config.toml is not read")
+    add(
+        "--clones",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="holds a full clone of each project under its name; any that is missing is cloned",
+    )
+    add(
+        "--set",
+        action="append",
+        default=[],
+        metavar="LINE",
+        help="a line of config.toml, such as verify=false; your own file is not read",
+    )
     add("--jobs", type=int, default=1, metavar="N", help="cases at once (default: 1)")
     add(
         "--keep",
         type=Path,
         metavar="DIR",
-        help="save each review as DIR/NAME.json and its standard error as DIR/NAME.log, and "
-        "rerun no complete one that is there; use one folder for each set of options",
+        help="save each result as DIR/NAME.json, and rerun no complete one that is there; "
+        "use one folder for each set of options",
     )
     add(
         "--wrap",
@@ -42,6 +53,7 @@ def parser():
         help="a prefix to each `rennet review`, run in the case's repository; {case} is its name",
     )
     add("--format", choices=("text", "json"), default="text")
+    add("review_options", nargs="*", metavar="-- OPTION", help="for `rennet review`")
     return made
 
 
@@ -57,6 +69,8 @@ def evaluate(options):
         raise RennetError(f"{options.cases} has no such cases.")
     if options.keep:
         options.keep.mkdir(parents=True, exist_ok=True)
+    for case in cases:  # before any thread, since several cases share a clone
+        clone_of(case, options.clones)
     with ThreadPoolExecutor(options.jobs) as pool:
         return list(pool.map(partial(run_case, options=options), cases))
 
@@ -68,12 +82,11 @@ def main():
     except (RennetError, OSError) as error:
         print(error, file=sys.stderr)
         return getattr(error, "exit_code", RennetError.exit_code)
-    totals = total(rows)
     if options.format == "json":
-        print(json.dumps({"method": METHOD, "total": totals, "cases": rows}, indent=1))
+        print(json.dumps({"method": METHOD, "mean": means(rows), "cases": rows}, indent=1))
     else:
-        print("\n".join(text_lines(rows, totals)))
-    return IncompleteError.exit_code if totals["incomplete"] else 0
+        print(report(rows, means(rows)))
+    return 0 if all(row["complete"] for row in rows) else IncompleteError.exit_code
 
 
 if __name__ == "__main__":

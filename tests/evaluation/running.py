@@ -1,4 +1,4 @@
-"""Builds one case, has `rennet review` read it, and scores the result."""
+"""Rebuilds one case, has `rennet review` read it, and scores the result."""
 
 import json
 import os
@@ -9,58 +9,55 @@ import tempfile
 from pathlib import Path
 
 from rennet_tui.review.errors import IncompleteError, RennetError
-from tests.benchmarks.real_changes import between, clone
-from tests.evaluation.cases import plant
+from tests.evaluation.cases import clone_of, mended_paths, rebuild
 from tests.evaluation.scoring import is_complete, score
 
 RENNET = Path(sysconfig.get_path("scripts")) / "rennet"
 
 
 def run_case(case, options):
+    clone = clone_of(case, options.clones)
     kept = options.keep and options.keep / f"{case.name}.json"
-    with tempfile.TemporaryDirectory(prefix="rennet-") as scratch:
-        folder = clone(between(case.package, case.old, case.new), Path(scratch, case.name))
-        near = plant(case, folder)
-        review = _kept_review(kept)
-        if not (review and is_complete(review)):
-            review = _review(case, folder, Path(scratch, "home"), options)
-            if kept:
-                kept.write_text(json.dumps(review, indent=1), encoding="utf-8")
-    outcome = "reviewed" if is_complete(review) else f"incomplete: {review['reason'] or 'not run'}"
+    result = _kept_result(kept)
+    if not (result and is_complete(result["review"])):
+        with tempfile.TemporaryDirectory(prefix="rennet-") as scratch:
+            rebuild(case, clone, Path(scratch, case.name))
+            result = _review(case, Path(scratch, case.name), Path(scratch, "home"), options)
+        if kept:
+            kept.write_text(json.dumps(result, indent=1), encoding="utf-8")
+    outcome = "reviewed" if is_complete(result["review"]) else "incomplete"
     print(f"{case.name}: {outcome}", file=sys.stderr)
-    return score(case, review, near)
+    return score(case, result["review"], result["usage"], mended_paths(case, clone))
 
 
-def _kept_review(path):
+def _kept_result(path):
     try:
         return json.loads(path.read_bytes()) if path and path.exists() else None
     except ValueError:
-        raise RennetError(f"{path} is not a review's JSON. Delete it to run the case.") from None
+        raise RennetError(f"{path} is not JSON. Delete it to run the case.") from None
 
 
 def _review(case, folder, home, options):
+    """What `rennet review` and `rennet usage` print, as JSON."""
     home.mkdir()
-    settings = {"investigate": not options.no_tools, "verify": not options.no_verifier}
-    lines = (f"{name} = {json.dumps(value)}\n" for name, value in settings.items())
-    (home / "config.toml").write_text("".join(lines))
+    (home / "config.toml").write_text("".join(f"{line}\n" for line in options.set))
+
+    def printed(*command):
+        ran = subprocess.run(
+            [*command, "--format", "json"],
+            cwd=folder,
+            env=os.environ | {"RENNET_HOME": str(home)},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+        )
+        try:
+            return json.loads(ran.stdout)
+        except ValueError:
+            said = "\n".join(ran.stderr.splitlines()[-3:])
+            error = RennetError if ran.returncode == 2 else IncompleteError
+            raise error(f"{case.name}: no JSON (exit {ran.returncode}).\n{said}") from None
+
     wrap = [word.replace("{case}", case.name) for word in options.wrap]
-    model = ["--model", options.model] if options.model else []
-    command = [*wrap, RENNET, "review", "main..change", "--format", "json", *model]
-    ran = subprocess.run(
-        command,
-        cwd=folder,
-        env=os.environ | {"RENNET_HOME": str(home)},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-    )
-    if options.keep:
-        (options.keep / f"{case.name}.log").write_text(ran.stderr, encoding="utf-8")
-    try:
-        return json.loads(ran.stdout)
-    except ValueError:
-        said = "\n".join(ran.stderr.splitlines()[-3:])
-        error = RennetError if ran.returncode == 2 else IncompleteError
-        raise error(
-            f"{case.name}: no review was printed (exit {ran.returncode}).\n{said}"
-        ) from None
+    review = printed(*wrap, RENNET, "review", "main..change", *options.review_options)
+    return {"review": review, "usage": printed(RENNET, "usage", "--by", "seat")}

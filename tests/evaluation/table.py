@@ -1,53 +1,37 @@
-"""The scores as text: a row for each case, the totals, and the findings for a person to judge."""
+"""The results as text: each case's bill, where the mean bill goes, and the findings to judge."""
 
+from rennet_tui.cli.formats.tables import table
 from rennet_tui.review.text import one_line
-from tests.evaluation.scoring import METHOD
+from tests.evaluation.scoring import METHOD, PRICES
 
-FIGURES = {"precision": "precision", "recall": "recall", "recall_elsewhere": "caller/twin recall"}
-
-
-def text_lines(rows, totals):
-    width = max(len(row["name"]) for row in [*rows, {"name": "total"}])
-
-    def line(name, planted, recall, precision, sent, output, dollars):
-        figures = f"{recall:>13}{precision:>13}{sent:>11}{output:>9}{dollars:>10}"
-        return f"{name:<{width}}  {planted:<11}{figures}"
-
-    yield line("case", "planted", "recall", "precision", "tokens in", "out", "dollars")
-    for row in rows:
-        planted = "caller/twin" if row["elsewhere"] else "in the diff" if row["bug"] else "nothing"
-        yield line(row["name"], planted, *_cells(row)) + "  incomplete" * (not row["complete"])
-    yield line("total", "", *_cells(totals))
-
-    yield ""
-    for stage in ("standing", "before_verifier"):
-        figures = totals[stage]
-        shares = ", ".join(f"{label} {_share(figures[name])}" for name, label in FIGURES.items())
-        blocking = f"blocking on clean cases {figures['blocking_on_clean']}"
-        yield f"{stage.replace('_', ' ').capitalize()}: {shares}, {blocking}"
-    for heading, hit in (("Hits", True), ("Not hits", False)):
-        listed = [
-            _finding(row, one) for row in rows for one in row["findings"] if one["hit"] == hit
-        ]
-        yield from ("", f"{heading}:", *(listed or ["  none"]))
-    yield from ("", METHOD)
+PARTS = ("seat", "uncached", "cache writes", "cache reads", "output", "share")
 
 
-def _cells(row):
-    usage, figures = row["usage"], row["standing"]
-    return (
-        _share(figures["recall"]),
-        _share(figures["precision"]),
-        f"{usage['total_tokens'] - usage['output_tokens']:,}",
-        f"{usage['output_tokens']:,}",
-        "unknown" if usage["usd"] is None else f"${usage['usd']:.3f}",
-    )
+def report(rows, mean):
+    cases = [_case(row["name"] + ("" if row["complete"] else " (incomplete)"), row) for row in rows]
+    seats = [_seat(seat, parts, mean["bill"]) for seat, parts in mean["bill_by_seat"].items()]
+    sections = [
+        table([("case", "whole bill", "dollars"), *cases, _case("mean", mean)], numbers=(1, 2)),
+        table([PARTS, *seats], numbers=range(1, len(PARTS))),
+        *map(_findings, rows),
+        METHOD,
+    ]
+    return "\n\n".join(sections)
 
 
-def _share(figure):
-    return f"{figure['count']}/{figure['of']} {figure['share']:.0%}" if figure["of"] else "-"
+def _case(name, row):
+    return name, f"{row['bill']:,.0f}", "unknown" if row["usd"] is None else f"${row['usd']:.3f}"
 
 
-def _finding(row, finding):
-    marks = "".join(f" ({mark})" for mark in ("blocks", "refuted") if finding[mark])
-    return f"  {row['name']}{marks}: {one_line(finding['title'])}"
+def _seat(seat, parts, bill):
+    share = sum(parts.values()) / bill if bill else 0
+    return seat, *(f"{parts[kind]:,.0f}" for kind in PRICES), f"{share:.0%}"
+
+
+def _findings(row):
+    lines = [
+        f"  {'*' if one['in_mended_file'] else '-'} {one_line(one['title'])}"
+        + (" (refuted)" if one["refuted"] else "")
+        for one in row["findings"]
+    ]
+    return "\n".join([f"{row['name']}: {row['bug']}", *(lines or ["  no findings"])])
