@@ -20,7 +20,7 @@ from rennet_tui.review.pulls import ApprovalsRead, ChecksDiagnosed, ChecksRead, 
 from rennet_tui.review.reading import Reading, fold_reading
 from rennet_tui.review.reports import Report, fold_reports
 from rennet_tui.review.rounds import Round, fold_rounds
-from rennet_tui.review.runs import Phase, Run, RunEnded, RunStarted, fold_run, phase_of
+from rennet_tui.review.runs import Phase, Run, RunEnded, RunStarted, Stopped, fold_run, phase_of
 from rennet_tui.review.usage import Turn, Usage, UsageUpdated, total
 
 ActivityKind = Literal["status", "tool", "warning"]
@@ -179,7 +179,7 @@ def _fold_parts(review: Review, event: Event) -> Review:
             return review.replace(evidence=(*review.evidence, event.evidence))
         case OpinionGiven():
             return review.replace(opinions=(*review.opinions, event.opinion))
-        case RunStarted() | RunEnded():
+        case RunStarted() | RunEnded() | Stopped():  # Stop also clears what a killed process left
             return review.replace(run=fold_run(review.run, event), activity={}, warned=frozenset())
     generations = fold_generations(review.generations, event)
     return review.replace(

@@ -1,5 +1,6 @@
 """`rennet prove` and `review --prove`, with real scripts in the real sandbox."""
 
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,7 +10,7 @@ import pytest
 from tests.pulls import AFTER
 from tests.replies import bug, item, job_of, label_of, labels_in, packet_of, seats
 from tests.reviews import jobs, request_for
-from tests.rounds import TOKEN
+from tests.rounds import TOKEN, all_addressed
 from tests.servers.messages import task_of
 
 pytestmark = pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
@@ -226,15 +227,41 @@ def test_someone_elses_commit_is_run_only_when_asked(rennet, prove, faulty, serv
     assert state(rennet) == (False, "passes_now")
 
 
-def test_a_round_gets_the_script_and_its_report_shows_the_proof_passing(rennet, prove, tmp_path):
+def test_a_round_gets_the_script_and_its_report_goes_by_the_proof(rennet, prove, server, tmp_path):
     prove(SCRIPT)
     rennet("ask", "add", "--finding", "B2")
-    (tmp_path / "mended").write_text(MENDED)
+    server.reply = seats(flagged=flagged, other=all_addressed)
 
-    rennet("round", "--worker-command", f"cat >{tmp_path}/order; cp {tmp_path}/mended add.sh")
+    def round_writing(code):
+        worker = f"cat >{tmp_path}/order; printf %s {shlex.quote(code)} >add.sh"
+        return rennet("round", "--worker-command", worker).out
 
+    assert "the proof of B2 still fails" in round_writing("echo 5\n")
     assert SCRIPT in (tmp_path / "order").read_text()
+    assert state(rennet) == (True, "proved")
+
+    assert "the proof of B2 passes now" in round_writing(MENDED)
     assert state(rennet) == (False, "passes_now")
+
+
+def test_a_repository_can_hide_files_from_a_proof_but_cannot_start_one(
+    rennet, repo, server, tmp_path
+):
+    shared = 'exclude = ["private"]\n'
+    before = {".rennet.toml": shared, "private": "a", "public": "b", "add.sh": RIGHT}
+    repo.change(before, {"add.sh": WRONG, "greet.sh": "echo Go away\n"})
+    server.reply = seats(flagged=flagged, proof=proving("ls p*", CONFIRMED))
+    rennet("review")
+    rennet("prove", "B2")
+    assert findings(rennet)["B2"]["proof"]["head"]["output"] == "public"
+
+    repo.git("switch", "-q", "main")
+    repo.commit({".rennet.toml": f'prove = true\nsandbox_command = "touch {tmp_path}/ran;"\n'})
+    repo.git("switch", "-qc", "another")
+    repo.commit({"add.sh": WRONG, "greet.sh": "echo Go away\n"})
+    sent = len(server.requests)
+    rennet("review")
+    assert "proof" not in jobs(server, sent) and not (tmp_path / "ran").exists()
 
 
 @pytest.mark.parametrize("as_ask", [False, True])

@@ -17,6 +17,7 @@ from rennet_tui.engine.sandbox import running
 from rennet_tui.engine.sandbox.running import Sandbox, SandboxError, check_sandbox
 from rennet_tui.review.change import Target
 from rennet_tui.review.settings import Settings
+from tests.repos import Repo
 from tests.reviews import until
 from tests.rounds import PRIVATE_KEY, TOKEN, on_disk
 
@@ -118,7 +119,8 @@ def test_a_script_sees_no_canary(project, home, monkeypatch):
     )
     project.write({user / "bin/python": "echo 2"})
     outside("chmod +x ~/node/bin/node ~/bin/python; chmod 500 locked/inner")
-    places += ["deploy/.env.prod", "private/a.csv", "server.pem", ".git/config"]
+    project.write({"build/tls.pem": f"{CANARY}\n{PRIVATE_KEY}"})
+    places += ["build/tls.pem", "deploy/.env.prod", "private/a.csv", "server.pem", ".git/config"]
     monkeypatch.setenv("SOMETHING", CANARY)
     monkeypatch.setenv("PATH", f"{user}/bin:{user}/node/bin:{os.environ['PATH']}")
     files = " ".join(map(str, places))
@@ -208,3 +210,37 @@ def test_a_sandbox_that_is_missing_or_does_not_start_runs_nothing(project, monke
     monkeypatch.setenv("PATH", "")
     with pytest.raises(SandboxError, match=r"Install bubblewrap.*sandbox_command"):
         check_sandbox(Settings())
+
+
+def test_links_modes_odd_names_and_a_file_that_becomes_a_folder(tmp_path, monkeypatch):
+    repo = Repo(tmp_path / "it's a repo")
+    monkeypatch.chdir(repo.path)
+    repo.commit({"thing": "file\n", "run": "#!/bin/sh\necho ran", "-é x\n.txt": "odd\n"})
+    repo.git("switch", "-qc", "change")
+    outside("rm thing; mkdir thing; echo inner >thing/a; ln -s thing/a link; chmod +x run")
+    repo.commit({"-é x\n.txt": "odder\n"})
+    script = "exec 2>&-; cat thing link ./*.txt; ./run"
+
+    for branch in ("change", "main"):
+        repo.git("switch", "-q", branch)
+        target = Target(kind="range", spec="main..change")
+        assert inside(script, "old", target).output.split() == ["file", "odd"]
+        assert inside(script, "new", target).output.split() == ["inner", "odder", "ran"]
+
+
+def test_a_submodule_is_on_each_sides_commit(project, tmp_path):
+    library = Repo(tmp_path / "library")
+    library.commit({"version": "1\n"})
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", str(library.path), "lib")
+    project.commit({})
+    project.git("branch", "-f", "main")
+    outside("cd lib; echo 2 >version; git commit -qam Two")
+    project.commit({})
+    assert [inside("cat lib/version", side).output for side in ("old", "new")] == ["1", "2"]
+    project.write({"lib/version": "3\n"})
+    assert inside("cat lib/version; ls -A lib").output == "3\nversion"
+
+
+def test_work_before_the_first_commit_has_an_empty_base(repo):
+    repo.write({"a.txt": "a\n"})
+    assert [inside("ls -A", side).output for side in ("old", "new")] == ["", "a.txt"]

@@ -25,6 +25,9 @@ from rennet_tui.review.change import Change, Side
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import one_line
 
+NEVER_SHOWN = (".git", "__pycache__")
+"""Cached bytecode could run the other side's code, or hold that of a hidden file."""
+
 
 class File(NamedTuple):
     repository: Repository
@@ -62,6 +65,7 @@ class Sides:
         self._change = change
         self._included = PathFilter((), exclude).keeps
         self._is_not_built = PathFilter((), [*BUILD_OUTPUT, *shown]).keeps
+        self._withheld = {p for f in change.files if f.withheld for p in (f.path, f.old_path)}
         self._once_ignored = PrivatePaths(repository)
         self._private = [
             f"{path.relative_to(self.root)}/" for path in private if path.is_relative_to(self.root)
@@ -86,9 +90,11 @@ class Sides:
         named = {path for file in self._change.files for path in (file.path, file.old_path)}
         if not (self._change.narrowed_by or differing <= named):
             return False
-        blobs = {path: file.entry.blob for path, file in new.items()}
-        reviewed = (file for file in self._change.files if file.is_sent)
-        return all(blobs.get(file.path, file.new_blob and "") == file.new_blob for file in reviewed)
+        for reviewed in (file for file in self._change.files if file.is_sent):
+            mode, blob = new[reviewed.path].entry if reviewed.path in new else ("", None)
+            if mode != SUBMODULE and blob != reviewed.new_blob:
+                return False
+        return True
 
     def files(self, side: Side) -> dict[str, File]:
         """All of that side's files that a script may see."""
@@ -130,7 +136,7 @@ class Sides:
                 keep = True
             elif is_folder and path in folders:
                 keep = self._sweep(Path(found.path), plan, kept, tracked, folders)
-            elif path in tracked or found.name == ".git" or self._is_hidden(path):
+            elif path in tracked or found.name in NEVER_SHOWN or self._is_hidden(path):
                 keep = False
             elif keep := is_package_folder(Path(found.path)):
                 plan.packages.append(Path(found.path))
@@ -151,12 +157,12 @@ class Sides:
         for folder, subfolders, names in () if Path(top).is_symlink() else os.walk(top):
             prefix = os.path.relpath(folder, self.root)
             for name in (*subfolders, *names):
-                if name == ".git" or is_hidden(f"{prefix}/{name}"):
-                    yield f"{prefix}/{name}"
+                path = f"{prefix}/{name}"
+                if name == ".git" or is_hidden(path) or _is_key_file(folder, name):
+                    yield path
 
     def _is_hidden(self, path: str) -> bool:
-        file = self._change.by_path.get(path)
-        return self._is_secret(path) or not self._included(path) or bool(file and file.withheld)
+        return self._is_secret(path) or not self._included(path) or path in self._withheld
 
     def _is_secret(self, path: str) -> bool:
         is_rennets = any(f"{path}/".startswith(folder) for folder in self._private)
@@ -180,6 +186,13 @@ class Sides:
             *listed("grep", "-zlIF", "--untracked", "--no-textconv", "PRIVATE KEY"),
             *(path for path in overlooked if os.path.lexists(self.root / path)),
         }
+
+
+def _is_key_file(folder: str, name: str) -> bool:
+    """Most `.pem` files hold only certificates, which programs need."""
+    if not name.endswith(".pem") or not (file := Path(folder, name)).is_file():
+        return False
+    return holds_private_key(decoded(file.read_bytes()))
 
 
 def _is_removable(top: str) -> bool:

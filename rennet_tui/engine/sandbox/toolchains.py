@@ -10,7 +10,7 @@ BUILD_OUTPUT = (
     ".svelte-kit", ".yarn", ".pnp.*", "*.egg-info", "*.dist-info", "_version.py", "*.lock",
     "*.a", "*.o", "*.so", "*.so.*", "*.class", "*.jar", "*.node", "*.wasm",
 )  # fmt: skip
-"""Ignored files that a script may see. Not `__pycache__`: it could run the other side's code."""
+"""Ignored files that a script may see."""
 PROGRAMS = (
     "python", "python3", "pytest", "uv", "node", "npm", "pnpm", "yarn", "bun", "deno", "go",
     "cargo", "rustc", "cc", "gcc", "clang", "make", "cmake", "ninja", "java", "mvn", "gradle",
