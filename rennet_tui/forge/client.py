@@ -45,7 +45,7 @@ class Client(ABC):
     quiet: ClassVar[Mapping[str, str | None]]
     """Variables that turn off prompts, update checks and traces. None unsets one."""
     token_variables: ClassVar[Sequence[str]]
-    """The client sends a token in one of these to whichever host it is asked to call."""
+    """The client may send a token in one of these to whichever host it is asked to call."""
 
     @abstractmethod
     def _api(self, path: str, method: str, body: object) -> Finished:
@@ -61,8 +61,8 @@ class Client(ABC):
 
     @classmethod
     @abstractmethod
-    def _has_token(cls) -> bool:
-        """Whether there is a token for the default host. It must not use the network."""
+    def _default_sign_in(cls) -> tuple[str, bool]:
+        """The default host, and whether there is a token for it. It must not use the network."""
 
     def call(self, path: str, method: str = "GET", body: object = None) -> Response:
         ran = self._api(path, method, body)
@@ -101,10 +101,11 @@ class Client(ABC):
         except ForgeError:
             remedy = f"Install {cls.program} to review on {cls.forge}."
             return ClientStatus(cls.program, False, "not found", remedy)
-        if cls._has_token():
-            return ClientStatus(cls.program, True, f"{version}, signed in")
+        host, has_token = cls._default_sign_in()
+        if has_token:
+            return ClientStatus(cls.program, True, f"{version}, signed in to {host}")
         remedy = f"Run: {cls.program} auth login"
-        return ClientStatus(cls.program, False, f"{version}, not signed in", remedy)
+        return ClientStatus(cls.program, False, f"{version}, not signed in to {host}", remedy)
 
     @classmethod
     def run(
@@ -143,10 +144,11 @@ class Client(ABC):
         return "" if ran.returncode else ran.stdout.decode(errors="replace").strip()
 
     @classmethod
-    def _credential_helper(cls, unset: Collection[str]) -> str:
+    def _credential_command(cls, unset: Collection[str]) -> str:
+        """The shell command by which git gets the client's token."""
         words = ["env", *(f"-u {name}" for name in unset)]
         words += [f"{name}={value}" for name, value in cls.quiet.items() if value]
-        return f"!{' '.join(words)} {cls.program} auth git-credential"
+        return f"{' '.join(words)} {cls.program} auth git-credential"
 
     @classmethod
     def unknown_host(cls, host: str, host_variable: str) -> ForgeError:

@@ -21,13 +21,17 @@ def address_of(forge: Forge, pull: PullRequest) -> Address:
     return found[0]
 
 
+def credential_setting(forge: Forge, address: Address) -> str:
+    """Lets git use the client's sign-in, after the user's own helpers and for this host alone."""
+    return f"credential.https://{address.host}.helper={forge.credential_helper()}"
+
+
 def fetch_pull(repository: Repository, forge: Forge, pull: PullRequest) -> None:
     """Does nothing if its head and base are here already."""
     if _is_here(repository, pull):
         return
     address, reasons = address_of(forge, pull), []
-    # Git asks this after the user's own helpers, and for the forge's host alone.
-    sign_in = ("-c", f"credential.https://{address.host}.helper={forge.credential_helper()}")
+    sign_in = ("-c", credential_setting(forge, address))
     for source in _sources(repository, address):
         # If a push came in between, the ref has moved on and only the commit's id will do.
         for head in (forge.head_ref.format(pull.number), pull.head):

@@ -13,7 +13,9 @@ import pytest
 from rennet_tui.engine.pulls import posting
 from rennet_tui.forge.addresses import Address
 from rennet_tui.forge.gitlab.client import Glab
+from rennet_tui.forge.gitlab.forge import GitLab
 from rennet_tui.forge.protocol import RefusedPlaceError
+from rennet_tui.forge.remotes import credential_setting
 from tests.pulls import AFTER
 from tests.servers.forge import TOKEN
 from tests.servers.gitlab import HOST, REPOSITORY
@@ -111,6 +113,23 @@ def test_a_token_for_the_default_host_or_for_none_reaches_no_other(rennet, forge
     monkeypatch.delenv("GITLAB_TOKEN")
     assert "not signed in" in rennet("review", forge.pulls[7]["html_url"]).complaint
     assert not forge.tokens
+
+
+def test_git_gets_the_token_for_the_forges_host_alone(forge, monkeypatch):
+    monkeypatch.setenv("GITLAB_HOST", HOST)
+    monkeypatch.setenv("GITLAB_TOKEN", "dummy-in-the-environment")
+    monkeypatch.setenv("GIT_TERMINAL_PROMPT", "0")
+    address = Address(HOST, REPOSITORY)
+    fill = ["git", "-c", credential_setting(GitLab(Path.cwd(), address), address)]
+
+    def credentials(host):
+        asked = f"url=https://{host}/{REPOSITORY}.git\n\n".encode()
+        return subprocess.run(
+            [*fill, "credential", "fill"], input=asked, capture_output=True
+        ).stdout
+
+    assert b"username=oauth2\npassword=dummy-in-the-environment" in credentials(HOST)
+    assert b"password" not in credentials("other.example.test")
 
 
 def test_an_installation_on_a_port_and_under_a_path_is_reached(rennet, forge, repo, monkeypatch):

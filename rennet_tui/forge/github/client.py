@@ -42,7 +42,7 @@ class Gh(Client):
         self._folder, self._host = folder, host
 
     def credential_helper(self) -> str:
-        return self._credential_helper(self._withheld)
+        return f"!{self._credential_command(self._withheld)}"
 
     @cached_property
     def _withheld(self) -> Sequence[str]:
@@ -54,8 +54,8 @@ class Gh(Client):
         return self.token_variables
 
     @classmethod
-    def _has_token(cls) -> bool:
-        return bool(cls.output("auth", "token"))
+    def _default_sign_in(cls) -> tuple[str, bool]:
+        return os.environ.get("GH_HOST") or PUBLIC_HOST, bool(cls.output("auth", "token"))
 
     def _api(self, path: str, method: str, body: object) -> Finished:
         words = ["api", "--include", "--method", method, path]

@@ -59,11 +59,14 @@ class Glab(Client):
         return _subfolder(self.sign_in, frozenset(os.environ.items()))
 
     def credential_helper(self) -> str:
-        return self._credential_helper(self.sign_in.withheld)
+        """glab gives no user name with some tokens. GitLab takes any name, but not an empty one."""
+        command = self._credential_command(self.sign_in.withheld)
+        return f"!f() {{ {command} \"$1\" | sed 's/^username=$/username=oauth2/'; }}; f"
 
     @classmethod
-    def _has_token(cls) -> bool:
-        return bool(cls.output("config", "get", "token", "--host", _url(cls.default_host()).netloc))
+    def _default_sign_in(cls) -> tuple[str, bool]:
+        host = _url(cls.default_host()).netloc
+        return host, bool(cls.output("config", "get", "token", "--host", host))
 
     def _api(self, path: str, method: str, body: object) -> Finished:
         words = ["api", "--include", "--method", method, path]

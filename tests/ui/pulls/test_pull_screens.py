@@ -98,6 +98,21 @@ async def test_approvals_show_resolved_threads_fold_and_a_posted_ask_holds_its_r
         await user.sees_no("reviewer:")
 
 
+@pytest.mark.parametrize("forge", ["gitlab"], indirect=True)
+@synchronous
+async def test_a_thread_on_no_file_can_be_replied_to(forge):
+    forge.open_pull(AFTER)
+    forge.comment(None, None, "Is this still wanted?")
+
+    async with reviewing(PULL, NARROW, model="none") as user:
+        await user.sees("1 thread")
+        await user.press("7")
+        await user.sees("maintainer: Is this still wanted?")
+        await user.type("cYes")
+        await user.press("enter")
+        await user.sees("reply staged")
+
+
 @synchronous
 async def test_a_branch_is_proposed_from_the_palette_and_the_picker_opens_another(forge, repo):
     forge.open_pull({"b.py": "from_a_fork = 1\n"}, "Someone else's work")
