@@ -27,7 +27,7 @@ rennet:
       change="$CI_MERGE_REQUEST_DIFF_BASE_SHA..${CI_MERGE_REQUEST_SOURCE_BRANCH_SHA:-$CI_COMMIT_SHA}"
       [ -z "$GITLAB_TOKEN" ] || change="$CI_MERGE_REQUEST_PROJECT_URL/-/merge_requests/$CI_MERGE_REQUEST_IID"
       status=0
-      rennet review "$change" --fail-on high --format codequality > rennet-quality.json || status=$?
+      rennet review "$change" --boards flagged --fail-on high --format codequality > rennet-quality.json || status=$?
       [ ! -s rennet-quality.json ] || rennet show --format markdown > rennet-review.md
       exit $status
   artifacts:
