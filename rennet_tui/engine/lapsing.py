@@ -86,9 +86,10 @@ def lapses(session: Session, tree: Tree, lookups: Lookups) -> Lapses:
 
 def hunks_to_deepen(session: Session) -> frozenset[str]:
     """With `deep`, the hunks that Flagged has read without it."""
+    if not (session.settings.deep and session.settings.drafts("flagged")):
+        return frozenset()
     board = session.review.latest.boards["flagged"]
-    deepened = (basis.hunks for basis in board.passes if basis.deep)
-    return board.covered.difference(*deepened) if session.settings.deep else frozenset()
+    return board.covered.difference(*(basis.hunks for basis in board.passes if basis.deep))
 
 
 def refingerprinted(session: Session, lookups: Lookups, finding: Element) -> Element:

@@ -40,6 +40,7 @@ def test_a_large_change_is_divided_among_the_passes(repo, server):
 def test_a_finished_review_is_deepened_once(repo, server):
     repo.change(QUEUE, QUEUE_CHANGE)
     reviewed()
+    assert verdict(reviewed(deep=True, model="none")) == "READY"
     before = len(server.requests)
     reviewed(deep=True)
     assert jobs(server, before) == ["flagged"] * 4
