@@ -19,6 +19,8 @@ from rennet_tui.changes.git.private_paths import PrivatePaths
 from rennet_tui.changes.git.repository import Repository, printable_path
 from rennet_tui.changes.git.worktree import Snapshot, is_dirty, snapshot, staged_tree
 from rennet_tui.changes.intent import commit_messages, spec_files
+from rennet_tui.changes.noise.bulk import with_bulk_left_out
+from rennet_tui.changes.noise.kinds import ENVIRONMENT
 from rennet_tui.changes.noise.provenance import without_doubtful_noise
 from rennet_tui.changes.policy.reading import PolicyReader
 from rennet_tui.changes.secrets import credentials
@@ -27,7 +29,7 @@ from rennet_tui.changes.targets.endpoints import endpoints
 from rennet_tui.changes.targets.narrowing import PathFilter
 from rennet_tui.changes.targets.parsing import with_literal_brackets
 from rennet_tui.changes.tree.reader import Tree
-from rennet_tui.review.change import Change, FileChange, Target
+from rennet_tui.review.change import Change, FileChange, Target, is_notebook
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import Settings
 from rennet_tui.review.text import counted
@@ -97,7 +99,7 @@ def _from_patch(
     for diff in () if is_utf8(patch) else filter(has_escapes, kept):
         diff.note = "not UTF-8"
     files = without_doubtful_noise([file_change(diff, taken) for diff in kept], {})
-    files, policy = reader.apply(files, diffs)
+    files, policy = reader.apply(with_bulk_left_out(files), diffs)
     return Change(
         head_name=name,
         files=tuple(files),
@@ -155,7 +157,7 @@ def _from_git(
     files = _file_changes(repository, ends.base, new, diffs)
     if work:
         files = _with_unread(files, work, partial)
-    files, policy = reader.apply(files, everything)
+    files, policy = reader.apply(with_bulk_left_out(files), everything)
     change = Change(
         policy=policy,
         base=ends.base,
@@ -210,6 +212,10 @@ def _file_changes(
     paths = {path for diff in diffs for path in (diff.path, diff.old_path) if path}
     attributes = base_attributes(repository, base, paths) if base and diffs else {}
     decode_diffs(repository, diffs, attributes, new)
+    if any(map(is_notebook, paths)):
+        from rennet_tui.changes.notebooks import diff_notebooks
+
+        diff_notebooks(repository, diffs)
     edited: dict[str, list[FileDiff]] = {}
     for diff in diffs:
         if diff.old_blob and diff.raw_hunks and diff.old_mode != SUBMODULE:
@@ -238,12 +244,15 @@ def _file_changes(
 
 
 def _with_unread(files: list[FileChange], work: Snapshot, partial: bool) -> list[FileChange]:
-    """Adds entries with no lines for nested repositories, and large or unencrypted files."""
+    """Adds entries with no lines for repositories, environments, large or unencrypted files."""
     taken = {hunk.id for file in files for hunk in file.hunks}
     unread = {}
     for path in work.repositories:
         diff = FileDiff(path, status="added", note="untracked repository")
         unread[path] = file_change(diff, taken)
+    for path in work.environments:
+        diff = FileDiff(path, status="added", note="installed packages, not read: ignore it in git")
+        unread[path] = file_change(diff, taken).replace(noise=ENVIRONMENT, withheld=None)
     for path, size in work.too_large.items():
         note = f"untracked, {size >> 10:,} KiB: add it to git to have it read"
         file = file_change(FileDiff(path, status="added", note=note), taken)

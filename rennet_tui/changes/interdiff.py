@@ -13,9 +13,18 @@ from rennet_tui.changes.diff.hunks import hunk_id, hunks_of
 from rennet_tui.changes.diff.texts import diff_texts, merged, spliced, splices_of
 from rennet_tui.changes.file_change import hunk_lines
 from rennet_tui.changes.git.repository import decoded
+from rennet_tui.changes.notebooks import cell_hunks
 from rennet_tui.changes.tree.reader import Tree
 from rennet_tui.review.carry import same_hunks
-from rennet_tui.review.change import WHITESPACE, Change, FileChange, FileStatus, Hunk, Side
+from rennet_tui.review.change import (
+    WHITESPACE,
+    Change,
+    FileChange,
+    FileStatus,
+    Hunk,
+    Side,
+    is_notebook,
+)
 
 CONFLICT = "a conflict with the new base was resolved here"
 LINES_NOT_SHOWN = "changed in lines that are not shown"
@@ -80,7 +89,8 @@ def interdiff(before: Change, later: Tree, stored: Stored) -> Interdiff:
     for one, raw_hunks in zip(
         edited, diff_texts([(one.old, one.new) for one in edited]), strict=True
     ):
-        if file := _file_change(one, raw_hunks, taken):
+        cells = cell_hunks(one.old, one.new) if is_notebook(one.before.path) else None
+        if file := _file_change(one, raw_hunks if cells is None else cells, taken):
             files.append(file)
             old_texts[file.path] = one.old
     change = Change(files=tuple(sorted(files, key=lambda file: file.path)))

@@ -14,6 +14,11 @@ WHITESPACE = "whitespace"
 """The one noise rule that proves that nothing changed in how the code behaves."""
 
 
+def is_notebook(path: str) -> bool:
+    """Whether the file is a Jupyter notebook, whose lines are shown decoded from its JSON."""
+    return path.lower().endswith(".ipynb")
+
+
 class Target(Frozen, frozen=True):
     """What the user asked to review."""
 
@@ -47,6 +52,8 @@ class Hunk(Frozen, frozen=True):
     """The lines with their signs, joined by newlines. Credentials are already masked."""
     additions: int = 0
     deletions: int = 0
+    abridged: str = ""
+    """What models are sent in place of `text`, if that holds bulk such as an embedded picture."""
 
     def lines(self) -> Iterator[Line]:
         old, new = self.old_start, self.new_start

@@ -9,6 +9,7 @@ from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.asks import Ask, origin_of, other_places
 from rennet_tui.review.boards.elements import Element
 from rennet_tui.review.boards.verdict import open_findings
+from rennet_tui.review.change import is_notebook
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.fences import repair_fences
 from rennet_tui.review.model import Frozen
@@ -54,8 +55,13 @@ class Remark(Frozen, frozen=True):
 
     @property
     def markdown(self) -> str:
-        """The text as it is posted. A suggestion works only inline, on the new side."""
-        return repair_fences(self.text, can_suggest=bool(self.spot and self.spot.side == "new"))
+        """The text as it is posted. A suggestion works only inline, on the new side.
+
+        In a notebook it would replace lines of JSON with bare code.
+        """
+        spot = self.spot
+        applies = spot is not None and spot.side == "new" and not is_notebook(spot.path)
+        return repair_fences(self.text, can_suggest=applies)
 
     @property
     def destination(self) -> str:

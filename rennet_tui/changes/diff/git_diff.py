@@ -51,6 +51,8 @@ class FileDiff:
     """The file's `encoding` attribute in git."""
     start: bytes = b""
     """The first bytes of a binary's new side, where they are known."""
+    as_cells: bool = False
+    """Whether the hunks are those of a notebook's cells. With none, only outputs changed."""
 
     @property
     def same_content(self) -> bool:

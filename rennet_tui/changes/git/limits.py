@@ -15,6 +15,8 @@ DIFF_BYTES = 200 << 20
 FILE_BYTES = 64 << 20
 LINE_BYTES = 16 << 20
 UNTRACKED_BYTES = 256 << 10
+NOTEBOOK_BYTES = 16 << 20
+"""The limit on an untracked notebook, most of which is outputs that are not read."""
 EAGER_BYTES = 16 << 20
 """A diff's bytes past this many are kept on disk until the whole diff is known to fit."""
 CHUNK_BYTES = 64 << 10

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -12,9 +12,20 @@ from rennet_tui.changes.git.objects import SUBMODULE, list_tree, object_stream, 
 from rennet_tui.changes.git.private_paths import PrivatePaths
 from rennet_tui.changes.git.repository import GitError, Repository, decoded
 from rennet_tui.changes.git.scratch import scratch_folder, scratch_objects, temporary_index
+from rennet_tui.review.change import is_notebook
 from rennet_tui.review.errors import RennetError
 
 _ENCRYPTS = re.compile(r"crypt|secret|sops|gpg|vault|\bage")
+_ENVIRONMENT_SIGN = re.compile(
+    rb"(?:^|(?<=/))(?:pyvenv\.cfg|conda-meta/history"
+    rb"|(?<=node_modules/)\.(?:package-lock\.json|yarn-integrity|modules\.yaml))$"
+)
+"""Matches the file that an installer leaves at the top of an environment."""
+_INSTALLED = (
+    "pyvenv.cfg", "conda-meta/", "lib/", "lib64", "Lib/", "bin/", "Scripts/", "include/",
+    "Include/", "share/", "etc/", "man/", "ssl/", "Library/", "DLLs/",
+)  # fmt: skip
+"""What installers write in a Python environment's folder. Anything else there is read."""
 _SUBMODULE_IN_INDEX = int(SUBMODULE, 8).to_bytes(4)
 
 
@@ -32,6 +43,8 @@ class Snapshot(NamedTuple):
     """Files whose encrypting filter was not run, so that the tree has their plain text."""
     submodules: Mapping[str, "Snapshot"] = {}
     """By path, the submodules with uncommitted work. The lists above include their files."""
+    environments: Sequence[str] = ()
+    """Untracked folders of installed packages, such as `.venv`, which were left out unread."""
 
 
 def snapshot(
@@ -50,9 +63,15 @@ def snapshot(
         env = index | scratch_objects(repository)
         repository.git(*settings, "add", "--update", env=env)
         others = repository.git("ls-files", "-z", "--others", "--exclude-standard", env=env)
-        for raw in others.split(b"\0")[:-1]:
+        untracked = others.split(b"\0")[:-1]
+        installed = _environments(untracked)
+        starts = tuple(start for each in installed.values() for start in each)
+        environments = list(filter(wanted, installed))
+        for raw in untracked:
             path = decoded(raw).removesuffix("/")
             if path in private:  # it was ignored until a worker exposed it
+                continue
+            if path.startswith(starts):
                 continue
             if not wanted(path):
                 unwanted += 1
@@ -61,7 +80,8 @@ def snapshot(
             else:
                 with suppress(FileNotFoundError):
                     size = (repository.root / os.fsdecode(raw)).lstat().st_size
-                    if size > limits.UNTRACKED_BYTES:
+                    most = limits.NOTEBOOK_BYTES if is_notebook(path) else limits.UNTRACKED_BYTES
+                    if size > most:
                         too_large[path] = size
                     else:
                         added.append(raw + b"\0")
@@ -80,8 +100,28 @@ def snapshot(
             too_large |= {f"{path}/{name}": size for name, size in work.too_large.items()}
             repositories += [f"{path}/{name}" for name in work.repositories]
             unencrypted |= {f"{path}/{name}" for name in work.unencrypted}
+            environments += [f"{path}/{name}" for name in work.environments]
             unwanted += work.unwanted
-    return Snapshot(tree, too_large, repositories, unwanted, frozenset(unencrypted), submodules)
+    return Snapshot(
+        tree, too_large, repositories, unwanted, frozenset(unencrypted), submodules, environments
+    )
+
+
+def _environments(untracked: Sequence[bytes]) -> dict[str, list[str]]:
+    """For each untracked environment's folder, how the paths that its installer wrote start."""
+    found = {}
+    for raw in untracked:
+        if not (sign := _ENVIRONMENT_SIGN.search(raw)):
+            continue
+        folder = raw[: sign.start()]
+        packages = re.compile(re.escape(folder) + rb"[Ll]ib/(?:[^/]+/)?site-packages/")
+        if folder.endswith(b"node_modules/"):
+            found[decoded(folder[:-1])] = [decoded(folder)]
+        elif first := next(filter(None, map(packages.match, untracked)), None):
+            # At the top of the repository, `bin` and `lib` may be the project's own.
+            starts = [decoded(folder) + name for name in _INSTALLED] if folder else []
+            found[decoded((folder or first[0])[:-1])] = starts or [decoded(first[0])]
+    return found
 
 
 def _snapshot_inside(inner: Repository, prefix: str, wanted: Callable[[str], bool]) -> Snapshot:

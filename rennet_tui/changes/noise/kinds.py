@@ -9,11 +9,13 @@ from collections.abc import Mapping
 
 from rennet_tui.changes.diff.git_diff import FileDiff
 from rennet_tui.changes.git.repository import decoded
+from rennet_tui.changes.noise.bulk import bulk_kind
 from rennet_tui.changes.noise.whitespace import is_only_whitespace
 from rennet_tui.review.change import WHITESPACE
 
 LOCK, GENERATED, VENDORED = "lock file", "generated", "vendored"
 RENAME, BINARY, LISTED = "pure rename", "binary", "listed as noise"
+OUTPUTS, ENVIRONMENT = "notebook outputs", "untracked environment"
 
 _PYTHON = ("pyproject.toml", "setup.py", "setup.cfg")
 _NODE = ("package.json", "pnpm-workspace.yaml")
@@ -46,7 +48,9 @@ GENERATED_NAME = re.compile(
     r"(?:\.min\.(?:[cm]?js|css)|\.(?:[cm]?[jt]s|css)\.map|_pb2(?:_grpc)?\.pyi?"
     r"|\.pb(?:\.gw)?\.(?:go|cc|h)|_pb\.(?:js|d\.ts|rb)|\.g\.dart|\.freezed\.dart|\.designer\.cs)$"
 )
-VENDORED_FOLDER = re.compile(r"(?:^|/)(?:_?vendor|vendored|third[_-]party|node_modules)/")
+VENDORED_FOLDER = re.compile(
+    r"(?:^|/)(?:_?vendor|vendored|third[_-]party|node_modules|site-packages)/"
+)
 HEADER_BYTES = 1000
 _LEADING_COMMENTS = re.compile(
     rb"(?:\xef\xbb\xbf|<\?php|\s|(?:#|//|--|;)[^\n]*+|/\*.*?(?:\*/|\Z)|<!--.*?(?:-->|\Z))*+",
@@ -107,6 +111,10 @@ def noise_rule(diff: FileDiff, attributes: Mapping[str, str], old: bytes | None)
     if diff.binary:
         return BINARY
     if len(named) == 1 and (rule := named.pop()):
+        return rule
+    if diff.as_cells:
+        return None if diff.raw_hunks else OUTPUTS
+    if "linguist-generated" not in attributes and (rule := bulk_kind(diff, old)):
         return rule
     if old is None:
         return None

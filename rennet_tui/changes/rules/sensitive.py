@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from rennet_tui.changes.file_change import kind_of
-from rennet_tui.changes.noise.kinds import BINARY, GENERATED, LOCK, RENAME, VENDORED
+from rennet_tui.changes.noise.bulk import may_hide_code
+from rennet_tui.changes.noise.kinds import BINARY, ENVIRONMENT, GENERATED, LOCK, RENAME, VENDORED
 from rennet_tui.changes.noise.provenance import unaccounted
 from rennet_tui.changes.source import is_code, is_prose, is_test
 from rennet_tui.changes.targets.narrowing import PathFilter
@@ -78,6 +79,12 @@ def _unsent(files: Sequence[FileChange]) -> Iterator[tuple[str, str, list[FileCh
     alone = [file for file in unaccounted(files) if file.status != "deleted"]
     for rule, title in UNACCOUNTED.items():
         yield title, why, [file for file in alone if file.noise == rule]
+
+    why = "It looks like data or built code, and was not sent to a model. Check where it came from."
+    yield "Bulk that could hold code", why, list(filter(may_hide_code, files))
+
+    why = "Its packages were not read. Add the folder to .gitignore."
+    yield "Untracked environment", why, [file for file in files if file.noise == ENVIRONMENT]
 
     why = "No model read it. To have it reviewed, delete its line in .git/rennet/private."
     exposed = [file for file in files if file.withheld == "ignored"]

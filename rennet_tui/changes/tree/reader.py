@@ -14,6 +14,7 @@ from rennet_tui.changes.git.objects import BINARY_PROBE, Entry, list_tree, read_
 from rennet_tui.changes.git.partial_clone import missing_objects
 from rennet_tui.changes.git.private_paths import PrivatePaths
 from rennet_tui.changes.git.repository import GitError, Repository, decoded
+from rennet_tui.changes.notebooks import cell_lines, masked_notebook
 from rennet_tui.changes.secrets import credentials
 from rennet_tui.changes.targets.narrowing import PathFilter
 from rennet_tui.changes.tree.search import (
@@ -25,7 +26,7 @@ from rennet_tui.changes.tree.search import (
     files_with_byte_order_mark,
     search_commit,
 )
-from rennet_tui.review.change import Change, FileChange, Side
+from rennet_tui.review.change import Change, FileChange, Side, is_notebook
 from rennet_tui.review.errors import RennetError
 
 SIDES: tuple[Side, ...] = ("old", "new")
@@ -64,7 +65,7 @@ class Tree:
         text = self._text(path, side)
         if text is None:
             return self._masked_hunks(file, side) if file else {}
-        return {} if not file and _is_binary(text) else _numbered(text)
+        return {} if not file and _is_binary(text) else _numbered(path, text)
 
     def read(self, path: str, side: Side = "new") -> dict[int, str]:
         """A file's lines for a model. Raises TreeError for a file that a model may not see."""
@@ -92,7 +93,7 @@ class Tree:
             raise TreeError(f"{path} is binary")
         if text and credentials.holds_private_key(text):
             raise TreeError(f"{path} holds credentials, and is never sent")
-        return _numbered(text) if text and not _is_binary(text) else self.lines(path, side)
+        return _numbered(path, text) if text and not _is_binary(text) else self.lines(path, side)
 
     def is_hidden(self, path: str) -> bool:
         """Whether `exclude` names the file, or git ignored it until a worker exposed it."""
@@ -300,7 +301,7 @@ class Tree:
             return credentials.mask_values(decoded(content))
         if file and file.withheld == "credentials":
             return credentials.mask_key_fragments(decoded(content), path)
-        return credentials.mask(decoded(content), path)
+        return (masked_notebook if is_notebook(path) else credentials.mask)(decoded(content), path)
 
     def _masked_hunks(self, file: FileChange, side: Side) -> dict[int, str]:
         """The lines that the hunks show, masked again in case an older Rennet stored them."""
@@ -317,7 +318,9 @@ class Tree:
         if commit and self.repository:
             copied |= files_to_mask(self.repository, commit)
             copied |= files_with_byte_order_mark(self.repository, commit) | self._encodings.keys()
-            copied |= {file.path for file in change.files if file.encoding}
+            copied |= {
+                file.path for file in change.files if file.encoding or is_notebook(file.path)
+            }
         wanted = {p for p in copied - hidden if not credentials.holds_credentials(p)}
         copies = MaskedCopies()
         for path, text in self.texts(sorted(wanted)):
@@ -337,5 +340,6 @@ def _is_binary(text: str) -> bool:
     return "\0" in text[:BINARY_PROBE]
 
 
-def _numbered(text: str) -> dict[int, str]:
-    return dict(enumerate(text.removesuffix("\n").split("\n"), 1)) if text else {}
+def _numbered(path: str, text: str) -> dict[int, str]:
+    lines = dict(enumerate(text.removesuffix("\n").split("\n"), 1)) if text else {}
+    return lines | cell_lines(text) if is_notebook(path) else lines

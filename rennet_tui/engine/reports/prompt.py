@@ -113,4 +113,4 @@ def _edit_text(label: str, file: FileChange, hunk: Hunk) -> str:
     if not file.is_sent:
         return one_line(" ".join(filter(None, [label, *about, f"[{file.withheld or file.noise}]"])))
     heading = one_line(" ".join(filter(None, [label, *about, hunk.heading])))
-    return f"{heading}\n{bound_text(hunk.text, limit=HUNK_BYTES)}".strip()
+    return f"{heading}\n{bound_text(hunk.abridged or hunk.text, limit=HUNK_BYTES)}".strip()

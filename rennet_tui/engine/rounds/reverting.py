@@ -24,7 +24,7 @@ from rennet_tui.engine.targets.checkout import reviewed_checkout, target_after_e
 from rennet_tui.engine.targets.recapture import capture_now
 from rennet_tui.engine.workers.worker_lock import lock_checkout
 from rennet_tui.review.anchors import hunk_anchor
-from rennet_tui.review.change import FileChange, Hunk
+from rennet_tui.review.change import FileChange, Hunk, is_notebook
 from rennet_tui.review.errors import IncompleteError, RennetError
 from rennet_tui.review.rounds import open_round
 from rennet_tui.review.state import ReviewOpened, TargetFollowed
@@ -95,6 +95,8 @@ def _without(repository: Repository, file: FileChange, hunk: Hunk) -> Replacemen
         raise refusal("it has no lines")
     if file.withheld or MARK_START in hunk.text:
         raise refusal("it holds a masked secret. Edit it by hand")
+    if is_notebook(file.path):
+        raise refusal("it is a notebook. Edit the cell in Jupyter")
     disk = FileReader(repository)
     state, content = disk.read(file.path) or (None, b"")
     if (state is None) != (file.status == "deleted"):

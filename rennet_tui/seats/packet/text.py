@@ -100,17 +100,18 @@ def file_header(file: FileChange) -> str:
 def hunk_text(hunk: Hunk, labels: Labels) -> str:
     """A hunk under its label, with the unchanged lines at each end trimmed to save tokens."""
     sent = sent_rows(hunk)
-    rows = hunk.text.split("\n")[sent]
+    rows = hunk.abridged.split("\n") if hunk.abridged else hunk.text.split("\n")[sent]
     if not rows:
         return f"@{labels.of(hunk.id)}"
-    header = f"@{labels.of(hunk.id)} {hunk.new_start + sent.start} {hunk.heading}".rstrip()
+    heading = "" if hunk.abridged else hunk.heading  # there it is usually a line of the bulk
+    header = f"@{labels.of(hunk.id)} {hunk.new_start + sent.start} {heading}".rstrip()
     return "\n".join([header, *rows])
 
 
 def sent_rows(hunk: Hunk) -> slice:
-    """Which of a hunk's rows a packet shows."""
+    """Which of a hunk's rows a packet is sure to show in full."""
     changed = [at for at, row in enumerate(hunk.text.split("\n")) if not row.startswith(" ")]
-    if not hunk.text or not changed:
+    if not hunk.text or not changed or hunk.abridged:
         return slice(0, 0)
     return slice(max(changed[0] - CONTEXT_LINES, 0), changed[-1] + CONTEXT_LINES + 1)
 

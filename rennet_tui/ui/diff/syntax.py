@@ -9,6 +9,7 @@ from pygments.lexers import find_lexer_class
 from pygments.lexers._mapping import LEXERS
 from pygments.token import Token, _TokenType
 
+from rennet_tui.review.change import is_notebook
 from rennet_tui.ui.diff.passages import Colours, Passage
 from rennet_tui.ui.work import paced
 
@@ -77,6 +78,7 @@ def colour(passage: Passage) -> Colours:
 def lexer_for(name: str) -> Lexer | None:
     """The lexer for a file name, from pygments' table. Its own look-up scans every package."""
     plain, patterns = _languages()
+    name = "cells.py" if is_notebook(name) else name
     languages = (
         plain.get(name)
         or plain.get(f"*.{name.rpartition('.')[2].lower()}")

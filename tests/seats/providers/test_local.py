@@ -12,7 +12,7 @@ from contextlib import suppress
 import pytest
 
 from rennet_tui.seats.providers import local_server
-from rennet_tui.seats.request import CutOffError, NoModelError, TooLongError
+from rennet_tui.seats.request import CutOffError, NoModelError, SeatError, TooLongError
 from tests.seats.providers.rigs import SCHEMA, reader, request
 from tests.servers.local import CLOUD_WINDOW
 from tests.servers.loopback import KEY
@@ -74,10 +74,11 @@ def test_tool_results_that_would_push_the_packet_out_are_not_sent(rig):
     rig.server.window = 20_000
     rig.script([rig.read("a.py")])
 
-    with pytest.raises(TooLongError):
+    with pytest.raises(SeatError, match="kept calling tools"):
         rig.run(request(tools=[reader(long_file)]))
 
-    assert len(rig.server.requests) == 1
+    assert "no room for more results" in str(rig.server.requests[1])
+    assert "line\\nline" not in str(rig.server.requests)
 
 
 @local
