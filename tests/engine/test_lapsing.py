@@ -222,10 +222,11 @@ def forget_what_conclusions_rest_on(home):
     """Leaves the store as a Rennet that recorded none of it would have."""
 
     def without(fields):
-        new = ("basis", "passes", "changed", "fingerprints")
+        new = ("basis", "passes", "changed", "fingerprints", "lasting")
         return {name: value for name, value in fields.items() if name not in new}
 
     with sqlite3.connect(home / "reviews.db") as db:
+        db.execute("DELETE FROM events WHERE type = 'DismissalKept'")
         for seq, body in db.execute("SELECT seq, body FROM events").fetchall():
             body = json.dumps(json.loads(body, object_hook=without))
             db.execute("UPDATE events SET body = ? WHERE seq = ?", (body, seq))
