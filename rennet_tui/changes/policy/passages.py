@@ -16,6 +16,7 @@ _ABOUT_REVIEW = re.compile(r"(?i)(?<![a-z])review(?:s|ing|ers?)?\b")
 _STATES_RULE = re.compile(
     r"(?i)\b(?:must|never|always|do not|don['’]t|shall|should|avoid|prefer|forbidden|banned|only"
     r"|required?|requires|not allowed|instead of|rather than|ensure|make sure|no new)\b"
+    r"|^[\W\d]*(?:use|keep|raise|return|put|place|treat|validate|define|name|no)\b"
 )
 _ABOUT_RULES = re.compile(r"(?i)\b(?:rules?|conventions?|invariants?|style|security|standards)\b")
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9_]{3,}")

@@ -22,6 +22,7 @@ FILE_BYTES = 524_288
 
 _IMPORT = re.compile(r"(?<![^\s(*])@((?:\\ |[^\s)*])+)")
 _LINK = re.compile(r"(?m)(?:\]\(|^ {0,3}\[[^\]\n]{1,200}\]: *)<?(?:mdc:)?([^\s()<>#]{1,300})")
+_EMPTY = re.compile(r"\s*(?:<!--[^>]*-->)?")
 _DOCUMENT = re.compile(r"(?i)\.(?:mdc?|markdown|rst|txt)$")
 
 
@@ -105,7 +106,7 @@ class _Files:
         lines = {
             number: row
             for number, row in enumerate(rows[skipped:], skipped + 1)
-            if row and DISMISSAL_MARK not in row and row != DISMISSALS_HEADING
+            if DISMISSAL_MARK not in row and row != DISMISSALS_HEADING and not _EMPTY.fullmatch(row)
         }
         scope = scope_of(source.path, rows) if is_named else source.scope
         return Source(path, scope, source.role, lines, dismissals, problem, tuple(chain[:-1]))

@@ -13,10 +13,10 @@ from rennet_tui.review.text import counted
 
 REVIEW_BYTES = 24_000
 """The limit on all review rules, which are sent word for word."""
-GUIDANCE_BYTES = 9_000
+GUIDANCE_BYTES = 15_000
 """The limit on all general guidance. The files share it evenly."""
-FILE_BYTES = {"general": 3_000, "linked": 600}
-"""By role, the limit on one file's general guidance."""
+SCOPED_BYTES, GENERAL_BYTES, LINKED_BYTES = 7_000, 3_000, 600
+"""The limits on a file about some paths, one about the whole project, and a page linked to."""
 ROLES = ("review", "general", "linked")
 SEARCHED_CHARACTERS = 300_000
 
@@ -57,6 +57,12 @@ def _widened(rule: RuleFile, other: RuleFile) -> RuleFile:
     return rule.replace(scope=", ".join(scopes), files=rule.files | other.files)
 
 
+def _limit(source: Source) -> int:
+    """The most bytes of general guidance that one file may send."""
+    limit = SCOPED_BYTES if source.scope.label else GENERAL_BYTES
+    return LINKED_BYTES if source.role == "linked" else limit
+
+
 def _with_lines(
     applying: list[tuple[Source, RuleFile]], files: Sequence[FileChange]
 ) -> Iterator[RuleFile]:
@@ -68,7 +74,12 @@ def _with_lines(
         return words_in("\n".join([*(file.path for file in files), *hunks])[:SEARCHED_CHARACTERS])
 
     review_room, guidance_room = REVIEW_BYTES, GUIDANCE_BYTES
-    applying.sort(key=lambda pair: (pair[0].role != "review", size_of(pair[0].lines.values())))
+    applying.sort(
+        key=lambda pair: (
+            pair[0].role != "review",
+            min(_limit(pair[0]), size_of(pair[0].lines.values())),
+        )
+    )
     for done, (source, rule) in enumerate(applying):
         masked = credentials.mask("\n".join(source.lines.values()), source.path).split("\n")
         lines = dict(zip(source.lines, masked, strict=True))
@@ -80,7 +91,7 @@ def _with_lines(
         cut = len({number for passage in whole for number in passage.numbers} - taken)
 
         rest = [p for p in passages if not is_review and not taken.issuperset(p.numbers)]
-        room = min(FILE_BYTES.get(source.role, 0), guidance_room // (len(applying) - done))
+        room = min(_limit(source), guidance_room // (len(applying) - done))
         if size_of(passage.text for passage in rest) > room:
             rest = ranked(rest, changed_words())
             rest = [passage for passage in rest if source.role != "linked" or passage.weight]
