@@ -8,7 +8,7 @@ from rennet_tui.review.boards.verdict import open_findings, verdict_of, why_unfi
 from rennet_tui.review.bounds import bound, bound_line, bound_text
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.state import Review
-from rennet_tui.review.text import counted, visible
+from rennet_tui.review.text import visible
 from rennet_tui.review.wording.elements import numbered_steps
 from rennet_tui.review.wording.runs import run_shortfall
 
@@ -67,8 +67,6 @@ def _summary(review: Review) -> Iterator[str]:
     if (unfinished := why_unfinished(review.latest)) and unfinished != verdict.reason:
         lines.append(f"{unfinished}.")
     lines.append(run_shortfall(review))
-    if asks := sum(ask.is_open for ask in review.asks.values()):
-        lines.append(f"The user has written {counted(asks, 'ask')}.")
     return (bound_line(line, limit=LINE_BYTES) for line in lines if line)
 
 

@@ -72,35 +72,44 @@ class Tools:
         finding = api.dispute_finding(await self._last_review(), id, reason)
         return f"The user will see your reason beside {finding.id}."
 
-    async def asks(self, page: int = 1) -> str:
+    async def asks(self, context: Context[Any, Any], page: int = 1) -> str:
         """Fetch the changes that the user asked for in their review, to carry out now."""
         session = await api.run_in_thread(lambda: api.review_with_asks(self._settings()))
         if session is None:
             return NO_ASKS
-        if (order := api.take_order(session)) is None:
-            working = self._background.start(api.work_on_asks(session))
-            while (order := api.take_order(session)) is None:
-                if working.done():
-                    working.result()  # raises a refusal
-                    return run_shortfall(session.review) or NO_ASKS
-                await asyncio.sleep(POLL_SECONDS)
+        caller, deadline = _caller(context), time.monotonic() + self._timeout
+        if (order := api.take_order(session, caller)) is None:
+            working = self._background.start(api.work_on_asks(session, caller))
+            try:
+                while (order := api.take_order(session, caller)) is None:
+                    if working.done():
+                        working.result()  # raises a refusal
+                        return run_shortfall(session.review) or NO_ASKS
+                    if time.monotonic() > deadline:
+                        return "Rennet is still drafting. Call `asks` again."
+                    await asyncio.sleep(POLL_SECONDS)
+            finally:
+                if order is None:
+                    working.cancel()  # nobody would be there to take its order
         return order_answer(order, page)
 
-    async def done(self, summary: str = "") -> str:
+    async def done(self, context: Context[Any, Any], summary: str = "") -> str:
         """Say that the asks are carried out. Put answers, and anything not done, in summary."""
         session = await api.run_in_thread(lambda: api.review_with_asks(self._settings()))
         one = session and open_round(session.review.rounds)
         finishing = None
         if session and one and one.awaits_reviewer:
             finishing = self._background.start(_closing(session, api.declare_done(session)))
-        elif not (session and one and api.end_work(session, summary)):
+        elif not (session and one and api.end_work(session, _caller(context), summary)):
             raise RennetError("No round waits for you. `asks` starts one.")
         # Until the receipt is stored, a further edit would count as the round's.
-        while (review := session.refresh()).rounds[-1].receipt is None:
-            if finishing.done() if finishing else review.phase != "working":
-                raise RennetError(str(finishing and finishing.exception()) or run_shortfall(review))
+        while True:
+            has_ended = finishing.done() if finishing else session.review.phase != "working"
+            if (review := session.refresh()).rounds[one.number - 1].receipt:
+                return f"Round {one.number} is over. The user gets a report on your edits."
+            if has_ended:
+                raise (finishing and finishing.exception()) or RennetError(run_shortfall(review))
             await asyncio.sleep(POLL_SECONDS)
-        return f"Round {one.number} is over. The user gets a report on your edits."
 
     async def _review(self, intent: str) -> api.Session:
         self._session = None
@@ -152,6 +161,12 @@ def serve(settings: Callable[[], Settings], timeout: float) -> None:
         make_server(Tools(background, settings, timeout)).run()
     finally:
         background.close()
+
+
+def _caller(context: Context[Any, Any]) -> str | None:
+    """Codex, which runs many conversations in one process, says which of them is calling."""
+    caller = (context.request_context.meta or {}).get("sessionId")
+    return caller if isinstance(caller, str) else None
 
 
 def _with_plain_errors(

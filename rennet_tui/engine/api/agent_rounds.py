@@ -1,4 +1,7 @@
-"""An agent fetches the user's asks with a tool, and says when they are done."""
+"""An agent fetches the user's asks with a tool, and says when they are done.
+
+Where a function takes a `caller`, that is the conversation's id if the agent sent it with its call.
+"""
 
 import os
 from pathlib import Path
@@ -7,6 +10,7 @@ from rennet_tui.changes.git.repository import Repository
 from rennet_tui.engine.agents.conversations import Conversation, open_conversations
 from rennet_tui.engine.agents.deliveries import Delivery, Ending, open_deliveries
 from rennet_tui.engine.rounds.running import run_round
+from rennet_tui.engine.runs import lock_for_run
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings import data_folder
 from rennet_tui.engine.stored import open_stored
@@ -30,9 +34,13 @@ def review_with_asks(settings: Settings) -> Session | None:
     return next(iter(in_round or asking), None)
 
 
-async def work_on_asks(session: Session) -> None:
+async def work_on_asks(session: Session, caller: str | None) -> None:
     """Runs a round whose worker is the caller. `take_order` then gives it the order."""
-    worker = ConnectedWorker(session.review.id, next(iter(_own_conversations()), None), True)
+    if one := open_round(session.review.rounds):
+        raise RennetError(f"Round {one.number} is still open, and does not wait for you.")
+    async with lock_for_run(session, wait=True):
+        pass  # the user's screen may be drafting
+    worker = ConnectedWorker(session.review.id, _conversation_of(caller), fetched=True)
     try:
         await run_round(session, "session", doer=worker)
         session.emit(AgentReviewed(generation=session.review.latest.number))
@@ -40,18 +48,18 @@ async def work_on_asks(session: Session) -> None:
         await session.seats.close()
 
 
-def take_order(session: Session) -> str | None:
+def take_order(session: Session, caller: str | None) -> str | None:
     """The work order of the round that waits for the caller. None if no round does, yet."""
-    if delivery := _own_delivery(session):
+    if delivery := _own_delivery(session, caller):
         delivery.take()
         return session.refresh().rounds[-1].order
     one = open_round(session.review.rounds)
     return one.order if one and one.awaits_reviewer else None
 
 
-def end_work(session: Session, summary: str) -> bool:
+def end_work(session: Session, caller: str | None, summary: str) -> bool:
     """Tells the round that waits for the caller that its work is done. False if none does."""
-    delivery = _own_delivery(session)
+    delivery = _own_delivery(session, caller)
     if delivery and not delivery.is_taken:
         raise RennetError("You have not read this round's work order. Call `asks` first.")
     if delivery:
@@ -59,17 +67,18 @@ def end_work(session: Session, summary: str) -> bool:
     return delivery is not None
 
 
-def _own_conversations() -> list[Conversation]:
-    """Those of the program that started this MCP server. Codex runs many in one process."""
-    root = str(Repository.find(Path.cwd()).root)
-    own = [one for one in open_conversations() if one.process.pid == os.getppid()]
-    return [one for one in own if one.root == root]
+def _conversation_of(caller: str | None) -> Conversation | None:
+    """Without an id, it is the one that is open in the program that started this MCP server."""
+    for one in open_conversations():
+        if one.id == caller or (caller is None and one.process.pid == os.getppid()):
+            return one
+    return None
 
 
-def _own_delivery(session: Session) -> Delivery | None:
+def _own_delivery(session: Session, caller: str | None) -> Delivery | None:
     delivery = next((one for one in open_deliveries() if one.review == session.review.id), None)
-    if delivery and delivery.sender.pid != os.getpid():
-        own = [one.id for one in _own_conversations()]
-        if delivery.to not in own:
-            raise RennetError("Another conversation is working on the asks. Leave them to it.")
-    return delivery
+    if delivery is None or (delivery.to is None and delivery.sender.pid == os.getpid()):
+        return delivery
+    if (own := _conversation_of(caller)) and own.id == delivery.to:
+        return delivery
+    raise RennetError("Another conversation is working on the asks. Leave them to it.")
