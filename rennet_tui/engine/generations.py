@@ -11,6 +11,7 @@ from rennet_tui.engine.dismissals import apply_dismissals
 from rennet_tui.engine.dismissed_findings import with_dismissed_findings
 from rennet_tui.engine.lapsing import hunks_to_deepen, lapses, lookups_on, refingerprinted
 from rennet_tui.engine.locks import BusyError, lock_review
+from rennet_tui.engine.reuse import with_reused_boards
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.since import carry_viewed_lines, lapse_rulings
 from rennet_tui.review.anchors import Anchor, relocated
@@ -90,6 +91,8 @@ def start_generation(session: Session, captured: Capture, fresh: bool = False) -
             session.keep_files(captured.tree)
         with lookups_on(session, captured.tree) as lookups:
             started = next_generation(session, captured, fresh, lookups)
+        if any(board.reused_from for board in started.boards.values()):
+            session.keep_files(captured.tree)  # there may be no drafting left to do it
         cited = [c for b in started.boards.values() for e in b.elements for c in e.citations]
         session.keep_cited([*cited, *started.moved_asks.values()], captured.tree)
         session.trees[len(session.review.generations) + 1] = captured.tree
@@ -126,6 +129,8 @@ def next_generation(
         moved_asks=moved_asks(review, captured),
         moved_threads={thread.id: relocate(thread.anchor) for thread in threads},
     )
+    if not fresh:
+        started = with_reused_boards(session, started, lookups)
     return with_dismissed_findings(session, started, captured.tree, lookups)
 
 

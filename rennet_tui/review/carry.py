@@ -19,6 +19,8 @@ MENDED_ANYWHERE = ("unmet", "partial", "mismatch")
 """Kinds of element that an edit in any file may resolve, so every edit has them rechecked."""
 READ_BY_INTENT = ("design", "decisions", "flagged")
 """The lenses whose conclusions depend on what the change is meant to do."""
+UNKNOWN_DRAFTER = frozenset(["unknown"])
+"""Stands for whatever drafted a board that was stored with no record of that."""
 
 
 class Lapses(NamedTuple):
@@ -159,12 +161,26 @@ def first_boards(
             owed=owed,
             passes=passes,
             changed=changed,
+            drafters=(old.drafters or UNKNOWN_DRAFTER) if covered or carried else frozenset(),
             left_out=old.left_out if covered and (lens == "flagged" or not edited) else (),
         )
         boards[lens] = _with_status(lens, board, old, change)
     if change.sent and any(board.due for board in boards.values()):
         boards["noise"] = _with_status("noise", boards["noise"].replace(due=True), Board(), change)
     return boards
+
+
+def can_reuse(lens: Lens, source: Generation, change: Change) -> bool:
+    """Whether another review's board is finished, and is about this very code under these rules."""
+    board, other = source.boards[lens], source.change
+
+    def given(one: Change) -> tuple[object, ...]:
+        intent = one.intent if lens == "design" else lens in READ_BY_INTENT and _task_of(one)
+        settings = one.policy.settings
+        rules = (one.policy.rules, settings.guidance, settings.exclude, settings.sensitive)
+        return one.base, one.files, one.narrowed_by, one.policy.edited, rules, intent
+
+    return board.status == "ready" and not board.due and given(other) == given(change)
 
 
 def _aged(finding: Element) -> Proof | None:
@@ -206,8 +222,13 @@ def same_hunks(before: Change, after: Change) -> set[str]:
 
 
 def _under_same_rules(before: Change, after: Change, hunks: set[str]) -> set[str]:
-    """Those of the hunks to which the same rules and guidance apply in both changes."""
-    paths = {key: after.by_hunk[key][0].path for key in hunks}
+    """Those of the hunks that both changes send alike, under the same rules and guidance."""
+
+    def form(change: Change, key: str) -> tuple[bool, str]:
+        file, hunk = change.by_hunk[key]
+        return file.is_sent, hunk.abridged
+
+    paths = {k: after.by_hunk[k][0].path for k in hunks if form(before, k) == form(after, k)}
     was, now = before.policy.rules_for, after.policy.rules_for
     kept = {path for path in set(paths.values()) if was(path) == now(path)}
     return {key for key, path in paths.items() if path in kept}

@@ -74,6 +74,8 @@ class Plan(Frozen, frozen=True):
     hunks: int
     carried_hunks: int
     """Hunks that Flagged has already read, and that are not sent again."""
+    reused: str = ""
+    """Says which boards would be taken from another review."""
     narrowed_by: int
     shards: int
     seats: tuple[PlannedSeat, ...]

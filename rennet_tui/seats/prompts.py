@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from hashlib import blake2b
 from pathlib import Path
 
 _MARKER = re.compile(r"\{\{([a-z-]+)\}\}")
@@ -28,6 +29,12 @@ def prompt(name: str, /, **values: str) -> str:
         return values[key]
 
     return _MARKER.sub(fill, _read(FOLDER / f"{name}.md")).strip()
+
+
+@cache
+def prompts_digest() -> str:
+    """Identifies this release's wording of all the prompts."""
+    return blake2b("".join(map(_read, sorted(FOLDER.glob("*.md")))).encode()).hexdigest()
 
 
 @cache

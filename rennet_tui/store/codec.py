@@ -33,6 +33,10 @@ class _Citations(Frozen, frozen=True):
     anchors: tuple[Anchor, ...]
 
 
+def blob_key(kind: str, body: str) -> str:
+    return f"{kind}:{hashlib.sha256(body.encode()).hexdigest()[:24]}"
+
+
 def encode(event: Event) -> tuple[str, dict[str, bytes]]:
     """The event as JSON, and the blobs that the JSON refers to, by key."""
     if not isinstance(event, GenerationStarted):
@@ -41,7 +45,7 @@ def encode(event: Event) -> tuple[str, dict[str, bytes]]:
     citations: dict[str, str] = {}
 
     def key_of(kind: str, body: str) -> str:
-        key = f"{kind}:{hashlib.sha256(body.encode()).hexdigest()[:24]}"
+        key = blob_key(kind, body)
         blobs[key] = body.encode()
         return key
 

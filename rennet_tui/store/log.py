@@ -8,12 +8,12 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from rennet_tui.review.change import Target
+from rennet_tui.review.change import Change, Target
 from rennet_tui.review.model import Event
 from rennet_tui.review.state import ReviewOpened
 from rennet_tui.review.summary import Summary
 from rennet_tui.review.usage import Turn, UsageUpdated
-from rennet_tui.store.codec import Decoder, encode
+from rennet_tui.store.codec import Decoder, blob_key, encode
 from rennet_tui.store.database import DamagedError, connect, translate_errors, writing
 
 BLOBS_AT_ONCE = 50
@@ -103,6 +103,15 @@ class Store:
         with self._using():
             rows = self._db.execute(query, (root, branch))
             return [(each, ReviewOpened.model_validate_json(body).target) for each, body in rows]
+
+    def reviews_with(self, change: Change) -> list[str]:
+        """The reviews that hold this change's first and last file's diffs, latest first."""
+        ends = (*change.files[:1], *change.files[-1:])
+        keys = [blob_key("diff", file.model_dump_json()) for file in ends]
+        holds = "EXISTS (SELECT 1 FROM uses WHERE review = reviews.id AND blob = ?)"
+        query = f"SELECT id FROM reviews WHERE {holds} AND {holds} ORDER BY at DESC"
+        with self._using():
+            return [review for (review,) in self._db.execute(query, keys)] if keys else []
 
     def turns(self) -> list[tuple[str, Turn]]:
         """Every stored turn, with its review's id."""

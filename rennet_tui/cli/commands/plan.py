@@ -47,6 +47,8 @@ def _summary(planned: Plan) -> Iterator[str]:
         lines.append(f"Narrowed: {counted(planned.narrowed_by, 'changed file')} left out")
     if planned.carried_hunks:
         lines.append(f"Already read, and not sent again: {counted(planned.carried_hunks, 'hunk')}")
+    if planned.reused:
+        lines.append(planned.reused)
     if planned.dismissed:
         lines.append(f"Dismissed on this code already: {counted(planned.dismissed, 'finding')}")
     yield "\n".join([*lines, *map(one_line, planned.warnings)])

@@ -122,6 +122,7 @@ def _board(lens: Lens, board: Board, review: Review) -> Json:
         "elements": standing,
         "folded": folded,
         "left_out": list(board.left_out),
+        **({"reused_from": board.reused_from} if board.reused_from else {}),
     }
 
 

@@ -149,6 +149,8 @@ def _heading(review: Review, generation: Generation) -> Iterator[str]:
     yield "   ".join(filter(None, [one_line(change.title), size, which]))
     if change.base_reason:
         yield one_line(f"Base: {change.base_name}, {change.base_reason}")
+    if generation.reuse_label:
+        yield generation.reuse_label
     if change.narrowed_by:
         yield f"Narrowed: {counted(change.narrowed_by, 'changed file')} left out"
     for file in change.files:

@@ -15,6 +15,7 @@ from rennet_tui.engine.drafts.proving import prove_if_set
 from rennet_tui.engine.drafts.schedule import DRAFTERS, Schedule, Shard
 from rennet_tui.engine.drafts.verifying import unverified, verify
 from rennet_tui.engine.lapsing import lookups_on
+from rennet_tui.engine.reuse import drafter_of
 from rennet_tui.engine.session import Session
 from rennet_tui.review.boards.basis import Basis, Lookup
 from rennet_tui.review.boards.elements import LENSES, Board, Element, Lens
@@ -162,6 +163,7 @@ class _Drafting:
         With `deep`, Flagged's further passes run before anything is marked.
         """
         session, lens = self._session, task.lens
+        drafters = self._drafters(lens)
         made: list[Lookup] = []
         merge, drafted = await self._draft_pass(packet, task, made)
         passes = [(merge, drafted)]
@@ -180,7 +182,7 @@ class _Drafting:
         self._left_out[lens] += left_out
         rank = self._schedule.rank
         finished = merge.finish(self._board(lens), covers, task.rechecks, drafted.order, rank)
-        session.emit(finished.replace(basis=basis, left_out=left_out))
+        session.emit(finished.replace(basis=basis, left_out=left_out, drafters=drafters))
         for _, one in passes:
             if one.repair_error and lens == "flagged":
                 raise one.repair_error  # a finding is at stake, so Resume asks for it again
@@ -279,7 +281,10 @@ class _Drafting:
             failure=str(error) if error else "",
             was_tried=not isinstance(error, BudgetError | LimitError | _StoppedError),
         )
-        self._session.emit(event)
+        self._session.emit(event if event.due else event.replace(drafters=self._drafters(lens)))
+
+    def _drafters(self, lens: Lens) -> frozenset[str]:
+        return frozenset([drafter_of(self._session.settings, lens)])
 
     @contextmanager
     def _recording_failure(self, lens: Lens) -> Iterator[None]:

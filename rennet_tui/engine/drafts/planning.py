@@ -80,6 +80,7 @@ async def plan(opening: ReviewLoader) -> Plan:
         files=len(change.files),
         hunks=len(change.by_hunk),
         carried_hunks=len(boards["flagged"].covered),
+        reused=review.latest.reuse_label,
         narrowed_by=change.narrowed_by,
         shards=len(shards),
         seats=tuple(seats),

@@ -180,6 +180,10 @@ class Board(Frozen, frozen=True):
     """The titles of elements that failed lint after their repair."""
     no_model: bool = False
     """Whether the board is undrafted because the user asked for no model."""
+    drafters: frozenset[str] = frozenset()
+    """A digest for each combination of models and prompts that has had a part in this board."""
+    reused_from: str = ""
+    """The id of the review that this board was copied from, since that read the same code."""
 
 
 def shown_order(lens: Lens, board: Board) -> list[Element]:

@@ -48,6 +48,18 @@ class Generation(Frozen, frozen=True):
         """Whether no board has drafting left to do. After that, the boards never change."""
         return not any(board.due for board in self.boards.values())
 
+    @property
+    def reuse_label(self) -> str:
+        """Which boards came from which other review. Empty if none did."""
+        sources: dict[str, list[str]] = {}
+        for lens, board in self.boards.items():
+            if board.reused_from:
+                sources.setdefault(board.reused_from, []).append(lens.title())
+        return " ".join(
+            f"Reused from review {source}, of the same code: {', '.join(lenses)}."
+            for source, lenses in sources.items()
+        )
+
     @cached_property
     def elements(self) -> dict[str, Element]:
         return {e.id: e for board in self.boards.values() for e in board.elements}
@@ -103,6 +115,7 @@ class ElementsAccepted(Event, frozen=True):
     """The new order of all the board's element ids. Empty if the order stays."""
     left_out: tuple[str, ...] = ()
     """Titles that failed lint. They come with `covered`, so that a crash cannot hide them."""
+    drafters: frozenset[str] = frozenset()
 
 
 class BoardSettled(Event, frozen=True):
@@ -115,6 +128,7 @@ class BoardSettled(Event, frozen=True):
     due: bool = False
     left_out: tuple[str, ...] = ()
     no_model: bool = False
+    drafters: frozenset[str] = frozenset()
 
 
 def fold_generations(generations: tuple[Generation, ...], event: Event) -> tuple[Generation, ...]:
@@ -129,6 +143,7 @@ def fold_generations(generations: tuple[Generation, ...], event: Event) -> tuple
     if event.generation != latest.number or latest.settled:
         return generations
     board = latest.boards[event.lens]
+    board = board.replace(drafters=board.drafters | event.drafters)
     if isinstance(event, BoardSettled):
         board = board.replace(
             status=event.status,

@@ -102,6 +102,8 @@ def board_items(
         return Item(element.id, draw, element.citations)
 
     items = _status_items(review, generation, lens)
+    if source := generation.boards[lens].reused_from:
+        items.append(remark(f"Reused from review {source}, of the same code."))
     standing = [e for e in elements if not e.is_ruled_out and e.id not in dismissed]
     for title, group in groupby(standing, lambda element: HEADINGS.get(element.kind)):
         items += [heading(title)] if title else []
