@@ -31,7 +31,7 @@ def test_a_plan_calls_no_model_and_shows_what_a_review_then_sends(changed, serve
 
 def test_every_breakdown_adds_up_to_what_was_served(flawed, server, rennet):
     first = rennet("review", *JSON).json
-    rennet("review", "--", "queue/retry.py", "queue/limits.py", "--fresh")
+    rennet("review", "--fresh", "--", "queue/retry.py", "queue/limits.py")
 
     usage = rennet("usage", *JSON).json
 
