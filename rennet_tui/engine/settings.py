@@ -51,7 +51,7 @@ def load_settings(folder: Path | None = None, **options: object) -> Settings:
         given["model"], sources["model"] = os.environ["RENNET_MODEL"], "RENNET_MODEL"
     if name or given:
         settings = _validated({**values, **sections.get(name, {}), **given}, [], sources)
-    return settings.replace(loaded=loaded)
+    return settings.with_loaded(loaded)
 
 
 def settings_for(folder: Path, settings: Settings) -> Settings:

@@ -1,7 +1,7 @@
 """The user's settings: what `config.toml` may hold."""
 
 from decimal import Decimal
-from typing import Annotated, Literal, NamedTuple, get_args
+from typing import Annotated, Literal, NamedTuple, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -143,7 +143,16 @@ class Settings(TeamSettings, frozen=True, extra="forbid"):
         """Whether a model is to draft this board."""
         return lens in self.boards and self.has_model(lens)
 
-    loaded: Loaded = Field(default=Loaded(), exclude=True)
+    _loaded: Loaded = Loaded()
+
+    @property
+    def loaded(self) -> Loaded:
+        return self._loaded
+
+    def with_loaded(self, loaded: Loaded) -> Self:
+        copy = self.replace()
+        copy._loaded = loaded  # type: ignore[misc]  # a private attribute is not frozen
+        return copy
 
     def with_team(self, team: TeamSettings) -> TeamSettings:
         """The paths and guidance in force in a repository whose `.rennet.toml` says `team`.

@@ -4,13 +4,13 @@ import os
 import re
 import shlex
 import shutil
-import tomllib
 from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
 
 from rennet_tui.cli.arguments import COMMANDS
+from rennet_tui.engine.settings import load_settings
 from rennet_tui.review.settings import Settings
 from tests.replies import bug, item, labels_in, seats
 
@@ -63,9 +63,12 @@ def test_a_pages_commands_run_in_order(page, rennet, repo, server, request, tmp_
         assert ran.code == 0, f"rennet {shlex.join(words)}\n{ran.err}"
 
 
-def test_the_example_settings_are_valid_and_every_setting_is_listed():
+def test_the_example_settings_are_valid_and_every_setting_is_listed(home):
     examples = [block for page in PAGES for block in blocks(page, "toml")]
-    assert examples and all(Settings.model_validate(tomllib.loads(text)) for text in examples)
+    assert examples
+    for text in examples:
+        (home / "config.toml").write_text(text)
+        assert load_settings() != Settings() or "[repo." in text
     listed = (ROOT / "docs/providers.md").read_text()
     assert [name for name in Settings.model_fields if f"| `{name}` |" not in listed] == []
 

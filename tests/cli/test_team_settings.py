@@ -99,7 +99,7 @@ def test_a_wrong_section_is_refused(repo, rennet, home, text, cause):
 
 def test_usage_by_repository_joins_its_worktrees(repo, server, rennet, tmp_path, monkeypatch):
     repo.change({"a.py": ""}, EDIT).git("worktree", "add", "-qb", "beside", "../beside")
-    other = Repo(tmp_path / "other").change({"a.py": ""}, EDIT)
+    other = Repo(tmp_path / "other").change({"a.py": ""}, {"b.py": "b = 1\n"})
     for folder in (repo.path, tmp_path / "beside", other.path):
         monkeypatch.chdir(folder)
         rennet("review")

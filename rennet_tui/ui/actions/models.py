@@ -2,6 +2,7 @@
 
 from rennet_tui.engine import api
 from rennet_tui.review.runs import can_resume
+from rennet_tui.ui.actions.team import offer_team_command
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.rows import GAP, Item, Row, fixed, line, remark
 from rennet_tui.ui.screens.chooser import Chooser, Option
@@ -81,7 +82,7 @@ def run_check(ui: ReviewController) -> None:
             key = ui.keys.label("evidence")
             ui.say(f"The check {outcome}. {key} shows its output.", error=bool(code))
 
-    ui.run(lambda session: api.run_check(session), checked)
+    offer_team_command(ui, lambda: ui.run(lambda s: api.run_check(s), checked), optional=False)
 
 
 def show_check_output(ui: ReviewController) -> None:

@@ -14,6 +14,7 @@ from rennet_tui.review.model import Event
 from rennet_tui.review.rounds import Restoration, RoundStarted, open_round
 from rennet_tui.review.state import Review
 from rennet_tui.ui.actions.report import ReportPage
+from rennet_tui.ui.actions.team import offer_team_command
 from rennet_tui.ui.boards.rounds import ledger_items, undo_items
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.keys import page_key
@@ -32,7 +33,9 @@ def run_round(ui: ReviewController) -> None:
     else:
         api.require_open_asks(ui.review, f"Write one with {ui.keys.label('ask')}.")
         ui.show_generation()
-        ui.open(WorkOrderPage(ui), partial(_start, ui))
+        offer_team_command(
+            ui, lambda: ui.open(WorkOrderPage(ui), partial(_start, ui)), optional=True
+        )
 
 
 def show_ledger(ui: ReviewController) -> None:

@@ -27,7 +27,7 @@ from rennet_tui.ui.rows import bar, line
 from rennet_tui.ui.screens.page import Page
 from rennet_tui.ui.themes import GOOD, MUTED, WARN
 
-GROUPINGS: tuple[Grouping, ...] = ("review", "seat", "kind", "round", "model", "day")
+GROUPINGS: tuple[Grouping, ...] = ("repo", "review", "seat", "kind", "round", "model", "day")
 COLUMNS = ("turns", "input", "output", "read", "written", "total", "cost")
 FOOTNOTE = "Read and written are tokens read from the cache and written to it."
 SENTENCE_STYLES = {"total": "bold", "floor": WARN, "estimate": MUTED}
@@ -61,10 +61,13 @@ class UsagePage(Page[None]):
         self._summary, self._table = Static(), Static()
         self._other_reviews: list[Entry] | None = None
         """None while only this review is shown."""
+        self._repositories: dict[str, str] = {}
         super().__init__(ui, "Usage", Scroller(self._summary, self._table))
 
     def action_toggle_all(self) -> None:
         if self._other_reviews is None:
+            names = api.repository_names().items()
+            self._repositories = {review: name.rpartition("/")[2] for review, name in names}
             self._other_reviews = [one for one in api.stored_turns() if one[0] != self.ui.review.id]
         else:
             self._other_reviews = None
@@ -81,7 +84,7 @@ class UsagePage(Page[None]):
         if usage.cache_hit_rate is not None:
             rows["cache"] += bar(usage.cache_hit_rate, 16, GOOD).pad_left(2)
         self._summary.update(Content("\n").join(rows.values()))
-        return self._table.update(self._tabulate(entries, GROUPINGS[0 if shows_all else 1 :]))
+        return self._table.update(self._tabulate(entries, GROUPINGS[0 if shows_all else 2 :]))
 
     def _tabulate(self, entries: Sequence[Entry], groupings: Sequence[Grouping]) -> Table:
         """One table for all the groupings, so that their columns line up."""
@@ -90,7 +93,7 @@ class UsagePage(Page[None]):
         table = Table.grid(Column(max_width=20), *numbers, Column(), padding=(0, 2))
         table.caption, table.caption_justify, table.caption_style = FOOTNOTE, "left", "dim"
         for by in groupings:
-            rows = breakdown(entries, by)
+            rows = breakdown(entries, by, self._repositories)
             most = max(row.usage.tokens.total for row in rows) or 1
             table.add_row()
             table.add_row(
