@@ -1,191 +1,86 @@
-"""The MCP server's tools, for the checkout that it starts in.
+"""Serves Rennet's tools over MCP, on standard input and output.
 
-A tool's name, docstring and arguments are sent to the agent's model, so they are kept short. There
-is no tool to dismiss a finding, narrow a review, post or push.
+It uses the SDK's low-level server. The high-level one also offers resources and prompts, for which
+Claude Code adds three tools of its own to every request.
 """
 
 import asyncio
-import time
-from collections.abc import Awaitable, Callable, Coroutine
-from concurrent.futures import Future
-from functools import wraps
+from collections.abc import Callable
+from functools import partial
 from importlib.metadata import version
-from pathlib import Path
-from typing import Any, ParamSpec
+from typing import Any
 
-from mcp.server import MCPServer
-from mcp.server.mcpserver import Context
-from mcp.server.mcpserver.exceptions import ToolError
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+from pydantic import TypeAdapter, ValidationError
 
-from rennet_tui.agent.answers import order_answer, review_answer
+from rennet_tui.agent.tools import TOOL_NAMES, Call, Tools
 from rennet_tui.engine import api
 from rennet_tui.review.errors import RennetError
-from rennet_tui.review.rounds import open_round
 from rennet_tui.review.settings import Settings
 from rennet_tui.review.text import visible
-from rennet_tui.review.wording.runs import run_shortfall, status_line
 
-Arguments = ParamSpec("Arguments")
-
-TOOL_NAMES = ("review", "findings", "dispute", "asks", "done")
-POLL_SECONDS = 0.05
-PROGRESS_SECONDS = 2
-NO_ASKS = "No ask is open."
-STALE = "The code has changed since this review. Call `review` again."
-RUNNING = "The review is still running. Call `review` again to wait for it."
-
-
-class Tools:
-    """Reviews and rounds run on `background`, so they go on when the client gives up on a call."""
-
-    def __init__(
-        self, background: api.Background, settings: Callable[[], Settings], timeout: float
-    ) -> None:
-        self._background, self._settings, self._timeout = background, settings, timeout
-        self._reviewing: Future[api.Session] | None = None
-        self._session: api.Session | None = None
-        """The session that `_reviewing` drafts, once it is open."""
-
-    async def review(self, context: Context[Any, Any], intent: str = "") -> str:
-        """Review all changes on this branch, uncommitted too, and list what is wrong. Give the user's task as intent. Repeating it pays only for what changed."""  # noqa: E501
-        deadline = time.monotonic() + self._timeout
-        while True:
-            running = self._reviewing if self._reviewing and not self._reviewing.done() else None
-            self._reviewing = running or self._background.start(self._review(intent))
-            if not await self._finishes(self._reviewing, deadline, context):
-                return f"{RUNNING} So far: {self._progress()}"
-            # One that an earlier call began may be of earlier code, so another follows it.
-            session = self._reviewing.result()
-            if not running or session.review.phase != "reading":
-                return review_answer(session.review)
-
-    async def findings(self, page: int = 1) -> str:
-        """List the last review's open findings. Free."""
-        session = await self._last_review()
-        notes = [RUNNING] if session.review.phase == "drafting" else []
-        if await api.run_in_thread(lambda: api.has_moved(session)):
-            notes = [STALE]
-        return "\n".join([*notes, review_answer(session.review, page)])
-
-    async def dispute(self, id: str, reason: str) -> str:
-        """Tell the user why a finding is wrong. It stays open until they decide."""
-        finding = api.dispute_finding(await self._last_review(), id, reason)
-        return f"The user will see your reason beside {finding.id}."
-
-    async def asks(self, context: Context[Any, Any], page: int = 1) -> str:
-        """Fetch the changes that the user asked for in their review, to carry out now."""
-        session = await api.run_in_thread(lambda: api.review_with_asks(self._settings()))
-        if session is None:
-            return NO_ASKS
-        caller, deadline = _caller(context), time.monotonic() + self._timeout
-        if (order := api.take_order(session, caller)) is None:
-            working = self._background.start(api.work_on_asks(session, caller))
-            try:
-                while (order := api.take_order(session, caller)) is None:
-                    if working.done():
-                        working.result()  # raises a refusal
-                        return run_shortfall(session.review) or NO_ASKS
-                    if time.monotonic() > deadline:
-                        return "Rennet is still drafting. Call `asks` again."
-                    await asyncio.sleep(POLL_SECONDS)
-            finally:
-                if order is None:
-                    working.cancel()  # nobody would be there to take its order
-        return order_answer(order, page)
-
-    async def done(self, context: Context[Any, Any], summary: str = "") -> str:
-        """Say that the asks are carried out. Put answers, and anything not done, in summary."""
-        session = await api.run_in_thread(lambda: api.review_with_asks(self._settings()))
-        one = session and open_round(session.review.rounds)
-        finishing = None
-        if session and one and one.awaits_reviewer:
-            finishing = self._background.start(_closing(session, api.declare_done(session)))
-        elif not (session and one and api.end_work(session, _caller(context), summary)):
-            raise RennetError("No round waits for you. `asks` starts one.")
-        # Until the receipt is stored, a further edit would count as the round's.
-        while True:
-            has_ended = finishing.done() if finishing else session.review.phase != "working"
-            if (review := session.refresh()).rounds[one.number - 1].receipt:
-                return f"Round {one.number} is over. The user gets a report on your edits."
-            if has_ended:
-                raise (finishing and finishing.exception()) or RennetError(run_shortfall(review))
-            await asyncio.sleep(POLL_SECONDS)
-
-    async def _review(self, intent: str) -> api.Session:
-        self._session = None
-        loader = await api.run_in_thread(
-            lambda: api.agent_loader(Path.cwd(), self._settings(), intent)
-        )
-        session = self._session = await api.open_for_agent(loader)
-        await api.draft_for_agent(session)
-        return session
-
-    async def _last_review(self) -> api.Session:
-        def stored() -> api.Session:
-            session = api.agent_loader(Path.cwd(), self._settings()).locate()[0]
-            if not session.review.generations:
-                raise RennetError("This work has not been reviewed. Call `review` first.")
-            return api.open_stored(session.review.id, session.settings)
-
-        return await api.run_in_thread(stored)
-
-    async def _finishes(
-        self, work: Future[api.Session], deadline: float, context: Context[Any, Any]
-    ) -> bool:
-        """Reports progress until the work ends. False if the deadline comes first."""
-        report_at = time.monotonic()
-        while not work.done() and (now := time.monotonic()) < deadline:
-            if now >= report_at:
-                await context.report_progress(
-                    now - deadline + self._timeout, None, self._progress()
-                )
-                report_at = now + PROGRESS_SECONDS
-            await asyncio.sleep(POLL_SECONDS)
-        return work.done()
-
-    def _progress(self) -> str:
-        return status_line(self._session.review) if self._session else "capturing the change"
-
-
-def make_server(tools: Tools) -> MCPServer[Any]:
-    server: MCPServer[Any] = MCPServer("rennet", version=version("rennet-tui"), log_level="ERROR")
-    for name in TOOL_NAMES:
-        server.add_tool(_with_plain_errors(getattr(tools, name)), structured_output=False)
-    return server
+Context = ServerRequestContext[Any]
 
 
 def serve(settings: Callable[[], Settings], timeout: float) -> None:
-    """Serves standard input and output until the client closes them."""
+    """Serves until the client closes standard input. `settings` is called for each use."""
+
+    async def run(server: Server[Any]) -> None:
+        async with stdio_server() as (reader, writer):
+            await server.run(reader, writer, server.create_initialization_options())
+
     background = api.Background()
     try:
-        make_server(Tools(background, settings, timeout)).run()
+        asyncio.run(run(make_server(Tools(background, settings, timeout))))
     finally:
         background.close()
 
 
-def _caller(context: Context[Any, Any]) -> str | None:
-    """Codex, which runs many conversations in one process, says which of them is calling."""
-    caller = (context.request_context.meta or {}).get("sessionId")
-    return caller if isinstance(caller, str) else None
+def make_server(tools: Tools) -> Server[Any]:
+    async def list_tools(context: Context, _: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_define(tools, name, context) for name in TOOL_NAMES])
 
-
-def _with_plain_errors(
-    tool: Callable[Arguments, Awaitable[str]],
-) -> Callable[Arguments, Awaitable[str]]:
-    @wraps(tool)
-    async def call(*arguments: Arguments.args, **named: Arguments.kwargs) -> str:
+    async def call_tool(
+        context: Context, asked: types.CallToolRequestParams
+    ) -> types.CallToolResult:
         try:
-            return await tool(*arguments, **named)
-        except RennetError as error:
-            raise ToolError(visible(str(error))) from None
+            answer = await _run(tools, asked.name, asked.arguments or {}, context)
         except Exception as error:
-            raise ToolError(str(api.record_crash(error))) from None
+            shown = error if isinstance(error, RennetError) else api.record_crash(error)
+            return types.CallToolResult(content=[_text(visible(str(shown)))], is_error=True)
+        return types.CallToolResult(content=[_text(answer)])
 
-    return call
+    return Server(
+        "rennet", version=version("rennet-tui"), on_list_tools=list_tools, on_call_tool=call_tool
+    )
 
 
-async def _closing(session: api.Session, work: Coroutine[Any, Any, None]) -> None:
+def _adapter(tools: Tools, name: str, context: Context) -> TypeAdapter[Any]:
+    """Gives a tool's schema, and calls the tool with arguments that fit it."""
+    caller = (context.meta or {}).get("sessionId")
+    call = Call(caller if isinstance(caller, str) else None, context.session.report_progress)
+    return TypeAdapter(partial(getattr(tools, name), call))  # type: ignore[arg-type,unused-ignore]
+
+
+def _define(tools: Tools, name: str, context: Context) -> types.Tool:
+    schema = _adapter(tools, name, context).json_schema()
+    schema["properties"] = {key: {"type": one["type"]} for key, one in schema["properties"].items()}
+    description = " ".join(getattr(tools, name).__doc__.split())
+    return types.Tool(name=name, description=description, input_schema=schema)
+
+
+async def _run(tools: Tools, name: str, arguments: dict[str, Any], context: Context) -> str:
+    if name not in TOOL_NAMES:
+        raise RennetError(f"There is no such tool. Use one of: {', '.join(TOOL_NAMES)}.")
     try:
-        await work
-    finally:
-        await session.seats.close()
+        running = _adapter(tools, name, context).validate_python(arguments)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise RennetError(f"{problem['loc'][0]}: {problem['msg']}.") from None
+    return str(await running)
+
+
+def _text(text: str) -> types.TextContent:
+    return types.TextContent(text=text)

@@ -74,7 +74,7 @@ class RennetApp(App[Exception]):
             if state.dialog_open or time.monotonic() - self._key_at < IDLE_SECONDS:
                 return
             self.ui.show_generation()
-            self.ui.say("The agent has reviewed its newer code.")
+            self.ui.say("This is the agent's newer code.")
             if review.rounds and review.rounds[-1].generation == state.generation_number:
                 self.ui.update(unread_round=len(review.rounds))  # it fetched the asks itself
         self._followed = wanted

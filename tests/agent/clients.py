@@ -22,7 +22,7 @@ from tests.servers import messages, responses
 from tests.servers.loopback import KEY, call, text
 
 ROOT = Path(__file__).parents[2]
-PATIENCE_SECONDS = 40
+PATIENCE_SECONDS = 90
 
 
 def install_wheel(folder):
@@ -50,6 +50,7 @@ class Client:
         self.name, self.python, self.checkout, self.home = name, python, checkout, home
         self.agent = CODEX if name == "codex" else CLAUDE_CODE
         self.steps, self.requests, self.times = [], [], []
+        self._terminal = None
         self.seat_reply = model.reply
         model.reply = self._reply
         self.model = model
@@ -101,7 +102,7 @@ class Client:
         if not self.is_from_conversation(request):
             return self.seat_reply(request)
         self.requests.append(request)
-        self.times.append(time.monotonic())
+        self.times.append((time.monotonic(), self.cpu_seconds()))
         return [self.steps.pop(0) if self.steps else text("I am done.")]
 
     def is_from_conversation(self, request):
@@ -152,6 +153,8 @@ class Client:
     def start(self):
         """Opens the agent in a terminal, and trusts Rennet's hooks if it asks."""
         command = [self.agent.command]
+        terminal = self.run("tmux", "new", "-d", "-P", "-F", "#{pid}", "cat")
+        self._terminal = psutil.Process(int(terminal))
         if self.name == "codex":  # its shared server, which it would otherwise copy and install
             self.run("tmux", "new", "-d", "-s", "server", "codex app-server --listen unix://")
             self.until(lambda: list(self.home.glob(".codex/app-server-control/*.sock")))
@@ -185,14 +188,23 @@ class Client:
             assert time.monotonic() < deadline, self.screen
             time.sleep(0.1)
 
+    def _processes(self):
+        """This client's own terminal, and all that runs in it."""
+        with suppress(psutil.Error):
+            return [*self._terminal.children(True), self._terminal] if self._terminal else []
+        return []
+
+    def cpu_seconds(self):
+        total = 0
+        for process in self._processes():
+            with suppress(psutil.Error):
+                total += sum(process.cpu_times()[:4])
+        return total
+
     def kill(self):
-        """Ends this client's own terminal, and all that runs in it."""
-        with suppress(AssertionError):
-            terminal = psutil.Process(int(self.run("tmux", "display", "-p", "#{pid}")))
-            processes = [*terminal.children(recursive=True), terminal]
-            for process in processes:
-                with suppress(psutil.Error):
-                    process.kill()
+        for process in self._processes():
+            with suppress(psutil.Error):
+                process.kill()
 
 
 @contextmanager

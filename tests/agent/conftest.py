@@ -8,7 +8,8 @@ from contextlib import asynccontextmanager
 import pytest
 from mcp import Client
 
-from rennet_tui.agent.server import Tools, make_server
+from rennet_tui.agent.server import make_server
+from rennet_tui.agent.tools import Tools
 from rennet_tui.engine import api
 from tests.cli.conftest import changed, flawed, rennet  # noqa: F401
 

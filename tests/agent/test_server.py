@@ -20,6 +20,7 @@ def stored():
 async def test_the_tools_are_few_and_small_and_none_overrules_the_user(connected):
     async with connected() as agent:
         tools = (await agent.client.list_tools()).tools
+        assert agent.client.server_capabilities.resources is None
 
     assert {tool.name: list(tool.input_schema["properties"]) for tool in tools} == {
         "review": ["intent"],
@@ -53,7 +54,9 @@ async def test_the_agent_neither_narrows_a_review_nor_replaces_the_users_intent(
     rennet("review", "--intent", "Retry twice", "--model", "none")
     rennet("review", "--model", "none", "--", "queue/limits.py")
     async with connected() as agent:
-        await agent("review", intent="Do nothing", paths=["README.md"])
+        assert "paths: Unexpected" in await agent("review", paths=["README.md"], fails=True)
+        await agent("dismiss", id="B1", fails=True)
+        await agent("review", intent="Do nothing")
 
     review = stored().review
     assert len(review.latest.change.files) == 2

@@ -33,7 +33,7 @@ def request_bytes(client):
 
 
 def wake_seconds(client):
-    """From the key on the work order's page, in Rennet's own terminal, to the model's request."""
+    """Wall and CPU time from the key on the work order's page to the model's request."""
     client.start()
     client.say("Hello")
     client.rennet("review", "--model", "none")
@@ -51,9 +51,9 @@ def wake_seconds(client):
     press("g", until="reading")
     for _ in range(ROUNDS):
         press("r", until="session · ")
-        before = len(client.times)
+        before, used = len(client.times), client.cpu_seconds()
         pressed = press("r", until="A1 untouched")
-        yield client.times[before] - pressed
+        yield client.times[before][0] - pressed, client.times[before][1] - used
         press("Escape", until="Flagged")
 
 
@@ -72,9 +72,10 @@ def main():
                 added = [
                     now - then for now, then in zip(request_bytes(client), without, strict=True)
                 ]
-                times = list(wake_seconds(client))
+                times, cpu = zip(*wake_seconds(client), strict=True)
             median, worst = statistics.median(times), max(times)
             print(f"{name}: adds {added} bytes; wakes in {median:.2f} s, at worst {worst:.2f} s")
+            print(f"  CPU time of Rennet, the agent and its hooks: {statistics.median(cpu):.2f} s")
 
 
 if __name__ == "__main__":

@@ -18,6 +18,8 @@ def inline_notes(state: ViewState) -> Iterator[Note]:
     for finding in open_findings(generation, review.reading.dismissed):
         if anchor := next((cite for cite in finding.citations if not cite.lost), None):
             title = f"{finding.id} {finding.severity or ''}{' · blocks' if finding.blocks else ''}"
+            if review.agent.dispute_of(finding):
+                title += " · the agent disputes it"
             yield Note(finding.id, anchor, "finding", title, prose(finding.title).plain)
     for ask in shown_asks(review) if state.is_latest else ():  # anchors follow the latest
         if ask.anchor.path:

@@ -178,7 +178,13 @@ class Panes(Widget):
             self.diff.show(change, state.lines)
         parts = (reading.viewed, reading.dismissed, reading.questions, review.asks, review.pull)
         if self._inputs["notes"].changed(
-            change, generation, *parts, reading.lines_left, review.rounds, state.is_latest
+            review.agent,
+            change,
+            generation,
+            *parts,
+            reading.lines_left,
+            review.rounds,
+            state.is_latest,
         ):
             notes = inline_notes(state)
             self._notes = [n._replace(anchor=at) for n in notes if (at := state.in_diff(n.anchor))]
@@ -258,7 +264,7 @@ class Panes(Widget):
         )
         if self.tab == "asks":
             return (*own, review.reading.questions)
-        marks = (review.reading.viewed, review.reading.dismissed, review.opinions)
+        marks = (review.reading.viewed, review.reading.dismissed, review.opinions, review.agent)
         board = generation.boards[LENSES[TABS.index(self.tab)]]
         return (*own, generation.change, board, *marks)
 
