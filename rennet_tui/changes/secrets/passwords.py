@@ -20,9 +20,19 @@ from rennet_tui.changes.secrets.literals import (
 )
 from rennet_tui.changes.source import indent_of
 
-_NAME_END = re.compile(
-    rf"(?:pass(?:word|wd|phrase)?|pwd?|secret|token|key|auth|credentials?){NAME_SUFFIX}(?![a-z])"
-)
+_NAME_ENDS = [
+    re.compile(rf"{word}{NAME_SUFFIX}(?![a-z])")
+    for word in (
+        "pass(?:word|wd|phrase)?",
+        "pwd?",
+        "secret",
+        "token",
+        "key",
+        "auth",
+        "credentials?",
+    )
+]
+"""One pattern for each word, since a pattern that starts with plain text is searched far faster."""
 _NAME_CHARACTERS = ascii_letters + digits + "_.-"
 
 _QUOTED = (
@@ -68,8 +78,8 @@ _KIND_SECRET = re.compile(r"""(?m)^[ -]*kind: *["']?Secret\b""")
 def find_passwords(text: str, syntax: Syntax) -> Iterator[Span]:
     lower = text.encode("ascii", "replace").lower().decode()  # keeps the text's offsets
     done = 0
-    for name in _NAME_END.finditer(lower):
-        for span in _assigned(text, name.end(), syntax) if name.end() > done else ():
+    for end in sorted({name.end() for word in _NAME_ENDS for name in word.finditer(lower)}):
+        for span in _assigned(text, end, syntax) if end > done else ():
             done = span[1]
             yield span
     for sign, pattern in _IN_PLACE.items():

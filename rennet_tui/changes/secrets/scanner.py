@@ -7,15 +7,18 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from importlib.util import find_spec
+from string import ascii_letters, digits
 from typing import NamedTuple
 
 LONG_VALUE = 16
 """A random secret of at least this many characters is masked wherever it occurs in the text."""
-_WORD = re.compile(r"[\w.~+-]{16,}", re.ASCII)
+_WORD_BYTES = (ascii_letters + digits + "_.~+-").encode()
+_AS_X = bytes(ord("x" if byte in _WORD_BYTES else " ") for byte in range(256))
+_LONG_RUN = re.compile(b"x" * LONG_VALUE + b"x*")
 _REST_OF_TOKEN = re.compile(r"[\w-]{1,200}", re.ASCII)
 """Matches the rest of a token that is longer than its rule expects."""
 _RANDOM = re.compile("[0-9]|[A-Z]{2}[a-z]|[A-Za-z]{30}")
-_ESCAPE = re.compile(r"\\[nrt]|%[23][0-9A-Fa-f]")
+_ESCAPES = (re.compile(r"\\[nrt]"), re.compile("%[23][0-9A-Fa-f]"))
 _ALLOW_COMMENT = "leaks:allow"
 _NOT_BY_SHAPE = ("generic-", "curl-")
 """The id prefixes of rules that judge a value by the words around it, and not by its format."""
@@ -42,8 +45,7 @@ class _Match(NamedTuple):
 
 def find_leaks(text: str) -> Iterator[Leak]:
     # Many rules want a quote or a space after a token, so each long word is also scanned alone.
-    words = (word.strip(".") for word in _WORD.findall(_ESCAPE.sub(" ", text)))
-    alone = filter(_may_be_token, dict.fromkeys(words))
+    alone = filter(_may_be_token, dict.fromkeys(_long_words(text)))
     for match in dict.fromkeys(_scan(text, "\n".join(alone))):
         if match.rule == "private-key":  # `credentials` finds these, even with no BEGIN or END line
             continue
@@ -52,6 +54,14 @@ def find_leaks(text: str) -> Iterator[Leak]:
             end = start + len(match.value)
             rest = _REST_OF_TOKEN.match(text, end) if has_shape else None
             yield Leak(start, rest.end() if rest else end, match.rule, has_shape)
+
+
+def _long_words(text: str) -> Iterator[str]:
+    for escape in _ESCAPES:
+        text = escape.sub(" ", text)
+    # Searching a copy for a run of one letter is several times faster than a character class.
+    runs = _LONG_RUN.finditer(text.encode("ascii", "replace").translate(_AS_X))
+    return (text[run.start() : run.end()].strip(".") for run in runs)
 
 
 def _may_be_token(word: str) -> bool:
