@@ -93,7 +93,8 @@ def interdiff(before: Change, later: Tree, stored: Stored) -> Interdiff:
         if file := _file_change(one, raw_hunks if cells is None else cells, taken):
             files.append(file)
             old_texts[file.path] = one.old
-    change = Change(files=tuple(sorted(files, key=lambda file: file.path)))
+    files.sort(key=lambda file: file.path)
+    change = Change(base_name=after.base_name, head_name=after.head_name, files=tuple(files))
     return Interdiff(change, later, old_texts)
 
 

@@ -1,7 +1,6 @@
 """The true diff between two generations, and the marks and rulings that depend on it."""
 
 from rennet_tui.changes.interdiff import Interdiff, interdiff
-from rennet_tui.changes.targets.narrowing import PathFilter
 from rennet_tui.engine.session import Session
 from rennet_tui.review.asks import Ask, AsksMarked
 from rennet_tui.review.reports import ReportRow
@@ -34,14 +33,17 @@ def carry_viewed_lines(session: Session) -> None:
 def lapse_rulings(session: Session) -> None:
     """Opens each ask again whose ruling cites an edit that is no longer in the code."""
     review = session.review
-    is_reviewed = PathFilter(review.target.paths, session.settings.exclude).keeps
 
     def has_lapsed(ask: Ask) -> bool:
-        if ask.ruling is None or ask.state == "withdrawn":
+        if ask.ruling is None or not ask.ruling.citations or ask.state == "withdrawn":
             return False
-        cited = {cite.hunk for cite in ask.ruling.citations if is_reviewed(cite.path)}
-        return (
-            bool(cited) and not cited <= changes_between(session, ask.written).change.by_hunk.keys()
+        # An edit that has become part of the base is in neither diff, and still stands.
+        later = changes_between(session, ask.ruling.generation).change.files
+        edited = {path for file in later for path in (file.path, file.old_path)}
+        return any(
+            cite.hunk not in changes_between(session, ask.written).change.by_hunk
+            for cite in ask.ruling.citations
+            if cite.path in edited
         )
 
     if lapsed := [ask for ask in review.asks.values() if has_lapsed(ask)]:

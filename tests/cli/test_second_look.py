@@ -2,17 +2,18 @@ import re
 
 import pytest
 
+from tests.pulls import AFTER, EDITS, source
 from tests.replies import bug, item, label_of, seats
 from tests.rounds import all_addressed
 from tests.servers.messages import task_of
 
-CHECK = "echo left: $(cat todo); ! grep -q . todo"
+CHECK = "date +%N > log; echo left: $(cat todo); ! grep -q . todo"
 DO_ONE = "cat >> ../orders; sed -i 1d todo"
 
 
 @pytest.fixture
 def checked(changed, home, rennet):
-    """The check passes once the worker has taken both lines out of `todo`."""
+    """The check writes a file, and passes once the worker has taken both lines out of `todo`."""
     changed.commit({"todo": "first\nsecond\n"})
     (home / "config.toml").write_text(f"model = 'none'\ncheck_command = '{CHECK}'\n")
     rennet("review")
@@ -73,3 +74,31 @@ def test_until_clean_fixes_findings_on_one_budget(changed, rennet, server):
     assert (ran.code, ran.json["until_clean"]["stop"]) == (3, "budget")
     assert ran.json["until_clean"]["rounds"] > 1 and "Stopped at the budget" in ran.err
     assert ran.json["review_usage"]["usd"] - spent <= 0.08
+
+
+def test_posted_asks_are_judged_after_a_push_and_a_force_push(forge, server, rennet):
+    def states():
+        asks = rennet("review", "--pr", 7, "--format", "json").json["asks"]
+        return [ask["state"] for ask in asks]
+
+    forge.open_pull(AFTER)
+    server.reply = seats(flagged=[bug("It leaks", "h1", "h2", text="Nothing cancels it.")])
+    states()
+    rennet("ask", "add", "--finding", "B1")
+    rennet("ask", "add", "retry.py:40", "Raise the limit")
+    rennet("ask", "add", "Add a changelog entry")
+    assert rennet("post").code == 0
+    assert re.search("Nothing cancels it.*Also at `retry.py:40`", forge.comments[0]["body"], re.S)
+    assert forge.reviews[0]["body"].startswith("Add a changelog entry")
+
+    rulings = {"A1": "addressed", "A2": "partial", "A3": "untouched"}
+    server.reply = seats(other=[item(kind, "So", id=k, text="e1") for k, kind in rulings.items()])
+    forge.push({"retry.py": source(**EDITS, line_11="timers.cancel(job)")})
+    assert states() == ["addressed", "partial", "posted"]
+    assert "Raise the limit" not in rennet("post", "--dry-run").out
+
+    forge.commit_to_main({"upstream.py": "upstream = 1\n"})
+    forge.push(AFTER, rebase=True)
+    assert states() == ["posted"] * 3
+    since = rennet("show", "--since").out
+    assert "-timers.cancel(job)" in since and "upstream" not in since

@@ -83,6 +83,16 @@ def test_an_ask_that_was_fixed_outside_is_not_sent_to_a_worker(asked, server):
     assert session.review.latest.settled and not (asked.path / "ran").exists()
 
 
+def test_a_fix_that_has_become_part_of_the_base_still_stands(asked):
+    fix = {"queue/stop.py": QUEUE["queue/stop.py"] + "    job.timer.cancel()\n"}
+    asked.commit(fix)
+    assert states(reviewed()) == {"A1": "addressed"}
+    asked.git("switch", "-q", "main")
+    asked.commit(fix)
+    asked.git("rebase", "-q", "main", "change")
+    assert states(reviewed()) == {"A1": "addressed"}
+
+
 def test_the_reviewers_word_outlasts_later_reports(asked, server):
     asked.write(MENDED)
     session = reviewed()

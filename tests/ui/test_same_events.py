@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from rennet_tui.cli.main import main
-from rennet_tui.review.reading import DraftSaved
+from rennet_tui.review.reading import DraftSaved, GenerationSeen
 from rennet_tui.store.log import Store
 from tests.ui.reviewer import reviewing
 
@@ -18,14 +18,14 @@ TIMED = {"at": True, "checkpoint": True, "result": True, "receipt": {"seconds"}}
 
 @pytest.fixture
 def stored(monkeypatch):
-    """Every event that is stored, but for half-typed text, which only the screen has."""
+    """Every event that is stored, but for half-typed text and what was seen on screen."""
     events, append = [], Store.append
 
     def recording(store, review, new, after):
         events.extend(
             (type(event).__name__, event.model_dump(exclude=TIMED))
             for event in new
-            if not isinstance(event, DraftSaved)
+            if not isinstance(event, DraftSaved | GenerationSeen)
         )
         return append(store, review, new, after)
 

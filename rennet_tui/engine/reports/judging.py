@@ -104,7 +104,9 @@ def _triage(session: Session, edits: Change, one: Round | None) -> Iterator[Repo
             is_due = edits_after(judged).may_answer(f"{ask.text} {about}", places)
         if is_due and evidence:
             found = f"Its finding: {one_line(about)}" if about else ""
-            context = "\n".join(filter(None, [found, *quoted_code(ask.anchor, tree)]))
+            gone = ask.anchor.lost and ask.anchor.code and not tree.is_hidden(ask.anchor.path)
+            line = f"It was on this line, since changed: {ask.anchor.code}" if gone else ""
+            context = "\n".join(filter(None, [found, line, *quoted_code(ask.anchor, tree)]))
             yield Case(ask, context, evidence)
         elif evidence:
             yield _standing_row(ask, "nothing near it has changed")

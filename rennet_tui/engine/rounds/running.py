@@ -7,7 +7,7 @@ from rennet_tui.engine.background import uninterrupted
 from rennet_tui.engine.checks import run_check
 from rennet_tui.engine.drafts.drafting import draft_boards
 from rennet_tui.engine.generations import start_generation
-from rennet_tui.engine.preconditions import has_work_for_round, is_report_due
+from rennet_tui.engine.preconditions import failed_runs, has_work_for_round, is_report_due
 from rennet_tui.engine.reports.judging import report_no_edits, report_on_generation, report_on_round
 from rennet_tui.engine.rounds.orders import WorkOrder, work_order
 from rennet_tui.engine.rounds.receipts import (
@@ -115,11 +115,14 @@ async def _report_on_outside_edits(session: Session, run: int) -> bool:
 
     False if there were none.
     """
+    was_failing = failed_runs(session.review)
     if tracks_working_tree(session.review):
         await uninterrupted(lambda: start_generation(session, capture_now(session)))
     if not is_report_due(session.review, retry=False):
         return False
     session.emit(RunAdvanced(run=run, work="reporting"))
+    if was_failing:  # it may still fail: what moved may be only the files that it wrote itself
+        await _run_check_if_set(session)
     await report_on_generation(session)
     session.emit(RunAdvanced(run=run, work="working"))
     return True
@@ -128,7 +131,8 @@ async def _report_on_outside_edits(session: Session, run: int) -> bool:
 def _order_again(session: Session, planned: WorkOrder) -> WorkOrder:
     """The work order after a report. It stays as planned unless one of its asks was settled."""
     asks = tuple(session.review.asks[ask.id] for ask in planned.asks)
-    return planned._replace(asks=asks) if all(ask.is_open for ask in asks) else work_order(session)
+    stands = asks and all(ask.is_open for ask in asks)
+    return planned._replace(asks=asks) if stands else work_order(session)
 
 
 async def _report_on(session: Session, run: int, one: Round) -> None:
@@ -142,9 +146,15 @@ async def _report_on(session: Session, run: int, one: Round) -> None:
     one = session.review.rounds[-1]
     edits = round_result(session, one).change
     await uninterrupted(_next_generation, session, one, bool(edits.files))
-    if bool(check_command(session)) and await asyncio.to_thread(is_checked_out, session):
-        await run_check(session)
+    await _run_check_if_set(session)
     await report_on_round(session, one, edits)
+
+
+async def _run_check_if_set(session: Session) -> None:
+    """Skips it if the checkout does not hold the reviewed code, as after a switch of branch."""
+    has_check = bool(check_command(session))
+    if has_check and await asyncio.to_thread(is_checked_out, session):
+        await run_check(session)
 
 
 def recover_receipt(session: Session) -> None:

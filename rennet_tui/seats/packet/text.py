@@ -17,7 +17,10 @@ from rennet_tui.seats.prompts import prompt
 INTENT_PATH = ":intent"
 """The made-up path that a seat gives the read tool to get the whole stated intent."""
 INTENT_BYTES = (2_400, 8_000)
-"""The lowest and highest limit on the intent. The limit grows by a twentieth of the diff."""
+"""The lowest and highest limit on the intent. The limit grows by a twentieth of the diff.
+
+A task that was given to Rennet may add as much again as the highest.
+"""
 OTHER_FILES_BYTES = 500
 USES_BYTES = 900
 USES_EACH = 3
@@ -47,7 +50,8 @@ def draft_packet(
     change = tree.change
     diff = _with_unsent(diff_packet(change, labels, hunks, limit=room), named)
     least, most = INTENT_BYTES
-    limit = min(least + size(diff.text) // 20, most)
+    given = sum(size(said.text) for said in change.intent if said.given_by)
+    limit = min(least + size(diff.text) // 20, most) + min(given, most)
     intent = bound_text(intent_text(change), limit=limit, remedy=f"read {INTENT_PATH}")
     others = _other_files(change, diff.hunks)
     vanished = _vanished(before, change) if before else ""

@@ -101,6 +101,8 @@ class ReportPage(RoundScreen[None]):
             ui.run_blocking(self._load_edits, self._show_edits)
         if is_new:
             self.on_item_list_highlighted()
+        if one and one.is_open and not ui.state.is_latest:
+            ui.show_generation()
         if report and report is ui.state.unread_report:
             ui.show_generation()
             ui.update(reports_read=report.number)

@@ -114,7 +114,9 @@ def _useful_actions(state: ViewState, cursor: Cursor) -> list[tuple[str, str]]:
     if subject or (cursor.tab == "files" and not cursor.in_diff):
         offers.append(("open", "open"))
     if subject in review.asks:
-        offers += [("ask", "edit"), ("dismiss", "withdraw")]
+        ask = review.asks[subject]
+        offers += [("ask", "edit"), ("dismiss", "withdraw")] if ask.state != "addressed" else []
+        offers.append(("settle", "done" if ask.is_unsettled else "reopen"))
     elif subject in review.reading.questions:
         offers += [("ask", "make it an ask")]
     elif review.pull and subject in review.pull.by_thread:
