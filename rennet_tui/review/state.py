@@ -43,6 +43,8 @@ class Review(Frozen, frozen=True):
     target: Target = Field(default_factory=Target)
     follows: Target | None = None
     """The target captured in place of `target`, once a round has edited the working tree."""
+    followed_at: str | None = None
+    """The commit that was checked out when a revert set `follows`. A round's is on its receipt."""
     intent: dict[Giver, str] = Field(default_factory=dict)
     """The task that the change answers, by who gave it. An agent's never replaces a human's."""
     generations: tuple[Generation, ...] = ()
@@ -90,6 +92,7 @@ class TargetFollowed(Event, frozen=True):
     """The review now captures `follows` in place of its own target. None ends that."""
 
     follows: Target | None
+    at: str | None = None
 
 
 class IntentGiven(Event, frozen=True):
@@ -172,7 +175,7 @@ def _fold_parts(review: Review, event: Event) -> Review:
         case ReviewOpened():
             return review.replace(root=event.root, branch=event.branch, target=event.target)
         case TargetFollowed():
-            return review.replace(follows=event.follows)
+            return review.replace(follows=event.follows, followed_at=event.at)
         case IntentGiven():
             return review.replace(intent={**review.intent, event.by: event.text})
         case EvidenceAdded():

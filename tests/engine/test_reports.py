@@ -7,7 +7,7 @@ from rennet_tui.review.errors import RennetError
 from tests.pulls import source
 from tests.replies import bug, item, seats
 from tests.reviews import QUEUE, QUEUE_CHANGE, complete, reviewed
-from tests.rounds import all_addressed, ask, is_report, on_disk, states, work
+from tests.rounds import TOKEN, all_addressed, ask, is_report, on_disk, states, work
 from tests.servers.messages import task_of
 
 RETRY = QUEUE_CHANGE["queue/retry.py"]
@@ -157,3 +157,19 @@ def test_one_hunk_is_reverted_with_the_file_set_aside_and_can_be_brought_back(re
     assert (
         "extra.py" not in on_disk(repo.path) and (gone.folder / "extra.py").read_text() == "x = 1"
     )
+
+
+def test_a_revert_in_the_last_commit_is_followed_only_until_the_next_commit(repo):
+    repo.commit({"a.py": source()})
+    repo.commit({"a.py": source(line_5="keep = 1", line_40=f"t = '{TOKEN}'", line_50="drop = 1")})
+    session = reviewed(model="none")
+    (file,) = session.review.latest.change.files
+    with pytest.raises(RennetError, match="secret"):
+        api.revert_hunk(session, file, file.hunks[1])
+
+    api.revert_hunk(session, file, file.hunks[2])
+
+    assert reviewed(model="none").review.latest.change.files[0].hunks == file.hunks[:2]
+    repo.commit({})
+    for _ in range(2):
+        assert reviewed(model="none").review.latest.change.files[0].additions == 1

@@ -14,7 +14,9 @@ from rennet_tui.changes.checkpoints.set_aside import (
     set_aside_root,
 )
 from rennet_tui.changes.checkpoints.taking import FileReader
+from rennet_tui.changes.diff.encodings import NOT_UTF8, is_utf8
 from rennet_tui.changes.diff.texts import signed_lines, split_lines
+from rennet_tui.changes.file_change import kind_of
 from rennet_tui.changes.git.repository import Repository
 from rennet_tui.changes.secrets.credentials import MARK_START
 from rennet_tui.engine.generations import start_generation
@@ -80,7 +82,7 @@ def _replace(session: Session, repository: Repository, files: list[Replacement])
     except OSError as error:
         raise IncompleteError(one_line(f"Stopped halfway: {error}. See {folder}.")) from error
     opened = ReviewOpened(root=review.root, branch=repository.branch, target=review.target)
-    session.emit(opened, TargetFollowed(follows=follows))
+    session.emit(opened, TargetFollowed(follows=follows, at=repository.commit_id("HEAD")))
     start_generation(session, capture_now(session))
     return folder
 
@@ -101,23 +103,24 @@ def _without(repository: Repository, file: FileChange, hunk: Hunk) -> Replacemen
     state, content = disk.read(file.path) or (None, b"")
     if (state is None) != (file.status == "deleted"):
         raise refusal("the file has changed since")
-    if state and not (state.is_known and stat.S_ISREG(state.mode)):
+    is_plain = state is None or (state.is_known and stat.S_ISREG(state.mode))
+    if not is_plain or kind_of(file, "old") != "file":
         raise refusal("it is a link, or too large")
     if state is None and len(file.hunks) > 1:
         raise refusal("it is only a part of a deleted file. Restore that with git")
     rows = signed_lines(hunk)
     old, new = ([text for sign, text in rows if sign != other] for other in "+-")
-    try:
-        text = content.decode()
-    except UnicodeDecodeError:
-        raise refusal("it is not UTF-8") from None
+    if file.encoding or NOT_UTF8 in file.note or not is_utf8(content):
+        raise refusal("it is not UTF-8")
+    text = content.decode()
     if "\r\n" in text and "\r" not in hunk.text:  # git converts this file's line ends
         old, new = ([line.replace("\n", "\r\n") for line in side] for side in (old, new))
     lines = split_lines(text)
     starts = [at for at in range(len(lines) + 1) if lines[at : at + len(new)] == new]
     if hunk.new_start - 1 in starts:
         starts = [hunk.new_start - 1]
-    if len(starts) != 1:
+    is_unplaced = not new and state and state.blob != file.new_blob  # no line says where it goes
+    if len(starts) != 1 or is_unplaced:
         raise refusal("its lines have changed since")
     content = "".join([*lines[: starts[0]], *old, *lines[starts[0] + len(new) :]]).encode()
     if file.status == "added" and not content:

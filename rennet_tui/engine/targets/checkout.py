@@ -77,8 +77,8 @@ def still_followed(session: Session) -> Target | None:
     if not (review.follows and repository) or (last and last.is_open):
         return review.follows
     head = repository.commit_id("HEAD")
-    began_at = last.receipt.head if last and last.receipt else review.latest.change.head
-    if head == began_at or review.target.kind == "pull":
+    began_at = review.followed_at or (last and last.receipt and last.receipt.head)
+    if began_at in (None, head) or review.target.kind == "pull":
         return review.follows
     return None if endpoints(review.target, repository).head == head else review.follows
 
