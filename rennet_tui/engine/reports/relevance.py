@@ -66,7 +66,15 @@ class Edits:
 
     @cached_property
     def _defined(self) -> set[str]:
-        return {*filter(None, map(defined_name, self._rows)), *map(stem, self._paths)}
+        """The edited modules, and the names that the edited lines define or are a part of."""
+        names: set[str | None] = set(map(stem, self._paths))
+        for hunk in (hunk for file in self._change.files if file.is_sent for hunk in file.hunks):
+            lines = list(hunk.lines())
+            texts = dict(enumerate([hunk.heading, *(line.text for line in lines)], 1))
+            edited = [number for number, line in enumerate(lines, 2) if line.sign in "+-"]
+            names.update(defined_name(texts[number]) for number in edited)
+            names.update(enclosing_name(texts, number) for number in edited[:1] + edited[-1:])
+        return {name for name in names if name and len(name) > 1}
 
     @cached_property
     def _stems(self) -> set[str]:

@@ -1,6 +1,7 @@
 import re
 
-from rennet_tui.engine.rounds.orders import CODE_BYTES, work_order
+from rennet_tui.engine.quoting import CODE_BYTES
+from rennet_tui.engine.rounds.orders import work_order
 from rennet_tui.review.asks import AsksMarked
 from tests.replies import bug, item, seats
 from tests.reviews import QUEUE, QUEUE_CHANGE, opened, reviewed
