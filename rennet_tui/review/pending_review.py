@@ -227,7 +227,7 @@ def remarks_of(review: Review, pull: Pull, findings: bool) -> tuple[list[Remark]
     for ask in review.asks.values():
         if ask.is_open:
             text = _ask_text(ask, review)
-            if proof := list(_proof(review.latest.elements.get(ask.finding or ""))):
+            if ask.finding and (proof := list(_proof(review.latest.elements.get(ask.finding)))):
                 text = "\n\n".join([repair_fences(text, can_suggest=True), *proof])
             remarks.append(remark(ask.id, "ask", text, ask.anchor))
     told = {ask.finding for ask in review.asks.values() if ask.state != "withdrawn"}

@@ -53,7 +53,7 @@ def test_gh_must_be_signed_in_and_its_token_is_not_shown(programs):
     assert found()["gh"].remedy == "Run: gh auth login"
 
     install(programs, "gh", '[ "$1" = --version ] && echo gh 2 || echo a-token')
-    assert found()["gh"] == ("gh", True, "gh 2, signed in", "")
+    assert found()["gh"] == ("gh", True, "gh 2, signed in to github.com", "")
 
 
 def test_an_agents_own_program_is_enough(programs):

@@ -22,7 +22,7 @@ def test_a_sheet_that_is_saved_untouched_changes_no_remark(texts):
         for n, text in enumerate(texts)
     )
     outgoing = PendingReview(
-        pull=PULL, viewer="", commit="", stance="comment", remarks=remarks, staged={}
+        pull=PULL, viewer="", commit="", merge_base="", stance="comment", remarks=remarks, staged={}
     )
 
     assert from_sheet(outgoing, as_sheet(outgoing)) == outgoing
