@@ -23,6 +23,7 @@ from rennet_tui.changes.noise.bulk import with_bulk_left_out
 from rennet_tui.changes.noise.kinds import ENVIRONMENT
 from rennet_tui.changes.noise.provenance import without_doubtful_noise
 from rennet_tui.changes.policy.reading import PolicyReader
+from rennet_tui.changes.policy.scopes import rule_kind
 from rennet_tui.changes.secrets import credentials
 from rennet_tui.changes.submodules import submodule_diffs
 from rennet_tui.changes.targets.endpoints import endpoints
@@ -31,6 +32,7 @@ from rennet_tui.changes.targets.parsing import with_literal_brackets
 from rennet_tui.changes.tree.reader import Tree
 from rennet_tui.review.change import Change, FileChange, Target, is_notebook
 from rennet_tui.review.errors import RennetError
+from rennet_tui.review.policy import TEAM_FILE
 from rennet_tui.review.settings import Settings
 from rennet_tui.review.text import counted
 
@@ -55,12 +57,14 @@ def capture(
     *,
     settings: Settings | None = None,
     patch: bytes | None = None,
+    base_branch: str = "",
     preview: bool = False,
 ) -> Capture:
     """Captures the target, and writes nothing to the repository.
 
     `patch` holds a patch target's bytes, if they are read already. With `preview`, only the first
-    files are read, and only private keys are masked.
+    files are read, and only private keys are masked. `base_branch` is the one that a pull request
+    would be merged into.
     """
     settings = settings or Settings.model_construct()
     if target.kind == "pull":
@@ -75,7 +79,7 @@ def capture(
         else:
             repository = repository or Repository.find(Path.cwd())
             try:
-                change, key = _from_git(target, repository, settings, preview)
+                change, key = _from_git(target, repository, settings, base_branch, preview)
             except OSError as error:
                 raise RennetError(
                     f"Could not capture the change: {error}. Check that TMPDIR has room."
@@ -110,7 +114,7 @@ def _from_patch(
 
 
 def _from_git(
-    target: Target, repository: Repository, settings: Settings, preview: bool
+    target: Target, repository: Repository, settings: Settings, base_branch: str, preview: bool
 ) -> tuple[Change, str]:
     ends = endpoints(target, repository)
     paths: Sequence[str] = target.paths
@@ -120,12 +124,18 @@ def _from_git(
 
     @cache  # the base is not final until it is known whether there is uncommitted work
     def read_at(base: str | None) -> tuple[PolicyReader, PathFilter]:
-        reader = PolicyReader(repository, base, settings, head=committed, preview=preview)
+        reader = PolicyReader(
+            repository, base, settings, head=committed, base_branch=base_branch, preview=preview
+        )
         return reader, PathFilter(paths, reader.settings.exclude)
+
+    def is_wanted(path: str) -> bool:
+        """A new rule file needs a human even if it is excluded, so it must be seen to exist."""
+        return read_at(ends.base)[1].keeps(path) or path == TEAM_FILE or bool(rule_kind(path))
 
     work = None
     if target.kind in ("branch", "worktree"):
-        work = snapshot(repository, base=ends.base, wanted=lambda p: read_at(ends.base)[1].keeps(p))
+        work = snapshot(repository, base=ends.base, wanted=is_wanted)
     elif target.kind == "staged":
         work = Snapshot(staged_tree(repository), {}, [], 0)
     uncommitted = work is not None and is_dirty(repository, work, ends.head)

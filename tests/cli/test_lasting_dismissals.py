@@ -43,7 +43,7 @@ def test_it_holds_only_for_that_finding_on_that_code(
     rennet("dismiss", "B1", REASON)
     another_branch(repo, files)
     server.reply = seats(flagged=[finding])
-    assert rennet(*GATE).code == code
+    assert rennet(*GATE, "--fresh").code == code
     assert (REASON in task_of(request_for(server, "flagged"))) == is_told
 
 
@@ -52,14 +52,14 @@ def test_the_verifier_folds_a_rewording_into_it(repo, server, rennet, found):
     another_branch(repo, FIND)
     same = item("duplicate", "The same", id="B2", refs=["B1"])
     server.reply = seats(flagged=[FOUND | {"title": "% matches all"}], verifier=[same])
-    assert rennet(*GATE).code == 0
+    assert rennet(*GATE, "--fresh").code == 0
 
 
 def test_withdrawing_it_brings_the_finding_back_everywhere(repo, server, rennet, found):
     rennet("dismiss", "B1", REASON)
     another_branch(repo, FIND)
     server.reply = seats()
-    assert rennet(*GATE).code == 0
+    assert rennet(*GATE, "--fresh").code == 0
     [listed] = rennet("dismissals", "--format", "json").json["dismissals"]
     assert (listed["path"], listed["reason"], listed["shared"]) == ("db.py", REASON, False)
     assert rennet("dismissals", "--withdraw", "nothing").code == 2

@@ -154,3 +154,23 @@ def test_what_was_read_under_other_rules_is_read_again(repo, server, rennet, fol
     rennet("review")
     sent = str([request for request in server.requests if job_of(request) == "flagged"])
     assert ("x = 1.5" in sent, "unrelated = 1" in sent) == (reread, False)
+
+
+def test_a_linked_folder_of_rules_is_read(repo, server, rennet):
+    repo.write({"shared/money.md": CENTS, ".claude/settings.json": "{}"})
+    (repo.path / ".claude/rules").symlink_to("../shared")
+    repo.change(PAY, FLOAT)
+    assert CENTS in plan(rennet)[0]
+
+
+def test_an_untracked_rule_file_needs_a_human_even_if_excluded(repo, server, rennet):
+    repo.change(PAY | {".rennet.toml": 'exclude = ["*.md"]'}, FLOAT)
+    repo.write({"pay/AGENTS.md": "UNTRACKED"})
+    assert "NEEDS_HUMAN" in rennet("review").out and "UNTRACKED" not in str(server.requests)
+
+
+def test_a_pull_request_follows_its_base_though_the_clone_is_behind(repo, server, forge, rennet):
+    forge.commit_to_main({".rennet.toml": 'exclude = ["b.py"]'})
+    forge.open_pull({"a.py": "shown = 1\n", "b.py": "hidden = 1\n"})
+    shown = rennet("plan", "--show-prompts", "--pr", "7").out
+    assert "shown = 1" in shown and "hidden = 1" not in shown

@@ -102,6 +102,6 @@ def test_usage_by_repository_joins_its_worktrees(repo, server, rennet, tmp_path,
     other = Repo(tmp_path / "other").change({"a.py": ""}, {"b.py": "b = 1\n"})
     for folder in (repo.path, tmp_path / "beside", other.path):
         monkeypatch.chdir(folder)
-        rennet("review")
+        rennet("review", "--fresh")
     rows = rennet("usage", "--by", "repo", "--format", "json").json["by_repo"]
-    assert [row["name"] for row in rows] == [str(repo.path), str(other.path)]
+    assert sorted(row["name"] for row in rows) == [str(other.path), str(repo.path)]

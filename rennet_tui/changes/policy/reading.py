@@ -7,8 +7,16 @@ from rennet_tui.changes.diff.git_diff import FileDiff
 from rennet_tui.changes.git.private_paths import PrivatePaths
 from rennet_tui.changes.git.repository import Repository
 from rennet_tui.changes.noise.kinds import LISTED
+from rennet_tui.changes.policy.scopes import rule_kind
 from rennet_tui.changes.policy.team_settings import TeamFile, parse_team_file, team_file_bytes
-from rennet_tui.changes.targets.bases import Branches, fork_point
+from rennet_tui.changes.targets.bases import (
+    LOCAL,
+    MAIN_REMOTES,
+    REMOTE,
+    USUAL_DEFAULTS,
+    Branches,
+    fork_point,
+)
 from rennet_tui.changes.targets.narrowing import PathFilter
 from rennet_tui.review.change import FileChange
 from rennet_tui.review.errors import RennetError
@@ -16,12 +24,19 @@ from rennet_tui.review.policy import TEAM_FILE, Policy, TeamSettings
 from rennet_tui.review.settings import Settings
 
 
-def merged_part(repository: Repository, base: str) -> str:
-    """The latest commit of `base` that is on a default branch. `base` itself if none is known."""
+def merged_part(repository: Repository, base: str, base_branch: str = "") -> str:
+    """The latest commit of `base` that is on a default branch. `base` itself if none is known.
+
+    `base_branch` is the branch that a forge says `base` is on, which this clone may be behind.
+    """
     branches = Branches(repository)
-    defaults = branches.defaults()
-    names = {each.branch for each in defaults if each.certain}
-    tips = {each.name: branches.tips[each.ref] for each in defaults if each.branch in names}
+    defaults = [each for each in branches.defaults() if each.certain]
+    names = {each.branch for each in defaults}.union(USUAL_DEFAULTS)
+    if base_branch in names:
+        return base
+    places = (LOCAL, *(f"{REMOTE}{remote}/" for remote in MAIN_REMOTES))  # and not someone's fork
+    refs = {each.ref for each in defaults} | {place + name for place in places for name in names}
+    tips = {ref: tip for ref, tip in branches.tips.items() if ref in refs}
     with suppress(RennetError):  # a shallow clone may lack the history
         if tips and base not in tips.values():
             return fork_point(repository, [base], tips, base)
@@ -43,6 +58,7 @@ class PolicyReader:
         settings: Settings,
         *,
         head: str | None = None,
+        base_branch: str = "",
         preview: bool = False,
         patch: Sequence[FileDiff] = (),
     ) -> None:
@@ -55,7 +71,9 @@ class PolicyReader:
             base = repository.commit_id(base)
         self._repository, self._base, self._preview = repository, base, preview
         self._merged = (
-            merged_part(repository, base) if repository and base and not preview else base
+            merged_part(repository, base, base_branch)
+            if repository and base and not preview
+            else base
         )
         self._patch = patch
         self._notes: list[str] = []
@@ -93,7 +111,6 @@ class PolicyReader:
         if self._preview:
             return policy
         from rennet_tui.changes.policy.rule_files import rule_sources
-        from rennet_tui.changes.policy.scopes import rule_kind
         from rennet_tui.changes.policy.selection import select_rules
 
         repository, base, merged = self._repository, self._base, self._merged

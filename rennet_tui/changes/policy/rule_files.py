@@ -23,6 +23,9 @@ FILE_BYTES = 524_288
 _IMPORT = re.compile(r"(?<![^\s(*])@((?:\\ |[^\s)*])+)")
 _LINK = re.compile(r"(?m)(?:\]\(|^ {0,3}\[[^\]\n]{1,200}\]: *)<?(?:mdc:)?([^\s()<>#]{1,300})")
 _EMPTY = re.compile(r"\s*(?:<!--[^>]*-->)?")
+_RULE_FOLDER = re.compile(
+    r"(?:^|/)\.(?:claude|cursor|github)(?:/(?:rules|instructions)(?:/[^/.]+)*)?$"
+)
 _DOCUMENT = re.compile(r"(?i)\.(?:mdc?|markdown|rst|txt)$")
 
 
@@ -46,7 +49,7 @@ class Source(NamedTuple):
 def rule_sources(repository: Repository, commit: str) -> tuple[Source, ...]:
     """Every rule file of the commit, whatever it applies to. Nothing outside its tree is read."""
     files = _Files(repository, commit)
-    named = sorted((path.count("/"), path) for path in files.entries if rule_kind(path))
+    named = sorted((path.count("/"), path) for path in files.paths if rule_kind(path))
     wanted = [
         Source(path, Scope(""), "review" if rule_kind(path) == "review" else "general")
         for _, path in named[:MOST_FILES]
@@ -74,6 +77,17 @@ class _Files:
         listed = list_tree(repository, commit).items()
         self.entries = {path: entry for path, entry in listed if entry.mode != SUBMODULE}
         self._contents: dict[str, bytes] = {}
+        self._in_linked_folders: dict[str, str] = {}
+        links = [p for p, e in self.entries.items() if e.mode == SYMLINK and _RULE_FOLDER.search(p)]
+        self.load(links)
+        for link in links:  # such as .claude/rules, which teams point at .cursor/rules
+            folder = f"{self._link_target(link)}/"
+            inside = (path for path in self.entries if path.startswith(folder))
+            self._in_linked_folders |= {f"{link}/{p.removeprefix(folder)}": p for p in inside}
+
+    @property
+    def paths(self) -> list[str]:
+        return [*self.entries, *self._in_linked_folders]
 
     def load(self, paths: list[str]) -> None:
         for _ in range(MOST_HOPS):
@@ -114,7 +128,7 @@ class _Files:
     def _link_target(self, path: str) -> str | None:
         entry = self.entries.get(path)
         if entry is None or entry.mode != SYMLINK:
-            return None
+            return self._in_linked_folders.get(path)
         return _beside(path, decoded(self._contents.get(entry.blob, b"")))
 
 

@@ -47,7 +47,11 @@ class ResolvedPull:
             issues = threads.map(read, () if preview else numbers)
             target = _range(request, self._target)
             diff = self._whole or capture(
-                target, self._repository, settings=settings, preview=preview
+                target,
+                self._repository,
+                settings=settings,
+                base_branch=request.base_name,
+                preview=preview,
             )
             self._whole = None if diff.partial else diff
             named = _named(diff, request, [pull_statement(request), *issues])
@@ -73,7 +77,8 @@ def capture_known(session: Session, followed: Target | None) -> Capture:
         fetch_pull(repository, forge_of_pull(repository.root, review.pull.url), review.pull)
     target = followed or _range(review.pull, review.target)
     stated = [said for said in review.latest.change.intent if is_from_forge(said, review.pull)]
-    return _named(capture(target, repository, settings=session.settings), review.pull, stated)
+    diff = capture(target, repository, settings=session.settings, base_branch=review.pull.base_name)
+    return _named(diff, review.pull, stated)
 
 
 def list_pulls(session: Session) -> list[PullRequest]:
