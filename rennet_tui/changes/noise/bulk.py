@@ -72,7 +72,8 @@ def with_bulk_left_out(files: Sequence[FileChange]) -> list[FileChange]:
     if sum(map(_spared, marked)) >= CHANGE_CHARACTERS:
         return marked
     unlabelled = (f.replace(noise=None) if f.noise in (TABLE, *MAY_HOLD_CODE) else f for f in files)
-    return [_abridged(file, only_media=True) for file in unlabelled]
+    pairs = zip(unlabelled, marked, strict=True)
+    return [_abridged(file, only_media=True) if _spared(short) else file for file, short in pairs]
 
 
 def without_media(text: str) -> str:

@@ -14,6 +14,7 @@ from rennet_tui.review.asks import Ask, origin_of, other_places
 from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.boards.guided_read import reading_steps
 from rennet_tui.review.bounds import bound, bound_text
+from rennet_tui.review.change import is_notebook
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import fenced, one_line
@@ -92,7 +93,9 @@ def _reading_order(generation: Generation) -> Callable[[Ask], tuple[int, str, in
 def _place(anchor: Anchor) -> str:
     if anchor.lost:
         return f"{one_line(anchor.place)} (its code has since changed)"
-    return one_line(anchor.place) + (" (in the base version)" if anchor.side == "old" else "")
+    place = one_line(anchor.place) + (" (in the base version)" if anchor.side == "old" else "")
+    is_decoded = anchor.line and is_notebook(anchor.path)
+    return f"{place} (the file holds a cell's lines as JSON strings)" if is_decoded else place
 
 
 def _history(review: Review, ask: Ask) -> Iterator[str]:
