@@ -56,6 +56,24 @@ def is_broken(source, setting, callers):
     return RISKY in source and NEVER_EMPTY not in setting and any(GUARD not in c for c in callers)
 
 
+def recalled(request, path, result):
+    """A tool's result, with each reference such as `[1-2 in h1]` replaced by the lines it names."""
+
+    def shown_in(label):
+        if label:
+            hunk = re.search(rf"(?m)^@{label} (\d+).*((?:\n[-+ ].*)+)", packet_of(request))
+            rows = [row[1:] for row in hunk[2].split("\n")[1:] if row[0] != "-"]
+            return dict(enumerate(rows, int(hunk[1])))
+        excerpt = task_of(request).partition(f"\n{path}\n[1]\n")[2]
+        return dict(enumerate(excerpt.split("\n"), 1))
+
+    def lines(reference):
+        shown = shown_in(reference[3])
+        return "\n".join(shown[n] for n in range(int(reference[1]), int(reference[2]) + 1))
+
+    return re.sub(r"\[(\d+)-(\d+) (?:in (h\d+)|above)\]", lines, result)
+
+
 def investigated(request, names):
     """Tool calls, or once they are all answered, whether each function is broken."""
     sought = [name for name in names if name != "told_mean" or name in task_of(request)]
@@ -70,7 +88,7 @@ def investigated(request, names):
     if names and paths and len(results) == len(calls):
         return [call("read", path=path) for path in paths]
     asked = [arguments.get("path") for _, arguments in calls] + (paths if names else [])
-    texts = dict(zip(asked, results, strict=True))
+    texts = {path: recalled(request, path, text) for path, text in zip(asked, results, strict=True)}
     return {
         name: is_broken(
             texts[f"{name}.py"],
