@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rennet_tui.engine import api
+from rennet_tui.review.text import visible
 
 if TYPE_CHECKING:
     from rennet_tui.engine.api import AgentName, Conversation
@@ -35,7 +36,7 @@ def _stop(conversation: Conversation, event: Json, failed: bool) -> Json | None:
     if any(task.get("type") in WORKING_TASKS for task in event.get("background_tasks") or ()):
         return None
     answer = None
-    said = event.get("last_assistant_message") or ""
+    said = visible(event.get("last_assistant_message") or "")
     if not (api.end_round(conversation, said, failed) or failed):
         answer = _self_review(conversation, first_stop=not event.get("stop_hook_active"))
     if not (answer and "decision" in answer):

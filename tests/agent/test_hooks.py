@@ -134,6 +134,7 @@ def never_right(changed, server, home):
 def test_an_agent_is_sent_back_a_bounded_number_of_times_in_each_turn(never_right, hook):
     def stop(again):
         never_right()
+        hook("UserPromptSubmit", prompt="A background task has ended")
         return hook("Stop", stop_hook_active=again).json
 
     hook("UserPromptSubmit", prompt="Do it")

@@ -65,7 +65,8 @@ def begin_turn(conversation: Conversation, prompt: str) -> bool:
             return False
         if deliveries[0].to == conversation.id:
             deliveries[0].take()
-    conversation.replace(turn_began=time.time()).save()
+    # A prompt may also come in the middle of a turn, or after one that was interrupted.
+    conversation.replace(turn_began=conversation.turn_began or time.time()).save()
     return True
 
 
