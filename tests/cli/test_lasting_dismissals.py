@@ -77,6 +77,8 @@ def test_a_shared_one_counts_for_others_once_it_is_merged(repo, server, rennet, 
     assert written.startswith(RULES) and written.count(b"\n") == written.count(b"\r\n") == 7
     assert b"return run" not in written
     repo.commit({})
+    shown = rennet(*GATE)
+    assert shown.code == 0 and "NEEDS_HUMAN" in shown.out
     rennet("delete", "--all")
     assert rennet(*GATE).code == 1
     repo.git("switch", "-q", "main")

@@ -19,6 +19,7 @@ _STATES_RULE = re.compile(
     r"|^[\W\d]*(?:use|keep|raise|return|put|place|treat|validate|define|name|no)\b"
 )
 _ABOUT_RULES = re.compile(r"(?i)\b(?:rules?|conventions?|invariants?|style|security|standards)\b")
+_ONLY_A_LINK = re.compile(r"[-*+\s]*\[[^\]]*\]\([^)]*\)")
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9_]{3,}")
 
 
@@ -80,7 +81,7 @@ def ranked(passages: Sequence[Passage], words: set[str]) -> list[Passage]:
         return -passage.weight, -len(own & words) / (len(own) + 5)
 
     prose = (p for p in passages if not p.is_code and (p.weight or not _HEADING.match(p.text)))
-    return sorted(prose, key=rank)
+    return sorted((p for p in prose if not _ONLY_A_LINK.fullmatch(p.text)), key=rank)
 
 
 def fitting(passages: Iterable[Passage], lines: Mapping[int, str], room: int) -> set[int]:

@@ -31,7 +31,7 @@ def select_rules(
         scope = source.scope
         held = {f.path for f in files if any(map(scope.holds, {f.path, f.old_path or f.path}))}
         if not held and not (scope.unused and source.problem):
-            unused[source.path] = scope.unused or f"no changed file is in {scope.label or 'it'}"
+            unused[source.path] = scope.unused or "it applies to no changed file"
         elif source.problem or not all(map(may_send, (source.path, *source.aliases))):
             unused[source.path] = source.problem or "`exclude` names it"
         elif source.lines:

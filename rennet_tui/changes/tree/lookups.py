@@ -103,9 +103,9 @@ class Lookups:
 
     def _cited_code(self, cite: Anchor) -> list[str]:
         """The function around the cited lines, and the code outside tests that calls it."""
-        if cite.code and not cite.hunk and cite.path in self._tree.change.policy.sent:
-            sent = self._tree.change.policy.sent[cite.path].lines.values()
-            return [line for line in sent if quote_of(line) == cite.code]  # a rule, not code
+        rules = self._tree.change.policy.sent.get(cite.path)
+        if rules and (rule := [t for t in rules.lines.values() if quote_of(t) == cite.code]):
+            return rule  # the rules around it, or a dismissal added below it, do not matter
         lines = self._lines(cite.path, cite.side)
         if cite.line is None:
             return [cite.hunk or "", *lines.values()]
