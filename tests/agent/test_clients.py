@@ -11,7 +11,9 @@ from tests.agent.clients import client_for, install_wheel
 from tests.replies import bug, label_of, seats
 from tests.reviews import QUEUE, QUEUE_CHANGE, jobs
 from tests.rounds import all_addressed
-from tests.servers.loopback import call, text
+from tests.servers import responses
+from tests.servers.local import empty_reply_by
+from tests.servers.loopback import text
 from tests.ui.reviewer import reviewing, synchronous
 
 pytestmark = pytest.mark.slow
@@ -96,9 +98,7 @@ async def test_task_self_review_fix_asks_fix_and_report(client, repo, server):
 def test_with_no_key_one_command_leads_to_a_first_review_and_can_be_taken_back(client, server):
     client.use_subscription()
     is_codex = client.name == "codex"
-    client.seat_reply = lambda _: [
-        text({"items": []}) if is_codex else call("StructuredOutput", items=[])
-    ]
+    client.seat_reply = responses.empty_reply if is_codex else empty_reply_by("StructuredOutput")
     own = client.home / (".codex/config.toml" if is_codex else ".claude/settings.json")
 
     said = client.rennet("connect", client.name)
