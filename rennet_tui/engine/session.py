@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +20,7 @@ from rennet_tui.review.runs import RunEnded
 from rennet_tui.review.settings import Settings
 from rennet_tui.review.state import CHECK_EVENTS, Review, ReviewOpened, fold
 from rennet_tui.review.summary import summarize
+from rennet_tui.store.earlier import EarlierGeneration
 from rennet_tui.store.log import NewEvents, Store
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ class Session:
         self._position = 0
         self._listeners: list[Listener] = []
         self._lock = threading.RLock()
-        self.refresh()
+        self._open()
 
     def emit(self, *events: Event) -> Review:
         """Stores the events, all or none, and returns the review with them applied."""
@@ -124,6 +125,15 @@ class Session:
         tree = tree or self.tree()
         paths = {anchor.path for anchor in anchors} - tree.change.by_path.keys()
         self.store.add_blobs(self.review.id, filter(None, map(tree.blob, paths)))
+
+    def _open(self) -> None:
+        """Folds the stored events. Earlier generations are left to load their boards on demand."""
+        news, outlined = self.store.read_outline(self.review.id)
+        self._fold(news)
+        events = partial(self.store.read_generation, self.review.id)
+        generations = self.review.generations
+        earlier = (EarlierGeneration.of(one, events) for one in generations[:outlined])
+        self.review = self.review.replace(generations=(*earlier, *generations[outlined:]))
 
     def _fold(self, news: NewEvents) -> None:
         self._position = news.position

@@ -8,13 +8,16 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from rennet_tui.review.boards.generations import ElementsAccepted, GenerationStarted
 from rennet_tui.review.change import Change, Target
+from rennet_tui.review.errors import RennetError
 from rennet_tui.review.model import Event
 from rennet_tui.review.state import ReviewOpened
 from rennet_tui.review.summary import Summary
 from rennet_tui.review.usage import Turn, UsageUpdated
 from rennet_tui.store.codec import Decoder, blob_key, encode
 from rennet_tui.store.database import DamagedError, connect, translate_errors, writing
+from rennet_tui.store.earlier import SKIPPED_FIELDS, WHOLE_GENERATIONS
 
 BLOBS_AT_ONCE = 50
 """Blobs in one transaction: few, so that a key press which stores an event never waits long."""
@@ -46,6 +49,41 @@ class Store:
             rows = self._db.execute(query, (review, after)).fetchall()
             events = [decoder.decode(kind, body) for _, kind, body in rows]
         return NewEvents(events, rows[-1][0] if rows else after)
+
+    def read_outline(self, review: str) -> tuple[NewEvents, int]:
+        """The review's events, and how many of its generations have SKIPPED_FIELDS left out."""
+        decoder = Decoder(self.blob)
+        query = (
+            "SELECT seq, type, CASE WHEN seq < ? AND type IN (?, ?)"
+            f" THEN json_remove(body{', ?' * len(SKIPPED_FIELDS)}) ELSE body END"
+            " FROM events WHERE review = ? ORDER BY seq"
+        )
+        kinds = (GenerationStarted.__name__, ElementsAccepted.__name__)
+        with self._using():
+            starts = self._generation_starts(review)
+            outlined = max(len(starts) - WHOLE_GENERATIONS, 0)
+            whole_from = starts[outlined] if outlined else 0
+            rows = self._db.execute(query, (whole_from, *kinds, *SKIPPED_FIELDS, review)).fetchall()
+            events = [decoder.decode(kind, body) for _, kind, body in rows]
+        return NewEvents(events, rows[-1][0] if rows else 0), outlined
+
+    def read_generation(self, review: str, number: int) -> list[Event]:
+        """The events from the start of an earlier generation up to the start of the next."""
+        decoder = Decoder(self.blob)
+        query = (
+            "SELECT type, body FROM events WHERE review = ? AND seq >= ? AND seq < ? ORDER BY seq"
+        )
+        with self._using():
+            span = self._generation_starts(review)[number - 1 : number + 1]
+            if len(span) < 2:
+                raise RennetError(f"Review {review} has been deleted.")
+            return [
+                decoder.decode(*row) for row in self._db.execute(query, (review, *span)).fetchall()
+            ]
+
+    def _generation_starts(self, review: str) -> list[int]:
+        query = "SELECT seq FROM events WHERE review = ? AND type = ? ORDER BY seq"
+        return [seq for (seq,) in self._db.execute(query, (review, GenerationStarted.__name__))]
 
     def append(self, review: str, events: Sequence[Event], after: int) -> NewEvents:
         """Stores all the events or none. Returns any other events since `after`, then these."""

@@ -4,11 +4,13 @@ import base64
 import json
 import random
 import threading
+from functools import reduce
 
 import pytest
 
 from rennet_tui.engine.stored import open_stored
 from rennet_tui.review.settings import Settings
+from rennet_tui.review.state import Review, fold
 from rennet_tui.seats.providers import base
 from tests.changes.test_notebooks import cell, notebook, plot
 from tests.replies import bug, job_of, packet_of, seats
@@ -77,6 +79,27 @@ def test_generations_share_in_memory_what_did_not_change(repo, rennet):
     steps = (max(g.elements.values(), key=lambda e: len(e.citations)) for g in (first, second))
     before, after = (step.citations for step in steps)
     assert before is after and len(before) >= 8
+
+
+def test_an_earlier_generation_is_loaded_only_when_asked_for_and_then_whole(flawed, rennet):
+    printed = [rennet(*REVIEW).json]
+    for number in range(3):
+        flawed.commit({"z.py": f"z = {number}\n"})
+        printed.append(rennet(*REVIEW).json)
+
+    session = open_stored(None, Settings())
+
+    assert ["boards" in vars(one) for one in session.review.generations] == [
+        False,
+        False,
+        True,
+        True,
+    ]
+    whole = reduce(fold, session.store.read(session.review.id).events, Review(id=session.review.id))
+    assert session.review == whole and session.review.generations[0].boards["flagged"].passes
+    for number, then in enumerate(printed, 1):
+        now = rennet("show", "--generation", number, "--format", "json").json
+        assert (now["boards"], now["coverage"]) == (then["boards"], then["coverage"])
 
 
 def encoded(start=b""):

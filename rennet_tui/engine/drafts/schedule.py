@@ -76,8 +76,8 @@ class Schedule:
         self._dismissed = dismissed or {}
         self._briefing = prompt_context
         self._generation = generations[-1]
-        told = [one.change for one in generations[:-1] if not one.boards["flagged"].owed]
-        self._before = told[-1] if told else None
+        told = (one.change for one in generations[-2::-1] if not one.boards["flagged"].owed)
+        self._before = next(told, None)
         self._byte_limits = byte_limits
         self.rank = ReadingRank(prompt_context.change)
 
