@@ -40,6 +40,7 @@ _BUNDLER = re.compile(
 )
 _TABLE_NAME = re.compile(r"\.(?:[ctp]sv|jsonl|ndjson)$")
 _DATA_NAME = re.compile(r"\.(?:(?:geo|topo)?json|har|xml|svg|gpx|kml|sql|log|out|dat|txt|html?)$")
+_MANIFEST_NAME = re.compile(r"(?:^|/)(?:package|composer|deno|pom|requirements|cmakelists)[^/]*$")
 _VALUE = re.compile(r""""[^"\n]*+"(?!:)|'[^'\n]*+'|(?<=>)[^<>\n]++(?=</)|-?\d[\d.a-f-]*+""")
 ROWS_PER_SHAPE = 40
 
@@ -94,7 +95,7 @@ def _kind_of(path: str, text: str) -> str | None:
     if _TABLE_NAME.search(path):
         rows = text.split("\n")
         return TABLE if sum(bool(re.search("[,;|\t]", r)) for r in rows) > 0.9 * len(rows) else None
-    if not _DATA_NAME.search(path):
+    if not _DATA_NAME.search(path) or _MANIFEST_NAME.search(path):
         return None
     # Records differ in their values alone. What a person wrote has lines of many shapes.
     shapes = _VALUE.sub("", text).split("\n")
