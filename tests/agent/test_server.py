@@ -167,3 +167,16 @@ async def test_an_open_screen_shows_the_agents_review_live_and_drafts_the_rest(
         await user.until(lambda: user.review.latest.settled)
 
     assert jobs(server, before).count("flagged") == 1 and "sequence" in jobs(server, before)
+
+
+@synchronous
+async def test_the_agent_can_finish_a_manual_round(connected, changed):
+    session = opened(model="none")
+    ask(session)
+    await api.run_round(session, "manual")
+    async with connected() as agent:
+        assert "Cancel the timer" in await agent("asks")
+        changed.write({"stop.py": "cancel()\n"})
+        await agent("done")
+
+    assert session.refresh().rounds[0].receipt.paths == ("stop.py",)
