@@ -6,10 +6,10 @@ is no tool to dismiss a finding, narrow a review, post or push.
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rennet_tui.agent.answers import order_answer, review_answer
 from rennet_tui.engine import api
@@ -101,7 +101,7 @@ class Tools:
         one = session and open_round(session.review.rounds)
         finishing = None
         if session and one and one.awaits_reviewer:
-            finishing = self._background.start(_closing(session, api.declare_done(session)))
+            finishing = self._background.start(session.closing_seats(api.declare_done(session)))
         elif not (session and one and api.end_work(session, call.conversation, summary)):
             raise RennetError("No round waits for you. `asks` starts one.")
         # Until the receipt is stored, a further edit would count as the round's.
@@ -143,10 +143,3 @@ class Tools:
 
     def _progress(self) -> str:
         return status_line(self._session.review) if self._session else "capturing the change"
-
-
-async def _closing(session: api.Session, work: Coroutine[Any, Any, None]) -> None:
-    try:
-        await work
-    finally:
-        await session.seats.close()

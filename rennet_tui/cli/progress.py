@@ -30,7 +30,7 @@ def run_with_progress(session: Session, work: Coroutine[Any, Any, T]) -> T:
     unsubscribe = session.subscribe(lambda review, event: _announce(review, event, terminal))
     shown, due = "", time.monotonic() + QUIET_SECONDS
     try:
-        future = background.start(_closing(session, work))
+        future = background.start(session.closing_seats(work))
         while not wait([future], timeout=REDRAW_SECONDS).done:
             line = status_line(session.review)
             if line != shown and terminal:
@@ -45,13 +45,6 @@ def run_with_progress(session: Session, work: Coroutine[Any, Any, T]) -> T:
         background.close()
         if terminal:
             show_status("")
-
-
-async def _closing(session: Session, work: Coroutine[Any, Any, T]) -> T:
-    try:
-        return await work
-    finally:
-        await session.seats.close()
 
 
 def _announce(review: Review, event: Event, terminal: bool) -> None:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from rennet_tui.changes.git.repository import Repository
 from rennet_tui.review.anchors import Anchor
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from rennet_tui.seats.prompt_context import PromptContext
     from rennet_tui.seats.resolver import Seats
 
+T = TypeVar("T")
 Listener = Callable[[Review, Event], object]
 
 SUMMARIZED = (
@@ -105,6 +106,13 @@ class Session:
             return self.review.latest.number, len(self.review.rounds)
 
         return Seats(self.settings, self.emit, place, self.review.turns.values())
+
+    async def closing_seats(self, work: Awaitable[T]) -> T:
+        """Awaits the work, then closes the connections to models that it opened."""
+        try:
+            return await work
+        finally:
+            await self.seats.close()
 
     def tree(self, generation: Generation | None = None) -> Tree:
         """The captured files of a generation, by default the latest."""

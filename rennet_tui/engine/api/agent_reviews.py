@@ -65,10 +65,7 @@ async def open_for_agent(loader: ReviewLoader) -> Session:
 
 
 async def draft_for_agent(session: Session) -> None:
-    try:
-        await resume(session)
-    finally:
-        await session.seats.close()
+    await session.closing_seats(resume(session))
 
 
 def dispute_finding(session: Session, finding_id: str, reason: str) -> Element:

@@ -41,11 +41,8 @@ async def work_on_asks(session: Session, caller: str | None) -> None:
     async with lock_for_run(session, wait=True):
         pass  # the user's screen may be drafting
     worker = ConnectedWorker(session.review.id, _conversation_of(caller), fetched=True)
-    try:
-        await run_round(session, "session", doer=worker)
-        session.emit(AgentReviewed(generation=session.review.latest.number))
-    finally:
-        await session.seats.close()
+    await session.closing_seats(run_round(session, "session", doer=worker))
+    session.emit(AgentReviewed(generation=session.review.latest.number))
 
 
 def take_order(session: Session, caller: str | None) -> str | None:
