@@ -20,6 +20,8 @@ OUTSIDE = (
     "ANTHROPIC_",
     "CLAUDE",
     "OPENAI_",
+    "GEMINI_",
+    "OPENROUTER_",
     "AWS_",
     "GOOGLE_",
     "CLOUD_ML_",
@@ -44,6 +46,9 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(user))
     monkeypatch.setenv("RENNET_HOME", str(user / "rennet"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    # Without credentials, the clouds' libraries would ask a machine's metadata address for some.
+    monkeypatch.setenv("NO_GCE_CHECK", "true")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     for role in ("AUTHOR", "COMMITTER"):
         monkeypatch.setenv(f"GIT_{role}_NAME", "Test")
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")

@@ -25,11 +25,12 @@ Job = Literal[
 JOBS: tuple[Job, ...] = get_args(Job)
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 ProviderName = Literal[
-    "anthropic", "openai", "bedrock", "vertex", "claude-code", "codex", "local", "none"
-]
+    "anthropic", "openai", "gemini", "openrouter", "bedrock", "vertex",
+    "claude-code", "codex", "local", "none",
+]  # fmt: skip
 MODEL_FORMS = (
-    "NAME, anthropic:NAME, openai:NAME, bedrock:NAME, vertex:NAME, claude-code[:NAME], "
-    "codex[:NAME], local:NAME or none"
+    "NAME, anthropic:NAME, openai:NAME, gemini:NAME, openrouter:NAME, bedrock:NAME, vertex:NAME, "
+    "claude-code[:NAME], codex[:NAME], local:NAME or none"
 )
 WorkerName = Literal["builtin", "claude-code", "codex", "session", "manual"]
 
@@ -52,7 +53,7 @@ def parse_model(spec: str) -> ModelSpec:
     provider = next((known for known in get_args(ProviderName) if known == prefix.lower()), None)
     if provider is None and prefix and not colon:
         return ModelSpec("anthropic", prefix)
-    if provider is None or (provider in ("openai", "bedrock", "vertex", "local") and not name):
+    if provider is None or not (name or provider in ("anthropic", "claude-code", "codex", "none")):
         raise ValueError(f"'{spec}' names no model: use {MODEL_FORMS}")
     return ModelSpec(provider, name or (DEFAULT_MODEL if provider == "anthropic" else ""))
 

@@ -29,6 +29,8 @@ PROVIDERS = {
     "bedrock": ("clouds", "Bedrock"),
     "vertex": ("clouds", "Vertex"),
     "openai": ("openai_api", "OpenAi"),
+    "gemini": ("openai_api", "Gemini"),
+    "openrouter": ("openai_api", "OpenRouter"),
     "local": ("local", "Local"),
     "claude-code": ("claude_code", "ClaudeCode"),
     "codex": ("codex", "Codex"),

@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.harness_cost [CHANGE]
 
-It needs both extras. The real programs run in an empty home against scripted servers.
+It needs all the extras. The real programs run in an empty home against scripted servers.
 """
 
 import json
@@ -16,18 +16,11 @@ import claude_agent_sdk
 from codex_cli_bin import bundled_codex_path
 
 from tests.benchmarks.real_changes import clone, real_change
-from tests.servers.local import MODEL, LocalServer, empty_reply_by
-from tests.servers.messages import MessagesServer
-from tests.servers.responses import ResponsesServer
+from tests.seats.providers.rigs import SERVERS, SERVICES
+from tests.servers.local import MODEL
 
 LATENCY = 0.3
 """Seconds before a response begins, so that seats which start too early miss the cache."""
-SERVERS = {
-    "anthropic": MessagesServer,
-    "local": LocalServer,
-    "claude-code": lambda: MessagesServer(empty_reply_by("StructuredOutput")),
-    "codex": ResponsesServer,
-}
 DEFAULT_SESSIONS = {
     "claude-code": [Path(claude_agent_sdk.__file__).with_name("_bundled") / "claude", "--print"],
     "codex": [bundled_codex_path(), "exec", "-"],
@@ -41,6 +34,7 @@ def measure(provider, repository, commands):
         server.latency = LATENCY
         home = Path(folder)
         model = f"local:{MODEL}" if provider == "local" else provider
+        model = SERVICES[provider][1] if provider in SERVICES else model
         (home / "config.toml").write_text(f'model = "{model}"\nlocal_url = "{server.url}"\n')
         if provider == "codex":
             (home / ".codex").mkdir()

@@ -48,6 +48,20 @@ def test_another_services_key_is_offered_with_or_without_its_extra(monkeypatch):
     assert installed_models() == ["openai:gpt-6.2-sol"]
 
 
+def test_the_clouds_are_checked_without_looking_up_their_credentials(home, monkeypatch):
+    """That lookup may ask the machine's metadata address."""
+    looked_up = []
+    monkeypatch.setattr(pytest.importorskip("google.auth"), "default", looked_up.append)
+    monkeypatch.setattr(pytest.importorskip("boto3"), "Session", lambda: looked_up.append("aws"))
+    settings = 'model = "vertex:claude"\ncouncil.opinion.model = "bedrock:claude"\n'
+    (home / "config.toml").write_text(settings)
+
+    checks = found()
+
+    assert checks["vertex"].detail == checks["bedrock"].detail == "installed (not tried)"
+    assert looked_up == []
+
+
 def test_gh_must_be_signed_in_and_its_token_is_not_shown(programs):
     install(programs, "gh", '[ "$1" = --version ] && echo gh 2')
     assert found()["gh"].remedy == "Run: gh auth login"

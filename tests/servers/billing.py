@@ -9,6 +9,7 @@ from itertools import accumulate
 BYTES_PER_TOKEN = 2.5
 """What the current Claude tokenizer comes to."""
 SMALLEST_ENTRY = 512 * BYTES_PER_TOKEN
+PAGE_BYTES = int(128 * BYTES_PER_TOKEN)
 LOOK_BACK = 20
 """Blocks before a breakpoint at which an entry is still found."""
 READ_RATE = 0.05
@@ -45,6 +46,8 @@ class Bill:
 
 
 class Cache:
+    """Keeps a prefix only where a breakpoint marks its end."""
+
     def __init__(self):
         self._lapses = {}
 
@@ -79,3 +82,25 @@ class Cache:
 
     def clear(self):
         self._lapses.clear()
+
+
+class AutomaticCache(Cache):
+    """Caches a request with no breakpoint as vLLM, Gemini and GPT before 5.6 do.
+
+    The prompt is one text, in pages of equal size. Leading pages that an earlier request also had
+    are read, wherever its messages end, and writing costs nothing extra.
+    """
+
+    def bill(self, blocks):
+        if any(block.mark for block in blocks):
+            return super().bill(blocks)
+        prompt = "".join(block.text for block in blocks).encode("utf-8", "replace")
+        digest, keys = hashlib.sha256(json.dumps(blocks[0].context).encode()), {}
+        for end in range(PAGE_BYTES, len(prompt) + 1, PAGE_BYTES):
+            digest.update(prompt[end - PAGE_BYTES : end])
+            if end >= 2 * SMALLEST_ENTRY:
+                keys[digest.digest()] = end
+        now = time.monotonic()
+        read = max((end for key, end in keys.items() if self._lapses.get(key, 0) > now), default=0)
+        uncached = len(prompt) - read
+        return Bill(uncached, 0, read, uncached + read * READ_RATE, dict.fromkeys(keys, "5m"))

@@ -1,29 +1,32 @@
-"""The scripted server behind a strict Chat Completions API.
+"""The scripted server behind a strict Chat Completions API, and OpenAI's Responses API.
 
 `chats` holds the requests as they came. `requests` holds them in the Messages API's terms, so that
-the same scripts, faults and bills serve. `service` is `openai`, or `other` for a compatible one.
+the same scripts, faults and bills serve. `service` is a key of `FIELDS`.
 """
 
 import json
 import re
 
+from tests.servers.billing import AutomaticCache
 from tests.servers.loopback import KEY, Relay
 from tests.servers.messages import MessagesServer, content_of, error
+from tests.servers.openai_responses import ResponsesRelay, as_chat, responses_objections
 from tests.servers.schemas import strict_objections
 
 MARK = {"cache_control": {"type": "ephemeral"}}
 COMMON_FIELDS = {"model", "messages", "stream", "stream_options", "tools", "reasoning_effort"}
+CACHE_FIELDS = {"prompt_cache_key", "prompt_cache_options"}
 FIELDS = {
-    "openai": {
-        "max_completion_tokens",
-        "response_format",
-        "prompt_cache_key",
-        "prompt_cache_options",
-    },
+    "openai": {"max_completion_tokens", "response_format", *CACHE_FIELDS},
+    "openrouter": {"max_tokens", "max_completion_tokens", "response_format", *CACHE_FIELDS},
+    "gemini": {"max_tokens"},
+    "local": {"max_tokens", "response_format", "tool_choice"},
     "other": {"max_tokens"},
 }
 CODES = {"enforced_spend_limit_reached": "organization_spend_limit_exceeded"}
 ENDINGS = {"max_tokens": "length", "refusal": "content_filter", "tool_use": "tool_calls"}
+THOUGHT = {"type": "reasoning.text", "index": 0, "text": "Let me see.", "signature": "signed"}
+SIGNATURE = {"google": {"thought_signature": "signed"}}
 
 
 def needs_breakpoints(chat):
@@ -35,7 +38,8 @@ def objections(chat, service):
         yield f"unsupported parameter: {name}"
     if "prompt_cache_breakpoint" in json.dumps(chat) and not needs_breakpoints(chat):
         yield "this model does not support prompt_cache_breakpoint"
-    if chat.get("reasoning_effort") == "max":
+    efforts = (None, "low", "medium", "high", "xhigh")[: 4 if service == "gemini" else None]
+    if chat.get("reasoning_effort") not in efforts:
         yield "unsupported value of reasoning_effort"
     if form := chat.get("response_format"):
         yield from strict_objections(form["json_schema"]["schema"])
@@ -47,17 +51,15 @@ def objections(chat, service):
             yield "each tool call must be followed by its result"
         else:
             unanswered = [call["id"] for call in message.get("tool_calls", ())]
+        if calls := message.get("tool_calls"):
+            if service == "gemini" and calls[0].get("extra_content") != SIGNATURE:
+                yield "function call is missing a thought_signature"
+            if service == "openrouter" and message.get("reasoning_details") != [THOUGHT]:
+                yield "the reasoning blocks do not match the model's"
 
 
 def as_messages(chat):
-    """Without breakpoints, the cache also keeps the prefixes before the last two paragraphs."""
-
     def blocks(content):
-        if isinstance(content, str) and not needs_breakpoints(chat):
-            *shared, last = content.rsplit("\n\n", 2)
-            return [
-                {"type": "text", "text": part, **MARK} for part in shared if part.strip()
-            ] + content_of(last)
         marks = ("prompt_cache_breakpoint", "cache_control")
         return [
             {"type": "text", "text": part["text"], **(MARK if part.keys() & marks else {})}
@@ -87,6 +89,8 @@ def as_messages(chat):
 
 
 class ChatRelay(Relay):
+    """Sends the scripted server's answers as Chat Completions."""
+
     def send_json(self, status, body, headers=()):
         code = body["error"].get("details", {}).get("error_code")
         said = {"message": body["error"]["message"], "type": "error", "code": CODES.get(code)}
@@ -105,20 +109,44 @@ class ChatRelay(Relay):
             case {"type": "message_start", "message": message}:
                 self.model, self.usage = message["model"], message["usage"]
                 yield chunk({"role": "assistant", "content": None})
+                if self.server.owner.service == "openrouter":
+                    for piece in ({"text": "Let me "}, {"text": "see."}, {"signature": "signed"}):
+                        detail = {"type": "reasoning.text", "index": 0, **piece}
+                        yield chunk({"reasoning": piece.get("text"), "reasoning_details": [detail]})
             case {"index": at, "content_block": {"type": "tool_use", "id": key, "name": name}}:
-                yield chunk({"tool_calls": [{"index": at, "id": key, "function": {"name": name}}]})
+                start = {"index": at, "id": key, "function": {"name": name}}
+                if self.server.owner.service == "gemini":
+                    start["extra_content"] = SIGNATURE
+                yield chunk({"tool_calls": [start]})
             case {"index": at, "delta": {"partial_json": piece}}:
                 yield chunk({"tool_calls": [{"index": at, "function": {"arguments": piece}}]})
             case {"delta": {"text": piece}}:
                 yield chunk({"content": piece})
             case {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage}:
                 yield chunk({}, ENDINGS.get(reason, "stop"))
-                yield {"choices": [], "usage": self._usage(self.usage | usage)}
+                yield {"choices": [], "usage": self.server.owner.chat_usage(self.usage | usage)}
                 yield "[DONE]"
             case {"type": "error"}:
                 yield {"error": event["error"]}
 
-    def _usage(self, usage):
+
+class OpenAiResponsesRelay(ResponsesRelay, ChatRelay):
+    """Streams as the Responses API does. HTTP errors have the same form in both APIs."""
+
+
+class ChatServer(MessagesServer):
+    def __init__(self, *reply, service="openai", **options):
+        super().__init__(*reply, **options)
+        self.service = service
+        self.cache = AutomaticCache()
+        self.chats = []
+
+    @property
+    def environment(self):
+        prefix = self.service.upper() if self.service in ("gemini", "openrouter") else "OPENAI"
+        return {f"{prefix}_BASE_URL": f"{self.url}/v1", f"{prefix}_API_KEY": KEY}
+
+    def chat_usage(self, usage):
         return {
             "prompt_tokens": sum(usage.values()) - usage["output_tokens"],
             "completion_tokens": usage["output_tokens"],
@@ -128,27 +156,27 @@ class ChatRelay(Relay):
             },
         }
 
-
-class ChatServer(MessagesServer):
-    def __init__(self, *reply, service="openai", **options):
-        super().__init__(*reply, **options)
-        self.service = service
-        self.chats = []
-
-    @property
-    def environment(self):
-        return {"OPENAI_BASE_URL": f"{self.url}/v1", "OPENAI_API_KEY": KEY}
-
     def get(self, exchange):
         told = {"max_model_len": self.window} if self.service == "other" else {}
         exchange.send_json(200, {"object": "list", "data": [{"id": "open-model", **told}]})
 
-    def post(self, exchange, chat):
-        relay = ChatRelay(exchange)
-        if exchange.path != "/v1/chat/completions":
+    def post(self, exchange, sent):
+        relay, chat, objected = ChatRelay(exchange), sent, []
+        if exchange.path == "/v1/responses" and self.service == "openai":
+            relay, chat = OpenAiResponsesRelay(exchange), as_chat(sent)
+            objected += responses_objections(sent)
+        elif exchange.path != "/v1/chat/completions":
             return relay.send_json(404, error("not_found_error", "no such path"))
-        self.chats.append(chat)
-        if objection := next(objections(chat, self.service), None):
-            self.refused.append(objection)
-            return relay.send_json(400, error("invalid_request_error", objection))
+        elif self.service == "openai" and needs_breakpoints(chat) and chat.get("tools"):
+            said = "Function tools with reasoning_effort are not supported here. Use /v1/responses."
+            refusal = {"message": said, "type": "invalid_request_error"}
+            return exchange.send_json(400, {"error": refusal | {"param": "reasoning_effort"}})
+        self.chats.append(sent)
+        if objected := [*objected, *objections(chat, self.service)]:
+            self.refused += objected
+            return relay.send_json(400, error("invalid_request_error", objected[0]))
+        if self.service == "openrouter":
+            # With no key, OpenRouter picks one of a model's hosts by the opening messages.
+            route = chat.get("prompt_cache_key") or json.dumps(chat["messages"][:2])
+            return super().post(relay, as_messages(chat) | {"thinking": {"route": route}})
         return super().post(relay, as_messages(chat))

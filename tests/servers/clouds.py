@@ -4,7 +4,10 @@ import base64
 import json
 import re
 import struct
+import tempfile
 import zlib
+from functools import cache
+from pathlib import Path
 from urllib.parse import unquote
 
 from tests.servers.loopback import KEY, Relay
@@ -74,15 +77,54 @@ class BedrockServer(CloudServer):
         }
 
 
+@cache
+def private_key():
+    from cryptography.hazmat.primitives import serialization as formats
+    from cryptography.hazmat.primitives.asymmetric import rsa
+
+    key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
+    pem = key.private_bytes(
+        formats.Encoding.PEM, formats.PrivateFormat.PKCS8, formats.NoEncryption()
+    )
+    return pem.decode()
+
+
 class VertexServer(CloudServer):
+    """Also Google's token server, at which google-auth signs in with a service account's key."""
+
     relay = Relay
     path = (
         rf"/projects/{PROJECT}/locations/global/publishers/anthropic/models/(.+):streamRawPredict"
     )
 
+    def __enter__(self):
+        super().__enter__()
+        self.key_is_revoked = False
+        self._folder = tempfile.TemporaryDirectory()
+        self.key_file = Path(self._folder.name, "account.json")
+        account = {"type": "service_account", "client_email": "reviewer@example.invalid"}
+        account |= {"private_key": private_key(), "token_uri": f"{self.url}/token"}
+        self.key_file.write_text(json.dumps(account))
+        return self
+
+    def __exit__(self, *_):
+        super().__exit__()
+        self._folder.cleanup()
+
+    def post(self, exchange, request):
+        if exchange.path == "/token":
+            if self.key_is_revoked or not request["grant_type"].endswith(":jwt-bearer"):
+                return exchange.send_json(400, {"error": "invalid_grant"})
+            return exchange.send_json(200, {"access_token": KEY, "expires_in": 3600})
+        if exchange.headers["authorization"] != f"Bearer {KEY}":
+            return exchange.send_json(401, error("authentication_error", "no access token"))
+        return super().post(exchange, request)
+
     @property
     def environment(self):
         return {
+            "GOOGLE_APPLICATION_CREDENTIALS": str(self.key_file),
+            "NO_GCE_CHECK": "true",
             "ANTHROPIC_VERTEX_BASE_URL": self.url,
             "ANTHROPIC_VERTEX_PROJECT_ID": PROJECT,
             "CLOUD_ML_REGION": "global",

@@ -1,9 +1,8 @@
-"""The scripted Messages API as llama.cpp or Ollama serves it."""
+"""The scripted Chat Completions API as llama.cpp, Ollama, LM Studio or vLLM serves it."""
 
-import json
-
-from tests.servers.loopback import call, text
-from tests.servers.messages import MessagesServer
+from tests.servers.chat import ChatServer
+from tests.servers.loopback import call
+from tests.servers.messages import empty_reply
 from tests.servers.schemas import least
 
 MODEL = "tiny"
@@ -20,14 +19,14 @@ def empty_reply_by(tool):
 
     def reply(request):
         schema = answer_schema(request, tool)
-        return [call(tool, **least(schema)) if schema else text("Nothing.")]
+        return [call(tool, **least(schema))] if schema else empty_reply(request)
 
     return reply
 
 
-class LocalServer(MessagesServer):
+class LocalServer(ChatServer):
     def __init__(self, program="llama.cpp", **options):
-        super().__init__(empty_reply_by("answer"), **options)
+        super().__init__(empty_reply_by("answer"), service="local", **options)
         self.program = program
         self.loaded = False
         self.calls_tools = True
@@ -42,6 +41,13 @@ class LocalServer(MessagesServer):
                 "default_generation_settings": {"n_ctx": self.window},
                 "chat_template_caps": {"supports_tools": self.calls_tools},
             }
+        elif self.program == "vllm":
+            pages["/v1/models"]["data"][0]["max_model_len"] = self.window
+        elif self.program == "lm-studio":
+            instance = {"id": MODEL, "config": {"context_length": self.window}}
+            model = {"key": MODEL, "loaded_instances": [instance] if self.loaded else []}
+            model["capabilities"] = {"trained_for_tool_use": self.calls_tools}
+            pages["/api/v1/models"] = {"models": [model | {"max_context_length": CLOUD_WINDOW}]}
         else:
             model = {"name": f"{MODEL}:latest", "context_length": self.window}
             pages["/api/ps"] = {"models": [model] if self.loaded else []}
@@ -58,25 +64,11 @@ class LocalServer(MessagesServer):
             trained = {"general.architecture": "glm", "glm.context_length": CLOUD_WINDOW}
             shown = {"capabilities": abilities, "model_info": trained}
             return exchange.send_json(200, shown | self.cloud_models.get(request["model"], {}))
-        if exchange.path == "/v1/chat/completions":
-            return self._chat(exchange, request)
+        if self.program == "lm-studio" and exchange.path == "/api/v1/models/load":
+            self.loaded = True
+            return exchange.send_json(200, {"instance_id": MODEL, "status": "loaded"})
         return super().post(exchange, request)
 
-    def _chat(self, exchange, request):
-        _, fault = self.record(exchange, request)
-        schema = request.get("response_format", {}).get("json_schema", {}).get("schema")
-        answer = text(least(schema) if schema else "Nothing.")["text"]
-        ending = "length" if fault == "max_tokens" else "stop"
-        cached = {"prompt_tokens_details": {"cached_tokens": 60}}
-        chunks = [
-            {"choices": [{"delta": {"role": "assistant", "content": None}}]},
-            {"choices": [{"delta": {"content": answer}}]},
-            {"choices": [{"delta": {}, "finish_reason": ending}]},
-            {"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 7, **cached}},
-        ]
-        exchange.start(200, "text/event-stream")
-        for data in [*map(json.dumps, chunks), "[DONE]"][: 2 if fault == "cut" else None]:
-            exchange.wfile.write(f"data: {data}\n\n".encode())
-
-    def usage_as_sent(self, usage):
-        return {name: count or None for name, count in usage.items()}
+    def chat_usage(self, usage):
+        counts = super().chat_usage(usage)
+        return counts if self.program == "llama.cpp" else counts | {"prompt_tokens_details": None}

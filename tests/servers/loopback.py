@@ -4,6 +4,7 @@ import json
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl
 
 from tests.servers.billing import BYTES_PER_TOKEN, Cache, compact
 
@@ -41,7 +42,9 @@ class Exchange(BaseHTTPRequestHandler):
         length = int(self.headers["content-length"])
         with suppress(ConnectionError):
             if len(body := self.rfile.read(length)) == length:
-                self.server.owner.post(self, json.loads(body))
+                is_form = self.headers["content-type"] == "application/x-www-form-urlencoded"
+                sent = dict(parse_qsl(body.decode())) if is_form else json.loads(body)
+                self.server.owner.post(self, sent)
 
     def do_CONNECT(self):
         self.server.owner.turned_back.append(self.path)

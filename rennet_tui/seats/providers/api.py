@@ -20,6 +20,7 @@ from rennet_tui.seats.providers.stream import Json
 from rennet_tui.seats.request import NoCredentialsError, NoModelError, Request
 
 if TYPE_CHECKING:
+    import httpx2
     from openai import AsyncOpenAI
 
     from rennet_tui.seats.providers.messages import Client
@@ -34,6 +35,7 @@ MOST_OUTPUT = 64_000
 CONNECT_SECONDS = 5
 EFFORTS: tuple[Effort, ...] = get_args(Effort)
 KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+PLAIN_HEADERS = ("host", "accept", "content-type", "content-length", "user-agent")
 
 
 def key_variable() -> str | None:
@@ -49,6 +51,23 @@ def _may_have_profile() -> bool:
 def check_key(key: str, variable: str | None) -> None:
     if not (key.isascii() and key.isprintable()) or key != key.strip():
         raise NoModelError(f"{variable} holds a stray character. Set it again.")
+
+
+def plain_http_client(key: str = "", *, proxies: bool) -> "httpx2.AsyncClient":
+    """An HTTP client for using one company's SDK with another's server.
+
+    An SDK adds headers from the environment, such as ANTHROPIC_CUSTOM_HEADERS, which may hold
+    secrets. This client drops them all, and sends only `key`.
+    """
+    import httpx2
+
+    async def strip(request: httpx2.Request) -> None:
+        for name in [name for name in request.headers if name not in PLAIN_HEADERS]:
+            del request.headers[name]
+        if key:
+            request.headers["authorization"] = f"Bearer {key}"
+
+    return httpx2.AsyncClient(trust_env=proxies, event_hooks={"request": [strip]})
 
 
 def _no_credentials() -> NoCredentialsError:

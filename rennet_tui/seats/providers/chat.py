@@ -2,16 +2,25 @@
 
 from collections.abc import AsyncGenerator, AsyncIterable, Iterator
 
-from rennet_tui.seats.providers.stream import Json, UnreadableError
+from rennet_tui.seats.providers.stream import Json, StreamError, UnreadableError
 from rennet_tui.seats.request import compact
 
 STOP_REASONS = {"length": "max_tokens", "content_filter": "refusal"}
+FAILED_ENDINGS = ("error", "insufficient_system_resource")
+"""The finish reasons with which OpenRouter and DeepSeek end a response that broke off."""
+REASONING_FIELDS = ("reasoning_content", "reasoning")
+"""A model's thinking comes in the first from DeepSeek and llama.cpp, and the second from others."""
+REASONING_TEXTS = ("text", "summary", "signature")
+"""The fields of one of OpenRouter's `reasoning_details` that arrive in pieces."""
 
 
-def chat_body(body: Json, cache_mark: Json | None = None) -> Json:
-    """A Messages request as a chat request.
+def chat_body(
+    body: Json, cache_mark: Json | None = None, limit_field: str | None = "max_tokens"
+) -> Json:
+    """Turns a Messages request into a Chat Completions request.
 
-    `cache_mark` is what the service takes in place of `cache_control`, if anything.
+    `cache_mark` holds the fields that replace `cache_control` on a block, if the model takes any.
+    `limit_field` is the service's name for `max_tokens`, or None to send no limit.
     """
 
     def content(blocks: list[Json], field: str = "text") -> str | list[Json]:
@@ -39,26 +48,32 @@ def chat_body(body: Json, cache_mark: Json | None = None) -> Json:
             )
         if texts := _of_type(blocks, "text"):
             messages.append({"role": "user", "content": content(texts)})
-    chat = {name: body[name] for name in ("model", "max_tokens", "stream")}
-    chat |= {"messages": messages, "stream_options": {"include_usage": True}}
+    chat = {"model": body["model"], "messages": messages}
+    chat |= {"stream": True, "stream_options": {"include_usage": True}}
+    if limit_field:
+        chat[limit_field] = body["max_tokens"]
     if "tools" in body:
-        chat["tools"] = [{"type": "function", "function": _function(t)} for t in body["tools"]]
+        chat["tools"] = [{"type": "function", "function": function_of(t)} for t in body["tools"]]
+    if "tool_choice" in body:
+        chat["tool_choice"] = "required"
     output = body.get("output_config", {})
     if "format" in output:
         named = {"name": "answer", "schema": output["format"]["schema"], "strict": True}
         chat["response_format"] = {"type": "json_schema", "json_schema": named}
     if effort := output.get("effort"):
-        chat["reasoning_effort"] = "xhigh" if effort == "max" else effort
+        chat["reasoning_effort"] = effort
     return chat
 
 
 async def message_events(chunks: AsyncIterable[object]) -> AsyncGenerator[Json, None]:
-    """A chat stream as the Messages API's events."""
+    """Turns a Chat Completions stream into the Messages API's events."""
     blocks, begun = _Blocks(), False
     ending, usage = None, None
     async for chunk in chunks:
         if not isinstance(chunk, dict):
             raise UnreadableError
+        if error := chunk.get("error"):
+            raise StreamError(error if isinstance(error, dict) else {"message": error})
         if not begun:
             begun = True
             yield {"type": "message_start", "message": {"model": chunk.get("model")}}
@@ -67,9 +82,12 @@ async def message_events(chunks: AsyncIterable[object]) -> AsyncGenerator[Json, 
             ending = choice.get("finish_reason") or ending
             for event in blocks.events(_object(choice.get("delta"))):
                 yield event
-    if ending and ending != "error":
+    if ending and ending not in FAILED_ENDINGS:
+        for event in blocks.last_events():
+            yield event
         reason = "refusal" if blocks.refused else STOP_REASONS.get(ending, "end_turn")
-        yield {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": _usage(usage)}
+        delta = {"stop_reason": reason}
+        yield {"type": "message_delta", "delta": delta, "usage": message_usage(usage)}
 
 
 class _Blocks:
@@ -79,21 +97,46 @@ class _Blocks:
         self._indexes: dict[object, int] = {}
         self._calls: dict[object, str] = {}
         """The id of the call that is arriving at each of the chat stream's indexes."""
+        self._details: list[Json] = []
+        """OpenRouter's `reasoning_details`, which hold the signatures of a model's thinking."""
         self.refused = False
 
     def events(self, delta: Json) -> Iterator[Json]:
+        """The Messages events for one chunk's `delta`."""
         self.refused |= bool(delta.get("refusal"))
-        for kind, field in (("thinking", "reasoning_content"), ("text", "content")):
-            if piece := delta.get(field):
-                yield from self._add(kind, {"type": kind}, {kind: piece})
+        if field := next((name for name in REASONING_FIELDS if delta.get(name)), None):
+            start: Json = {"type": "thinking", "field": field}
+            yield from self._add("thinking", start, {"thinking": delta[field]})
+        for detail in _objects(delta.get("reasoning_details")):
+            self._add_detail(detail)
+        if piece := delta.get("content"):
+            yield from self._add("text", {"type": "text"}, {"text": piece})
         for call in _objects(delta.get("tool_calls")):
-            # Only a call's first piece has its id, and Gemini gives every call the same index.
+            # Only a call's first piece has its id and name. Gemini gives every call the same
+            # index, and may leave the id empty.
             at, function = call.get("index"), _object(call.get("function"))
-            key = call.get("id") or self._calls.get(at) or f"call_{len(self._indexes)}"
+            continued = None if function.get("name") else self._calls.get(at)
+            key = call.get("id") or continued or f"call_{len(self._indexes)}"
             self._calls[at] = key
-            start: Json = {"type": "tool_use", "id": key, "name": function.get("name"), "input": {}}
+            start = {"type": "tool_use", "id": key, "name": function.get("name"), "input": {}}
             start["extra_content"] = call.get("extra_content")
             yield from self._add(key, start, {"partial_json": function.get("arguments")})
+
+    def last_events(self) -> Iterator[Json]:
+        """The events for what is complete only once the stream has ended."""
+        if self._details:
+            yield from self._add("details", {"type": "details", "details": self._details}, {})
+
+    def _add_detail(self, piece: Json) -> None:
+        """Joins a piece to the detail that it continues, since a signature is for a whole text."""
+        last = self._details[-1] if self._details else {}
+        same = all(piece.get(name) == last.get(name) for name in ("type", "index"))
+        if not (last and same) or "data" in piece:
+            self._details.append(dict(piece))
+            return
+        for name in REASONING_TEXTS:
+            if piece.get(name):
+                last[name] = f"{last.get(name) or ''}{piece[name]}"
 
     def _add(self, key: str, start: Json, delta: Json) -> Iterator[Json]:
         if key not in self._indexes:
@@ -103,7 +146,11 @@ class _Blocks:
 
 
 def _assistant_message(blocks: list[Json]) -> Json:
-    """DeepSeek wants its thinking back in a tool loop, and Gemini each call's `extra_content`."""
+    """An earlier response as it goes back in a tool loop, with all that the service attached.
+
+    DeepSeek refuses it without its thinking, Gemini without each call's `extra_content`, and
+    OpenRouter needs its `reasoning_details`.
+    """
     calls = []
     for call in _of_type(blocks, "tool_use"):
         function = {"name": call["name"], "arguments": compact(call["input"])}
@@ -111,18 +158,21 @@ def _assistant_message(blocks: list[Json]) -> Json:
         calls.append({"id": call["id"], "type": "function", "function": function, **extra})
     text = "".join(block["text"] for block in _of_type(blocks, "text"))
     message = {"role": "assistant", "content": text or None, "tool_calls": calls}
-    if thinking := _of_type(blocks, "thinking"):
-        message["reasoning_content"] = thinking[0]["thinking"]
+    if details := _of_type(blocks, "details"):
+        message["reasoning_details"] = details[0]["details"]
+    elif thinking := _of_type(blocks, "thinking"):
+        message[thinking[0]["field"]] = thinking[0]["thinking"]
     return message
 
 
-def _function(tool: Json) -> Json:
+def function_of(tool: Json) -> Json:
+    """Turns a Messages tool definition into OpenAI's definition of a function."""
     described = {name: tool[name] for name in ("name", "description") if name in tool}
     return described | {"parameters": tool["input_schema"]}
 
 
-def _usage(usage: object) -> Json:
-    """A chat service's count of the input includes what was cached, and the Messages API's not."""
+def message_usage(usage: object) -> Json:
+    """Turns chat usage, whose input includes cached tokens, into usage that counts them apart."""
     match usage:
         case {"prompt_tokens": int(sent), "completion_tokens": int(output)}:
             rest = _object(usage)

@@ -9,6 +9,7 @@ from typing import Any
 
 from rennet_tui.review.text import one_line
 from rennet_tui.seats.providers.base import UnknownModelError
+from rennet_tui.seats.providers.stream import StreamError
 from rennet_tui.seats.request import NoModelError, SeatError, TooLongError
 from rennet_tui.seats.retries import RetryableError, limit_error, stall_error
 
@@ -35,6 +36,8 @@ STATUS_OF_EVENT = {
     "billing_error": 402,
     "permission_error": 403,
     "rate_limit_error": 429,
+    "rate_limit_exceeded": 429,
+    "context_length_exceeded": 413,
     "overloaded_error": 529,
     "validationException": 400,
     "throttlingException": 429,
@@ -57,7 +60,7 @@ class Endpoint:
 
     @property
     def errors(self) -> tuple[type[Exception], ...]:
-        return self.sdk.APIError, *self.credential_errors
+        return self.sdk.APIError, StreamError, *self.credential_errors
 
     @property
     def address(self) -> str:
@@ -91,7 +94,7 @@ def bad_credentials(error: Exception, secret: str = "") -> NoModelError:
 def never_billed(error: Exception, endpoint: Endpoint) -> bool:
     if isinstance(error, endpoint.sdk.APIStatusError):
         return bool(error.status_code != 200)
-    return _unreachable(error) or not isinstance(error, endpoint.sdk.APIError)
+    return _unreachable(error) or not isinstance(error, (endpoint.sdk.APIError, StreamError))
 
 
 def fault_of(error: Exception, endpoint: Endpoint, model: str) -> Exception:
@@ -103,7 +106,7 @@ def fault_of(error: Exception, endpoint: Endpoint, model: str) -> Exception:
         return stall_error(endpoint.address, endpoint.stall_seconds)
     if isinstance(error, sdk.APIConnectionError):
         return broken("connection dropped", endpoint)
-    if isinstance(error, sdk.APIError):
+    if isinstance(error, (sdk.APIError, StreamError)):
         return _refusal(error, endpoint, model)
     return bad_credentials(error, endpoint.secret)
 
@@ -121,11 +124,8 @@ def _refusal(error: Any, endpoint: Endpoint, model: str) -> Exception:
     code = getattr(error, "error_code", None) or getattr(error, "code", None) or ""
     status = response.status_code if response else 200
     if status == 200:
-        status = (
-            int(code)
-            if code.isdecimal()
-            else STATUS_OF_EVENT.get(str(getattr(error, "type", "")), 500)
-        )
+        named = STATUS_OF_EVENT.get(code) or STATUS_OF_EVENT.get(str(getattr(error, "type", "")))
+        status = int(code) if code.isdecimal() else named or 500
     said = quoted(_message_in(error.body) or error.message, endpoint.secret)
     wait = _seconds(response.headers.get("retry-after")) if response else None
     if code in SPEND_CAPS:

@@ -1,4 +1,7 @@
-"""The `local` provider: llama.cpp or Ollama, through the Messages API that both serve."""
+"""The `local` provider: llama.cpp, Ollama, LM Studio or vLLM, through Chat Completions.
+
+Anthropic's SDK carries the requests, so that a local model needs no extra.
+"""
 
 import asyncio
 from collections.abc import AsyncGenerator
@@ -9,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from rennet_tui.review.settings import Settings
 from rennet_tui.seats.prompts import prompt
-from rennet_tui.seats.providers.api import CONNECT_SECONDS, SAFE_OUTPUT
+from rennet_tui.seats.providers.api import CONNECT_SECONDS, SAFE_OUTPUT, plain_http_client
 from rennet_tui.seats.providers.base import CallContext, ModelFacts, not_an_agent
 from rennet_tui.seats.providers.chat import chat_body, message_events
 from rennet_tui.seats.providers.faults import Endpoint
@@ -25,23 +28,21 @@ from rennet_tui.seats.providers.messages import (
     Conversation,
     first_body,
     open_stream,
-    stream_messages,
 )
 from rennet_tui.seats.providers.stream import Json
 from rennet_tui.seats.request import Request, compact
 from rennet_tui.seats.retries import NO_PINGS_FACTOR
 
 if TYPE_CHECKING:
-    import httpx2
     from anthropic import AsyncAnthropic
 
 SMALLEST_WINDOW = 4096
 """Tokens assumed where a server does not say. It is the least that Ollama gives a model."""
-SENT_HEADERS = ("host", "accept", "content-type", "content-length", "anthropic-version")
-"""All others are dropped, since the SDK adds ANTHROPIC_CUSTOM_HEADERS, which may hold a key."""
 
 
 class Local:
+    """Finds the server on first use, and runs one seat at a time on it."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._stall_seconds = settings.stall_seconds * NO_PINGS_FACTOR
@@ -71,13 +72,13 @@ class Local:
             key_remedy="Rennet sends a local server no key: start it without one.",
             down_remedy=START_REMEDY,
         )
-        # Both servers ignore an output format on the Messages API, but not on their chat one.
+        # Under an output format a local model can call no tool, so the answer is a tool too.
         by_tool = model.calls_tools and bool(request.schema)
         asked = request if model.calls_tools else _without_tools(request)
         body = first_body(asked, name, most, by_tool=by_tool)
         if by_tool:
             body["tool_choice"] = {"type": "any"}
-        send = partial(stream_messages if model.calls_tools else _stream_chat, client)
+        send = partial(_stream_chat, client)
         answer_tool = ANSWER_TOOL if by_tool else None
         conversation = Conversation(
             endpoint, send, request, call_context, body, answer_tool, window
@@ -111,19 +112,18 @@ class Local:
         server = find_server(self._settings.local_url)
         import_sdk("anthropic")
         import anthropic
-        import httpx2
 
         return server, anthropic.AsyncAnthropic(
             api_key="none",
             base_url=server.url,
             max_retries=0,
             timeout=anthropic.Timeout(self._stall_seconds, connect=CONNECT_SECONDS),
-            http_client=httpx2.AsyncClient(trust_env=False, event_hooks={"request": [_strip]}),
+            http_client=plain_http_client(proxies=False),
         )
 
 
 def _without_tools(request: Request) -> Request:
-    """The server's grammar holds such a model to the schema, but shows it nothing of it."""
+    """For a model that cannot call tools. The server enforces the schema but does not show it."""
     told = prompt("answer-without-tools", schema=compact(request.schema)) if request.schema else ""
     return replace(request, tools=(), system="\n\n".join(filter(None, [request.system, told])))
 
@@ -133,8 +133,3 @@ async def _stream_chat(client: "AsyncAnthropic", body: Json) -> AsyncGenerator[J
         events = stream.raw_events(stream.response)
         async for event in message_events(e.json() async for e in events if e.data[:1] == "{"):
             yield event
-
-
-async def _strip(request: "httpx2.Request") -> None:
-    for name in [name for name in request.headers if name not in SENT_HEADERS]:
-        del request.headers[name]

@@ -256,7 +256,7 @@ class Conversation:
         if (
             model
             and isinstance(model, str)
-            and call_context.spec.provider in ("anthropic", "openai")
+            and call_context.spec.provider in ("anthropic", "openai", "openrouter")
         ):
             turn.name_model(call_context.spec._replace(name=model))
         call_context.begin(self.request)

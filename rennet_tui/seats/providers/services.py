@@ -14,16 +14,19 @@ def install_remedy(extra: str) -> str:
 
 @dataclass(frozen=True)
 class Service:
+    """A hosted service that needs one of Rennet's extras."""
+
     provider: ProviderName
-    """Also the name of its extra."""
+    extra: str
     module: str
-    """What its extra installs."""
+    """A module that the extra installs, by which Rennet knows that it is there."""
     variables: tuple[str, ...]
     """Any one of these in the environment shows that the user has an account."""
     suggested_model: str
 
     @property
     def variable(self) -> str | None:
+        """The first of `variables` that is set."""
         return next((name for name in self.variables if os.environ.get(name)), None)
 
     def check_extra(self) -> None:
@@ -33,18 +36,23 @@ class Service:
             found = None
         if not found:
             cause = f"{self.provider}: models need Rennet's extra for them."
-            raise NoModelError(cause, install_remedy(self.provider))
+            raise NoModelError(cause, install_remedy(self.extra))
 
 
-OPENAI = Service("openai", "openai", ("OPENAI_API_KEY",), "gpt-6.2-sol")
+OPENAI = Service("openai", "openai", "openai", ("OPENAI_API_KEY",), "gpt-6.2-sol")
+GEMINI = Service("gemini", "openai", "openai", ("GEMINI_API_KEY",), "gemini-3.8-flash")
+OPENROUTER = Service(
+    "openrouter", "openai", "openai", ("OPENROUTER_API_KEY",), "anthropic/claude-sonnet-5.6"
+)
 BEDROCK = Service(
+    "bedrock",
     "bedrock",
     "boto3",
     ("AWS_BEARER_TOKEN_BEDROCK", "AWS_PROFILE", "AWS_ACCESS_KEY_ID"),
     f"global.anthropic.{DEFAULT_MODEL}",
 )
-VERTEX = Service("vertex", "google.auth", ("ANTHROPIC_VERTEX_PROJECT_ID",), DEFAULT_MODEL)
-SERVICES = (OPENAI, BEDROCK, VERTEX)
+VERTEX = Service("vertex", "vertex", "google.auth", ("ANTHROPIC_VERTEX_PROJECT_ID",), DEFAULT_MODEL)
+SERVICES = (OPENAI, GEMINI, OPENROUTER, BEDROCK, VERTEX)
 
 
 def offered_models() -> list[str]:

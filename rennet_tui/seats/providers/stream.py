@@ -22,7 +22,17 @@ READ_EVENTS = ("message_start", "content_block_start", "content_block_delta", "m
 
 
 class UnreadableError(Exception):
-    """A stream holds an event that the API's own never would."""
+    """A stream holds an event that does not have the API's documented form."""
+
+
+class StreamError(Exception):
+    """An error that a service sent inside a stream. It has the attributes of an SDK's errors."""
+
+    def __init__(self, body: dict[Any, Any]) -> None:
+        self.body = body
+        self.message = str(body.get("message") or "")
+        self.code = str(body.get("code") or "")
+        self.type = body.get("type")
 
 
 def tokens_of(usage: object, before: Tokens) -> Tokens:

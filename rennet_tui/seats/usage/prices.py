@@ -11,7 +11,14 @@ from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import JOBS, ModelSpec, Settings
 from rennet_tui.review.usage import Spend, Tokens
 
-SELLERS = {"anthropic": "anthropic", "bedrock": "aws", "vertex": "google", "openai": "openai"}
+SELLERS = {
+    "anthropic": "anthropic",
+    "bedrock": "aws",
+    "vertex": "google",
+    "openai": "openai",
+    "gemini": "google",
+    "openrouter": "openrouter",
+}
 """The price list's name for each metered provider."""
 CLAUDE_NAME = re.compile(r"(?:.*[/.])?(claude-.+?)(?:-v\d+(?::\d+)?|[@:\[].*)?", re.IGNORECASE)
 """A model's own name inside one such as `anthropic/claude-…` or `us.anthropic.claude-…-v1:0`."""

@@ -4,12 +4,12 @@ import asyncio
 from contextlib import contextmanager
 from functools import reduce
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 from rennet_tui.review.settings import Settings
 from rennet_tui.review.state import ActivityChanged, Review, fold
+from rennet_tui.seats.providers import openai_api
 from rennet_tui.seats.providers.agents import CLAUDE_CODE, CODEX, Agent
 from rennet_tui.seats.request import Request, Tool
 from rennet_tui.seats.resolver import Seats
@@ -17,7 +17,7 @@ from tests.servers import messages, responses
 from tests.servers.chat import ChatServer
 from tests.servers.clouds import BedrockServer, VertexServer
 from tests.servers.local import MODEL, LocalServer, empty_reply_by
-from tests.servers.loopback import KEY, call, text
+from tests.servers.loopback import call, text
 
 SCHEMA = {
     "type": "object",
@@ -26,14 +26,29 @@ SCHEMA = {
     "additionalProperties": False,
 }
 PACKET = "".join(f"+ line {number} of the change\n" for number in range(1500))
-ANSWER_TOOLS = {"local": "answer", "compatible": "answer", "claude-code": "StructuredOutput"}
+ANSWER_TOOLS = dict.fromkeys(("local", "compatible", "gemini", "openrouter"), "answer")
+ANSWER_TOOLS["claude-code"] = "StructuredOutput"
 SERVICES = {
     "openai": ("openai", "openai:gpt-6.2-sol"),
     "compatible": ("openai", "openai:open-model"),
+    "gemini": ("openai", "gemini:gemini-3.8-flash"),
+    "openrouter": ("openai", "openrouter:anthropic/claude-sonnet-5.6"),
     "bedrock": ("boto3", "bedrock:us.anthropic.claude-sonnet-5-6"),
     "vertex": ("google.auth", "vertex:claude-sonnet-5-6"),
 }
 """The module that each needs, and its model."""
+SERVERS = {
+    "anthropic": messages.MessagesServer,
+    "openai": ChatServer,
+    "compatible": lambda: ChatServer(empty_reply_by("answer"), service="other"),
+    "gemini": lambda: ChatServer(empty_reply_by("answer"), service="gemini"),
+    "openrouter": lambda: ChatServer(empty_reply_by("answer"), service="openrouter"),
+    "bedrock": BedrockServer,
+    "vertex": VertexServer,
+    "local": LocalServer,
+    "claude-code": lambda: messages.MessagesServer(empty_reply_by("StructuredOutput")),
+    "codex": responses.ResponsesServer,
+}
 slow_claude = pytest.param("claude-code", marks=pytest.mark.slow)
 slow_codex = pytest.param("codex", marks=pytest.mark.slow)
 
@@ -115,20 +130,9 @@ def rigged(provider, monkeypatch):
     module, model = SERVICES.get(provider, (None, provider))
     if module:
         pytest.importorskip(module)
-    if provider == "vertex":
-        signed_in = SimpleNamespace(token=KEY, expired=False)
-        monkeypatch.setattr("google.auth.default", lambda scopes: (signed_in, None))
-    server = {
-        "openai": ChatServer,
-        "compatible": lambda: ChatServer(empty_reply_by("answer"), service="other"),
-        "bedrock": BedrockServer,
-        "vertex": VertexServer,
-        "anthropic": messages.MessagesServer,
-        "local": LocalServer,
-        "claude-code": lambda: messages.MessagesServer(empty_reply_by("StructuredOutput")),
-        "codex": responses.ResponsesServer,
-    }[provider]()
-    with server:
+    if provider == "openai":
+        monkeypatch.setattr(openai_api, "OPENAI_HOSTS", ("127.0.0.1",))
+    with SERVERS[provider]() as server:
         for name, value in (server.environment | server.sealed).items():
             monkeypatch.setenv(name, value)
         if provider == "codex":

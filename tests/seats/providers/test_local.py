@@ -19,7 +19,7 @@ from tests.servers.loopback import KEY
 from tests.servers.messages import MessagesServer
 
 local = pytest.mark.parametrize("rig", ["local"], indirect=True)
-programs = pytest.mark.parametrize("program", ["llama.cpp", "ollama"])
+programs = pytest.mark.parametrize("program", ["llama.cpp", "ollama", "lm-studio", "vllm"])
 
 
 @local
@@ -60,7 +60,7 @@ def test_a_prompt_that_the_server_would_cut_is_not_sent_whatever_the_settings_cl
 
 @local
 def test_a_prompt_that_the_server_did_cut_gives_no_answer(rig):
-    rig.server.usage_as_sent = lambda usage: {"input_tokens": rig.server.window, "output_tokens": 9}
+    rig.server.chat_usage = lambda _: {"prompt_tokens": rig.server.window, "completion_tokens": 9}
 
     with pytest.raises(TooLongError):
         rig.run()
@@ -85,28 +85,51 @@ def test_tool_results_that_would_push_the_packet_out_are_not_sent(rig):
 def test_the_users_keys_go_to_the_api_but_not_to_a_local_server(rig, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Gateway-Key: gateway-secret")
 
-    rig.run()
-    rig.run(model="anthropic")
+    with MessagesServer() as api:
+        for name, value in api.environment.items():
+            monkeypatch.setenv(name, value)
+        rig.run()
+        rig.run(model="anthropic")
 
-    to_local, to_api = map(str, rig.server.headers)
+    to_local, to_api = str(rig.server.headers), str(api.headers)
     assert KEY not in to_local and "gateway-secret" not in to_local
     assert KEY in to_api and "gateway-secret" in to_api
 
 
 @local
 @programs
+def test_a_seat_uses_tools_and_is_counted_whether_or_not_cached_tokens_are_told(rig, program):
+    rig.server.program = program
+    rig.script([rig.read("a.py")], [rig.answer(title="Found")])
+
+    assert json.loads(rig.run()) == {"title": "Found"}
+
+    tokens = rig.review.usage().tokens
+    assert tokens.total == rig.server.tokens_served
+    assert bool(tokens.cache_read) == (program == "llama.cpp")
+    assert [chat["tool_choice"] for chat in rig.server.chats] == ["required"] * 2
+
+
+@local
+def test_an_error_inside_the_stream_is_named(rig):
+    rig.server.fail("error_event")
+
+    with pytest.raises(SeatError, match="overloaded"):
+        rig.run()
+
+
+@local
+@pytest.mark.parametrize("program", ["llama.cpp", "ollama", "lm-studio"])
 def test_a_model_that_cannot_call_tools_is_held_to_the_schema_by_the_server(rig, program):
     rig.server.program, rig.server.calls_tools = program, False
     rig.server.fail("cut", 1)
 
     assert json.loads(rig.run()) == {"title": "Nothing."}
 
-    sent = rig.server.requests[-1]
+    sent = rig.server.chats[-1]
     assert sent["response_format"]["json_schema"]["schema"] == SCHEMA
     assert "tools" not in sent
     assert [turn.state for turn in rig.turns] == ["unreported", "reported"]
-    tokens = rig.review.usage().tokens
-    assert (tokens.input, tokens.cache_read, tokens.output) == (40, 60, 7)
     rig.server.fail("max_tokens")
     with pytest.raises(CutOffError):
         rig.run()
@@ -128,7 +151,7 @@ def test_a_server_that_is_down_is_named_by_its_address(rig):
         unheard.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{unheard.getsockname()[1]}"
 
-        with pytest.raises(NoModelError, match=f"{url}. Start llama-server or ollama"):
+        with pytest.raises(NoModelError, match=f"{url}. Start llama-server, ollama"):
             rig.run(local_url=f"{url}/v1/")
 
 
@@ -160,12 +183,18 @@ def llama_url(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_whole_review_by_a_real_small_model_is_honest(llama_url, repo, home):
+@pytest.mark.parametrize("provider", ["local", "openai"])
+def test_a_whole_review_by_a_real_small_model_is_honest(
+    llama_url, repo, home, monkeypatch, provider
+):
+    if provider == "openai":
+        pytest.importorskip("openai")
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{llama_url}/v1")
     repo.change(
         {"sums.py": "def add(a, b):\n    return a + b\n"},
         {"sums.py": "def add(a, b):\n    return a - b\n"},
     )
-    (home / "config.toml").write_text(f'model = "local:small"\nlocal_url = "{llama_url}"\n')
+    (home / "config.toml").write_text(f'model = "{provider}:small"\nlocal_url = "{llama_url}"\n')
     main = "import sys; from rennet_tui.cli.main import main; sys.exit(main())"
 
     ran = subprocess.run(
@@ -176,6 +205,7 @@ def test_a_whole_review_by_a_real_small_model_is_honest(llama_url, repo, home):
 
     assert ran.returncode in (0, 3), ran.stderr
     review = json.loads(ran.stdout)
+    print(ran.stdout)
     boards, usage = review["boards"], review["usage"]
     assert all(board["status"] == "ready" or board["reason"] for board in boards.values())
     if boards["flagged"]["status"] != "ready" or review["coverage"]["unread"]:

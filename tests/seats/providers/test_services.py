@@ -8,7 +8,7 @@ import pytest
 
 from rennet_tui.review.settings import parse_model
 from rennet_tui.review.usage import Tokens
-from rennet_tui.seats.providers import services
+from rennet_tui.seats.providers import openai_api, services
 from rennet_tui.seats.providers.chat import chat_body, message_events
 from rennet_tui.seats.request import BudgetError, NoModelError
 from rennet_tui.seats.usage.prices import price
@@ -34,15 +34,49 @@ def translated(*chunks):
 @on("openai")
 @pytest.mark.parametrize("model", ["gpt-5.5", "gpt-6.2-sol"])
 def test_openais_models_get_the_output_format_and_share_one_cached_prefix(rig, model):
-    for task in ("Draft one.", "Draft another."):
+    for task in ("Draft one.\n\nWith care.\n\nAnd briefly.", "Draft another."):
         rig.run(request(task), model=f"openai:{model}", effort="max")
 
     first, second = rig.server.chats
-    assert first["response_format"]["json_schema"]["schema"] == SCHEMA
+    assert first["text"]["format"]["schema"] == SCHEMA and first["store"] is False
     assert first["prompt_cache_key"] == second["prompt_cache_key"]
-    assert first["reasoning_effort"] == "xhigh" and "max_completion_tokens" not in first
+    assert first["reasoning"] == {"effort": "xhigh"} and "max_output_tokens" not in first
     assert rig.server.bills[1].read > len(PACKET)
     assert rig.server.headers[0]["authorization"] == f"Bearer {KEY}"
+
+
+@on("openai")
+@pytest.mark.parametrize(("model", "field"), [("gpt-5.5", "messages"), ("gpt-6.2-sol", "input")])
+def test_a_gateway_gets_chat_completions_unless_openai_refuses_that(rig, monkeypatch, model, field):
+    monkeypatch.setattr(openai_api, "OPENAI_HOSTS", ("api.openai.com",))
+    rig.script([rig.read("a.py")], [rig.answer(title="Found")])
+
+    assert json.loads(rig.run(model=f"openai:{model}")) == {"title": "Found"}
+
+    assert [field in sent for sent in rig.server.chats] == [True, True]
+    assert len(rig.turns) == 2
+
+
+@on("gemini", "openrouter")
+def test_another_service_gets_its_own_key_and_nothing_meant_for_openai(rig, monkeypatch):
+    for name in ("OPENAI_API_KEY", "OPENAI_ORG_ID"):
+        monkeypatch.setenv(name, "for-openai")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: for-openai")
+
+    rig.run(effort="max")
+
+    assert rig.server.headers[0]["authorization"] == f"Bearer {KEY}"
+    assert "for-openai" not in str(rig.server.headers)
+
+
+@on("vertex")
+def test_a_revoked_google_key_is_named_and_no_code_is_sent(rig):
+    rig.server.key_is_revoked = True
+
+    with pytest.raises(NoModelError, match=r"credentials do not work.*invalid_grant"):
+        rig.run()
+
+    assert rig.server.requests == []
 
 
 @on("compatible")
@@ -55,7 +89,7 @@ def test_a_server_of_ones_own_needs_no_key_and_tells_its_window(rig, monkeypatch
     assert rig.drive(lambda seats: seats.seat("flagged").window()) == 54_321
 
 
-@on("openai", "bedrock", "vertex")
+@on("openai", "openrouter", "bedrock", "vertex")
 def test_the_budget_is_a_ceiling(rig):
     rig.server.thinking_tokens = 100_000
 
@@ -88,6 +122,7 @@ def test_a_fault_inside_a_stream_is_retried(rig, fault):
     ("rig", "unset", "words"),
     [
         ("openai", ["OPENAI_API_KEY", "OPENAI_BASE_URL"], "Set OPENAI_API_KEY"),
+        ("gemini", ["GEMINI_API_KEY", "GEMINI_BASE_URL"], "Set GEMINI_API_KEY"),
         ("bedrock", ["AWS_REGION"], "Set AWS_REGION"),
         ("bedrock", ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"], "No AWS credentials"),
         ("vertex", ["CLOUD_ML_REGION"], "Set CLOUD_ML_REGION"),
@@ -124,6 +159,15 @@ def test_with_no_model_chosen_a_key_is_offered_and_not_used(rig, monkeypatch):
     assert rig.server.chats == []
 
 
+@on("gemini", "openrouter")
+def test_a_gemini_or_openrouter_key_is_offered_with_a_priced_model_and_not_used(rig):
+    with pytest.raises(NoModelError, match=f"or use --model {rig.settings['model']}"):
+        rig.run(model=None)
+
+    assert rig.server.chats == []
+    assert price(parse_model(rig.settings["model"]), Tokens(input=1)).usd
+
+
 @pytest.mark.parametrize(
     ("url", "model", "usd"),
     [
@@ -156,6 +200,12 @@ def test_deepseeks_cached_tokens_and_geminis_thinking_are_counted_once():
     assert list(counts.values()) == [40, 60, 0, 50]
 
 
+def test_a_response_that_deepseek_broke_off_is_not_an_answer():
+    chunk = {"choices": [{"finish_reason": "insufficient_system_resource"}]}
+
+    assert [event["type"] for event in translated(chunk)] == ["message_start"]
+
+
 def test_calls_at_one_index_stay_apart_and_go_back_with_what_the_service_attached():
     def call(key, **more):
         return {"index": 0, "id": key, "function": {"name": "read", "arguments": "{}"}, **more}
@@ -164,7 +214,7 @@ def test_calls_at_one_index_stay_apart_and_go_back_with_what_the_service_attache
     delta = {"tool_calls": [call("a", **signed), call("b")]}
     events = translated({"choices": [{"delta": delta}]})
     blocks = [event["content_block"] for event in events if "content_block" in event]
-    content = [{"type": "thinking", "thinking": "Hm."}, *blocks]
+    content = [{"type": "thinking", "field": "reasoning_content", "thinking": "Hm."}, *blocks]
     body = {"model": "m", "max_tokens": 1, "stream": True}
 
     [sent] = chat_body(body | {"messages": [{"role": "assistant", "content": content}]})["messages"]
