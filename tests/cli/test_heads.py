@@ -69,6 +69,49 @@ def test_detached_work_keeps_its_review_as_it_grows_and_gets_a_branch(detached, 
     assert asks() == []
 
 
+def test_a_renamed_branch_keeps_its_review_and_frees_its_name(repo, asks, rennet):
+    repo.change({"a.py": "a\n"}, {"one.py": "one\n"})
+    asks(new="one.py:1")
+    repo.git("branch", "-m", "better")
+    repo.git("branch", "-m", "best")
+    assert "About one.py" in rennet("ask", "list").out
+    assert asks() == ["one.py"]
+    repo.git("switch", "-qc", "change")
+    assert asks() == []
+    repo.git("switch", "-q", "best")
+    assert asks() == ["one.py"]
+
+
+def test_uncommitted_work_takes_its_review_along_to_a_new_branch(repo, asks, rennet):
+    repo.commit({"a.py": "a\n"})
+    repo.write({"one.py": "one\n"})
+    asks(new="one.py:1")
+    repo.git("switch", "-qc", "work")
+    repo.commit({"more.py": "more\n"})
+    assert asks() == ["one.py"]
+    repo.git("switch", "-qc", "stacked")
+    assert asks() == []
+    repo.git("switch", "-q", "main")
+    repo.write({"next.py": "next\n"})
+    asks()
+    assert "About" not in rennet("ask", "list").out
+
+
+def test_a_new_branch_with_a_deleted_ones_name_has_its_own_review(repo, asks, rennet):
+    repo.change({"a.py": "a\n"}, {"one.py": "one\n"})
+    asks(new="a.py:1")
+    repo.git("reset", "-q", "--hard", "main")
+    repo.commit({"rewritten.py": "r\n"})
+    assert asks() == ["a.py"]
+    repo.git("switch", "-q", "main")
+    repo.git("branch", "-qD", "change")
+    repo.git("switch", "-qc", "change")
+    repo.commit({"two.py": "two\n"})
+    assert asks(new="two.py:1") == []
+    repo.commit({"three.py": "three\n"})
+    assert asks() == ["two.py"]
+
+
 @pytest.mark.parametrize("command", ["merge", "rebase", "cherry-pick"])
 def test_a_conflict_in_progress_keeps_the_review_and_its_asks(repo, asks, rennet, command):
     repo.change({"a.py": "a\n"}, {"a.py": "mine\n"}).commit({"later.py": "later\n"})

@@ -226,9 +226,9 @@ class Repository:
         """Untracked files that are not ignored. `options` are further ones for `git ls-files`."""
         return self.git_paths("ls-files", "-z", "--others", "--exclude-standard", *options)
 
-    def reflog(self, limit: int) -> list[tuple[str, str]]:
-        """The commits that HEAD has been on, newest first, each with the action that led there."""
-        args = ("log", "--walk-reflogs", f"-{limit}", "-z", "--format=%H %gs", "HEAD", "--")
+    def reflog(self, limit: int, ref: str = "HEAD") -> list[tuple[str, str]]:
+        """The commits that a ref has been on, newest first, each with the action that led there."""
+        args = ("log", "--walk-reflogs", f"-{limit}", "-z", "--format=%H %gs", ref, "--")
         rows = decoded(self.git(*args, ok=(0, 128))).split("\0")[:-1]
         return [(commit, action) for commit, _, action in (row.partition(" ") for row in rows)]
 

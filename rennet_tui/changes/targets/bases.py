@@ -62,11 +62,11 @@ class Branches:
         found = []
         for remote in self._remotes:
             prefix = f"{REMOTE}{remote}/"
-            if ref := self._points_to.get(f"{prefix}HEAD") or self._usual(prefix):
+            if ref := self._head_of(remote) or self._usual(prefix):
                 reason = f"the default branch of {remote}"
                 found.append(Candidate(ref, reason, remote in self._main_remotes))
         local = [LOCAL + candidate.branch for candidate in found]
-        if not self._points_to:
+        if not any(map(self._head_of, self._remotes)):
             local.append(self._usual(LOCAL) or ("" if found else self._first_branch()))
         refs = [ref for ref in dict.fromkeys(local) if ref in self.tips]
         return found + [Candidate(ref, "the local default branch", not found) for ref in refs]
@@ -135,6 +135,19 @@ class Branches:
             if tracked.certain and (pushed := self._upstreams.get(upstream)):
                 found.append(Candidate(pushed, f"the upstream of its parent {tracked.name}"))
         return [each for each in found if each.branch != self.current], absent
+
+    def _head_of(self, remote: str) -> str | None:
+        """The ref of the branch that a remote calls its default.
+
+        A remote that is another checkout on this machine calls whatever it has checked out its
+        default. That is not believed of the current branch, unless it has a usual default's name.
+        """
+        ref = self._points_to.get(f"{REMOTE}{remote}/HEAD")
+        if ref != f"{REMOTE}{remote}/{self.current}" or self.current in USUAL_DEFAULTS:
+            return ref
+        url = self._repository.config(r"^remote\..*\.url$").get(f"remote.{remote}.url", "")
+        folder = self._repository.root / url.removeprefix("file://").removesuffix("/.git")
+        return None if url and (folder / ".git").exists() else ref
 
     def _usual(self, prefix: str) -> str | None:
         return next((prefix + name for name in USUAL_DEFAULTS if prefix + name in self.tips), None)

@@ -1,15 +1,18 @@
-"""Recognises the same piece of work again on a detached HEAD, where no branch names it."""
+"""Recognises the same piece of work again where no one branch names it, as on a detached HEAD."""
 
 import re
 import subprocess
 from contextlib import suppress
 
 from rennet_tui.changes.git.repository import Repository, decoded
+from rennet_tui.changes.targets.bases import LOCAL
 from rennet_tui.review.change import Change
 
 REFLOG_ENTRIES = 500
 JJ_SECONDS = 5
 _BUILDS_ON = re.compile(r"commit|rebase|merge|pull|cherry-pick|revert|am")
+_RENAMED = re.compile(rf"Branch: renamed {LOCAL}(\S+) to ")
+_SWITCHED = re.compile(r"checkout: moving from (\S+) to ")
 
 
 def earlier_heads(repository: Repository, change: Change) -> set[str]:
@@ -23,6 +26,24 @@ def earlier_heads(repository: Repository, change: Change) -> set[str]:
         if not _BUILDS_ON.match(action):
             break
     return found
+
+
+def earlier_names(repository: Repository, branch: str) -> list[str]:
+    """The names that a branch had before it was renamed, the latest first."""
+    actions = (action for _, action in repository.reflog(REFLOG_ENTRIES, LOCAL + branch))
+    return [found[1] for found in map(_RENAMED.match, actions) if found]
+
+
+def came_from(repository: Repository) -> str | None:
+    """The name of the branch that was checked out before this one, if that is known."""
+    actions = (action for _, action in repository.reflog(REFLOG_ENTRIES))
+    return next((found[1] for found in map(_SWITCHED.match, actions) if found), None)
+
+
+def was_never_at(repository: Repository, branch: str, commit: str | None) -> bool:
+    """Whether a branch's reflog lacks this commit, as when the branch was deleted and made anew."""
+    commits = {each for each, _ in repository.reflog(REFLOG_ENTRIES, LOCAL + branch)}
+    return bool(commit and commits) and commit not in commits
 
 
 def is_colocated(repository: Repository) -> bool:

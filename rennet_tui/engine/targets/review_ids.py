@@ -1,12 +1,20 @@
 """Which stored review a change belongs to."""
 
 import hashlib
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
 from rennet_tui.changes.git.repository import Repository
-from rennet_tui.changes.targets.detached import earlier_heads, is_colocated, jj_change_id
+from rennet_tui.changes.targets.detached import (
+    came_from,
+    earlier_heads,
+    earlier_names,
+    is_colocated,
+    jj_change_id,
+    was_never_at,
+)
 from rennet_tui.changes.targets.endpoints import follows_head
 from rennet_tui.engine.session import Session
 from rennet_tui.review.change import Change, Target
@@ -47,14 +55,19 @@ class ReviewFinder:
             is_same = older.generations and older.latest.change.head == change.head
             return plain if is_same else self._id(f"{captured.key}:{change.head}", target)
         branch, jj_id = repository.branch, jj_change_id(repository, change)
+        by_content = self._id(f"{captured.key}:{change.head}:{list(change.by_hunk)}", target)
         if branch and not jj_id:
-            return self._on_branch(branch, target, change, plain)
+            if target.kind != "branch":
+                return plain
+            # The plain id may belong to work that has left this branch, or to an earlier branch.
+            found = next(self._of_branch(repository, target, change), None)
+            return found or (by_content if self._load(plain).generations else plain)
         earlier = self._made_from(branch, target)
         if jj_id:  # jj may leave HEAD on a branch while it goes from one change to the next
             own = self._id(f"jj:{jj_id}:{target.kind}:{target.spec}:{target.base}", target)
             earlier = [plain] if plain in earlier and not self._load(own).generations else []
         else:
-            own = self._id(f"{captured.key}:{change.head}:{list(change.by_hunk)}", target)
+            own = by_content
         heads = earlier_heads(repository, change) if earlier else set()
         scores = {
             each: _likeness(self._load(each), change, heads) for each in earlier[:DETACHED_REVIEWS]
@@ -89,16 +102,28 @@ class ReviewFinder:
         name = "\0".join([self._root, key, *target.paths])
         return hashlib.sha256(name.encode("utf-8", "replace")).hexdigest()[:8]
 
-    def _on_branch(self, branch: str, target: Target, change: Change, plain: str) -> str:
-        """The id of a branch's review. A branch made for detached work takes over its review."""
-        if target.kind != "branch":
-            return plain
-        if own := self._made_from(branch, target):
-            return own[0]
-        for review_id in self._made_from("", target)[:DETACHED_REVIEWS]:
-            if _is_within(self._load(review_id).latest.change, change):
-                return review_id
-        return plain
+    def _of_branch(self, repository: Repository, target: Target, change: Change) -> Iterator[str]:
+        """The reviews of the current branch's work, best first.
+
+        A branch keeps its review when it is renamed. One that is made for detached or uncommitted
+        work takes over that work's review. One that only reuses a deleted branch's name does not.
+        """
+        branch = repository.branch
+
+        def last_changes(name: str) -> Iterator[tuple[str, Change]]:
+            for review_id in self._made_from(name, target)[:DETACHED_REVIEWS]:
+                yield review_id, self._load(review_id).latest.change
+
+        for review_id, before in last_changes(branch):
+            is_unrelated = change.files and before.by_path.keys().isdisjoint(change.by_path)
+            if not (is_unrelated and was_never_at(repository, branch, before.head)):
+                yield review_id
+        for name in earlier_names(repository, branch):
+            yield from self._made_from(name, target)
+        yield from (each for each, before in last_changes("") if _is_within(before, change))
+        for review_id, before in last_changes(left) if (left := came_from(repository)) else ():
+            if before.base == before.head and before.by_hunk.keys() & change.by_hunk.keys():
+                yield review_id
 
     def _made_from(self, branch: str, target: Target) -> list[str]:
         return [

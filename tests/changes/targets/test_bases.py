@@ -148,6 +148,18 @@ def test_a_clone_without_the_base_says_so(repo, tmp_path, monkeypatch, options):
     assert chosen()[:2] == (["b", "c"], "main")
 
 
+@pytest.mark.parametrize("options", [(), ("--single-branch",)])
+def test_what_a_cloned_checkout_was_on_is_not_the_default(repo, tmp_path, monkeypatch, options):
+    repo.change({"a": "1\n"}, {"b": "2\n"}).commit({"c": "3\n"})
+    repo.git("clone", "-q", *options, repo.path, tmp_path / "clone")
+    monkeypatch.chdir(tmp_path / "clone")
+    if options:
+        with pytest.raises(RennetError, match="base branch is missing from this clone"):
+            captured()
+        repo.git("-C", tmp_path / "clone", "fetch", "-q", "origin", "main:main")
+    assert chosen()[0] == ["b", "c"]
+
+
 def test_a_default_branch_of_any_name_shows_its_last_commit(repo):
     repo.git("switch", "-qc", "next")
     repo.commit({"a": "1\n"})
