@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from rennet_tui.changes.git.repository import Repository, decoded
 from rennet_tui.changes.secrets.credentials import mask
-from rennet_tui.review.change import FileChange, Statement
+from rennet_tui.review.change import COMMIT_SOURCE, EARLIER_COMMITS, FileChange, Statement
 
 COMMITS = 50
 MESSAGE_CHARACTERS = 20_000
@@ -34,10 +34,10 @@ def commit_messages(repository: Repository, base: str | None, head: str | None) 
     fields = iter(decoded(log).split("\0"))
     commits = list(zip(fields, fields, fields, strict=False))
     plain = [commit for commit in commits[:COMMITS] if " " not in commit[1]] or commits[:1]
-    found = [statement(f"commit {line.split()[1][:7]}", text) for line, _, text in plain[::-1]]
+    found = [statement(COMMIT_SOURCE + line.split()[1][:7], text) for line, _, text in plain[::-1]]
     if len(commits) > COMMITS:
         left_out = f"Only the latest {COMMITS} commits' messages are shown."
-        found.insert(0, Statement(source="earlier commits", text=left_out))
+        found.insert(0, Statement(source=EARLIER_COMMITS, text=left_out))
     return [said for said in found if said.text]
 
 

@@ -10,7 +10,7 @@ from rennet_tui.review.boards.elements import LENSES, Board, Element, Lens, rule
 from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.boards.numbering import Numbering
 from rennet_tui.review.boards.proofs import Proof
-from rennet_tui.review.change import Change, Hunk, Statement
+from rennet_tui.review.change import COMMIT_SOURCE, EARLIER_COMMITS, Change, Hunk, Statement
 from rennet_tui.review.state import Review
 
 CONTEXT_LINES = 2
@@ -107,6 +107,8 @@ def first_boards(
         return carried.replace(stale=stale and not is_dismissed)
 
     def starts_over(lens: Lens) -> bool:
+        if lens == "design" and _is_reworded(last.change, change):
+            return True
         return fresh or (new_task and lens in READ_BY_INTENT)
 
     def carry(lens: Lens, element: Element) -> Element | None:
@@ -194,6 +196,19 @@ def _awaits_rerun(finding: Element) -> bool:
 def _task_of(change: Change) -> list[Statement]:
     """The intent that was given to Rennet. Commit messages are left out: every commit adds one."""
     return [said for said in change.intent if said.given_by]
+
+
+def _is_reworded(before: Change, after: Change) -> bool:
+    """Whether a description or a commit message has been edited or dropped. A new one is neither.
+
+    On a long branch, the oldest commit messages drop out of the intent though nobody edited them.
+    """
+    texts = {said.text for said in after.intent}
+    is_long = any(said.source == EARLIER_COMMITS for said in after.intent)
+    return any(
+        said.text not in texts and not (is_long and said.source.startswith(COMMIT_SOURCE))
+        for said in before.intent
+    )
 
 
 def _passes(old: Board, covered: frozenset[str], lapses: Lapses) -> tuple[Basis, ...]:

@@ -117,6 +117,10 @@ class FileChange(Frozen, frozen=True):
         return self.noise not in (None, WHITESPACE) and self.withheld is None
 
 
+COMMIT_SOURCE, EARLIER_COMMITS = "commit ", "earlier commits"
+"""How a commit message's source begins, and the source of the note that some are left out."""
+
+
 class Statement(Frozen, frozen=True):
     """Something the author said the change is for."""
 

@@ -212,3 +212,22 @@ def test_flagged_hears_of_a_hunk_that_vanished_while_no_model_was_reading(repo, 
     repo.write({"more.py": "more = 1\n"})
     reviewed()
     assert "+SECOND = 'b'" in packet_of(request_for(server, "flagged"))
+
+
+def test_a_reworded_message_redrafts_design_alone_and_a_new_one_does_not(repo, server, monkeypatch):
+    repo.change(QUEUE, QUEUE_CHANGE)
+    server.reply = seats(design=[item("mismatch", "It says otherwise", "h1")])
+    assert "It says otherwise" in titles(reviewed(), "design")
+    server.reply = seats(design=[item("value", "Retries wait", "h1")])
+    server.requests.clear()
+
+    repo.git("commit", "-q", "--amend", "-m", "Make retries wait")
+    now = titles(reviewed(), "design")
+
+    assert "Retries wait" in now and "It says otherwise" not in now
+    assert set(jobs(server)) - {"noise"} == {"design"}
+    server.requests.clear()
+    monkeypatch.setattr("rennet_tui.changes.intent.COMMITS", 2)
+    for message in ("Second", "Third, which leaves no room for the first"):
+        repo.git("commit", "-q", "--allow-empty", "-m", message)
+        assert "Retries wait" in titles(reviewed(), "design") and server.requests == []
