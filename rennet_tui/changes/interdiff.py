@@ -73,7 +73,7 @@ def interdiff(before: Change, later: Tree, stored: Stored) -> Interdiff:
     """The edits from `before` to the change in `later`. Files that are now hidden are left out."""
     after = later.change
     is_rebased, same = before.base != after.base, same_hunks(before, after)
-    successors = _successors(before, after, stored)
+    successors = successors_of(before, after, stored)
     edited = [
         _versions(file, successors.get(file.path), later, stored, is_rebased)
         for file in before.files
@@ -107,7 +107,7 @@ def _text(blob: str | None, stored: Stored) -> str | None:
     return None if content is None else decoded(content)
 
 
-def _successors(before: Change, after: Change, stored: Stored) -> dict[str, FileChange]:
+def successors_of(before: Change, after: Change, stored: Stored) -> dict[str, FileChange]:
     """By a file's earlier path, the same file in the later change, even under another name."""
     found = {file.path: file for file in after.files if file.path in before.by_path}
     new = {_base_path(file): file for file in after.files if file.path not in found}

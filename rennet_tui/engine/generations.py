@@ -13,7 +13,7 @@ from rennet_tui.engine.lapsing import hunks_to_deepen, lapses, lookups_on, refin
 from rennet_tui.engine.locks import BusyError, lock_review
 from rennet_tui.engine.reuse import with_reused_boards
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.since import carry_viewed_lines, lapse_rulings
+from rennet_tui.engine.since import carry_viewed_lines, lapsed_rulings, later_paths
 from rennet_tui.review.anchors import Anchor, relocated
 from rennet_tui.review.boards.generations import GenerationStarted
 from rennet_tui.review.carry import Lapses, first_boards, same_hunks
@@ -89,6 +89,8 @@ def start_generation(session: Session, captured: Capture, fresh: bool = False) -
         # For a first review of committed work, drafting is sure to follow and stores the files.
         if captured.change.uncommitted or session.review.generations or not captured.change.sent:
             session.keep_files(captured.tree)
+        if session.review.generations:
+            session.keep_files(session.tree())  # in case that drafting never came
         with lookups_on(session, captured.tree) as lookups:
             started = next_generation(session, captured, fresh, lookups)
         if any(board.reused_from for board in started.boards.values()):
@@ -106,7 +108,7 @@ def emit_generation(session: Session, started: GenerationStarted) -> None:
     apply_dismissals(session)
     if len(review.generations) > 1:
         carry_viewed_lines(session)
-        lapse_rulings(session)
+        session.emit(*lapsed_rulings(session))
 
 
 def next_generation(
@@ -118,7 +120,7 @@ def next_generation(
     """
     lookups = lookups or Lookups(captured.tree, session.store.blob)
     review, change = session.review, captured.change
-    relocate = relocator(review, captured)
+    relocate = relocator(session, captured)
     threads = review.pull.threads if review.pull else ()
     lapsed = lapses(session, captured.tree, lookups) if review.generations else Lapses()
     fingerprint = partial(refingerprinted, session, lookups)
@@ -126,7 +128,7 @@ def next_generation(
     started = GenerationStarted(
         change=change,
         boards=first_boards(review, change, by_rule, relocate, fingerprint, lapsed, fresh),
-        moved_asks=moved_asks(review, captured),
+        moved_asks=moved_asks(session, captured),
         moved_threads={thread.id: relocate(thread.anchor) for thread in threads},
     )
     if not fresh:
@@ -134,10 +136,10 @@ def next_generation(
     return with_dismissed_findings(session, started, captured.tree, lookups)
 
 
-def moved_asks(review: Review, captured: Capture) -> dict[str, Anchor]:
+def moved_asks(session: Session, captured: Capture) -> dict[str, Anchor]:
     """Each ask's anchor, by id, moved to where its code is in this capture."""
-    relocate = relocator(review, captured)
-    return {key: relocate(ask.anchor) for key, ask in review.asks.items()}
+    relocate = relocator(session, captured)
+    return {key: relocate(ask.anchor) for key, ask in session.review.asks.items()}
 
 
 def _files_that_left(review: Review, change: Change) -> list[Anchor]:
@@ -148,10 +150,22 @@ def _files_that_left(review: Review, change: Change) -> list[Anchor]:
     return [Anchor(path=path) for path in {file.old_path or file.path for file in earlier}]
 
 
-def relocator(review: Review, captured: Capture) -> Callable[[Anchor], Anchor]:
+def relocator(session: Session, captured: Capture) -> Callable[[Anchor], Anchor]:
+    """Gives a function that moves an anchor of the latest generation to this capture."""
+    review = session.review
     before = review.latest.change if review.generations else Change()
     lines = cache(captured.tree.lines)
-    return partial(relocated, before=before, after=captured.change, lines=lines)
+    move = partial(relocated, before=before, after=captured.change, lines=lines)
+    paths = cache(partial(later_paths, session, captured.tree))
+
+    def relocate(anchor: Anchor) -> Anchor:
+        moved = move(anchor)
+        # Neither diff shows a rename of a new file, or one that a rebase or merge brought in.
+        if moved.lost and anchor.path in before.by_path and not lines(moved.path, "new"):
+            return move(anchor.replace(path=paths().get(anchor.path, anchor.path)))
+        return moved
+
+    return relocate
 
 
 def _unviewed(review: Review, change: Change) -> list[HunksViewed]:

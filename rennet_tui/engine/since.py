@@ -1,6 +1,7 @@
 """The true diff between two generations, and the marks and rulings that depend on it."""
 
-from rennet_tui.changes.interdiff import Interdiff, interdiff
+from rennet_tui.changes.interdiff import Interdiff, Stored, interdiff, successors_of
+from rennet_tui.changes.tree.reader import Tree
 from rennet_tui.engine.session import Session
 from rennet_tui.review.asks import Ask, AsksMarked
 from rennet_tui.review.reports import ReportRow
@@ -15,10 +16,22 @@ def changes_between(session: Session, earlier: int, later: int | None = None) ->
     key = earlier, later or len(generations)
     if key not in session.interdiffs:
         before, after = (session.tree(generations[number - 1]) for number in key)
-        for tree in (before, after):
-            session.keep_files(tree)  # a generation that was never drafted may not have them stored
-        session.interdiffs[key] = interdiff(before.change, after, session.store.blob)
+        session.interdiffs[key] = interdiff(before.change, after, _texts(session, before, after))
     return session.interdiffs[key]
+
+
+def later_paths(session: Session, later: Tree) -> dict[str, str]:
+    """By each path in the latest generation, that file's path in a later capture that has it."""
+    before = session.tree()
+    files = successors_of(before.change, later.change, _texts(session, before, later))
+    return {path: file.path for path, file in files.items()}
+
+
+def _texts(session: Session, *trees: Tree) -> Stored:
+    """Reads the changed files of these trees, also where the store does not have them yet."""
+    stored = session.store.blob_ids(session.review.id)
+    unstored = dict(pair for tree in trees for pair in tree.blobs(stored))
+    return lambda blob: unstored[blob] if blob in unstored else session.store.blob(blob)
 
 
 def carry_viewed_lines(session: Session) -> None:
@@ -30,8 +43,8 @@ def carry_viewed_lines(session: Session) -> None:
         session.emit(*carried_marks(reading, before.change, after.change, edits))
 
 
-def lapse_rulings(session: Session) -> None:
-    """Opens each ask again whose ruling cites an edit that is no longer in the code."""
+def lapsed_rulings(session: Session) -> list[AsksMarked]:
+    """The event, if one is needed, that reopens each ask whose ruling cites an edit now gone."""
     review = session.review
 
     def has_lapsed(ask: Ask) -> bool:
@@ -46,6 +59,7 @@ def lapse_rulings(session: Session) -> None:
             if cite.path in edited
         )
 
-    if lapsed := [ask for ask in review.asks.values() if has_lapsed(ask)]:
-        rows = {a.id: ReportRow(ask=a.id, outcome="unjudged", reason=TAKEN_BACK) for a in lapsed}
-        session.emit(AsksMarked(states={a.id: a.unjudged_state for a in lapsed}, rulings={**rows}))
+    lapsed = [ask for ask in review.asks.values() if has_lapsed(ask)]
+    rows = {a.id: ReportRow(ask=a.id, outcome="unjudged", reason=TAKEN_BACK) for a in lapsed}
+    states = {ask.id: ask.unjudged_state for ask in lapsed}
+    return [AsksMarked(states=states, rulings={**rows})] if lapsed else []

@@ -173,3 +173,33 @@ def test_a_revert_in_the_last_commit_is_followed_only_until_the_next_commit(repo
     repo.commit({})
     for _ in range(2):
         assert reviewed(model="none").review.latest.change.files[0].additions == 1
+
+
+@pytest.mark.parametrize(
+    ("setting", "costs"), [("timeout: 3", 1), ('  "timeout": 3,', 1), ("colour: red", 0)]
+)
+def test_a_setting_that_the_asked_line_reads_may_answer_the_ask(repo, server, setting, costs):
+    repo.change(QUEUE, {"waiting.py": "wait(config.timeout)\n"})
+    server.reply = seats(other=all_addressed)
+    ask(reviewed(model="none"), "Far too long", "waiting.py", 1)
+    repo.write({"app.yml": f"{setting}\n"})
+    reviewed()
+    assert len(turns(server)) == costs
+
+
+def test_an_ask_follows_a_rename_that_neither_diff_shows(repo):
+    fresh = "".join(f"fresh_{n} = {n}\n" for n in range(9))
+    repo.change({"old.py": source()}, {"old.py": source(line_5="x = 1"), "new.py": fresh})
+    session = reviewed(model="none")
+    for path in ("old.py", "new.py"):
+        ask(session, "Mend it", path, 5)
+    repo.git("switch", "-q", "main")
+    repo.git("mv", "old.py", "moved.py")
+    repo.commit({})
+    repo.git("rebase", "-q", "main", "change")
+    repo.git("mv", "new.py", "newer.py")
+    repo.write({"newer.py": f"import os\n{fresh}"})
+
+    anchors = [each.anchor for each in reviewed(model="none").review.asks.values()]
+
+    assert [(a.place, a.lost) for a in anchors] == [("moved.py:5", False), ("newer.py:6", False)]

@@ -14,7 +14,7 @@ from rennet_tui.engine.quoting import quoted_code
 from rennet_tui.engine.reports.prompt import Case, ReportPrompt
 from rennet_tui.engine.reports.relevance import Edits
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.since import changes_between, lapse_rulings
+from rennet_tui.engine.since import changes_between, lapsed_rulings
 from rennet_tui.review.anchors import hunk_anchor
 from rennet_tui.review.asks import (
     Ask,
@@ -63,11 +63,22 @@ def report_no_edits(session: Session, one: Round) -> None:
     )
 
 
+async def planned_task(session: Session) -> str | None:
+    """What the report on the latest generation would ask a model. None if it needs no turn."""
+    cases = [case for case in _triage(session, Change(), None) if isinstance(case, Case)]
+    if not session.settings.has_model("report") or not _has_sent_edits(cases):
+        return None
+    try:
+        return (await _prompt(session, cases)).task
+    except SeatError:  # a plan needs no key
+        return ReportPrompt(cases, session.review.latest.number, EVIDENCE_BYTES).task
+
+
 async def _judge(
     session: Session, edits: Change, one: Round | None
 ) -> tuple[tuple[ReportRow, ...], dict[str, Ask]]:
     """The report's rows, and the asks as they stood when they were judged."""
-    await asyncio.to_thread(lapse_rulings, session)
+    session.emit(*await asyncio.to_thread(lapsed_rulings, session))
     await rerun_proofs(session)
     asks = session.review.asks
     sorted_out = await asyncio.to_thread(lambda: list(_triage(session, edits, one)))
@@ -151,16 +162,25 @@ async def _rulings(session: Session, cases: Sequence[Case]) -> list[ReportRow]:
 
     if not session.settings.has_model("report"):
         return unjudged("no model was asked for")
-    if not any(file.is_sent for case in cases for file in case.edits):
+    if not _has_sent_edits(cases):
         return unjudged("no edited file is sent to a model", now)
     try:
-        window = await session.seats.seat("report").window()
-        asked = ReportPrompt(cases, now, min(EVIDENCE_BYTES, window * BYTES_PER_WINDOW_TOKEN))
+        asked = await _prompt(session, cases)
         return asked.rows(await consult_model(session, "report", asked.task))
     except LimitError:
         raise
     except SeatError as error:
         return unjudged(str(error))
+
+
+def _has_sent_edits(cases: Sequence[Case]) -> bool:
+    return any(file.is_sent for case in cases for file in case.edits)
+
+
+async def _prompt(session: Session, cases: Sequence[Case]) -> ReportPrompt:
+    window = await session.seats.seat("report").window()
+    limit = min(EVIDENCE_BYTES, window * BYTES_PER_WINDOW_TOKEN)
+    return ReportPrompt(cases, session.review.latest.number, limit)
 
 
 def _beyond(

@@ -18,6 +18,7 @@ FILLER = re.compile(
     r"th(?:is|at|ese|ose|ere|eir|en|em|ey|an)|wh(?:en|at|ere|ich|ile)|[cw]ould|should|please|here"
     r"|with|from|into|have|does|make|also|only|will|must|some|more|each|instead|self|return"
 )
+SETTING = re.compile(r"""[\s"'-]*+(\w++)["']?\s*(?:=|: *\S)""")
 WANTS_TEST = re.compile(r"\b(?:test|spec\b|cover)", re.IGNORECASE)
 WANTS_PROSE = re.compile(r"\b(?:doc|readme|changelog|describe|explain|mention)", re.IGNORECASE)
 
@@ -51,7 +52,8 @@ class Edits:
         near = [lines.get(n, "") for n in range(span.start - NEAR_LINES, span.stop + NEAR_LINES)]
         defined = {enclosing_name(lines, span.start), stem(place.path), *map(defined_name, near)}
         used = set(re.findall(r"\w+", "\n".join(near)))
-        linked = (self._names & defined) | (used & self._defined)
+        asked = set(re.findall(r"\w+", "\n".join(lines.get(n, "") for n in place.line_numbers)))
+        linked = (self._names & defined) | (used & self._defined) | (asked & self._settings)
         return any(name and is_distinctive(name) for name in linked)
 
     @cached_property
@@ -75,6 +77,13 @@ class Edits:
             names.update(defined_name(texts[number]) for number in edited)
             names.update(enclosing_name(texts, number) for number in edited[:1] + edited[-1:])
         return {name for name in names if name and len(name) > 1}
+
+    @cached_property
+    def _settings(self) -> set[str]:
+        """The names that edited lines give a value to, such as the keys of a YAML or JSON file."""
+        hunks = (hunk for file in self._change.files if file.is_sent for hunk in file.hunks)
+        edited = (line.text for hunk in hunks for line in hunk.lines() if line.sign in "+-")
+        return {found[1] for found in map(SETTING.match, edited) if found}
 
     @cached_property
     def _stems(self) -> set[str]:

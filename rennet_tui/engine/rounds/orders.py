@@ -43,7 +43,7 @@ def work_order(session: Session, review: Review | None = None) -> WorkOrder:
     repository = reviewed_checkout(session)
     target = target_after_edits(session, repository) or review.target
     now = capture(target, repository, settings=session.settings)
-    relocate = relocator(review, now)
+    relocate = relocator(session, now)
     asks.sort(key=_reading_order(review.latest))
 
     def section(ask: Ask) -> str:

@@ -219,7 +219,7 @@ def _return_to(session: Session, number: int, asks: Sequence[Ask]) -> None:
         return len(generation.change.by_hunk.keys() ^ now.change.by_hunk.keys())
 
     if review.latest.change != earlier.change and redrafted(earlier) <= redrafted(review.latest):
-        places = moved_asks(review, then)
+        places = moved_asks(session, then)
         places |= {ask.id: ask.anchor for ask in asks}
         started = GenerationStarted(change=then.change, boards=earlier.boards, moved_asks=places)
         emit_generation(session, started)
