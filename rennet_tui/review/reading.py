@@ -46,6 +46,16 @@ class Dismissal(Frozen, frozen=True):
         return self.finding is None or now is None or now.is_within(self.finding)
 
 
+class Position(Frozen, frozen=True):
+    """Where the reviewer was on the screen."""
+
+    tab: str
+    item: str | None
+    """The id of what the tab's cursor was on."""
+    in_diff: bool
+    anchor: Anchor
+
+
 class Reading(Frozen, frozen=True):
     """All that the reviewer has marked, dismissed, typed and questioned in a review."""
 
@@ -61,6 +71,7 @@ class Reading(Frozen, frozen=True):
     """Every dismissal by finding id, even a lapsed one, which holds again if its code returns."""
     restored: frozenset[str] = frozenset()
     """The findings that the reviewer brought back. No dismissal from elsewhere applies to them."""
+    position: Position | None = None
     draft: Draft | None = None
     questions: dict[str, Question] = {}  # noqa: RUF012
 
@@ -78,6 +89,14 @@ class LinesLeft(Event, frozen=True):
 
 class GenerationSeen(Event, frozen=True):
     generation: int
+
+
+class PositionSaved(Event, frozen=True):
+    position: Position
+
+    @property
+    def slot(self) -> str:
+        return "position"
 
 
 class FindingDismissed(Event, frozen=True):
@@ -134,6 +153,8 @@ def fold_reading(reading: Reading, event: Event, generations: Sequence[Generatio
             return _with_dismissals(reading, rest, generations)
         case GenerationStarted() | ElementsAccepted() if reading.dismissals:
             return _with_dismissals(reading, reading.dismissals, generations)
+        case PositionSaved():
+            return reading.replace(position=event.position)
         case DraftSaved():
             return reading.replace(draft=event.draft)
         case QuestionUpdated():

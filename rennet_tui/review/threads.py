@@ -162,6 +162,7 @@ def thread_text(thread: Thread, pull: Pull) -> str:
     said = [f"{comment.author}: {comment.text}" for comment in comments]
     if reply := pull.replies.get(thread.id):
         said.append(f"you, with the next post: {reply.text}")
+    said = [re.sub(r"^([^\n:]*:) (?=```)", "\\1\n", text) for text in said]  # a fence starts a line
     return "\n".join(text.replace(JOINER, "").replace("\n", "\n  ") for text in said)
 
 

@@ -116,6 +116,7 @@ class RennetApp(App[Exception]):
     async def _press(self, key: str) -> bool:
         """Runs a key on the review screen. False if nothing is bound to it."""
         ui, name = self.ui, self.ui.keys.name_for(key)
+        ui.panes.diff.remember_screen()
         if name not in ACTIONS and (active := self.active_bindings.get(key)):
             done = await self.run_action(active.binding.action, active.node)
             if not done and key in ui.keys.keys["open"] and ui.panes.subject:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -19,6 +19,7 @@ from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.change import Change
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.model import Event
+from rennet_tui.review.reading import Position
 from rennet_tui.review.rounds import WorkerKind
 from rennet_tui.review.state import Review
 from rennet_tui.ui import watchers
@@ -60,6 +61,8 @@ class ReviewController:
         self.opened = asyncio.Event()
         self.undo_stack: list[tuple[str, Callable[[], object]]] = []
         """For each step that ctrl+z can take back: what to say, and the call that does it."""
+        self.way_back: list[Callable[[], object]] = []
+        """For each jump, the call that returns to where it began."""
         self.search_text = ""
         self.worker: WorkerKind | None = None
         """The worker that the user last chose for this review."""
@@ -246,8 +249,9 @@ class ReviewController:
         self.run_blocking(lambda _: load(), self._adopt)
 
     def close(self) -> None:
-        """Stores any half-typed text, and ends all background work."""
+        """Stores the reader's place and any half-typed text, and ends all background work."""
         self._unsubscribe()
+        self._save_position()
         try:
             self._autosave.flush()  # an error ends the app with its line, as no screen is left
         finally:
@@ -261,13 +265,18 @@ class ReviewController:
         if self._session and (review.id, number) == (self.review.id, self._state.generation_number):
             raise RennetError("That review is the one on screen.")
         self._autosave.flush()
+        self._save_position()
+        has_moved = self._session is None and self.panes.has_moved
         self._unsubscribe()
         self._jobs.cancel()
         self._session, self._unsubscribe = session, session.subscribe(self._on_event)
         read = len(review.reports) if number in review.reading.seen else 0
         self._state = ViewState(review, session.settings, self.keys, number, reports_read=read)
         api.mark_seen(session, number)
-        self.undo_stack, self.worker = [], None
+        self.undo_stack, self.way_back, self.worker = [], [], None
+        self.panes.show(self.state)
+        if not has_moved:
+            self.panes.resume(review.reading.position)
         self.opened.set()
         self.say("")
 
@@ -279,6 +288,13 @@ class ReviewController:
 
         for watcher in watchers.WATCHERS:
             self.run(partial(watchers.keep_running, watcher, update=update, report=report))
+
+    def _save_position(self) -> None:
+        panes = self.panes
+        with suppress(RennetError):  # no code is shown, or the store is full: leave all the same
+            item, anchor = panes.item and panes.item.key, self.anchor()
+            position = Position(tab=panes.tab, item=item, in_diff=panes.in_diff, anchor=anchor)
+            api.save_position(self.session, position)
 
     def _on_event(self, review: Review, _: Event) -> None:
         """Called on whichever thread emitted the event."""

@@ -31,6 +31,9 @@ ACTION_GROUPS = {
         *(_key(tab, str(number), f"actions.navigation.open_tab('{tab}')", f"Show {tab.title()}")
           for number, tab in enumerate(TABS, 1)),
         _key("pane", "tab,shift+tab", "actions.navigation.other_pane", "Go to the other pane"),
+        _key("zoom", "#", "actions.navigation.zoom", "Zoom this pane, or show both"),
+        _key("grow", ")", "actions.navigation.resize(1)", "Make the board larger"),
+        _key("shrink", "(", "actions.navigation.resize(-1)", "Make the board smaller"),
         _key("next-citation", "p", "actions.navigation.step_citation(1)",
              "Next place that the element cites"),
         _key("previous-citation", "b", "actions.navigation.step_citation(-1)",
@@ -43,11 +46,15 @@ ACTION_GROUPS = {
     ],
     "Reading": [
         _key("viewed", "space", "actions.reading.mark_and_go_on",
-             "Mark viewed and go to the next unviewed"),
+             "Read on: page, mark viewed, go to the next"),
         _key("toggle-viewed", "V", "actions.reading.toggle_viewed", "Mark viewed or not, and stay"),
         _key("unexplained", "!", "actions.reading.list_unexplained",
              "List unexplained and unread hunks"),
-        _key("jump", "f", "actions.navigation.jump_to_file", "Jump to a file"),
+        _key("jump", "f", "actions.navigation.jump_to_file", "Jump to a changed file"),
+        _key("any-file", "ctrl+g", "actions.navigation.jump_to_any_file", "Jump to any file"),
+        _key("definition", "@", "actions.symbols.go_to_definition", "Go to a definition"),
+        _key("callers", "*", "actions.symbols.list_callers", "List callers"),
+        _key("back", "ctrl+o,backspace", "actions.navigation.go_back", "Go back from a jump"),
         _key("search", "/", "actions.reading.search", "Search the change and the boards"),
         _key("next-match", "n", "actions.reading.step_match(1)", "Next match"),
         _key("previous-match", "N", "actions.reading.step_match(-1)", "Previous match"),
@@ -132,9 +139,15 @@ and calls with itself. That is how launch avoids loading them.
 """
 
 ACTIONS = {str(binding.id): binding for group in ACTION_GROUPS.values() for binding in group}
+ESSENTIALS = {
+    "viewed": "read on", "flagged": "findings", "ask": "ask", "question": "question",
+    "dismiss": "dismiss", "round": "run round", "pane": "other pane", "jump": "file",
+    "search": "search", "palette": "commands",
+}
+"""The ten actions that matter most, each with its hint. Every list of keys leads with them."""
 WORK_WHILE_OPENING = {
-    *TABS, "pane", "jump", "search", "next-match", "previous-match", "copy", "copy-place", "theme",
-    "palette", "help", "quit",
+    *TABS, "pane", "jump", "search", "next-match", "previous-match", "theme", "palette", "help",
+    "quit",
 }
 """Actions that need only the diff. The others wait until the stored review is open."""
 
@@ -163,6 +176,7 @@ DIFF_KEYS = [
     _key("split", "S,vertical_line", "split", "Side by side or unified"),
     _key("other-side", "h", "other_side", "Old or new half, side by side"),
     _key("wrap", "w", "wrap", "Wrap long lines"),
+    _key("whitespace", "underscore", "whitespace", "Ignore whitespace, or show it"),
     _key("more-context", "plus,equals_sign", "more_context", "More context"),
     _key("less-context", "minus", "less_context", "Hide the added context"),
     _key("whole-file", "W", "whole_file", "Whole file"),

@@ -16,6 +16,8 @@ COLLECTIONS_BETWEEN_FULL = 1000
 
 def launch(opening: ReviewLoader | Session) -> int:
     """Gives the exit code. An error that ends the app is raised once the terminal is restored."""
+    if not (sys.__stderr__ and sys.__stderr__.isatty()):  # Textual draws there, as `2>log` shows
+        sys.__stderr__ = sys.__stdout__  # type: ignore[misc]
     app = RennetApp(opening)
     gc.freeze()
     gc.set_threshold(*gc.get_threshold()[:2], COLLECTIONS_BETWEEN_FULL)

@@ -79,6 +79,14 @@ class ViewState:
     def lacks_model(self) -> bool:
         return bool(self.review.run and self.review.run.lacks_model)
 
+    def replaced_by(self, text: str, anchor: Anchor) -> tuple[str, ...]:
+        """The lines that a suggestion in this text would replace. Empty if it has none."""
+        if "suggestion" not in text or not (self.lines and self.is_latest) or anchor.lost:
+            return ()
+        at = self.in_diff(anchor)
+        lines = self.lines(at.path, at.side) if at and at.line else {}
+        return tuple(lines.get(n, "").removesuffix("\r") for n in at.line_numbers) if at else ()
+
     def in_diff(self, anchor: Anchor) -> Anchor | None:
         """Where an anchor is in the diff. None if only a part is shown, and it lacks that code."""
         if self.since:

@@ -6,6 +6,7 @@ import pytest
 from pytest_textual_snapshot import SVGImageExtension
 
 from rennet_tui.engine import doctor
+from rennet_tui.engine.api import clipboard
 from rennet_tui.engine.targets import pull
 from rennet_tui.seats.providers.agents import Agent
 from tests.ui import scene as scripted
@@ -15,6 +16,14 @@ SNAPSHOTS = Path(__file__).parents[2] / "snapshots"
 SVGImageExtension.dirname = classmethod(
     lambda cls, *, test_location: str(SNAPSHOTS / test_location.basename)
 )
+
+
+@pytest.fixture(autouse=True)
+def clipboard_programs(monkeypatch):
+    """The programs that copying tries. None, so that no test fills the developer's clipboard."""
+    programs = []
+    monkeypatch.setattr(clipboard, "_programs", lambda: programs)
+    return programs
 
 
 @pytest.fixture

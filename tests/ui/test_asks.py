@@ -36,7 +36,7 @@ async def test_asks_on_a_range_a_removed_line_and_a_file(unseated):
 @synchronous
 async def test_keys_typed_ahead_of_a_closing_editor_reach_the_review(unseated):
     async with reviewing() as user:
-        await user.type([*"cone", "enter", *"Jctwo", "enter", "7"])
+        await user.type([*"gcone", "enter", *"Jctwo", "enter", "7"])
         await user.sees("─ Asks", "Asks 2")
     asks = [(ask.anchor.path, ask.text) for ask in stored().asks.values()]
     assert asks == [("jobs/limits.py", "one"), ("jobs/retry.py", "two")]
@@ -62,10 +62,10 @@ async def test_dismissing_the_blocking_finding_changes_the_verdict_until_undone(
     async with reviewing() as user:
         await user.type("4xStop is never used")
         await user.press("enter")
-        await user.sees("READY", "1 dismissed, 1 refuted")
+        await user.sees("Ready", "1 dismissed, 1 refuted")
         assert stored().reading.dismissed == {"B1": "Stop is never used"}
         await user.press("ctrl+z")
-        await user.sees("FIX_FIRST")
+        await user.sees("Fix first")
 
 
 @synchronous
@@ -89,7 +89,7 @@ async def test_a_half_typed_ask_survives_quitting_and_follows_its_code(unseated)
 @synchronous
 async def test_starting_elsewhere_does_not_overwrite_a_half_typed_ask(unseated):
     async with reviewing() as user:
-        await user.type("ckeep me")
+        await user.type("gckeep me")
         await user.press("escape", "J", "c")
         await user.sees("You have not finished “keep me”")
         await user.press("escape")

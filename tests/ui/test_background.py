@@ -29,7 +29,7 @@ async def test_a_fault_in_background_work_is_logged_and_the_app_goes_on(unseated
     async with reviewing(size=(240, 24)) as user:
         await user.command("run the check")
         await user.sees("KeyError", "crash-")
-        await user.press("J")
+        await user.press("g", "J")
         assert user.place[0] == "jobs/retry.py"
 
 

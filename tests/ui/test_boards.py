@@ -11,7 +11,7 @@ from tests.ui.scene import replies
 async def test_a_finding_shows_its_code_and_steps_to_an_unchanged_line(scene):
     async with reviewing() as user:
         await user.press("4")
-        await user.sees("B1 high · blocks · confirmed", "3. The timer fires", "FIX_FIRST")
+        await user.sees("B1 high · blocks · confirmed", "3. The timer fires", "Fix first")
         assert user.place == ("jobs/retry.py", 19)
         assert 'if job.state == "running"' not in user.screen
         await user.press("p")
@@ -52,11 +52,10 @@ async def test_space_reads_every_hunk_once_in_sequence_order_and_the_marks_last(
     async with reviewing() as user:
         visited = []
         for _ in range(7):
-            await user.press("space")
             visited.append(user.place[0].rpartition("/")[2].removesuffix(".py"))
+            await user.press("space")
         in_steps = ["limits", "runner", "retry", "retry", "test_retry"]
         assert visited == [*in_steps, "runner", "pyproject.toml"]
-        await user.press("space")
         await user.sees("viewed 7/7", "You have viewed all")
     scene.write({"jobs/limits.py": "LIMIT = 1\n"})
     async with reviewing(model="none") as user:
@@ -110,7 +109,7 @@ async def test_an_empty_board_a_failed_one_and_one_not_run_all_differ(scene, ser
     scene.git("switch", "-qc", "other")
     async with reviewing(model="none") as user:
         await user.press("4")
-        await user.sees("○ Not run", "No model has looked for bugs", "Flagged ○", "INCOMPLETE")
+        await user.sees("○ Not run", "No model has looked for bugs", "Flagged ○", "Incomplete")
         assert "no bug was found" not in user.screen
 
 
@@ -154,8 +153,8 @@ async def test_an_element_taller_than_the_pane_can_be_read_to_its_end(scene, ser
 
 
 @synchronous
-async def test_narrow_panes_take_turns_and_widening_shows_both(scene):
-    code, finding = "import time", "The timer fires"
+async def test_a_narrow_board_shows_only_while_it_has_the_keys_and_widening_shows_both(scene):
+    code, finding = "import time", "B1 high · blocks"
     async with reviewing(size=NARROW) as user:
         assert code in user.screen and "─ Sequence" not in user.screen
         await user.press("4")

@@ -89,5 +89,5 @@ async def test_a_stored_review_opens_by_its_id(scene):
         session = user.ui.session
     async with RennetApp(session).run_test(size=WIDE) as pilot:
         user = Reviewer(pilot)
-        await user.sees("Flagged 2", "FIX_FIRST")
+        await user.sees("Flagged 2", "Fix first")
         assert user.ui.session is session

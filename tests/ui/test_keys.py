@@ -92,6 +92,7 @@ def test_a_wrong_key_setting_is_named_with_its_line(unseated, home, row, words):
 @synchronous
 async def test_the_palette_runs_the_diffs_actions_and_the_theme_is_remembered(unseated):
     async with reviewing() as user:
+        await user.press("g")
         await user.command("next file")
         await user.until(lambda: user.place[0] == "jobs/retry.py")
         await user.command("dark and light")

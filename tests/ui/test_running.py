@@ -45,10 +45,10 @@ async def test_reopening_a_finished_review_costs_no_turn(scene, server):
 async def test_a_limit_shows_its_reset_and_resumes_by_hand(scene, server):
     server.fail("limit")
     async with reviewing() as user:
-        await user.sees("The usage limit resets at", "R resume", "limited", "INCOMPLETE")
+        await user.sees("The usage limit resets at", "R resume", "limited", "Incomplete")
         server.fail(None)
         await user.press("R")
-        await user.sees("FIX_FIRST")
+        await user.sees("Fix first")
         await user.sees_no("usage limit")
 
 
@@ -74,7 +74,7 @@ async def test_one_key_takes_the_installed_model_remembers_it_and_drafts(
         await user.sees("No model", "Found: claude-haiku-4-5", "M use it")
         monkeypatch.setenv("ANTHROPIC_API_KEY", server.environment["ANTHROPIC_API_KEY"])
         await user.press("M")
-        await user.sees("FIX_FIRST")
+        await user.sees("Fix first")
     assert load_settings().model == server.requests[0]["model"] == "claude-haiku-4-5"
 
 

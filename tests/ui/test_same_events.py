@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from rennet_tui.cli.main import main
-from rennet_tui.review.reading import DraftSaved, GenerationSeen
+from rennet_tui.review.reading import DraftSaved, GenerationSeen, PositionSaved
 from rennet_tui.store.log import Store
 from tests.ui.reviewer import reviewing
 
@@ -25,7 +25,7 @@ def stored(monkeypatch):
         events.extend(
             (type(event).__name__, event.model_dump(exclude=TIMED))
             for event in new
-            if not isinstance(event, DraftSaved | GenerationSeen)
+            if not isinstance(event, DraftSaved | GenerationSeen | PositionSaved)
         )
         return append(store, review, new, after)
 

@@ -37,7 +37,7 @@ async def test_an_outside_edit_gets_a_report_that_can_be_acted_on(repo, server):
 async def test_d_goes_back_to_the_version_last_on_screen_and_completes_the_viewed_marks(repo):
     repo.change(QUEUE, {"new.py": source()})
     async with reviewing(model="none") as user:
-        await user.press("space", "space")
+        await user.press("space", "space", "space")
     for edits in ({"line_5": "x = 1"}, {"line_5": "x = 1", "line_20": "y = 1"}):
         repo.write({"new.py": source(**edits)})
         await to_thread(reviewed, model="none")

@@ -78,7 +78,7 @@ def test_quitting_does_not_wait_for_a_stream_and_its_turn_is_counted(scene, serv
 def test_the_first_frame_has_the_diff_and_no_color_means_none(unseated, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     with Terminal("--model", "none") as terminal:
-        terminal.read_until(b"INCOMPLETE")
+        terminal.read_until(b"Incomplete")
         terminal.read_until(b"quit")
     assert terminal.output.index(b"RateLimited") < terminal.output.index(b"quit")
     colours = re.findall(rb"[34]8;2;(\d+);(\d+);(\d+)", terminal.output)

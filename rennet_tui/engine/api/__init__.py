@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from rennet_tui.changes.git.limits import read_patch
     from rennet_tui.changes.interdiff import Interdiff
     from rennet_tui.changes.targets.parsing import parse_target
+    from rennet_tui.changes.tree.reader import Tree
+    from rennet_tui.changes.tree.search import SearchHit
+    from rennet_tui.changes.tree.symbols import callers, enclosing_name, ranked_definitions
     from rennet_tui.engine.agents.conversations import (
         AgentName,
         Conversation,
@@ -64,6 +67,7 @@ if TYPE_CHECKING:
         stage_reply,
         withdraw_asks,
     )
+    from rennet_tui.engine.api.clipboard import copy_to_clipboard
     from rennet_tui.engine.api.council import (
         choose_model,
         parse_model,
@@ -87,6 +91,7 @@ if TYPE_CHECKING:
         mark_seen,
         mark_viewed,
         save_editor_text,
+        save_position,
     )
     from rennet_tui.engine.api.repeating import until_clean
     from rennet_tui.engine.api.rounds import (

@@ -1,4 +1,4 @@
-"""What the reviewer records while reading: viewed marks and half-typed text."""
+"""What the reviewer records while reading: viewed marks, their place and half-typed text."""
 
 from collections.abc import Iterable
 
@@ -11,6 +11,8 @@ from rennet_tui.review.reading import (
     DraftSaved,
     GenerationSeen,
     HunksViewed,
+    Position,
+    PositionSaved,
 )
 
 
@@ -22,6 +24,12 @@ def mark_seen(session: Session, generation: int) -> None:
     """Records that a generation has been on screen, so that later ones can be compared with it."""
     if generation not in session.review.reading.seen:
         session.emit(GenerationSeen(generation=generation))
+
+
+def save_position(session: Session, position: Position) -> None:
+    """Stores where the reviewer was, unless the review has been deleted while it was open."""
+    if position != session.review.reading.position and session.store.blob_ids(session.review.id):
+        session.emit(PositionSaved(position=position))
 
 
 def save_editor_text(session: Session, draft: Draft | None) -> None:

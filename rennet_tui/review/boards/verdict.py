@@ -1,6 +1,6 @@
 """Computes a review's verdict from its boards and checks. No model decides it."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from typing import Literal, NamedTuple
 
 from rennet_tui.review.boards.elements import Element, shown_order
@@ -8,11 +8,22 @@ from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.text import counted, first_few, one_line
 
 MOST_NAMED = 2
+WORDS = {
+    "FIX_FIRST": "Fix first",
+    "INCOMPLETE": "Incomplete",
+    "NEEDS_HUMAN": "Needs a human",
+    "READY": "Ready",
+}
 
 
 class Verdict(NamedTuple):
     name: Literal["FIX_FIRST", "INCOMPLETE", "NEEDS_HUMAN", "READY"]
     reason: str
+
+    @property
+    def words(self) -> str:
+        """The name as the screen shows it."""
+        return WORDS[self.name]
 
 
 def open_findings(generation: Generation, dismissed: Container[str]) -> list[Element]:
@@ -53,8 +64,18 @@ def verdict_of(generation: Generation, dismissed: Container[str]) -> Verdict:
         return Verdict("NEEDS_HUMAN", reason)
     if names := generation.changes_requested_by:
         return Verdict("NEEDS_HUMAN", one_line(f"{first_few(names, MOST_NAMED)} requested changes"))
-    if surfaces := sum(element.kind == "sensitive" for element in flagged.elements):
+    if surfaces := _count_surfaces(flagged.elements):
         return Verdict("NEEDS_HUMAN", f"{counted(surfaces, 'sensitive surface')} changed")
     if not generation.change.told:
         return Verdict("READY", "nothing changed beyond noise")
     return Verdict("READY", "Flagged read all that is not noise, and no finding blocks")
+
+
+def _count_surfaces(elements: Sequence[Element]) -> int:
+    """Counts sensitive surfaces. A model's is a repeat if a rule has named one of its files."""
+    surfaces = [element for element in elements if element.kind == "sensitive"]
+    by_rule = {cite.path for one in surfaces if one.origin == "rule" for cite in one.citations}
+    return sum(
+        one.origin == "rule" or by_rule.isdisjoint(cite.path for cite in one.citations)
+        for one in surfaces
+    )

@@ -8,10 +8,10 @@ from rennet_tui.review.boards.elements import Element
 def element_tags(element: Element, *, show_age: bool = False) -> dict[str, str]:
     """The short tags beside an element's title, such as `blocks`, by the field that each is from.
 
-    `show_age` adds `new`, `reworked` or `carried`, which mean nothing in a first generation.
+    `show_age` adds `new` or `reworked`, which mean nothing in a first generation.
     """
     is_finding = element.kind == "bug"
-    age_matters = is_finding or (element.origin == "model" and element.age != "carried")
+    age_matters = element.age != "carried" and (is_finding or element.origin == "model")
     tags = {
         "severity": is_finding and element.severity,
         "blocks": element.blocks and "blocks",

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from functools import partial
+
 from textual.content import Content
 
 from rennet_tui.engine import api
@@ -20,6 +23,14 @@ def open_tab(ui: ReviewController, tab: str) -> None:
 
 def other_pane(ui: ReviewController) -> None:
     ui.panes.focus_diff(not ui.panes.in_diff)
+
+
+def zoom(ui: ReviewController) -> None:
+    ui.panes.toggle_zoom()
+
+
+def resize(ui: ReviewController, steps: int) -> None:
+    ui.panes.resize_side(steps)
 
 
 def step_citation(ui: ReviewController, step: int) -> None:
@@ -68,12 +79,48 @@ def list_citing(ui: ReviewController) -> None:
 
 
 def jump_to_file(ui: ReviewController) -> None:
+    _choose_file(ui, "Go to a changed file", ui.state.change.by_path)
+
+
+def jump_to_any_file(ui: ReviewController) -> None:
+    generation = ui.state.generation
+    choose = partial(_choose_file, ui, "Go to any file")
+    ui.run_blocking(lambda session: session.tree(generation).paths(), choose)
+
+
+def _choose_file(ui: ReviewController, title: str, paths: Iterable[str]) -> None:
     def row(path: str) -> Row:
         return Row(line(path), lines=1)
 
-    options = [Option(path, row, path) for path in ui.state.change.by_path]
-    chooser = Chooser(f"Go to file ({len(options):,})", options, paths=True)
-    ui.open(chooser, lambda path: ui.panes.go_to(Anchor(path=path)))
+    options = [Option(path, row, path) for path in paths]
+    chooser = Chooser(f"{title} ({len(options):,})", options, paths=True)
+    ui.open(chooser, lambda path: jump(ui, Anchor(path=path)))
+
+
+def jump(ui: ReviewController, anchor: Anchor) -> None:
+    """Goes to this code, and keeps the way back."""
+    remember_place(ui)
+    ui.panes.go_to(anchor)
+    ui.say(f"{anchor.place} · {ui.keys.label('back')} goes back.")
+
+
+def remember_place(ui: ReviewController) -> None:
+    if (place := ui.panes.diff.selection) is None:
+        return
+    was, at = ui.state, Anchor(path=place.path, side=place.side, line=place.line)
+
+    def return_there() -> None:
+        ui.update(generation_number=was.generation_number, commit=was.commit, since=was.since)
+        ui.panes.diff.go_to(at)
+        ui.panes.focus_diff()
+
+    ui.way_back.append(return_there)
+
+
+def go_back(ui: ReviewController) -> None:
+    if not ui.way_back:
+        raise RennetError("There is no jump to go back from.")
+    ui.way_back.pop()()
 
 
 def step_commit(ui: ReviewController, step: int) -> None:

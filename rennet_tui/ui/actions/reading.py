@@ -10,6 +10,7 @@ from rennet_tui.review.boards.verdict import verdict_of
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import counted
 from rennet_tui.review.viewed import completed_by
+from rennet_tui.ui.actions.navigation import jump, remember_place
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.rows import Row, line
 from rennet_tui.ui.screens.chooser import Chooser, Option
@@ -18,36 +19,54 @@ from rennet_tui.ui.themes import MUTED, WARN
 
 
 def mark_and_go_on(ui: ReviewController) -> None:
-    """Marks what is under the cursor as viewed, and goes to the next unviewed step."""
-    if hunks := [hunk for hunk in _hunks_under_cursor(ui) if hunk not in ui.review.reading.viewed]:
-        hunks = _with_completed(ui, hunks)
-        api.mark_viewed(ui.session, hunks)
-        unmark = partial(api.mark_viewed, ui.session, hunks, viewed=False)
-        ui.undo_stack.append(("Marked as not viewed.", unmark))
-    panes, viewed = ui.panes, ui.review.reading.viewed
-    steps, step_of = panes.progress.steps, panes.progress.step_of
-    start = min((step_of[hunk] for hunk in _hunks_under_cursor(ui) if hunk in step_of), default=0)
+    """Pages through what is under the cursor, marks it as viewed, and goes to the next step."""
+    panes, under_cursor = ui.panes, _hunks_under_cursor(ui)
+    if not _page_or_mark(ui, under_cursor):
+        return None
+    viewed, steps, step_of = ui.review.reading.viewed, panes.progress.steps, panes.progress.step_of
+    start = min((step_of[hunk] for hunk in under_cursor if hunk in step_of), default=0)
     # Until an earlier step is done, the cursor is only where the diff happened to open.
     begun = any(viewed.issuperset(step.hunks) for step in steps[:start])
-    ordered = [*steps[start:], *steps[:start]] if begun else steps
-    for step in ordered:
-        if hunk := next((hunk for hunk in step.hunks if hunk not in viewed), None):
-            if panes.tab == "sequence" and step.element:
-                panes.board.move_to(step.element)
-            elif not panes.in_diff and panes.tab != "files":
-                panes.focus_diff()
-            anchors = [hunk_anchor(*ui.state.change.by_hunk[h]) for h in step.hunks]
-            panes.diff.cite(anchors)
-            panes.diff.go_to(anchors[step.hunks.index(hunk)])
-            place = f" ({step.hunks.index(hunk) + 1} of {counted(len(step.hunks), 'hunk')})"
-            title = step.title + place if len(step.hunks) > 1 else step.title
-            return ui.say(f"Step {steps.index(step) + 1:,}: {title}")
+    if found := panes.progress.first_unviewed(viewed, start if begun else 0):
+        step, hunk = found
+        if not (panes.tab == "files" or (panes.tab == "sequence" and step.element)):
+            panes.focus_diff()
+        panes.show_step(step, hunk)
+        place = f" ({step.hunks.index(hunk) + 1} of {counted(len(step.hunks), 'hunk')})"
+        title = step.title + place if len(step.hunks) > 1 else step.title
+        return ui.say(f"Step {steps.index(step) + 1:,}: {title}")
     if ui.state.since:
         return ui.say(f"You have viewed what changed. {ui.keys.label('since')} shows it all again.")
     if ui.state.commit:
         return ui.say(f"You have viewed this commit. {ui.keys.label('next-commit')} goes on.")
     verdict = verdict_of(ui.state.generation, ui.review.reading.dismissed)
-    return ui.say(f"You have viewed all that is not noise. {verdict.name}: {verdict.reason}.")
+    return ui.say(f"You have viewed all that is not noise. {verdict.words}: {verdict.reason}.")
+
+
+def _page_or_mark(ui: ReviewController, hunks: Sequence[str]) -> bool:
+    """Marks the hunks that have been on screen whole, up to the first that has not.
+
+    That one it scrolls on through, and then it returns False. Unseen noise is passed over.
+    """
+    panes, by_hunk, seen, is_done = ui.panes, ui.state.change.by_hunk, [], True
+    for hunk in hunks:
+        if hunk in ui.review.reading.viewed or hunk not in by_hunk:
+            continue
+        if not (unseen := panes.diff.unseen(hunk)):
+            seen.append(hunk)
+        elif hunk in panes.progress.step_of or (panes.in_diff and panes.diff.on_code):
+            panes.focus_diff(panes.in_diff or not panes.diff.display)
+            panes.diff.read_on(hunk, unseen[0])
+            left = counted(len(unseen), "changed line")
+            ui.say(f"{left} to read in this hunk. {ui.keys.label('toggle-viewed')} marks it now.")
+            is_done = False
+            break
+    if seen:
+        seen = _with_completed(ui, seen)
+        api.mark_viewed(ui.session, seen)
+        unmark = partial(api.mark_viewed, ui.session, seen, viewed=False)
+        ui.undo_stack.append(("Marked as not viewed.", unmark))
+    return is_done
 
 
 def toggle_viewed(ui: ReviewController) -> None:
@@ -76,12 +95,13 @@ def list_unexplained(ui: ReviewController) -> None:
     if not options:
         return ui.say("Every hunk is explained or noise.")
     chooser = Chooser("Unexplained and unread hunks", options)
-    return ui.open(chooser, lambda key: ui.panes.go_to(hunk_anchor(*by_hunk[key])))
+    return ui.open(chooser, lambda key: jump(ui, hunk_anchor(*by_hunk[key])))
 
 
 def search(ui: ReviewController) -> None:
     def start(query: str) -> None:
         ui.search_text = query or ui.search_text
+        remember_place(ui)
         step_match(ui, 1)
 
     ui.open(Prompt("Search the change and the boards", placeholder=ui.search_text), start)
@@ -122,7 +142,8 @@ def _hunks_under_cursor(ui: ReviewController) -> tuple[str, ...]:
     panes, place = ui.panes, ui.panes.diff.selection
     if not panes.in_diff and panes.tab == "sequence":
         element = ui.state.generation.elements.get(ui.panes.subject or "")
-        return tuple(sorted(element.hunks)) if element else ()
+        cited = element.live_citations if element else ()
+        return tuple(dict.fromkeys(cite.hunk for cite in cited if cite.hunk))
     if not panes.in_diff and panes.tab == "files":
         return panes.files.hunks
     return (place.hunk,) if place and place.hunk else ()

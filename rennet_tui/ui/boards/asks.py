@@ -3,16 +3,17 @@
 from functools import partial
 from typing import NamedTuple
 
+from textual.content import Content
+
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.asks import Ask
 from rennet_tui.review.pulls import Pull, Thread
 from rennet_tui.review.reading import Draft, Question
-from rennet_tui.review.state import Review
 from rennet_tui.review.threads import raised_findings, thread_tags, thread_text
 from rennet_tui.ui.boards.elements import place_rows
+from rennet_tui.ui.markdown import markdown_rows
 from rennet_tui.ui.rows import (
     GAP,
-    INDENT,
     Item,
     Row,
     dotted,
@@ -65,27 +66,28 @@ def ask_items(state: ViewState) -> list[Item]:
     review = state.review
     how = f"No asks yet. Press {state.keys.label('ask')} on a line, a file or a finding."
     asks = sorted(review.asks.values(), key=lambda ask: not ask.is_open)
-    items = [
-        Item(ask.id, partial(_ask_rows, ask, review.pull), _places(ask.anchor)) for ask in asks
-    ] or [remark(how)]
+    items = [Item(ask.id, partial(_ask_rows, state, ask), _places(ask.anchor)) for ask in asks] or [
+        remark(how)
+    ]
     if questions := review.reading.questions.values():
         items.append(heading("Questions"))
-        items += [Item(q.id, partial(_question_rows, q), [q.anchor]) for q in questions]
-    return items + thread_items(review, asks=False)
+        items += [Item(q.id, partial(_question_rows, state, q), [q.anchor]) for q in questions]
+    return items + thread_items(state, asks=False)
 
 
-def thread_items(review: Review, *, asks: bool = True) -> list[Item]:
+def thread_items(state: ViewState, *, asks: bool = True) -> list[Item]:
     """The open threads, then the resolved ones. With `asks`, also those that an ask began."""
+    review = state.review
     if not (pull := review.pull):
         return []
     raised, items = raised_findings(review), []
     for thread in sorted(pull.threads, key=lambda thread: thread.resolved):
         if not thread.ask:
-            rows = partial(_thread_rows, pull, raised, thread)
+            rows = partial(_thread_rows, state, pull, raised, thread)
             items.append(Item(thread.id, rows, _places(thread.anchor)))
         elif asks:
             ask = review.asks[thread.ask]
-            items.append(Item(ask.id, partial(_ask_rows, ask, pull), _places(ask.anchor)))
+            items.append(Item(ask.id, partial(_ask_rows, state, ask), _places(ask.anchor)))
     return [heading("Threads"), *items] if items else []
 
 
@@ -99,48 +101,57 @@ def answer_text(question: Question) -> str:
     return f"{question.answer} …".lstrip() if question.state == "answering" else question.answer
 
 
-def _ask_rows(ask: Ask, pull: Pull | None, selected: bool) -> list[Row]:
-    glyph, style = ASK_MARKS[ask.state]
+def _body(state: ViewState, text: str, anchor: Anchor, lines: int | None, style: str) -> list[Row]:
+    """Markdown about some code: all of it, or its first few `lines`."""
+    rows = markdown_rows(text, state.replaced_by(text, anchor))
+    if lines and rows:
+        start = Content("\n").join([row.lead + row.text for row in rows if row.text][: lines + 1])
+        rows = [Row(start, lines=lines)]
+    return indented(row._replace(text=row.text.stylize_before(style)) for row in rows)
+
+
+def _ask_rows(state: ViewState, ask: Ask, selected: bool) -> list[Row]:
+    pull, (glyph, style) = state.review.pull, ASK_MARKS[ask.state]
     thread = pull and pull.thread_of(ask.id)
     more = thread_tags(thread, pull, {}) if pull and thread else []
     tags = dotted(line(ask.state, style), ask.finding and f"from {ask.finding}", *more)
-    text = prose(ask.text, "" if ask.is_open else MUTED)
+    lines = None if selected else PREVIEW_LINES
     return [
         Row(line(f"{ask.id} ", "bold") + tags, line(f"{glyph} ", style)),
-        Row(text, INDENT, None if selected else PREVIEW_LINES),
-        *(_comment_rows(thread, pull, selected) if pull and thread else ()),
+        *_body(state, ask.text, ask.anchor, lines, "" if ask.is_open else MUTED),
+        *(_comment_rows(state, thread, pull, selected) if pull and thread else ()),
         *indented(place_rows([ask.anchor])),
         GAP,
     ]
 
 
-def _question_rows(question: Question, selected: bool) -> list[Row]:
+def _question_rows(state: ViewState, question: Question, selected: bool) -> list[Row]:
     style = BAD if question.state == "failed" else "" if selected else MUTED
+    lines = None if selected else PREVIEW_LINES
     return [
         Row(prose(question.text, "bold"), line("? ", KEY)),
-        Row(prose(answer_text(question), style), INDENT, None if selected else PREVIEW_LINES),
+        *_body(state, answer_text(question), question.anchor, lines, style),
         *indented(place_rows([question.anchor])),
         GAP,
     ]
 
 
-def _comment_rows(thread: Thread, pull: Pull, selected: bool) -> list[Row]:
+def _comment_rows(state: ViewState, thread: Thread, pull: Pull, selected: bool) -> list[Row]:
     if not (text := thread_text(thread, pull)) or (pull.is_folded(thread) and not selected):
         return []
-    if selected:
-        return [Row(prose(text), INDENT)]
-    return [Row(prose(text, MUTED), INDENT, THREAD_PREVIEW_LINES)]
+    lines, style = (None, "") if selected else (THREAD_PREVIEW_LINES, MUTED)
+    return _body(state, text, thread.anchor, lines, style)
 
 
 def _thread_rows(
-    pull: Pull, raised: dict[str, Thread], thread: Thread, selected: bool
+    state: ViewState, pull: Pull, raised: dict[str, Thread], thread: Thread, selected: bool
 ) -> list[Row]:
     return [
         Row(
             dotted(*thread_tags(thread, pull, raised)),
             line("» ", MUTED if thread.resolved else KEY),
         ),
-        *_comment_rows(thread, pull, selected),
+        *_comment_rows(state, thread, pull, selected),
         *indented(place_rows([thread.anchor])),
         GAP,
     ]

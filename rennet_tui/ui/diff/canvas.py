@@ -16,6 +16,7 @@ from rennet_tui.ui.diff.paint import STATES, Painter, Palette, RowState, spread
 from rennet_tui.ui.diff.passages import Passage
 from rennet_tui.ui.diff.rows import Row
 from rennet_tui.ui.diff.search import Query
+from rennet_tui.ui.diff.seen import SeenLines
 from rennet_tui.ui.diff.sheet import Position, Sheet
 from rennet_tui.ui.diff.viewport import Viewport
 
@@ -43,6 +44,7 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
         self._states: Mapping[str, HunkState] = {}
         self._cited: dict[tuple[str, Side], list[range]] = {}
         self._cited_hunks: set[str] = set()
+        self._seen = SeenLines()
         self._query: Query | None = None
         self._left = 0
         self._window: list[tuple[Position, Row]] = []
@@ -93,6 +95,12 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
             self._viewport.jump(self._sheet.end if at_end else self._sheet.at_depth(new_value), 0)
             self._redraw()
 
+    def remember_screen(self) -> None:
+        """Counts the rows on screen as seen. Call it as the user acts, not for every frame."""
+        for _, row in self._window if self.display else ():
+            if row.passage and row.hunk:
+                self._seen.add(row, self._sheet.change.by_hunk[row.hunk][1])
+
     def _redraw(self) -> None:
         sheet, before = self._sheet, self._looks
         self._window = self._viewport.window()
@@ -120,7 +128,7 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
             return RowState(row, cursor, selected, state=self._state(at, row))
         half = int(len(row.pieces) > 1 and viewport.side == "new") if cursor or selected else 0
         lines, moves = row.passage.lines, self._moves.get(row.hunk or "", {})
-        left = self._lines_left.get(row.hunk or "")
+        left, origins = self._lines_left.get(row.hunk or ""), row.passage.origins
         return RowState(
             row,
             cursor,
@@ -128,9 +136,9 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
             half,
             "",
             tuple([bool(piece and self._is_cited(row, lines[piece.at])) for piece in row.pieces]),
-            tuple([piece and moves.get(piece.at) for piece in row.pieces]),
+            tuple([piece and moves.get(origins[piece.at]) for piece in row.pieces]),
             row.passage.colours is not None,
-            tuple([bool(piece and piece.at in left) for piece in row.pieces]) if left else (),
+            tuple([bool(p and origins[p.at] in left) for p in row.pieces]) if left else (),
         )
 
     def _state(self, at: Position, row: Row) -> str:

@@ -72,6 +72,15 @@ PAPERS = {
     "selected": ("primary", 0.24),
 }
 """Tints of the background. Several may lie on one another."""
+PAPERS_256 = {
+    "+": ("#005f00", "#d7ffd7"),
+    "-": ("#5f0000", "#ffd7d7"),
+    "+word": ("#008700", "#87ff87"),
+    "-word": ("#af0000", "#ffafaf"),
+    "moved": ("#00005f", "#d7d7ff"),
+    "selected": ("#005f87", "#afd7ff"),
+}
+"""Backgrounds for a dark and a light theme in 256 colours, where a tint would round to nothing."""
 
 
 class Palette:
@@ -79,7 +88,9 @@ class Palette:
         self._variables = app.theme_variables
         self._background = background
         self._tints = background.ansi is None and self._colour("foreground").ansi is None
-        self.plain = app.no_color or not self._tints
+        self._colours = None if app.is_headless else app.console.color_system
+        self._is_light = not app.current_theme.dark
+        self.plain = app.no_color or not self._tints or self._colours == "standard"
         """True on a terminal with too few colours for tints. Bold and underline replace them."""
         self._styles: dict[tuple[str, str], Style] = {}
 
@@ -93,7 +104,11 @@ class Palette:
     def _mix(self, ink: list[str], papers: list[str]) -> Style:
         name, background = ink[0], self._background
         for paper in papers if self._tints else ():
-            if paper in PAPERS:
+            if self._colours == "256" and paper in PAPERS_256:
+                background = Color.parse(PAPERS_256[paper][self._is_light])
+            elif self._colours == "standard" and paper in ("+", "-"):
+                name = SIGNS[paper][1]  # sixteen colours have no tints, so the text is coloured
+            elif paper in PAPERS:
                 variable, share = PAPERS[paper]
                 background = background.blend(self._colour(variable), share, 1)
         colour = self._colour("text-warning" if "match" in papers else INKS.get(name, "foreground"))
@@ -105,7 +120,7 @@ class Palette:
             bgcolor=background.rich_color,
             bold="bold" in ink or word or None,
             dim=(name in FADED and not self._tints) or None,
-            italic=name == "comment" or None,
+            italic=name in ("comment", "italic") or None,
             underline=word or None,
             reverse="match" in papers or None,
         )
@@ -167,10 +182,9 @@ class Painter(NamedTuple):
         edge, paper = self._edge(look)
         indent = self.shape.gutter(row.digits) - 3
         if row.kind == "note":
-            kind, _, title = row.ink.partition(" ")
-            bar = spread(self.palette, [edge], [("┃", kind)], indent + 2, paper)
-            ink, text = f"{kind} bold" if title else "text", f" {row.text}"
-            inks, paper = [(0, len(text), ink)], f"note {paper}"
+            bar = spread(self.palette, [edge], [("┃", row.ink)], indent + 2, paper)
+            text, paper = f" {row.text}", f"note {paper}"
+            inks = [(start + 1, end + 1, ink) for start, end, ink in row.inks]
             body = self._text(text, (0, len(text)), inks, [], paper, width - indent - 2)
             return Strip([*bar, *body])
         state = [(f" {STATES[look.state][0]} ", STATES[look.state][1])] if look.state else []

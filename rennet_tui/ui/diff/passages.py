@@ -1,7 +1,7 @@
 """A passage: a hunk's lines, or a stretch of unchanged ones, ready to be drawn."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import groupby, zip_longest
 
@@ -13,6 +13,10 @@ Colours = dict[int, list[tuple[int, int, str]]]
 """By a line's index: spans of its text, each with the name of an ink."""
 Pair = tuple[int | None, int | None]
 
+NOT_NAMES = ("keyword", "string", "comment")
+"""The inks of words that have no definition to look for."""
+
+_NAME = re.compile(r"\b(?:[A-Z]\w*(?:\.|::)(?=\w+\())?[^\W\d]\w*")
 _ENDS_IN_LF = re.compile(r"^[ +-].*(?<!\r)$(?!\n\\)", re.MULTILINE)
 
 
@@ -25,6 +29,8 @@ class Passage:
     def __init__(self, path: str, lines: list[Line], *, crlf: bool) -> None:
         self.path = path
         self.lines = lines
+        self.origins: Sequence[int] = range(len(lines))
+        """Each line's index in its hunk. They differ while whitespace is ignored."""
         self.colours: Colours | None = None
         """None until a background thread has worked out the syntax colours."""
         self._crlf = crlf
@@ -48,6 +54,14 @@ class Passage:
             return []
         old, new = changed_words(self.text(min(index, other)), self.text(max(index, other)))
         return old if index < other else new
+
+    def names(self, index: int) -> list[str]:
+        """The identifiers on a line, such as `Queue.push`, with those that it calls first."""
+        text, colours = self.text(index), (self.colours or {}).get(index, ())
+        skipped = [range(start, end) for start, end, ink in colours if ink in NOT_NAMES]
+        found = [m for m in _NAME.finditer(text) if not any(m.start() in span for span in skipped)]
+        found.sort(key=lambda name: not text.startswith("(", name.end()))
+        return [name[0] for name in found if name[0] not in ("self", "this")]
 
     def side_by_side(self) -> Iterator[Pair]:
         """For each side-by-side row, its old and new line's indexes. Edited lines pair up."""

@@ -4,13 +4,18 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
+from textual.content import Content
+
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.change import Line, Side
 from rennet_tui.ui.diff.cells import Span, shown, wrapped
 from rennet_tui.ui.diff.passages import Pair, Passage
+from rennet_tui.ui.markdown import markdown_rows
+from rennet_tui.ui.themes import BAD, CODE, GOOD, MUTED
 
 NoteKind = Literal["finding", "ask", "question", "thread"]
 RowKind = Literal["file", "hunk", "code", "note", "fold", "gap", "remark", "blank"]
+MARKDOWN_INKS = {CODE: "cited", GOOD: "added", BAD: "removed", MUTED: "muted"}
 
 
 class Note(NamedTuple):
@@ -21,6 +26,9 @@ class Note(NamedTuple):
     kind: NoteKind
     title: str
     text: str = ""
+    """Markdown."""
+    replaced: tuple[str, ...] = ()
+    """The lines that a suggestion in the text would replace."""
 
 
 class Place(NamedTuple):
@@ -58,12 +66,19 @@ class Row(NamedTuple):
     ink: str = ""
     digits: int = 0
     """The width of a line number in this file."""
+    inks: tuple[tuple[int, int, str], ...] = ()
+    """In a note, the spans of `text` that stand out, each with its ink."""
 
     def line(self, side: Side) -> Line | None:
         """The row's line of code on this side, or on the other if this side has none."""
         pieces = self.pieces if side == "old" else self.pieces[::-1]
         piece = next(filter(None, pieces), None)
         return self.passage.lines[piece.at] if self.passage and piece else None
+
+    @property
+    def is_changed(self) -> bool:
+        """Whether it shows an added or a removed line."""
+        return any(line and line.sign in "+-" for line in (self.line("old"), self.line("new")))
 
     def number(self, side: Side) -> int | None:
         line = self.line(side)
@@ -76,6 +91,7 @@ class Shape(NamedTuple):
     width: int = 80
     split: bool = False
     wrap: bool = False
+    no_whitespace: bool = False
 
     def gutter(self, digits: int) -> int:
         """The cells before code: the cursor, the numbers, the citation mark and the sign."""
@@ -120,13 +136,18 @@ def note_rows(
         title += f" · line {anchor.line}"
     room = max(8, shape.width - shape.gutter(digits) - 1)
     texts = [
-        (line[start:end], ink)
-        for text, ink in ((title, f"{note.kind} title"), (note.text.rstrip(), note.kind))
-        if text
-        for line in map(shown, text.replace("\r\n", "\n").split("\n"))
+        Content.styled(line[start:end], f"{note.kind} bold")
+        for line in map(shown, title.replace("\r\n", "\n").split("\n"))
         for start, end in wrapped(line, room)
     ]
-    return [
-        Row("note", anchor.path, hunk, text, part=part, note=note.id, ink=ink, digits=digits)
-        for part, (text, ink) in enumerate(texts)
-    ]
+    for text, lead, _ in markdown_rows(note.text, note.replaced):
+        lead = lead[: room // 2]
+        for start, end in wrapped(text.plain, room - len(lead)):
+            texts.append((Content(" " * len(lead)) if start else lead) + text[start:end])
+    blank = Row("note", anchor.path, hunk, note=note.id, ink=note.kind, digits=digits)
+    return [blank._replace(text=t.plain, part=n, inks=_inks(t)) for n, t in enumerate(texts)]
+
+
+def _inks(text: Content) -> tuple[tuple[int, int, str], ...]:
+    spans = ((start, end, str(style)) for start, end, style in text.spans if style)
+    return tuple((start, end, MARKDOWN_INKS.get(style, style)) for start, end, style in spans)

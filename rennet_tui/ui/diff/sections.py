@@ -8,6 +8,7 @@ from rennet_tui.review.change import FileChange, Hunk, Line, Side
 from rennet_tui.review.text import counted, one_line
 from rennet_tui.ui.diff.passages import Passage, is_crlf
 from rennet_tui.ui.diff.rows import Note, Row, RowKind, Shape, code_rows, note_rows
+from rennet_tui.ui.diff.whitespace import ignoring_whitespace
 from rennet_tui.ui.state import LineSource
 
 CONTEXT_BLOCK = 200
@@ -203,14 +204,19 @@ class Section:
         return rows
 
     def _passage(self, block: Block) -> Passage:
-        key = block.hunks[0].id if block.hunks else block.new
+        hunk = block.hunks[0] if block.hunks else None
+        compared = hunk and hunk.additions and hunk.deletions and self._layout.shape.no_whitespace
+        key = block.new if hunk is None else f"{hunk.id} -w" if compared else hunk.id
         if key not in self._passages:
-            if block.hunks:
-                lines, crlf = list(block.hunks[0].lines()), self._is_crlf
+            if hunk:
+                lines, crlf = list(hunk.lines()), self._is_crlf
             else:
                 numbers = zip(block.old, block.new, strict=True)
                 lines, crlf = [Line(" ", o, n, self.unchanged[n]) for o, n in numbers], True
-            self._passages[key] = Passage(self.file.path, lines, crlf=crlf)
+            self._passages[key] = passage = Passage(self.file.path, lines, crlf=crlf)
+            if compared:
+                shown = ignoring_whitespace(lines)
+                passage.origins, passage.lines = [at for at, _ in shown], [one for _, one in shown]
         return self._passages[key]
 
     @cached_property

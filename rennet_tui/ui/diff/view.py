@@ -13,7 +13,7 @@ from textual.scrollbar import ScrollDown, ScrollUp
 
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.boards.generations import HunkState
-from rennet_tui.review.change import Change
+from rennet_tui.review.change import Change, Line, Side
 from rennet_tui.ui.diff import unfolding
 from rennet_tui.ui.diff.canvas import DiffCanvas
 from rennet_tui.ui.diff.cells import columns
@@ -34,6 +34,7 @@ class DiffView(DiffCanvas, inherit_bindings=False):
 
     split = var(False, init=False)
     wrap = var(False, init=False)
+    no_whitespace = var(False, init=False)
 
     @dataclass
     class Moved(Message):
@@ -98,8 +99,30 @@ class DiffView(DiffCanvas, inherit_bindings=False):
                     sheet.list_files()
         self._redraw()
 
-    def go_to(self, anchor: Anchor) -> None:
+    def go_to(self, anchor: Anchor, from_start: bool = False) -> None:
+        """With `from_start`, goes to the first changed line of the anchor's hunk."""
         unfolding.go_to(self._viewport, anchor)
+        if from_start and self.on_code:
+            self._viewport.cursor = self._viewport.cursor._replace(row=0)
+            self._viewport.step_hunk(1)
+        self._left = 0
+        self._redraw()
+
+    def unseen(self, hunk: str) -> list[Line]:
+        """The hunk's changed lines that have not been on screen, and were not viewed before."""
+        return self._seen.missing(*self._sheet.change.by_hunk[hunk], self._lines_left.get(hunk))
+
+    def read_on(self, hunk: str, line: Line) -> None:
+        """Puts this line of the hunk near the top. Pages on if it is taller than the screen."""
+        viewport, before = self._viewport, self._viewport.row
+        side: Side = "old" if line.sign == "-" else "new"
+        path, number = self._sheet.change.by_hunk[hunk][0].path, getattr(line, side)
+        is_there = before.hunk == hunk and before.number(side) == number
+        if is_there and self.wrap and viewport.y <= 2 and self._window[-1][1].part > before.part:
+            viewport.page(viewport.height - 3)
+        else:
+            unfolding.go_to(viewport, Anchor(path=path, side=side, line=number, hunk=hunk))
+            viewport.y = min(viewport.y, 2)
         self._left = 0
         self._redraw()
 
@@ -155,6 +178,17 @@ class DiffView(DiffCanvas, inherit_bindings=False):
     def note(self) -> str | None:
         """The id of the note under the cursor."""
         return self._viewport.row.note
+
+    @property
+    def on_code(self) -> bool:
+        return self._viewport.row.kind == "code"
+
+    @property
+    def names(self) -> list[str]:
+        """The identifiers on the cursor's line."""
+        row = self._viewport.row
+        line = row.line(self._viewport.side)
+        return row.passage.names(row.passage.lines.index(line)) if row.passage and line else []
 
     def unselect(self) -> None:
         self._viewport.mark = None
@@ -216,6 +250,10 @@ class DiffView(DiffCanvas, inherit_bindings=False):
     def action_wrap(self) -> None:
         self.wrap = not self.wrap
 
+    def action_whitespace(self) -> None:
+        self.no_whitespace = not self.no_whitespace
+        self.post_message(self.Moved(self._viewport.place))  # the pane's title tells of it
+
     def action_other_side(self) -> None:
         self._viewport.side = "old" if self._viewport.side == "new" else "new"
         self._redraw()
@@ -243,14 +281,10 @@ class DiffView(DiffCanvas, inherit_bindings=False):
         else:
             raise SkipAction
 
-    def watch_split(self) -> None:
-        self._reshape()
-
-    def watch_wrap(self) -> None:
-        self._reshape()
-
     def on_resize(self) -> None:
         self._reshape()
+
+    watch_split = watch_wrap = watch_no_whitespace = on_resize
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         offset = event.get_content_offset(self)
@@ -299,6 +333,7 @@ class DiffView(DiffCanvas, inherit_bindings=False):
 
     def _wheel(self, event: events.MouseEvent, step: int, *, sideways: bool) -> None:
         event.prevent_default().stop()
+        self.remember_screen()
         if sideways:
             self.action_sideways(step)
         else:
@@ -313,8 +348,11 @@ class DiffView(DiffCanvas, inherit_bindings=False):
 
     def _reshape(self) -> None:
         layout, (width, height) = self._sheet.layout, self.size
+        if 0 < height < self._viewport.height:  # so that a note under the cursor stays in sight
+            self._viewport.y = min(self._viewport.y, height // 3)
         self._viewport.height = height or self._viewport.height
-        shape = Shape(max(1, width - 1) if width else layout.shape.width, self.split, self.wrap)
+        width = max(1, width - 1) if width else layout.shape.width
+        shape = Shape(width, self.split, self.wrap, self.no_whitespace)
         if shape != layout.shape:
             with self._viewport.keeping_place():
                 layout.shape, self._left = shape, 0

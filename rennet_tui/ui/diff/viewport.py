@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 
+from rennet_tui.review.anchors import hunk_anchor
 from rennet_tui.review.change import Line, Side
 from rennet_tui.ui.diff.rows import Note, Place, Row
 from rennet_tui.ui.diff.sheet import Position, Sheet, indexes_from
@@ -97,13 +98,18 @@ class Viewport:
             self.jump(Position(file), 0)
 
     def step_hunk(self, step: int) -> None:
+        """Goes to the first changed line of the next or previous hunk, or to its folded row."""
         at = self.cursor
         for file in indexes_from(at.file, len(self.sheet.files), step) if self.sheet.files else ():
-            blocks = self.sheet.section(file).blocks
+            section = self.sheet.section(file)
+            blocks = section.blocks
             for block in indexes_from(at.block if file == at.file else None, len(blocks), step):
-                to = Position(file, block)
-                if to != at and blocks[block].kind in ("hunk", "fold", "remark"):
-                    self.jump(to, min(MARGIN, self.height // 4))
+                if blocks[block].kind not in ("hunk", "fold", "remark"):
+                    continue
+                changed = (n for n, row in enumerate(section.rows(block)) if row.is_changed)
+                to = Position(file, block, next(changed, 0))
+                if (to > at) if step > 0 else (to < at):
+                    self.jump(to, min(to.row + 1, self.height // 3))
                     return
 
     def is_selected(self, at: Position) -> bool:
@@ -128,7 +134,15 @@ class Viewport:
         if note := self.note:
             anchor = note.anchor
             return Place(anchor.path, anchor.side, anchor.line, anchor.end_line, anchor.hunk)
-        return Place(self.row.path, hunk=self.row.hunk)
+        row = self.row
+        if row.kind == "gap":
+            return Place(row.path, "new", row.hidden[0], row.hidden[-1])
+        if row.kind in ("hunk", "fold") and row.hunk:  # the row stands for the hunk's lines
+            file, whole = self.sheet.change.by_hunk[row.hunk]
+            at = hunk_anchor(file, whole)
+            end = whole.new_span.stop - 1 if at.side == "new" else None
+            return Place(row.path, at.side, at.line, end if end != at.line else None, row.hunk)
+        return Place(row.path, hunk=row.hunk)
 
     @property
     def text(self) -> str:

@@ -15,6 +15,9 @@ from rennet_tui.ui.widgets.item_list import ItemList
 
 T = TypeVar("T")
 
+MOST_RANKED = 1000
+"""In a longer list, only this many of the texts that hold every typed word are ranked."""
+
 
 @dataclass(slots=True)
 class Option(Generic[T]):
@@ -67,7 +70,17 @@ def ranked(query: str, texts: Sequence[str], paths: bool) -> list[tuple[int, lis
         name = text.rfind("/") + 1
         return pieces, found[-1] < name, name not in found, len(text) - name, len(text)
 
-    matches = ((index, matched_letters(query, text)) for index, text in enumerate(texts))
+    indexes: Sequence[int] = range(len(texts))
+    if not words:
+        return [(index, []) for index in indexes]
+    if len(texts) > MOST_RANKED:
+        whole = indexes
+        for word in words:
+            whole = [index for index in whole if word in texts[index].lower()]
+        if paths:
+            whole = sorted(whole, key=lambda index: len(texts[index]) - texts[index].rfind("/"))
+        indexes = whole[:MOST_RANKED] or indexes
+    matches = ((index, matched_letters(query, texts[index])) for index in indexes)
     return sorted(((index, found) for index, found in matches if found is not None), key=cost)
 
 

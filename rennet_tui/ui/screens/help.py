@@ -4,7 +4,7 @@ from textual.content import Content
 
 from rennet_tui.ui.boards.board import STATUS_MARKS
 from rennet_tui.ui.controller import ReviewController
-from rennet_tui.ui.keys import ACTION_GROUPS, BINDINGS, PANE_KEYS
+from rennet_tui.ui.keys import ACTION_GROUPS, BINDINGS, ESSENTIALS, PANE_KEYS
 from rennet_tui.ui.rows import GAP, Row, fixed, heading, line, remark
 from rennet_tui.ui.screens.chooser import Chooser, Option
 from rennet_tui.ui.screens.page import ListPage
@@ -17,11 +17,13 @@ NAME_WIDTH = 26
 
 def show_help(ui: ReviewController) -> None:
     groups = {**ACTION_GROUPS, "Moving, and the diff": list(PANE_KEYS.values())}
+    first = [fixed(_row(ui, name, in_help=True)) for name in ESSENTIALS]
     marks = [
         line(f"{glyph} ", style) + status.replace("_", " ")
         for status, (glyph, style) in STATUS_MARKS.items()
     ]
     items = [
+        *(heading("Start with these"), *first, fixed(GAP)),
         heading("Tabs"),
         fixed(Row(Content("   ").join([*marks, line("… ", MUTED) + "waiting"])), GAP),
     ]
@@ -34,8 +36,8 @@ def show_help(ui: ReviewController) -> None:
 
 def show_palette(ui: ReviewController) -> None:
     options = [
-        Option(name, _row(ui, name, in_help=False), f"{binding.description} {name}")
-        for name, binding in BINDINGS.items()
+        Option(name, _row(ui, name, in_help=False), f"{BINDINGS[name].description} {name}")
+        for name in dict.fromkeys([*ESSENTIALS, *BINDINGS])
         if name != "palette"
     ]
     ui.open(Chooser("Commands", options), ui.perform)

@@ -66,7 +66,7 @@ def _items(ui: ReviewController) -> Iterator[Item]:
     yield heading(pull.checks_label)
     yield from (_check(check, pull) for check in pull.checks or ())
     yield fixed(GAP)
-    yield from thread_items(ui.review)
+    yield from thread_items(ui.state)
     yield heading("Description")
     yield fixed(Row(prose(pull.body.strip() or "None.")), key="description")
 

@@ -1,4 +1,4 @@
-"""The two panes: a board, the files or the asks beside the diff. When narrow, they take turns."""
+"""The two panes: a board, the files or the asks beside the diff, or above it when narrow."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -12,23 +12,28 @@ from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
-from rennet_tui.review.anchors import Anchor
+from rennet_tui.review.anchors import Anchor, follow, hunk_anchor
 from rennet_tui.review.boards.elements import LENSES
+from rennet_tui.review.boards.guided_read import Step
+from rennet_tui.review.reading import Position
 from rennet_tui.ui.boards.asks import ask_items
 from rennet_tui.ui.boards.board import FOLD, board_items
 from rennet_tui.ui.boards.notes import inline_notes, noise_reasons
-from rennet_tui.ui.diff.view import DiffView, Note
+from rennet_tui.ui.diff.view import DiffView, Note, Place
 from rennet_tui.ui.keys import PANE_KEYS, TABS
 from rennet_tui.ui.memo import ChangeDetector
-from rennet_tui.ui.rows import Item, line
+from rennet_tui.ui.rows import Item, dotted, line
 from rennet_tui.ui.state import ViewState
-from rennet_tui.ui.themes import MUTED
+from rennet_tui.ui.themes import MUTED, WARN
 from rennet_tui.ui.widgets.file_tree import FileTree
 from rennet_tui.ui.widgets.item_list import ItemList
 from rennet_tui.ui.widgets.progress import ReadingProgress
 
 NARROW = 110
-"""Columns below which the panes take turns."""
+"""Columns below which the panes do not fit side by side."""
+SIDE_COLUMNS, SIDE_SHARE, STACKED_SHARE = 56, 0.38, 0.55
+"""The board's size until the user changes it: the less of two beside the diff, and above it."""
+RESIZE_STEP, LEAST_SHARE, MOST_SHARE = 0.05, 0.15, 0.8
 
 
 class Cursor(NamedTuple):
@@ -44,13 +49,12 @@ class Panes(Widget):
     """Shows the state that it is given, and keeps its two sides in step with each other."""
 
     DEFAULT_CSS = """
-    Panes { height: 1fr; layout: horizontal; layers: diff side; }
+    Panes { height: 1fr; layout: horizontal; }
     Panes > * { height: 1fr; border: round $border-blurred; border-title-color: $foreground;
                 background: $background; }
     Panes > *:focus { border: round $primary; border-title-style: bold; }
     Panes > DiffView { width: 1fr; }
-    Panes > .side { width: 38%; max-width: 76; }
-    Panes.narrow > .side { layer: side; width: 100%; max-width: 100%; }
+    Panes.narrow { layout: vertical; }
     """
 
     class Moved(Message):
@@ -78,8 +82,10 @@ class Panes(Widget):
         self._last_key_in_tab: dict[str, str] = {}
         self._inputs: defaultdict[str, ChangeDetector] = defaultdict(ChangeDetector)
         self._notes: list[Note] = []
-        self.board.add_class("side")
-        self.files.add_class("side")
+        self._opened_at: Place | None = None
+        """Where the guided read began. A new order moves it, unless the user has moved."""
+        self._zoomed = False
+        self._added_share = 0.0
         self.diff.split, self.diff.wrap = state.settings.layout == "split", state.settings.wrap
 
     def compose(self) -> ComposeResult:
@@ -92,7 +98,14 @@ class Panes(Widget):
 
     @property
     def side_shows(self) -> bool:
-        return not self.in_diff or self.app.size.width >= NARROW
+        return not self.in_diff or (self.app.size.width >= NARROW and not self._zoomed)
+
+    @property
+    def has_moved(self) -> bool:
+        """Whether the user has left the top of the diff, where the first frame puts them."""
+        place, files = self.diff.selection, self.state.change.files
+        is_at_top = not (place and files) or (place.path, place.line) == (files[0].path, None)
+        return not (self.in_diff and is_at_top)
 
     @property
     def item(self) -> Item | None:
@@ -130,6 +143,39 @@ class Panes(Widget):
         if key in self.state.review.reading.dismissed or (element and element.is_ruled_out):
             self._unfolded = True
         self.open_tab(tab, key)
+
+    def resume(self, left_at: Position | None) -> None:
+        """Goes back to where the reader left off, or else to the first hunk that is not viewed."""
+        state = self.state
+        if left_at and state.lines and (path := left_at.anchor.path) in state.change.by_path:
+            self.in_diff = left_at.in_diff
+            self.open_tab(left_at.tab, left_at.item, focus=False)
+            lines = state.lines(path, left_at.anchor.side)
+            at = follow(left_at.anchor, state.change, path, lines).replace(lost=False)
+            self.reveal(at, self.item.anchors if self.item else ())
+            self.files.follow(path)
+        elif first := self.progress.first_unviewed(state.review.reading.viewed):
+            self.show_step(*first)
+            self._opened_at = self.diff.selection
+
+    def show_step(self, step: Step, hunk: str) -> None:
+        """Shows a hunk of the guided read in the diff, and its step on the Sequence board."""
+        if self.tab == "sequence" and step.element:
+            self.board.move_to(step.element)
+        anchors = [hunk_anchor(*self.state.change.by_hunk[one]) for one in step.hunks]
+        self.diff.cite(anchors)
+        self.diff.go_to(anchors[step.hunks.index(hunk)], from_start=True)
+
+    def toggle_zoom(self) -> None:
+        self._zoomed = not self._zoomed
+        self._take_focus()
+
+    def resize_side(self, steps: int) -> None:
+        """Gives the board more of the screen, or less."""
+        share = self._share()
+        wanted = min(max(share + steps * RESIZE_STEP, LEAST_SHARE), MOST_SHARE)
+        self._added_share, self._zoomed = self._added_share + wanted - share, False
+        self._take_focus()
 
     def focus_diff(self, wanted: bool = True) -> None:
         self.in_diff = wanted
@@ -176,6 +222,7 @@ class Panes(Widget):
             self.citations.clear()
         if self._inputs["change"].changed(change, review.id):
             self.diff.show(change, state.lines)
+            self._opened_at = None
         parts = (reading.viewed, reading.dismissed, reading.questions, review.asks, review.pull)
         if self._inputs["notes"].changed(
             review.agent,
@@ -186,8 +233,7 @@ class Panes(Widget):
             review.rounds,
             state.is_latest,
         ):
-            notes = inline_notes(state)
-            self._notes = [n._replace(anchor=at) for n in notes if (at := state.in_diff(n.anchor))]
+            self._notes = list(inline_notes(state))
             states, left = generation.hunk_states, reading.lines_left if state.is_latest else {}
             self.diff.annotate(self._notes, reading.viewed, states, noise_reasons(generation), left)
         if self.tab == "files":
@@ -201,6 +247,9 @@ class Panes(Widget):
                 self.show_code(self.board.current)
         if review.id:
             self.progress.update(generation, change, reading.viewed)
+            if self._inputs["steps"].changed(self.progress.steps) and self._is_where_it_opened():
+                self.resume(None)
+            self._follow_diff()
         self._update_titles()
 
     def on_resize(self) -> None:
@@ -213,6 +262,7 @@ class Panes(Widget):
     def on_diff_view_moved(self, event: DiffView.Moved) -> None:
         if self.in_diff:
             self.files.follow(event.place.path)
+            self._follow_diff()
         self._moved()
 
     def on_file_tree_chosen(self, event: FileTree.Chosen) -> None:
@@ -232,6 +282,19 @@ class Panes(Widget):
             self.show_code(item)
             self.focus_diff()
 
+    def _is_where_it_opened(self) -> bool:
+        is_reading = self.in_diff and not (self.state.dialog_open or self.diff.selecting)
+        return is_reading and self._opened_at is not None and self._opened_at == self.diff.selection
+
+    def _follow_diff(self) -> None:
+        """Keeps the Sequence board's cursor on the step that the diff's cursor is in."""
+        place = self.diff.selection if self.in_diff and self.tab == "sequence" else None
+        index = self.progress.step_of.get(place.hunk or "") if place else None
+        if place and index is not None and (key := self.progress.steps[index].element):
+            item = self.item
+            if item and key != item.key and all(at.hunk != place.hunk for at in item.anchors):
+                self.board.move_to(key)
+
     def _moved(self) -> None:
         self._update_titles()
         self.post_message(self.Moved())
@@ -248,9 +311,20 @@ class Panes(Widget):
         self.post_message(self.Moved())
 
     def _arrange(self) -> None:
-        self.set_class(self.app.size.width < NARROW, "narrow")
+        is_narrow = self.app.size.width < NARROW
+        self.set_class(is_narrow, "narrow")
+        self.diff.display = self.in_diff or not self._zoomed
+        size = f"{self._share():.0%}" if self.diff.display else "100%"
         for widget in (self.board, self.files):
             widget.display = widget is self.side and self.side_shows
+            widget.styles.width = "100%" if is_narrow else size
+            widget.styles.height = size if is_narrow else "100%"
+
+    def _share(self) -> float:
+        """How much of the width the board has, or when narrow of the height."""
+        width = self.app.size.width
+        usual = STACKED_SHARE if width < NARROW else min(SIDE_SHARE, SIDE_COLUMNS / width)
+        return min(max(usual + self._added_share, LEAST_SHARE), MOST_SHARE)
 
     def _board_inputs(self) -> tuple[object, ...]:
         review, generation = self.state.review, self.state.generation
@@ -263,7 +337,7 @@ class Panes(Widget):
             self.state.is_latest,
         )
         if self.tab == "asks":
-            return (*own, review.reading.questions)
+            return (*own, review.reading.questions, self.state.change)
         marks = (review.reading.viewed, review.reading.dismissed, review.opinions, review.agent)
         board = generation.boards[LENSES[TABS.index(self.tab)]]
         return (*own, generation.change, board, *marks)
@@ -271,10 +345,11 @@ class Panes(Widget):
     def _update_titles(self) -> None:
         review, place = self.state.review, self.diff.selection
         doing = review.activity.get(self.tab, "") if self.state.is_latest else ""
+        ignoring = line("whitespace ignored", WARN) if self.diff.no_whitespace else None
         _set_titles(self.side, line(self.tab.title()), line(doing, MUTED))
         _set_titles(
             self.diff,
-            line(place.path if place else ""),
+            dotted(line(place.path if place else ""), ignoring),
             self.progress.label(place.hunk if place else None),
         )
 

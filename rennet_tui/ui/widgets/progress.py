@@ -34,6 +34,11 @@ class ReadingProgress:
         if self._marks.changed(self.steps, viewed):
             self._done = sum(hunk in self.step_of for hunk in viewed)
 
+    def first_unviewed(self, viewed: frozenset[str], start: int = 0) -> tuple[Step, str] | None:
+        """The first hunk left to view and its step, from step `start` on and then from the top."""
+        steps = [*self.steps[start:], *self.steps[:start]]
+        return next(((s, hunk) for s in steps for hunk in s.hunks if hunk not in viewed), None)
+
     def label(self, hunk: str | None) -> Content:
         if not (total := len(self.step_of)):
             return Content()

@@ -12,6 +12,7 @@ from rennet_tui.review.boards.verdict import verdict_of
 from rennet_tui.review.runs import can_stop
 from rennet_tui.review.text import counted
 from rennet_tui.review.usage import total
+from rennet_tui.ui.keys import ESSENTIALS
 from rennet_tui.ui.memo import Memo
 from rennet_tui.ui.rows import dotted, line
 from rennet_tui.ui.state import Notice, ViewState
@@ -44,7 +45,7 @@ class Status(StateLine):
         if not review.id:
             return line("Reading the change…", MUTED)
         verdict = self._verdict(generation, review.reading.dismissed)
-        name = line(verdict.name, f"bold {VERDICT_STYLES[verdict.name]}")
+        name = line(verdict.words, f"bold {VERDICT_STYLES[verdict.name]}")
         usage = line(self._usage(review.turns).label)
         usage = usage.pad_left(2) if usage else usage
         for shown, reason in (
@@ -53,7 +54,7 @@ class Status(StateLine):
             (("unexplained", "unread"), False),
         ):
             left = _coverage(generation.coverage, list(shown))
-            right = name + line(f" {verdict.reason} " if reason else "", MUTED) + usage
+            right = name + line(f": {verdict.reason} " if reason else "", MUTED) + usage
             if left.cell_length + right.cell_length + 2 <= width:
                 break
         return spread(left, right, width)
@@ -125,11 +126,13 @@ def _useful_actions(state: ViewState, cursor: Cursor) -> list[tuple[str, str]]:
         offers += [("ask", "ask to fix"), ("dismiss", "dismiss")]
         offers += [("prove", "prove")] if element.origin == "model" else []
     else:
-        offers += [("viewed", "viewed"), ("ask", "ask"), ("question", "question")]
+        offers += [(name, ESSENTIALS[name]) for name in ("viewed", "flagged", "ask", "question")]
     if element and len(element.citations) > 1:
         offers.append(("next-citation", "next place"))
     if any(ask.is_open for ask in review.asks.values()):
         offers.append(("round", "run round"))
     pane = "boards" if cursor.in_diff else "diff"
-    rest = {"pane": pane, "jump": "file", "search": "search", "usage": "usage"}
-    return [*offers, *rest.items(), ("document", "document"), ("palette", "commands")]
+    offers.append(("pane", pane))
+    offers += [(name, ESSENTIALS[name]) for name in ("jump", "search", "palette")]
+    in_code = [("definition", "definition"), ("callers", "callers")] if cursor.in_diff else []
+    return [*offers, *in_code, ("zoom", "zoom")]

@@ -217,7 +217,7 @@ async def test_any_run_of_keys_and_updates_keeps_the_cursor_on_true_code(repo):
                 await pane.keys(chance.choice(keys))
             assert pane.cursor_row
             place = diff.selection
-            if place.line and not diff.note:
+            if place.line and diff.on_code:
                 lines, text = pane.source(place.path, place.side), diff.selected_text.split("\n")
                 assert (text[0], text[-1]) == (
                     lines[place.line],
