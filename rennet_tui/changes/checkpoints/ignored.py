@@ -1,6 +1,6 @@
 """Finds the git-ignored files that a worker moved, deleted, changed or exposed to git.
 
-They are not copied. Each is known by its size, time and inode, and a small one by its hash too.
+They are not copied. Each is known by its size, time and inode, and a small one by hashes too.
 """
 
 import json
@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+from zlib import crc32
 
 from rennet_tui.changes.checkpoints.listing import (
     all_ignored,
@@ -20,12 +21,15 @@ from rennet_tui.changes.checkpoints.listing import (
 )
 from rennet_tui.changes.checkpoints.merges import head_history
 from rennet_tui.changes.checkpoints.taking import Checkpoint, Edit, FileReader
+from rennet_tui.changes.diff.encodings import has_nul
 from rennet_tui.changes.git.repository import Repository
 
 HASHED_FILES = 200
 """The files of an ignored folder are hashed only if it has at most this many."""
 HASHED_BYTES = range(5, (1 << 20) + 1)
 """The sizes of the files that are hashed. Smaller ones, such as `{}`, are equal by chance."""
+HASHED_LINES = 200
+"""How many of a text file's first lines are hashed, to know it after a move and an edit."""
 
 
 class Stamp(NamedTuple):
@@ -44,14 +48,15 @@ class IgnoredFiles(NamedTuple):
     """The files and folders that ignore rules name."""
     stamps: dict[str, Stamp]
     blobs: dict[str, str]
+    lines: dict[str, list[int]]
 
     def save(self, file: Path) -> None:
         file.write_text(json.dumps(self))
 
     @classmethod
     def load(cls, file: Path) -> "IgnoredFiles":
-        places, stamps, blobs = json.loads(file.read_bytes())
-        return cls(places, {path: Stamp(*stamp) for path, stamp in stamps.items()}, blobs)
+        places, stamps, blobs, lines = json.loads(file.read_bytes())
+        return cls(places, {path: Stamp(*stamp) for path, stamp in stamps.items()}, blobs, lines)
 
 
 class IgnoredEdits(NamedTuple):
@@ -69,15 +74,16 @@ def record_ignored_files(
     repository: Repository, places: Iterable[str], spare: Path
 ) -> IgnoredFiles:
     """Records the ignored files in `places`, except in `spare`, which is Rennet's own folder."""
-    disk, found = FileReader(repository), IgnoredFiles([], {}, {})
+    disk, found = FileReader(repository), IgnoredFiles([], {}, {}, {})
     skipped = os.path.relpath(spare.resolve(), repository.root)
     for place in outside(places, [skipped]):
         stamps = dict(_stamps(f"{repository.root}/", place, skipped))
         found.places.append(place)
         found.stamps.update(stamps)
         for path, stamp in stamps.items() if len(stamps) <= HASHED_FILES else ():
-            if stamp.size in HASHED_BYTES and (state := disk.state(path)):
-                found.blobs[path] = state.blob
+            if stamp.size in HASHED_BYTES and (read := disk.read(path)):
+                found.blobs[path] = read[0].blob
+                found.lines[path] = _line_hashes(read[1])
     return found
 
 
@@ -100,9 +106,8 @@ def ignored_edits(
     deleted = sorted(set(gone) - moved.keys())
     hidden = set(then.blobs.values())
     copies = [path for path, blob in unknown.items() if blob in hidden]
-    # A file that was moved and then edited can only be guessed at, by its name.
-    names = {posixpath.basename(path) for path in set(deleted).intersection(then.places)}
-    copies += [path for path in unknown.keys() - before.files if posixpath.basename(path) in names]
+    only_copies = [path for path in deleted if then.blobs.get(path) not in known]
+    copies += _moved_and_edited(disk, then, only_copies, unknown.keys() - before.files)
     in_git = (listed | _committed_since(repository, before)) & {*now, *moved.values()}
     uncovered = _no_longer_ignored(repository, before, then.places)
     exposed = {*uncovered, *outside({*in_git, *copies}, uncovered)}
@@ -127,6 +132,24 @@ def _moves(
         if to := where.get(then.stamps[path]) or where.get(then.blobs.get(path)):
             origins.setdefault(to, path)
     return {path: to for to, path in origins.items()}
+
+
+def _moved_and_edited(
+    disk: FileReader, then: IgnoredFiles, deleted: Sequence[str], new: Iterable[str]
+) -> Iterator[str]:
+    """The `new` files that have the name of a deleted one, or share at least half its lines."""
+    names = {posixpath.basename(path) for path in set(deleted).intersection(then.places)}
+    texts = [set(then.lines[path]) for path in deleted if then.lines.get(path)]
+    for path in new:
+        lines = set(_line_hashes(read[1]) if texts and (read := disk.read(path)) else ())
+        is_alike = any(2 * len(old & lines) >= max(len(old), len(lines)) for old in texts)
+        if is_alike or posixpath.basename(path) in names:
+            yield path
+
+
+def _line_hashes(content: bytes) -> list[int]:
+    lines = [] if has_nul(content) else content.split(b"\n", HASHED_LINES)[:HASHED_LINES]
+    return [crc32(line.strip()) for line in lines if line.strip()]
 
 
 def _no_longer_ignored(

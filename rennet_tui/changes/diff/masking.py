@@ -27,9 +27,9 @@ def masked_hunks(diff: FileDiff, old: bytes | None) -> tuple[list[RawHunk], bool
     if diff.raw_hunks and (had_key or unlabelled or credentials.holds_private_key(whole)):
         mask = partial(credentials.mask_key_fragments, path=diff.path)
         return _without_headings(_masked(diff.raw_hunks, mask)), True
-    # In YAML, lines far from a hunk can make it secret, as `kind: Secret` does.
-    is_yaml = diff.path.lower().endswith((".yml", ".yaml"))
-    old_lines = decoded(old).split("\n") if old and is_yaml else []
+    # In a manifest, lines far from a hunk can make it secret, as `kind: Secret` does.
+    is_manifest = diff.path.lower().endswith((".yml", ".yaml")) or b'"Secret"' in (old or b"")
+    old_lines = decoded(old).split("\n") if old and is_manifest else []
     return _masked(diff.raw_hunks, partial(credentials.mask, path=diff.path), old_lines), False
 
 

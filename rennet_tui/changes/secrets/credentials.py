@@ -47,7 +47,9 @@ _MISSED_TOKENS = (
 """Patterns for forms of keys that the scanner misses, each with its key in TOKEN_NAMES."""
 
 _NAMED = (
-    r"(?:^|/)(?:\.env(?:[._-][^/]*)?|[^/]*\.env|\.envrc|\.dev\.vars|[._]netrc|\.pgpass|\.pypirc"
+    r"(?:^|/)(?:\.env(?:[._ ~\d-][^/]*)?|[^/]*\.env(?:\.(?:bak|old|orig|local)|~)?|\.envrc"
+    r"|\.dev\.vars|[._]netrc|\.pgpass|\.pypirc|\.?vault[_-]pass(?:word)?(?:\.txt)?"
+    r"|\.?secrets/[^/.]*(?:password|secret|token|key)(?:\.txt)?|db_(?:root_)?password\.txt"
     r"|\.git-credentials|\.htpasswd|\.s3cfg|\.vault-token|id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?"
     r"|[^/]*\.(?:p12|pfx|jks|keystore|ppk|kdbx|tfstate|tfstate\.backup)|(?![^/]*pub)[^/]*\.key"
     r"|\.aws/credentials|\.docker/config\.json|\.kube/config|\.?credentials\.(?:json|toml)"

@@ -18,12 +18,12 @@ _TRANSLATIONS = re.compile(
 )
 NAME_SUFFIX = (
     r"(?:[-_.]?(?:base64|b64|base|data|value|plain(?:text)?|production|prod|live|dev|test|staging"
-    r"|local|admin|root|default|old|new))?"
+    r"|local|admin|root|default|old|new|db|read_?only|replica|stage|qa|uat)){0,2}"
 )
 """Endings that a secret's name may have, as in `password_old`. `password_file` is no secret."""
 _PASSWORD_NAME = re.compile(
-    r"(?:passw(?:or)?d|passphrase|pwd|(?:^|_|db|store|key|require)pass|(?:^|_|root|bind)pw"
-    rf"|secret(?:_?key)?){NAME_SUFFIX}$"
+    r"(?:passw(?:or)?d|passphrase|pwd|(?:^|_|db|store|key|require|mail|smtp)pass"
+    rf"|(?:^|_|root|bind)pw|secret(?:_?key)?){NAME_SUFFIX}$"
 )
 """Names whose value is a secret even if it is short or an ordinary word."""
 _KEY_NAME = re.compile(
@@ -35,7 +35,7 @@ PLACEHOLDER = re.compile(
     r"""(?x)
     \W*+$ | (.)\1*+$ | .*(?:\.\.\.|…) | \\[nrt]                       # filler
     | .{0,200}?(?:[$\#%{]\{|[<{]%|\$\([A-Za-z_]+[ )]|%\([a-z_]+\)s|\{[A-Za-z_.]*[}(\[]) # a template
-    | \$[A-Za-z_][A-Za-z_.:]*\d?$ | %\w*%?$ | @[A-Z0-9_]+@?$ | @\w+@$ | __\w+__$  # a variable
+    | \$[A-Za-z_][A-Za-z_.:]*\d?$ | %(?:\w+%|\w?)$ | @[A-Z0-9_]+@?$ | @\w+@$ | __\w+__$  # a variable
     | [A-Z]+(?:_[A-Z]+\d?)+$ | [*&][a-z_-]+$ | --?[a-z-]+$            # a name, an alias, an option
     | [<{\[(](?:[\w .:|'"-]*[>}\])]|[A-Za-z_]*)$                      # <password>
     | \$\d\w?\$ | ENC[\[(]                                            # hashed or encrypted

@@ -6,6 +6,7 @@ needs more: a weak password in a YAML file must go, and `password=hashed` in cod
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from string import ascii_letters, digits
 
 from rennet_tui.changes.secrets.literals import (
@@ -43,26 +44,47 @@ _VALUE = rf"""(?:{_QUOTED}|(?P<bare>[^\s"'`]{{1,4000}}+))"""
 _ASSIGNED = re.compile(
     r"""\d{0,2}(?:\\?["'])?(?:\[\d*)?\]?"""
     r"(?:(?:: ?&?[\w.\[\]|' ]{1,30}?| string)(?= = ))?"  # a type
+    r"(?: \{ get; \w+; \})?"  # a C# property
     r"[ \t]{0,40}(?::=|:-(?=\S)|=>|\?=|[=!]==?|[=:])[ \t]{0,40}"
+    r"""(?:(?:Secret\w*|String::from|\[\]byte|Some|Field)\((?:default=)?(?=["']))?"""  # a wrapper
     r"(?:\(?\r?\n[ \t]{0,40}(?=([\"'])[^\n]{1,4000}?\1[,;]?\r?(?:\n|$))(?![^\n]*[\"']:))?" + _VALUE
 )
-_XML_TEXT = re.compile(r">(?P<quoted>[^<>\n]{1,4000})</")
+_XML_TEXT = re.compile(
+    r"(?:</key>\s{0,80}+<string)?>\s{0,80}+(?:<!\[CDATA\[)?"
+    r"(?P<quoted>[^<>\r\n]{1,4000}?)(?:\]\]>)?\s{0,80}+</"
+)
+_XML_PROPERTY = re.compile(f'"{_XML_TEXT.pattern}')
 _XML_ATTRIBUTE = re.compile(r"""["'] +value=["'](?P<quoted>[^"'\n]{1,4000})""")
-_PAIR = re.compile(rf"""["']?,?\s{{1,80}}+["']?value["']? {{0,8}}[:=] +{_VALUE}""")
+_PAIR = re.compile(
+    r"""["']?(?:,|:(?: \{)?)?\s{1,80}+(?:#.*+\s{1,80}+)?"""
+    rf"""["']?(?:value|ParameterValue)["']? {{0,8}}[:=] +{_VALUE}"""
+)
 _NEXT_LINE = re.compile(r"""(?P<quoted>):\r?\n +(?P<bare>[^\s"'#:-][^\s:]{0,4000}+)(?=\r?\n|$)""")
 _DEFAULT = re.compile(rf'" \{{(?:\n[^\n}}]{{0,200}}){{0,5}}?\s+default +=[ ]{_QUOTED}')
-_ARGUMENT = re.compile(rf"""(?:["']\]?\)? ?(?:,|\|\||\?\?|or)| ?(?:\|\||\?\?)|\() ?{_QUOTED}""")
+_ARGUMENT = re.compile(
+    rf"""(?:["']\]?\)? ?(?:,(?: default=)?|\|\||\?\?|or|\{{)| ?(?:\|\||\?\?)|\() ?{_QUOTED}"""
+)
+_NEXT_ITEM = re.compile(rf"""["']?(?:, ?|\r?\n *- +){_VALUE}""")
 _AFTER_SPACE = re.compile(rf"[ \t]{{1,40}}{_VALUE}")
 _IN_PLACE = {
-    "://": r"""://[^\s:/@"'`]{0,128}+:([^\s/"'`]{1,256})@[\w\[${%]""",
-    "@": r"""://(?<!http://)(?<!https://)\w{0,64}:(?!\d+/)([^\s"'`@]{1,256})@\w|://(\w{20,128})@""",
+    "://": r"""://[^\s:/"'`]{0,128}+:([^\s/"'`]{1,256})@[\w\[${%]""",
+    "@": r"""://(?<!http://)(?<!https://)\w{0,64}:(?!\d+[/,])([^\s"'`]{1,256})@\w|://(\w{20,128})@""",
     "@tcp(": r"""(?<=\w):([^\s:/"'`]{1,256})@tcp\(""",
+    "jdbc:oracle:": r"""jdbc:oracle:\w+:\w+/([^\s"'@]{1,256})@""",
+    "host=": r"""host=[^\s,]{1,200} (?:\w+=[^\s,]{1,200} ){0,8}password=([^\s"',]+)""",
+    "getconnection(": r"""getConnection\([^,\n]{1,200}, [^,\n]{1,80}, "([^"\n]+)"\)""",
+    "networkcredential(": r"""NetworkCredential\([^,\n]{1,80}, "([^"\n]+)["]""",
     "bearer ": r"(?i)bearer ((?=[\w.~+/-]{0,200}(?:\d|(?-i:[a-z][A-Z]{2})))[\w.~+/-]{12,}=*)",
     "authorization": r"(?i)authorization\W{1,8}(?:basic|token) ((?=\S{0,200}[\d=])[\w+/]{8,}=*)",
     "identified ": r"(?i)identified (?:with \w+ )?by '([^'\n]+)'",
-    "password '": r"(?i)(?:with|encrypted|login) password '([^'\n]+)'",
+    "password '": r"(?i)(?:with|encrypted|login|(?:user|role) \S+) password '([^'\n]+)'",
     "sshpass": r"""sshpass -p ?["']?([^\s"']+)""",
     "docker login": r"""docker login [^\n]{0,200}?(?<= )-p ["']?([^\s"']+)""",
+    "redis-cli": r"""redis-cli\b[^\n]{0,200}?[ "']-a[ ,"']+([^\s"']+)""",
+    "sqlcmd": r"""sqlcmd [^\n]{0,200}?(?<= )-P ["']?([^\s"']+)""",
+    "chpasswd": r"""echo ["']?\w+:([^\s"']+)["']? ?\| ?(?:sudo )?chpasswd""",
+    "default(": r"""(?i)password\W[^\n]{0,80}?\| ?default[( ]["']([^"'\n]{4,})""",
+    "b64enc": r"""\{\{-? "([^"\n]{4,200})" ?\| ?b64enc""",
     "securestring": r"""SecureString (?:-String )?["']([^"'\n]+)""",
     "auth": r"""(?:auth ?= ?|BasicAuth|DigestAuth)\([^,()\n]{1,80}, ?["']([^"'\n]{4,200})["']\)""",
     "value:": r"""- value: ["']?([^\s"']+)["']?\s+name: \w*(?:PASSWORD|SECRET|TOKEN|_KEY)\b""",
@@ -72,10 +94,24 @@ _IN_PLACE = {
 _VARIABLE = re.compile(
     r"(?i)(?:[a-z]+_)*(?:pass(?:word|wd)?|pwd?|secret|token|key)(?:_?[a-z]+)?\d?"
 )
-_KIND_SECRET = re.compile(r"""(?m)^[ -]*kind: *["']?Secret\b""")
+_KIND_SECRET = re.compile(r"""(?m)^[\ufeff {-]*"?kind"?: *["']?Secret\b""")
+_SETTER_CALL = re.compile(r"""\b(?:put|set|setProperty|define|add_argument)\( ?["']$""")
+"""Matches a call, up to a quoted name, whose next argument is the value for that name."""
+_DISTINCTIVE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])\S{8,200}")
+MOST_REPEATED = 200
+"""The most passwords in one text whose repeats are looked for. Each takes a pass over the text."""
 
 
 def find_passwords(text: str, syntax: Syntax) -> Iterator[Span]:
+    """Outside code, a password that is no ordinary word is also found wherever it is repeated."""
+    spans = list(_by_context(text, syntax))
+    yield from spans
+    values = {text[start:end] for start, end in spans} if syntax != "code" else set()
+    for value in islice(filter(_DISTINCTIVE.fullmatch, sorted(values)), MOST_REPEATED):
+        yield from (found.span() for found in re.finditer(rf"{re.escape(value)}(?!\w)", text))
+
+
+def _by_context(text: str, syntax: Syntax) -> Iterator[Span]:
     lower = text.encode("ascii", "replace").lower().decode()  # keeps the text's offsets
     done = 0
     for end in sorted({name.end() for word in _NAME_ENDS for name in word.finditer(lower)}):
@@ -121,15 +157,20 @@ def _forms(before: str, name: str, syntax: Syntax) -> Iterator[re.Pattern[str]]:
     """The patterns to try for a value after this name. `before` is the line up to the name."""
     if before.rstrip("\"'").endswith("? "):  # one side of a conditional
         return
-    yield from (_ASSIGNED, _XML_TEXT, _XML_ATTRIBUTE, _PAIR)
+    yield from (_PAIR, _ASSIGNED, _XML_TEXT, _XML_ATTRIBUTE)
+    if before.endswith((' name="', ' key="')) and syntax == "settings":
+        yield _XML_PROPERTY
     if before.endswith('variable "'):  # Terraform
         yield _DEFAULT
     if syntax == "settings":
         yield _NEXT_LINE
     is_variable = name.rpartition(".")[2].isupper() and (before[-2:-1] in "([" or "env." in name)
-    if is_variable or re.search(r"(?:^|\.)(?:set|with)[A-Z_]", name):  # a default, or a setter
+    is_setter = _SETTER_CALL.search(before) or re.search(r"(?:^|\.)(?:set|with)[A-Z_]", name)
+    if is_variable or is_setter or name == ".password":  # a default, a setter or a builder
         yield _ARGUMENT
-    is_option = name.startswith("--") and syntax != "code"
+    is_option = name.startswith(("--", "-storepass", "-keypass")) and syntax != "code"
+    if is_option and syntax == "settings":
+        yield _NEXT_ITEM
     is_directive = not before.strip() and (syntax == "settings" or name.endswith("Password"))
     if is_option or is_directive or before.endswith(("ENV ", "#define ")):
         yield _AFTER_SPACE
@@ -145,7 +186,8 @@ def _bare_value(found: re.Match[str], before: str, name: str, syntax: Syntax) ->
     starts_line = re.fullmatch(r"[\s#\ufeff+-]*(?:export |ENV |ARG )?", before)
     if before.endswith("${"):  # a variable's default
         return "" if value[0] in "?+" else value.partition("}")[0]
-    if sign == "=" and before.endswith((";", "?", "&")):  # a connection string or a query
+    is_listed = before.endswith((";", "?", "&")) or (before.endswith("; ") and name.istitle())
+    if sign == "=" and is_listed:  # a connection string or a query
         return re.split(r"[;&\\]", value)[0]
     if syntax == "settings" and (starts_line or found.re is _PAIR):
         is_structure = re.match(r"![A-Za-z:]+(?: |$)|[{\[]|[\w.]+\(.*\)$|.*\{$", line)
@@ -175,7 +217,9 @@ def _manifest_values(text: str) -> Iterator[Span]:
     for document in re.finditer(r"(?ms).+?(?:^---|\Z)", text):
         if not _is_secret_manifest(document[0]):
             continue
-        for data in re.finditer(r"(?m)^ *(?:data|stringData):", document[0]):
+        for data in re.finditer(r'(?m)^ *"?(?:data|stringData)"?:(?: \{(.+)\})?', document[0]):
+            if data[1] and not data[1].startswith("{"):  # on one line, and not a template
+                yield document.start() + data.start(1), document.start() + data.end(1)
             for start, end in _block_after(text, document.start() + data.end(), indent_of(data[0])):
                 key = re.match(r"""[\w."'-]+:(?: +|$)""", text[start:end])
                 start += key.end() if key else 0

@@ -123,7 +123,9 @@ def test_mentioning_a_keys_header_is_not_a_key():
 
 def test_files_known_by_name():
     held = [".env", "a/.ENV.local", "prod.env", ".ssh/id_rsa", "tls.key", "a.p12", ".netrc"]
+    held += [".env~", ".env copy", "prod.env.bak", "secrets/db_password.txt", ".vault_pass"]
     others = [".env.example", "sample.env", "id_rsa.pub", "env.py", ".env/lib/a.py", "ca.pem"]
+    others += ["mail/reset_password.txt", "secrets/key.go", ".environment"]
     assert [name for name in held + others if holds_credentials(name)] == held
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from rennet_tui.changes.secrets.credentials import mask
-from tests.changes.captured import random_text
+from tests.changes.captured import captured, random_text
 
 PASSWORDS = ["bluemarlin", "Zr41-made!up", random_text(24, "password")]
 FORMS = [
@@ -69,6 +69,45 @@ FORMS = [
     ("redis.conf", "requirepass @@"),
     ("Dockerfile", "ENV DB_PASSWORD @@"),
     ("", "DB_PASSWORD=@@"),
+    ("wp-config.php", "define( 'DB_PASSWORD', '@@' );"),
+    ("A.java", 'DriverManager.getConnection(url, "app", "@@");'),
+    ("A.java", 'props.setProperty("db.password", "@@");'),
+    ("A.java", 'builder.username("app").password("@@").build();'),
+    ("a.py", 'db_password: str = Field(default="@@")'),
+    ("a.py", 'password: SecretStr = SecretStr("@@")'),
+    ("a.py", 'parser.add_argument("--password", default="@@")'),
+    ("a.py", 'value = env("DB_PASSWORD", default="@@")'),
+    ("a.py", 'PASSWORD_PROD_DB = "@@"'),
+    ("a.py", 'dsn = "host=db user=app password=@@ dbname=app"'),
+    ("a.py", 'URL = "postgres://app:p@ss/@@@db/app"'),
+    ("a.cs", 'public string Password { get; set; } = "@@";'),
+    ("a.cs", 'new NetworkCredential("app", "@@");'),
+    ("a.rs", 'let password = String::from("@@");'),
+    ("a.go", 'password := []byte("@@")'),
+    ("a.rb", "ENV.fetch('DB_PASSWORD') { '@@' }"),
+    ("a.sql", "ALTER USER app PASSWORD '@@';"),
+    ("a.sh", "sqlcmd -S db -U sa -P @@"),
+    ("Dockerfile", "RUN echo 'root:@@' | chpasswd"),
+    ("a.yml", "DB_PASSWORD_READONLY: @@"),
+    ("a.yml", 'command: ["redis-server", "--requirepass", "@@"]'),
+    ("a.yml", 'test: ["CMD", "redis-cli", "-a", "@@", "ping"]'),
+    ("a.yml", "args:\n  - --password\n  - @@\n"),
+    ("a.yml", "- name: DB_PASSWORD\n  # for now\n  value: @@"),
+    ("a.yml", "password:\n  value: @@"),
+    ("a.yml", "url: https://me@corp.test:@@@git.test/app"),
+    ("a.yml", "\ufeffkind: Secret\r\ndata:\r\n  dsn: @@\r\n"),
+    ("a.yml", "kind: Secret\ndata: {dsn: @@}\n"),
+    ("a.yml", 'password: {{ "@@" | b64enc }}'),
+    ("a.yml", "password: \"{{ given | default('@@') }}\""),
+    ("a.json", '{\n  "kind": "Secret",\n  "data": {\n    "dsn": "@@"\n  }\n}'),
+    ("a.json", '"Default": "Server=db; User Id=sa; Password=@@"'),
+    ("a.json", '"url": "jdbc:oracle:thin:app/@@@db:1521:app"'),
+    ("a.json", '"ParameterKey": "DBPassword",\n"ParameterValue": "@@"'),
+    ("a.json", '"adminPassword": {\n  "value": "@@"\n}'),
+    ("a.xml", '<property name="hibernate.connection.password">@@</property>'),
+    ("a.xml", "<password><![CDATA[@@]]></password>"),
+    ("a.xml", "<password>\n  @@\n</password>"),
+    ("a.plist", "<key>Password</key>\n<string>@@</string>"),
 ]
 KEY_FORMS = [
     ("a.py", 'TWILIO_AUTH_TOKEN = "@@"'),
@@ -76,6 +115,7 @@ KEY_FORMS = [
     ("a.json", '{"Storage": "AccountName=acme;AccountKey=@@"}'),
     ("a.yml", "secret_key_base: @@"),
     ("a.sh", "tool --api-key @@ run"),
+    ("a.sh", "keytool -storepass @@ -list"),
     ("a.sh", "git clone https://@@@git.internal/app"),
     ("kubeconfig", "    client-key-data: @@"),
     ("a.md", "Log in with password: @@."),
@@ -102,6 +142,9 @@ READABLE = {
         'return {"password": "", "next": "home"}',
         'REGISTRY = "docker://registry:5000/app@sha256"',
         'fields = ("password", "email")',
+        'password = Field(alias="db_pass")',
+        'parser.add_argument("--password", "--pass-word", help="Asked for")',
+        "connect(host=host, user=user, password=password1)",
         'headers["Authorization"] = f"Bearer {token}"',
     ],
     "a.sh": ["PASSWORD=`cat key1a`", 'PASSWORD="$(vault read db)"', 'PASSWORD="$1"'],
@@ -122,6 +165,7 @@ READABLE = {
         "id-token: write",
         "kind: ConfigMap\ndata:\n  mode: production\n---\nkind: Secret\ntype: Opaque",
     ],
+    "a.html": ['<label for="password">Passwort</label>'],
     "locales/de.json": ['"password": "Passwort",'],
     "": ["PWD=/home/me/src", "Pass password=password to connect()", "The password: it is unused"],
 }
@@ -137,6 +181,17 @@ def test_a_password_is_masked_in_each_everyday_form():
         if not is_hidden or masked.count("\n") != form.count("\n") or mask(masked, path) != masked:
             wrong.append(masked)
     assert wrong == []
+
+
+def test_a_search_finds_no_password_in_a_file_that_did_not_change(repo):
+    files = {f"{n}/{path or 'a'}": form for n, (path, form) in enumerate(FORMS)}
+    files = {path: form.replace("@@", "bluemarlin", 1) for path, form in files.items()}
+    repo.change(files | {"fish.txt": "bluemarlin\n"}, {"a.py": "x = 1\n"})
+    assert [hit.path for hit in captured().tree.search("bluemarlin")] == ["fish.txt"]
+
+
+def test_a_password_is_masked_where_its_file_repeats_it():
+    assert "Zr41" not in mask("DB_PASSWORD: Zr41made\ntest: check db Zr41made", "a.yml")
 
 
 @pytest.mark.parametrize("path", READABLE)

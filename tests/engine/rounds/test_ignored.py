@@ -81,6 +81,8 @@ def test_one_that_was_moved_is_named_and_undo_moves_it_back(session, changed, co
         "rm .gitignore; git add -A; git commit -qm All",
         "mv local.py queue/stop.py; mv data rows",
         "mkdir conf; mv local.py conf; echo more >> conf/local.py",
+        "mv local.py settings.py; echo more >> settings.py",
+        "(echo name; cat data/rows.csv) > table.csv; rm data/rows.csv",
         "cp local.py copy.py",
         "mv local.py data/in.py; git add -f data/in.py",
         "cp local.py data/in.py; git add -f data/in.py",
