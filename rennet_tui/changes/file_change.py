@@ -1,6 +1,7 @@
 """Makes a FileChange of a file's diff: its note, its noise rule, and its masked hunks."""
 
 from collections.abc import Mapping
+from hashlib import sha256
 
 from rennet_tui.changes.diff.encodings import NOT_UTF8, as_utf8, is_utf8
 from rennet_tui.changes.diff.git_diff import FileDiff
@@ -33,6 +34,8 @@ def file_change(
     raw_hunks, secret = masked_hunks(diff, old)
     happened = (diff.old_path, diff.status, diff.old_mode, diff.new_mode)
     content = () if same_content else (diff.old_blob, diff.new_blob)
+    hides_values = raw_hunks != diff.raw_hunks and not (diff.old_blob or diff.new_blob)
+    real_lines = [hunk.text for hunk in diff.raw_hunks]
     return FileChange(
         path=diff.path,
         old_path=diff.old_path,
@@ -46,6 +49,7 @@ def file_change(
         withheld="credentials" if secret else None,
         encoding=diff.encoding,
         can_run=ordinary and can_run(diff),
+        digest=sha256(ascii(real_lines).encode()).hexdigest() if hides_values else "",
     )
 
 

@@ -11,7 +11,7 @@ from rennet_tui.engine.dismissals import apply_dismissals
 from rennet_tui.engine.dismissed_findings import with_dismissed_findings
 from rennet_tui.engine.lapsing import hunks_to_deepen, lapses, lookups_on, refingerprinted
 from rennet_tui.engine.locks import BusyError, lock_review
-from rennet_tui.engine.reuse import with_reused_boards
+from rennet_tui.engine.reuse import copy_failed_checks, with_reused_boards
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.since import carry_viewed_lines, lapsed_rulings, later_paths
 from rennet_tui.review.anchors import Anchor, relocated
@@ -100,6 +100,7 @@ def start_generation(session: Session, captured: Capture, fresh: bool = False) -
         session.trees[len(session.review.generations) + 1] = captured.tree
         session.keep_cited(_files_that_left(session.review, captured.change), captured.tree)
         emit_generation(session, started)
+        copy_failed_checks(session)
 
 
 def emit_generation(session: Session, started: GenerationStarted) -> None:

@@ -1,6 +1,7 @@
 """Takes over boards from another review of the very same code, such as a pull request's branch.
 
-The boards are copied, so either review can be deleted. Asks, rounds and marks stay behind.
+The boards are copied, so either review can be deleted. A failed check comes too. Asks, rounds and
+marks stay behind.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,12 +11,14 @@ from hashlib import blake2b
 from rennet_tui.changes.tree.lookups import Lookups
 from rennet_tui.engine.session import Session
 from rennet_tui.review.boards.elements import Board, Element, Lens
+from rennet_tui.review.boards.evidence import EvidenceAdded
 from rennet_tui.review.boards.generations import Generation, GenerationStarted
 from rennet_tui.review.boards.numbering import Numbering
 from rennet_tui.review.carry import can_reuse
 from rennet_tui.review.change import Change
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import Settings
+from rennet_tui.review.state import Review, check_runs
 from rennet_tui.seats.prompts import prompts_digest
 
 MOST_REVIEWS = 5
@@ -41,7 +44,7 @@ def with_reused_boards(
         if board.due and settings.drafts(lens)
         if not any(e.kind == "bug" and e.origin == "model" for e in board.elements)
     ]
-    for review_id, source in _other_readings(session, started.change) if wanted else ():
+    for other, source in _other_readings(session, started.change) if wanted else ():
         for lens in wanted:
             board = source.boards[lens]
             if (
@@ -52,19 +55,29 @@ def with_reused_boards(
             ):
                 own = Generation(number=0, change=started.change, boards=boards)
                 elements = _adopted(lens, board, own, session.review.generations)
-                boards[lens] = board.replace(elements=elements, reused_from=review_id)
+                boards[lens] = board.replace(elements=elements, reused_from=other.id)
     return started.replace(boards=boards)
 
 
-def _other_readings(session: Session, change: Change) -> Iterator[tuple[str, Generation]]:
-    """Each other review's id, with its last generation of exactly this change's files."""
+def copy_failed_checks(session: Session) -> None:
+    """Takes over the checks that failed on this very code in another review, unless run here."""
+    latest = session.review.latest
+    for other, _ in _other_readings(session, latest.change):
+        ran_here = check_runs(session.review, latest.change)
+        for command, ran in check_runs(other, latest.change).items():
+            if ran.exit_code and command not in ran_here:
+                session.emit(EvidenceAdded(evidence=ran.replace(generation=latest.number)))
+
+
+def _other_readings(session: Session, change: Change) -> Iterator[tuple[Review, Generation]]:
+    """Each other review, with its last generation of exactly this change's files."""
     others = (key for key in session.store.reviews_with(change) if key != session.review.id)
     for _, review_id in zip(range(MOST_REVIEWS), others, strict=False):
-        generations: Sequence[Generation] = ()
+        other = Review(id=review_id)
         with suppress(RennetError):  # one that cannot be read must not hold up this review
-            generations = Session(review_id, session.store, session.settings).review.generations
-        if same := [one for one in generations if one.change.files == change.files]:
-            yield review_id, same[-1]
+            other = Session(review_id, session.store, session.settings).review
+        if same := [one for one in other.generations if one.change.files == change.files]:
+            yield other, same[-1]
 
 
 def _findings_stand(board: Board, settings: Settings, lookups: Lookups) -> bool:

@@ -96,6 +96,8 @@ class FileChange(Frozen, frozen=True):
     """What git's `encoding` attribute names. A side that is not UTF-8 is decoded with it."""
     can_run: bool = False
     """Whether the new file is a binary program, a library or an archive of code."""
+    digest: str = ""
+    """For a patch's file with masked lines, a hash of the real ones, in place of `new_blob`."""
 
     @property
     def additions(self) -> int:

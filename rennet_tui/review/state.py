@@ -14,9 +14,16 @@ from rennet_tui.review.boards.evidence import (
     OpinionGiven,
 )
 from rennet_tui.review.boards.generations import Generation, GenerationStarted, fold_generations
-from rennet_tui.review.change import Giver, Target
+from rennet_tui.review.change import Change, Giver, Target
 from rennet_tui.review.model import Event, Frozen
-from rennet_tui.review.pulls import ApprovalsRead, ChecksDiagnosed, ChecksRead, Pull, fold_pull
+from rennet_tui.review.pulls import (
+    ApprovalsRead,
+    ChecksDiagnosed,
+    ChecksRead,
+    Pull,
+    TroubleChanged,
+    fold_pull,
+)
 from rennet_tui.review.reading import Reading, fold_reading
 from rennet_tui.review.reports import Report, fold_reports
 from rennet_tui.review.rounds import Round, fold_rounds
@@ -25,7 +32,14 @@ from rennet_tui.review.usage import Turn, Usage, UsageUpdated, total
 
 ActivityKind = Literal["status", "tool", "warning"]
 """What a job reports: its status, a tool call, or a warning such as a wait to retry."""
-CHECK_EVENTS = (EvidenceAdded, ChecksRead, ChecksDiagnosed, ApprovalsRead, GenerationStarted)
+CHECK_EVENTS = (
+    EvidenceAdded,
+    ChecksRead,
+    ChecksDiagnosed,
+    ApprovalsRead,
+    TroubleChanged,
+    GenerationStarted,
+)
 """The events that can change the latest generation's failed checks or requests for changes."""
 
 
@@ -120,27 +134,44 @@ def fold(review: Review, event: Event) -> Review:
     review = _fold_parts(review, event)
     if isinstance(event, CHECK_EVENTS) and review.generations:
         failed = (*_failed_here(review), *_failed_on_forge(review))
-        names = tuple(review.pull.reviewers("request-changes")) if review.pull else ()
-        if (failed, names) != (review.latest.failed_checks, review.latest.changes_requested_by):
-            latest = review.latest.replace(failed_checks=failed, changes_requested_by=names)
+        pull = review.pull
+        names = tuple(pull.reviewers("request-changes")) if pull else ()
+        unread = bool(pull and pull.checks is None and "checks" in pull.troubles)
+        latest = review.latest.replace(
+            failed_checks=failed, changes_requested_by=names, checks_unread=unread
+        )
+        if latest != review.latest:
             return review.replace(generations=(*review.generations[:-1], latest))
     return review
 
 
+def check_runs(review: Review, change: Change) -> dict[str, Evidence]:
+    """By command, the last run of each check on exactly this code, in any generation."""
+    same_code = _generations_of(review, change)
+    runs = (ran for ran in review.evidence if ran.kind == "executed")
+    return {ran.source: ran for ran in runs if ran.generation in same_code}
+
+
+def _generations_of(review: Review, change: Change) -> set[int]:
+    code = (change.base, change.files)
+    return {one.number for one in review.generations if (one.change.base, one.change.files) == code}
+
+
 def _failed_here(review: Review) -> list[FailedCheck]:
-    """The check commands whose last run on exactly this code failed, in any generation."""
-    now = review.latest.change
-    same_code = {
-        one.number
-        for one in review.generations
-        if (one.change.base, one.change.files) == (now.base, now.files)
-    }
-    exit_codes = {
-        ran.source: ran.exit_code
-        for ran in review.evidence
-        if ran.kind == "executed" and ran.generation in same_code
-    }
-    return [FailedCheck(name=command, blocks=True) for command, code in exit_codes.items() if code]
+    """The check commands that fail on this code.
+
+    If none has run on it, an earlier failure does not block, but nothing shows that it is mended.
+    """
+    change = review.latest.change
+    if runs := check_runs(review, change):
+        return [FailedCheck(name=ran.source, blocks=True) for ran in runs.values() if ran.exit_code]
+    first = min(_generations_of(review, change))
+    earlier = [ran for ran in review.evidence if ran.kind == "executed" and ran.generation < first]
+    return [
+        FailedCheck(name=f"{ran.source}, not run since the code changed", blocks=False)
+        for ran in earlier[-1:]
+        if ran.exit_code
+    ]
 
 
 def _failed_on_forge(review: Review) -> list[FailedCheck]:

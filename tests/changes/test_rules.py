@@ -128,6 +128,15 @@ def test_a_binary_that_can_run_needs_a_human(repo):
     assert {cite.path for cite in surface.citations} == set(programs)
 
 
+def test_a_binary_that_only_becomes_executable_needs_a_human(repo):
+    files = {"tool": b"\x7fELF\2\1\1\0", "run.sh": "#!/bin/sh\n", "icon.png": b"\0c"}
+    repo.change(files, {"a.py": "a = 1\n"})
+    for path in files:
+        (repo.path / path).chmod(0o755)
+    (surface,) = flagged(captured().change)
+    assert [cite.path for cite in surface.citations] == ["tool"]
+
+
 def test_noise_has_one_element_for_each_rule():
     elements = rule_elements(adding("uv.lock", "go.sum", "a.min.js", "a.c"))["noise"]
     assert [(e.title, len(e.hunks)) for e in elements] == [

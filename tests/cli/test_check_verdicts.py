@@ -12,7 +12,7 @@ def ended(ran):
     return ran.json["verdict"], ran.code
 
 
-def test_a_failed_check_blocks_until_it_passes_or_the_code_changes(changed, server, rennet, home):
+def test_a_failed_check_counts_until_it_passes(changed, server, rennet, home):
     server.reply = seats()
     (home / "config.toml").write_text(f'check_command = "test -e {home}/mended"')
 
@@ -28,8 +28,29 @@ def test_a_failed_check_blocks_until_it_passes_or_the_code_changes(changed, serv
     (home / "mended").unlink()
     assert ended(rennet("review", "--check", *GATE)) == ("FIX_FIRST", 1)
     changed.commit({"new.py": "a = 1\n"})
-    assert ended(rennet("review", *GATE)) == ("READY", 0)
+    assert ended(rennet("review", *GATE)) == ("NEEDS_HUMAN", 0)
     assert ended(rennet("show", "--generation", "2", *GATE)) == ("FIX_FIRST", 1)
+    (home / "mended").touch()
+    assert ended(rennet("review", "--check", *GATE)) == ("READY", 0)
+
+
+def test_a_failed_check_follows_its_code_into_another_review(changed, server, rennet, home):
+    server.reply = seats()
+    (home / "config.toml").write_text('check_command = "false"')
+    rennet("review", "--check")
+
+    assert ended(rennet("review", "main..change", *GATE)) == ("FIX_FIRST", 1)
+    changed.commit({"new.py": "a = 1\n"})
+    assert ended(rennet("review", "HEAD", *GATE)) == ("READY", 0)
+
+
+def test_checks_that_cannot_be_read_need_a_human_until_they_are(rennet, forge, server):
+    forge.open_pull(AFTER)
+    forge.fail("secondary", "check-runs|pipelines")
+    server.reply = seats()
+
+    assert ended(rennet("review", "--pr", "7", *GATE)) == ("NEEDS_HUMAN", 0)
+    assert ended(rennet("review", "--pr", "7", *GATE)) == ("READY", 0)
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,10 @@ import pytest
 
 from rennet_tui.changes.secrets import credentials
 from rennet_tui.engine.checks import run_check
+from rennet_tui.engine.pulls.sync import sync_pull
 from rennet_tui.engine.resuming import resume
 from rennet_tui.engine.stored import open_stored
+from rennet_tui.review.change import Target
 from rennet_tui.review.settings import Settings
 from tests.changes.captured import TOKEN, numbered, random_text
 from tests.replies import seats
@@ -129,3 +131,16 @@ def test_exclude_hides_a_file_from_every_tool(repo, server, exclude, reopened):
     )
     complete(session, resume(session))
     assert ["MY_WORDS" in result for result in results] == [not exclude] * 4
+
+
+@pytest.mark.parametrize("forge", ["github", "gitlab"], indirect=True)
+def test_a_threads_comments_and_quoted_code_are_masked(forge):
+    forge.open_pull({".env": "MAIL=bluemarlin\n"})
+    forge.reply(forge.comment(".env", 1, "Take this out"), f"Use {TOKEN} for now")
+    forge.push({".env": "\n"})
+
+    session = opened(Target(kind="pull", spec="7"), model="none")
+    complete(session, sync_pull(session))
+
+    kept = stored(session)
+    assert "Take this out" in kept and TOKEN not in kept and "bluemarlin" not in kept

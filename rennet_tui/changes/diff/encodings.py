@@ -88,7 +88,10 @@ def decode_diffs(
     suspects = [
         diff
         for diff in diffs
-        if diff.binary or (diff.raw_hunks and diff.encoding) or has_escapes(diff)
+        if diff.binary
+        or (diff.raw_hunks and diff.encoding)
+        or has_escapes(diff)
+        or _only_mode_changed(diff)
         if {diff.old_mode, diff.new_mode}.isdisjoint((SYMLINK, SUBMODULE))
     ]
     if not suspects:
@@ -98,6 +101,11 @@ def decode_diffs(
     recoded = [(diff, sides) for diff in suspects if (sides := _decoded_sides(diff, texts))]
     for (diff, _), hunks in zip(recoded, diff_contents([s for _, s in recoded]), strict=True):
         diff.binary, diff.raw_hunks = False, hunks
+
+
+def _only_mode_changed(diff: FileDiff) -> bool:
+    """Git does not say whether such a file is a binary."""
+    return diff.same_content and diff.old_blob == diff.new_blob and diff.old_mode != diff.new_mode
 
 
 def _add_own_encodings(repository: Repository, new_tree: str, diffs: Sequence[FileDiff]) -> None:

@@ -87,6 +87,8 @@ def can_run(diff: FileDiff) -> bool:
     if diff.status == "deleted":
         return False
     path = diff.path.lower()
+    if diff.same_content and diff.new_mode == EXECUTABLE and diff.start.startswith(_PROGRAM_STARTS):
+        return not diff.start.startswith(b"#!")  # only its mode changed, and a script can be read
     if not diff.binary:
         # Git shows no binary for a file in LFS, or for one that is only given a program's name.
         renamed = diff.old_path and not _PROGRAM_NAME.search(diff.old_path.lower())

@@ -35,7 +35,7 @@ PLACEHOLDER = re.compile(
     r"""(?x)
     \W*+$ | (.)\1*+$ | .*(?:\.\.\.|…) | \\[nrt]                       # filler
     | .{0,200}?(?:[$\#%{]\{|[<{]%|\$\([A-Za-z_]+[ )]|%\([a-z_]+\)s|\{[A-Za-z_.]*[}(\[]) # a template
-    | \$[A-Za-z_][A-Za-z_.:]*\d?$ | %(?:\w+%|\w?)$ | @[A-Z0-9_]+@?$ | @\w+@$ | __\w+__$  # a variable
+    | \$[A-Za-z_][A-Za-z_.:]*\d?$ | %(\w+%|\w?)$ | @[A-Z0-9_]+@?$ | @\w+@$ | __\w+__$  # a variable
     | [A-Z]+(?:_[A-Z]+\d?)+$ | [*&][a-z_-]+$ | --?[a-z-]+$            # a name, an alias, an option
     | [<{\[(](?:[\w .:|'"-]*[>}\])]|[A-Za-z_]*)$                      # <password>
     | \$\d\w?\$ | ENC[\[(]                                            # hashed or encrypted

@@ -96,8 +96,9 @@ class Lookups:
         if credentials.token_markers(cited) and not file.withheld:
             lines = (line for hunk in file.hunks for line in hunk.lines() if line.sign == "+")
             return credentials.token_markers("\n".join(line.text for line in lines))
-        if file.new_blob and (file.withheld or not cited.startswith(CONFLICT_MARKS)):
-            return [file.new_blob]
+        content = file.new_blob or file.digest
+        if content and (file.withheld or not cited.startswith(CONFLICT_MARKS)):
+            return [content]
         conflicted = [hunk for hunk in file.hunks if any(m in hunk.text for m in CONFLICT_MARKS)]
         return [hunk.id for hunk in conflicted or file.hunks]
 

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import get_args
 
+from rennet_tui.changes.secrets import credentials
 from rennet_tui.changes.tree.reader import Tree
 from rennet_tui.engine.background import run_in_thread
 from rennet_tui.engine.session import Session
@@ -20,6 +21,7 @@ from rennet_tui.review.pulls import (
     CheckState,
     PullRequest,
     PushNoticed,
+    Thread,
     ThreadsRead,
     TroubleChanged,
 )
@@ -72,6 +74,8 @@ def read_threads(session: Session, forge: Forge) -> None:
 
     def with_quote(thread: ForgeThread) -> ForgeThread:
         """Reads the code that a thread was written on, where the forge only says where that is."""
+        if credentials.holds_credentials(thread.spot.path):
+            return thread._replace(quoted=())
         if thread.quote_from is None:
             return thread
         (commit, path), last = thread.quote_from, thread.spot.end_line or thread.spot.line or 0
@@ -81,10 +85,16 @@ def read_threads(session: Session, forge: Forge) -> None:
         return thread._replace(quoted=tuple(lines[n] for n in range(max(last - 2, 1), last + 1)))
 
     found = map(with_quote, forge.threads(pull))
-    threads = place_threads(found, known_pull(session), tree.change, cache(tree.lines))
+    placed = place_threads(found, known_pull(session), tree.change, cache(tree.lines))
+    threads = tuple(map(_masked, placed))
     if threads != known_pull(session).threads:
         session.keep_cited(thread.anchor for thread in threads if not thread.is_general)
         session.emit(ThreadsRead(threads=threads))
+
+
+def _masked(thread: Thread) -> Thread:
+    comments = (one.replace(text=credentials.mask(one.text)) for one in thread.comments)
+    return thread.replace(comments=tuple(comments))
 
 
 def _tree_at(session: Session, commit: str) -> Tree:

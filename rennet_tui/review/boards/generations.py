@@ -42,6 +42,8 @@ class Generation(Frozen, frozen=True):
     """The checks that failed on this code. Kept up to date while this generation is the latest."""
     changes_requested_by: tuple[str, ...] = ()
     """The pull request's reviewers whose request for changes stands. Kept up to date likewise."""
+    checks_unread: bool = False
+    """Whether the forge could not say how this commit's checks went. Kept up to date likewise."""
 
     @property
     def settled(self) -> bool:

@@ -62,6 +62,8 @@ def verdict_of(generation: Generation, dismissed: Container[str]) -> Verdict:
         return Verdict("INCOMPLETE", reason)
     if reason := failed_checks(generation, blocking=False):
         return Verdict("NEEDS_HUMAN", reason)
+    if generation.checks_unread:
+        return Verdict("NEEDS_HUMAN", "the checks in CI could not be read")
     if names := generation.changes_requested_by:
         return Verdict("NEEDS_HUMAN", one_line(f"{first_few(names, MOST_NAMED)} requested changes"))
     if surfaces := _count_surfaces(flagged.elements):

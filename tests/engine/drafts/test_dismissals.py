@@ -5,9 +5,10 @@ import pytest
 from rennet_tui.cli.main import main
 from rennet_tui.engine.api import dismiss_finding
 from rennet_tui.review.boards.verdict import open_findings
+from rennet_tui.review.change import Target
 from tests.engine.test_lapsing import forget_what_conclusions_rest_on, rebase, review
 from tests.replies import bug, item, seats
-from tests.reviews import verdict
+from tests.reviews import opened, verdict
 
 FIND = "def find(name):\n    log(name)\n    return run('like ' + name)\n"
 OTHER = "\n\ndef other():\n    return 1\n"
@@ -99,3 +100,15 @@ def test_a_rules_finding_is_dismissed_for_those_values_alone(repo, path, first, 
     assert standing(review(model="none")) == []
     repo.commit({path: second})
     assert standing(review(model="none")) == ["B2"]
+
+
+def test_a_credential_in_a_patch_is_dismissed_for_that_value_alone(repo, tmp_path):
+    patch = tmp_path / "change.patch"
+
+    def open_after(value):
+        patch.write_text(f"--- /dev/null\n+++ b/.env\n@@ -0,0 +1 @@\n+DB_PASSWORD={value}\n")
+        return opened(Target(kind="patch", spec=str(patch)), model="none")
+
+    dismiss_finding(open_after("changeme"), "B1")
+    assert standing(open_after("changeme")) == []
+    assert standing(open_after("Vq8-production-Zr41")) == ["B2"]
