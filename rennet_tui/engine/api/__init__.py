@@ -85,6 +85,7 @@ if TYPE_CHECKING:
     )
     from rennet_tui.engine.api.editor import edit_text, run_editor
     from rennet_tui.engine.api.intent import given_intent, read_intent, set_intent
+    from rennet_tui.engine.api.plans import plan
     from rennet_tui.engine.api.proofs import prove
     from rennet_tui.engine.api.pulls import read_pull, refresh_pull, watch_pull
     from rennet_tui.engine.api.reading import (
@@ -107,7 +108,6 @@ if TYPE_CHECKING:
     from rennet_tui.engine.dismissals import apply_dismissals
     from rennet_tui.engine.doctor import check_setup, installed_models
     from rennet_tui.engine.drafts.opinions import second_opinion
-    from rennet_tui.engine.drafts.planning import plan
     from rennet_tui.engine.preconditions import (
         failed_runs,
         require_open_asks,

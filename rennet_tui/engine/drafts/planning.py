@@ -1,25 +1,16 @@
-"""What drafting would send and cost, worked out with no model call and nothing stored."""
+"""Lists and prices the seats' first requests, with no model call."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from decimal import Decimal
-from functools import reduce
 
-from rennet_tui.engine.dismissals import dismissal_events, known_dismissals
-from rennet_tui.engine.drafts.forecast import total_of, whole_bill
+from rennet_tui.engine.drafts.forecast import whole_bill
 from rennet_tui.engine.drafts.schedule import Schedule, Shard
-from rennet_tui.engine.generations import is_up_to_date, next_generation, with_intent
-from rennet_tui.engine.targets.loader import ReviewLoader
-from rennet_tui.review.boards.elements import LENSES, Lens
-from rennet_tui.review.plans import LeftOut, Plan, PlannedRule, PlannedSeat
+from rennet_tui.review.boards.elements import Lens
+from rennet_tui.review.plans import PlannedSeat
 from rennet_tui.review.settings import Job, Settings
-from rennet_tui.review.state import fold
-from rennet_tui.review.usage import Spend, Tokens
 from rennet_tui.seats.packet.shards import MOST_BYTES, packet_byte_limit
 from rennet_tui.seats.packet.text import Packet, diff_packet
 from rennet_tui.seats.prompt_context import PromptContext
-from rennet_tui.seats.providers.base import not_local
 from rennet_tui.seats.request import Request, SeatError, head_of
 from rennet_tui.seats.resolver import Seats
 from rennet_tui.seats.tasks import noise_task
@@ -49,55 +40,6 @@ async def packet_limits(
     return byte_limits
 
 
-async def plan(opening: ReviewLoader) -> Plan:
-    """Lists the requests that drafting this target would send, with their sizes and prices."""
-    session, captured = opening.locate()
-    if opening.intent:
-        session.review = fold(session.review, opening.intent)  # a plan stores nothing
-    captured = with_intent(session, captured)
-    review, settings, change = session.review, session.settings, captured.change
-    if opening.fresh or not is_up_to_date(session, captured):
-        review = fold(review, next_generation(session, captured, opening.fresh))
-    review = reduce(fold, list(dismissal_events(review, known_dismissals(session, change))), review)
-    boards = review.latest.boards
-    due = [n for n in LENSES if boards[n].due and settings.drafts(n)]
-    byte_limits = dict.fromkeys(
-        due, packet_byte_limit(settings.window) if settings.window else MOST_BYTES
-    )
-    try:
-        byte_limits |= await packet_limits(session.seats, due, {})
-        warnings = await _warnings(session.seats, due)
-    finally:
-        await session.seats.close()
-    prompt_context = PromptContext(captured.tree, settings)
-    schedule = Schedule(prompt_context, review.generations, byte_limits, review.reading.dismissed)
-    shards = schedule.shards()
-    calls = list(_calls(prompt_context, schedule, shards, schedule.packet, noise="noise" in due))
-    sizes = TokenSizes(review.turns.values())
-    seats = _priced(settings, sizes, calls)
-    return Plan(
-        title=change.title,
-        files=len(change.files),
-        hunks=len(change.by_hunk),
-        carried_hunks=len(boards["flagged"].covered),
-        reused=review.latest.reuse_label,
-        narrowed_by=change.narrowed_by,
-        shards=len(shards),
-        seats=tuple(seats),
-        left_out=tuple(
-            LeftOut(path=file.path, rule=rule)
-            for file in change.files
-            if (rule := file.noise or file.withheld)
-        ),
-        total=total_of(seat.spend for seat in seats),
-        forecast=whole_bill(settings, sizes, seats),
-        lost_cache=_lost_cache(settings, calls, seats),
-        warnings=(*change.policy.notes, *warnings),
-        rules=tuple(map(PlannedRule.of, change.policy.rules)),
-        dismissed=len(review.reading.dismissed),
-    )
-
-
 def forecast(
     seats: Seats, prompt_context: PromptContext, schedule: Schedule, shards: Sequence[Shard]
 ) -> str:
@@ -113,22 +55,13 @@ def forecast(
         )
 
     settings, sizes = seats.settings, seats.token_sizes
-    calls = list(_calls(prompt_context, schedule, shards, bare, noise=settings.drafts("noise")))
-    return whole_bill(settings, sizes, _priced(settings, sizes, calls)).label
+    calls = list(
+        first_calls(prompt_context, schedule, shards, bare, noise=settings.drafts("noise"))
+    )
+    return whole_bill(settings, sizes, priced(settings, sizes, calls)).label
 
 
-async def _warnings(seats: Seats, lenses: Sequence[Lens]) -> list[str]:
-    """A warning for each `local:` model of these lenses that in fact runs on a remote host."""
-    found = set()
-    for lens in lenses:
-        with suppress(SeatError):
-            seat = seats.seat(lens)
-            if host := (await seat.describe()).remote_host:
-                found.add(not_local(seat.spec, host))
-    return sorted(found)
-
-
-def _calls(
+def first_calls(
     prompt_context: PromptContext,
     schedule: Schedule,
     shards: Sequence[Shard],
@@ -150,7 +83,7 @@ def _calls(
             yield task.lens, number, len(shard.hunks), request
 
 
-def _priced(settings: Settings, sizes: TokenSizes, calls: Sequence[Call]) -> list[PlannedSeat]:
+def priced(settings: Settings, sizes: TokenSizes, calls: Sequence[Call]) -> list[PlannedSeat]:
     """Prices the requests in order. A prefix that was sent before is priced as a cache read."""
     cached: set[object] = set()
     seats = []
@@ -179,21 +112,3 @@ def _priced(settings: Settings, sizes: TokenSizes, calls: Sequence[Call]) -> lis
             )
         )
     return seats
-
-
-def _lost_cache(
-    settings: Settings, calls: Sequence[Call], seats: Sequence[PlannedSeat]
-) -> Spend | None:
-    """The extra cost of using several models or efforts, which cannot share a cached prefix."""
-    lost, usd, seen = 0, [], set()
-    for (job, shard, _, _), seat in zip(calls, seats, strict=True):
-        tokens = seat.spend.tokens
-        if shard in seen and (written := tokens.cache_creation):
-            lost += written
-            warm = tokens.replace(cache_creation=0, cache_read=tokens.cache_read + written)
-            shared = price(settings.member(job)[0], warm).usd
-            if seat.spend.usd is not None and shared is not None:
-                usd.append(seat.spend.usd - shared)
-        seen.add(shard)
-    spend = Spend(tokens=Tokens(cache_creation=lost), usd=sum(usd, Decimal()) if usd else None)
-    return spend if lost else None

@@ -2,13 +2,14 @@ import asyncio
 
 import pytest
 
-from rennet_tui.engine.drafts.planning import plan
+from rennet_tui.engine.api.plans import plan
 from rennet_tui.engine.stored import stored_reviews
 from rennet_tui.engine.targets.loader import ReviewLoader
 from rennet_tui.review.change import Target
 from rennet_tui.review.settings import Settings
 from tests.replies import job_of, packet_of
 from tests.reviews import QUEUE, modules, reviewed
+from tests.rounds import ask, is_report
 from tests.servers.messages import task_of
 
 
@@ -56,3 +57,19 @@ def test_a_later_plan_goes_by_the_tokens_that_the_model_has_reported(repo, serve
 
     counted = reviewed().review.usage().tokens.sent - before
     assert made.total.tokens.sent == pytest.approx(counted, rel=0.02)
+
+
+def test_the_plan_has_the_turn_that_judges_an_ask_and_stores_nothing(repo, server):
+    session = reviewed()
+    ask(session)
+    stored = session.store.blob_ids(session.review.id)
+    repo.write({"queue/retry.py": QUEUE["queue/retry.py"] + "cancel(job)\n"})
+    server.requests.clear()
+
+    report, *_ = planned().seats
+
+    assert session.store.blob_ids(session.review.id) == stored
+    assert session.refresh().latest.number == 1
+    reviewed()
+    [sent] = filter(is_report, server.requests)
+    assert (report.job, report.task) == ("report", task_of(sent)) and "+cancel(job)" in report.task
