@@ -1,6 +1,6 @@
 """Captures a target, such as a branch or a patch, as an immutable Change."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from functools import cache
 from hashlib import blake2b
@@ -164,7 +164,9 @@ def _from_git(
         limits.check_files(len(diffs) + len(kept))
         check_sizes(repository, kept)
         diffs = sorted(diffs + kept, key=lambda diff: diff.path)
-    files = _file_changes(repository, ends.base, new, diffs)
+    exclude = () if preview else reader.settings.exclude
+    moved_out = _from_excluded(repository, old, diffs, everything, PathFilter((), exclude))
+    files = _file_changes(repository, ends.base, new, diffs, moved_out)
     if work:
         files = _with_unread(files, work, partial)
     files, policy = reader.apply(with_bulk_left_out(files), everything)
@@ -215,8 +217,29 @@ def _preview_diffs(diffs: Iterable[FileDiff]) -> list[FileDiff]:
     return first
 
 
+def _from_excluded(
+    repository: Repository,
+    base: str,
+    diffs: Sequence[FileDiff],
+    everything: Sequence[FileDiff],
+    exclude: PathFilter,
+) -> set[str]:
+    """The added paths that are an excluded file under a new name, or an exact copy of one."""
+    added = [diff for diff in diffs if diff.status == "added" and diff.raw_hunks]
+    if not (exclude and added):
+        return set()
+    listing = list_tree(repository, base)
+    hidden = {entry.blob for path, entry in listing.items() if not exclude.keeps(path)}
+    renamed = {d.path for d in everything if d.old_path and not exclude.keeps(d.old_path)}
+    return {diff.path for diff in added if diff.path in renamed or diff.new_blob in hidden}
+
+
 def _file_changes(
-    repository: Repository, base: str | None, new: str, diffs: list[FileDiff]
+    repository: Repository,
+    base: str | None,
+    new: str,
+    diffs: list[FileDiff],
+    from_excluded: Container[str],
 ) -> list[FileChange]:
     """Makes a FileChange of each diff, holding only one file's old content in memory at a time."""
     paths = {path for diff in diffs for path in (diff.path, diff.old_path) if path}
@@ -234,10 +257,13 @@ def _file_changes(
     private = PrivatePaths(repository)
 
     def convert(diff: FileDiff, old: bytes | None = None) -> FileChange:
-        if diff.path in private or diff.old_path in private:
-            named = FileDiff(diff.path, diff.old_path, diff.status, note="once ignored by git")
+        is_private = diff.path in private or diff.old_path in private
+        if is_private or diff.path in from_excluded:
+            note = "once ignored by git" if is_private else "once excluded"
+            named = FileDiff(diff.path, diff.old_path, diff.status, note=note)
             named.identity = diff.new_blob or ""
-            return file_change(named, taken).replace(withheld="ignored", noise=None)
+            withheld = "ignored" if is_private else "excluded"
+            return file_change(named, taken).replace(withheld=withheld, noise=None)
         before, after = (attributes.get(p, {}) for p in (diff.old_path or diff.path, diff.path))
         file = file_change(diff, taken, dict(before.items() & after.items()), old)
         diff.raw_hunks = []

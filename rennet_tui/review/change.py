@@ -90,8 +90,11 @@ class FileChange(Frozen, frozen=True):
     """What happened besides lines changing, such as `mode 100644 → 100755` or `binary`."""
     noise: str | None = None
     """The rule that makes the whole file noise, such as `lock file`. Then no model is sent it."""
-    withheld: Literal["credentials", "too large", "ignored"] | None = None
-    """Why a file that is not noise is not sent. `ignored`: git ignored it until a round."""
+    withheld: Literal["credentials", "too large", "ignored", "excluded"] | None = None
+    """Why a file that is not noise is not sent. `ignored`: git ignored it until a round.
+
+    `excluded`: it was moved or copied from a file that `exclude` names.
+    """
     encoding: str | None = None
     """What git's `encoding` attribute names. A side that is not UTF-8 is decoded with it."""
     can_run: bool = False

@@ -11,7 +11,7 @@ from rennet_tui.review.change import Target
 from rennet_tui.review.settings import Settings
 from tests.changes.captured import TOKEN, numbered, random_text
 from tests.replies import seats
-from tests.reviews import QUEUE, QUEUE_CHANGE, board, complete, opened, reviewed
+from tests.reviews import QUEUE, QUEUE_CHANGE, board, complete, opened, reviewed, verdict
 from tests.rounds import all_addressed, ask, stored, work
 from tests.servers.messages import call, results_of
 
@@ -144,3 +144,25 @@ def test_a_threads_comments_and_quoted_code_are_masked(forge):
 
     kept = stored(session)
     assert "Take this out" in kept and TOKEN not in kept and "bluemarlin" not in kept
+
+
+@pytest.mark.parametrize("exclude", [(), ("customers/",)])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "mv customers/a.txt b.txt",
+        "cp customers/a.txt b.txt",
+        "git mv customers/a.txt b.txt; echo more >> b.txt; git commit -qam Move",
+    ],
+)
+def test_an_excluded_file_stays_unsent_under_a_new_name(repo, server, exclude, command):
+    repo.change(QUEUE | {"customers/a.txt": "MY_WORDS\n" * 9}, QUEUE_CHANGE)
+    server.reply = seats(other=all_addressed)
+    session = reviewed(exclude=exclude)
+    ask(session)
+
+    work(session, command)
+
+    assert ("MY_WORDS" in session.tree().lines("b.txt").values()) == (not exclude)
+    assert not exclude or "MY_WORDS" not in server.sent_text()
+    assert verdict(session) == ("NEEDS_HUMAN" if exclude else "READY")

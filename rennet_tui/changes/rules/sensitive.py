@@ -90,6 +90,9 @@ def _unsent(files: Sequence[FileChange]) -> Iterator[tuple[str, str, list[FileCh
     exposed = [file for file in files if file.withheld == "ignored"]
     yield "Ignored file added to git in a round", why, exposed
 
+    why = "No model read it. To have it reviewed, take its old path out of `exclude`."
+    yield "Excluded file moved or copied", why, [f for f in files if f.withheld == "excluded"]
+
     programs = [file for file in files if file.can_run]
     yield "Binary that can run", "No model can read it. Check where it came from.", programs
 

@@ -78,7 +78,7 @@ class Tree:
         if credentials.holds_credentials(path) or (file and file.withheld == "credentials"):
             raise TreeError(f"{path} holds credentials, and is never sent")
         if file and file.withheld:
-            raise TreeError(f"{path} is untracked and too large to read")
+            raise TreeError(f"{path} is not sent: {file.withheld}")
         if file and not _has(file, side):
             raise TreeError(f"{path} does not exist on the {side} side")
         kind = kind_of(file, side) if file else self._unchanged_kind(path, side)

@@ -149,7 +149,8 @@ def _outside_review(session: Session, edits: Change, one: Round | None) -> Itera
     reviewed = changes_between(session, one.generation).change.by_path if one else edits.by_path
     for file in edits.files:
         if file.path not in reviewed:
-            yield file.replace(noise="excluded") if session.tree().is_hidden(file.path) else file
+            is_hidden = any(map(session.tree().is_hidden, (file.path, file.old_path or file.path)))
+            yield file.replace(noise="excluded") if is_hidden else file
 
 
 async def _rulings(session: Session, cases: Sequence[Case]) -> list[ReportRow]:

@@ -79,7 +79,7 @@ class Generation(Frozen, frozen=True):
         read = self.boards["flagged"].covered
         states: dict[str, HunkState] = {}
         for hunk, (file, _) in self.change.by_hunk.items():
-            if file.withheld in ("credentials", "ignored"):
+            if file.withheld in ("credentials", "ignored", "excluded"):
                 states[hunk] = "explained"
             elif file.noise is not None:
                 states[hunk] = "noise"

@@ -19,6 +19,7 @@ WITHHELD = {
     "credentials": "holds credentials: not shown, and never sent to a model",
     "too large": "too large: not read",
     "ignored": "git ignored it until a round: not read",
+    "excluded": "moved or copied from an excluded file: not read",
 }
 
 
