@@ -25,7 +25,10 @@ EXIT_SECONDS = 0.5
 
 
 class AgentProcess:
-    """`silence` is how many seconds it may send nothing, or None for any time."""
+    """A running coding agent, to which JSON messages are sent and from which they are read.
+
+    A read fails after `silence` seconds without a message. None waits for ever.
+    """
 
     def __init__(
         self, agent: Agent, process: Process, log: IO[bytes], silence: float | None
@@ -38,7 +41,7 @@ class AgentProcess:
         self._input.write(compact(message).encode(errors="replace") + b"\n")
 
     async def read(self) -> Json:
-        """The next message. If the program has ended, raises with its last words."""
+        """The next message. If the program has ended, raises an error that quotes its stderr."""
         while True:
             try:
                 async with asyncio.timeout(self._silence):
@@ -62,7 +65,7 @@ async def agent_process(
     variables: Mapping[str, str],
     silence: float | None,
 ) -> AsyncIterator[AgentProcess]:
-    """`variables` is the program's whole environment, but for those that mark a worker."""
+    """Runs the agent in `folder` during the block, with `variables` as its environment."""
     with TemporaryFile() as log:
         try:
             process = await asyncio.create_subprocess_exec(
@@ -84,7 +87,7 @@ async def agent_process(
 
 
 async def _end(process: Process) -> None:
-    """An agent stops its own commands when its input ends. What is left after that is killed."""
+    """Closes the agent's input, so that it stops its commands, then kills its process group."""
     assert process.stdin
     process.stdin.close()
     try:

@@ -12,7 +12,10 @@ from rennet_tui.seats.usage.estimates import next_input
 
 
 class AgentTurns:
-    """A worker's order is a request with no prefix, and no limit on its turns or its silences."""
+    """Follows an agent's turns as it reports them, and records the usage of each.
+
+    With `worker`, the agent may take any number of turns and be silent for any time.
+    """
 
     def __init__(
         self, call_context: CallContext, request: Request, *, worker: bool = False
@@ -40,10 +43,11 @@ class AgentTurns:
 
     @property
     def silence(self) -> float | None:
-        """Seconds without a word from the agent after which it is given up."""
+        """How many seconds the agent may send nothing before it counts as stalled."""
         return None if self.worker else self.call_context.settings.stall_seconds * NO_PINGS_FACTOR
 
     def current(self) -> OpenTurn:
+        """The running turn. If the last one has ended, this opens the next."""
         if self.open is None and self._answered:
             self.open = self.call_context.open("tool", next_input(self._last))
             if not self.worker:
@@ -52,6 +56,7 @@ class AgentTurns:
         return self.open
 
     def begin(self) -> OpenTurn:
+        """Records that the running turn's response has begun, and returns that turn."""
         turn = self.current()
         if not self.begun:
             self.begun = True
@@ -59,6 +64,7 @@ class AgentTurns:
         return turn
 
     def end(self, *, rejected: bool = False) -> None:
+        """Ends the running turn, if any. `rejected` says that the service turned it away."""
         if turn := self.open:
             turn.rejected = rejected and not self.begun
             self.open, self.begun = None, False
@@ -68,6 +74,7 @@ class AgentTurns:
             turn.end()
 
     async def call(self, name: str, arguments: Any) -> str:
+        """Runs a tool for the agent. At the limit of tool turns, it is told to answer."""
         number = min(self._answered + self.begun, self.request.tool_turns + 1)
         note = closing_note(self.request, number)
         if number > self.request.tool_turns:
@@ -77,4 +84,5 @@ class AgentTurns:
 
 
 def as_request(order: str) -> Request:
+    """A work order as a request, which has no system text, packet or schema."""
     return Request(system="", packet="", task=order, schema=None, shares_packet=False)

@@ -15,7 +15,7 @@ from rennet_tui.seats.providers.services import install_remedy
 from rennet_tui.seats.request import NoModelError, SeatError, TooLongError
 
 NOWHERE = Path(Path.home().anchor)
-"""Where a seat's program runs: no project's settings or guidance lie in or above the root."""
+"""The file system's root. Seats run there, so that an agent finds no project's settings."""
 PLUGIN = "rennet@rennet"
 """Rennet's plugin, as both agents name it. Rennet's own seats and workers run without it."""
 SECRET_ENDINGS = ("_KEY", "_TOKEN")
@@ -24,12 +24,14 @@ VERSION_SECONDS = 10
 
 @dataclass(frozen=True)
 class Agent:
+    """A coding agent's program: how to find it, and the errors to show when it fails."""
+
     provider: ProviderName
-    """Also the name of its extra."""
+    """Its name in `--model`, which is also the name of its extra."""
     title: str
     command: str
     module: str
-    """What its extra installs."""
+    """The Python package that its extra installs."""
     bundled: str
     """The path of the extra's copy of the program, inside `module`."""
     sign_in: str
@@ -39,7 +41,7 @@ class Agent:
 
     @property
     def program(self) -> str | None:
-        """The user's own copy, which is preferred to the one that comes with the extra."""
+        """The path of the user's own copy on PATH, which is preferred to the extra's copy."""
         # A relative folder on PATH would find a program in the tree under review.
         folders = filter(os.path.isabs, os.get_exec_path())
         return shutil.which(self.command, path=os.pathsep.join(folders))
@@ -103,7 +105,7 @@ class Agent:
         return SeatError(f"{self.title} failed: {self.quote(said)}.")
 
     def quote(self, said: str) -> str:
-        """The program's own words, without any key that it was given."""
+        """The program's message for showing, without any key from the environment."""
         secrets = [
             value
             for name, value in os.environ.items()

@@ -1,4 +1,4 @@
-"""What the hosted providers share, and `anthropic`: its API, or what ANTHROPIC_BASE_URL names."""
+"""The base classes of the hosted providers, and the `anthropic` provider."""
 
 import asyncio
 import os
@@ -31,7 +31,7 @@ SAFE_WINDOW = 200_000
 """Tokens assumed where the models endpoint does not answer. Every Claude model holds as many."""
 SAFE_OUTPUT = 32_000
 MOST_OUTPUT = 64_000
-"""Tokens. Thinking counts toward the limit, and only what is written is billed."""
+"""The highest `max_tokens` sent. Thinking counts toward it; only what is used is billed."""
 CONNECT_SECONDS = 5
 EFFORTS: tuple[Effort, ...] = get_args(Effort)
 KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
@@ -43,7 +43,7 @@ def key_variable() -> str | None:
 
 
 def _may_have_profile() -> bool:
-    """Only the SDK can tell for sure, but a first run should not wait for its import."""
+    """A quick guess at whether a sign-in profile exists, which avoids the SDK's slow import."""
     named = any(name.startswith("ANTHROPIC_") for name in os.environ)
     return named or os.name == "nt" or Path("~/.config/anthropic").expanduser().exists()
 
@@ -100,7 +100,7 @@ class HostedApi(ABC, Generic[ClientT]):
 
     @abstractmethod
     def _connect(self) -> tuple[ClientT, Endpoint]:
-        """Runs on a thread. Raises NoModelError where the service is not set up."""
+        """Creates the SDK's client, on a thread. Raises NoModelError if it is not set up."""
 
     def _connect_to_url(self) -> tuple[ClientT, Endpoint]:
         import httpx2
@@ -111,14 +111,14 @@ class HostedApi(ABC, Generic[ClientT]):
             raise NoModelError(f"{self.url_variable} is not a URL. Mend it or unset it.") from None
 
     def _client_options(self, stall_seconds: float) -> dict[str, Any]:
-        """Rennet retries by itself, since an SDK's wait neither shows nor can be stopped."""
+        """A client's timeouts. Its retries are off, as their waits cannot be shown or stopped."""
         import httpx2
 
         return {"max_retries": 0, "timeout": httpx2.Timeout(stall_seconds, connect=CONNECT_SECONDS)}
 
 
 class MessagesApi(HostedApi["Client"]):
-    """Claude, from Anthropic or from a cloud."""
+    """A provider of Claude through the Messages API: Anthropic itself, Bedrock or Vertex."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -142,14 +142,14 @@ class MessagesApi(HostedApi["Client"]):
         return await Conversation(endpoint, send, request, call_context, body).answer()
 
     async def _model(self, name: str) -> Json:
-        """What the models endpoint says. The clouds and many gateways have none."""
+        """A model's limits and capabilities, or {} if the service has no models endpoint."""
         async with self._asking:
             if name not in self._models:
                 self._models[name] = await self._ask("get", f"/v1/models/{quote(name, safe='')}")
         return self._models[name]
 
     async def _ask(self, method: str, path: str, **options: object) -> Json:
-        """The answer of an endpoint that Rennet can do without, or else nothing."""
+        """Calls an optional endpoint, and returns its JSON, or {} on any failure."""
         client, endpoint = await result_of(self._connection)
         with suppress(endpoint.sdk.AnthropicError, ValueError, *endpoint.errors):
             found = await getattr(client, method)(
@@ -161,6 +161,8 @@ class MessagesApi(HostedApi["Client"]):
 
 
 class Api(MessagesApi):
+    """Anthropic's own API, or the gateway that ANTHROPIC_BASE_URL names."""
+
     url_variable = "ANTHROPIC_BASE_URL"
 
     def __init__(self, settings: Settings) -> None:
@@ -192,7 +194,7 @@ class Api(MessagesApi):
 
 
 def _effort_taken(model: Json, effort: Effort | None) -> Effort | None:
-    """The highest level up to `effort` that the model takes. `effort` itself where it is untold."""
+    """The highest level up to `effort` that the model supports, or `effort` if that is unknown."""
     match model:
         case {"capabilities": {"effort": dict(levels)}} if effort:
             taken = [level for level in EFFORTS if (levels.get(level) or {}).get("supported")]

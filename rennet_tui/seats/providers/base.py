@@ -16,13 +16,21 @@ from rennet_tui.review.text import one_line
 from rennet_tui.review.usage import Tokens, TurnKind
 from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.request import NoModelError, Request, SeatError, head_of
-from rennet_tui.seats.usage.budget import TurnSize
+from rennet_tui.seats.usage.budget import TurnSize, highest_cost
 from rennet_tui.seats.usage.collector import Collector, OpenTurn
-from rennet_tui.seats.usage.estimates import first_input, output_allowance, request_size
+from rennet_tui.seats.usage.estimates import (
+    first_input,
+    most_tokens,
+    output_allowance,
+    request_size,
+)
+from rennet_tui.seats.usage.prices import dollars
 
 ACTIVITY_WIDTH = 200
 RESULTS_BYTES = 300_000
 """The most that tool results may add to a seat's conversation. A worker has no limit."""
+RESULTS_TOKENS = 2_000
+"""The tokens that one turn's tool results are expected to add."""
 VERDICT_JOBS: tuple[Job, ...] = ("flagged", "verifier")
 """The jobs that the verdict depends on. When the budget is short, they spend it first."""
 
@@ -88,6 +96,7 @@ class CallContext:
         return self.warm_until.get(head, 0) > now, self.warm_until.get(whole, 0) > now
 
     def first_input(self, request: Request) -> Tokens:
+        """Estimates the input of a request's first turn, given what the cache holds now."""
         head, whole = self.has_cached(request)
         counted = self.counted_input
         token_size = request_size(request) / counted if counted else self.token_size
@@ -99,24 +108,28 @@ class CallContext:
         *,
         most_output: int | None = None,
         least_output: int = 0,
+        most_input: int = 0,
         first: Request | None = None,
         later_kind: TurnKind = "tool",
     ) -> OpenTurn:
         """Waits until a turn fits the budget, and opens it. The budget may lower its output limit.
 
-        `expected` estimates its input. `most_output` is None for a coding agent, whose output
-        Rennet cannot limit. `first` is the request if this is its first turn, and otherwise None.
+        `expected` estimates its input, and `most_input` is a higher count if that may be dense.
+        `most_output` is None for a coding agent, whose output Rennet cannot limit. `first` is the
+        request if this is its first turn, and otherwise None.
         """
 
         def need() -> TurnSize:
             tokens = expected()
             least = least_output or output_allowance(tokens, self.effort)
-            return TurnSize(tokens, least, most_output or least)
+            return TurnSize(max(tokens.sent, most_input), least, most_output or least)
 
         if first:
             self.check_provider()
         output, usd = most_output, Decimal()
         if limit := self.settings.budget:
+            if first and not self.counted_input:
+                most_input = sum(map(most_tokens, (head_of(first), first.packet, first.task)))
             goes_first = self.job in VERDICT_JOBS
             output, usd = await self.collector.budget.admit(
                 limit, self.spec, need, goes_first=goes_first
@@ -128,6 +141,14 @@ class CallContext:
         turn.output_limit = most_output and output
         turn.reserve(usd)
         return turn
+
+    def affords_turn_after(self, turn: OpenTurn) -> bool:
+        """Whether the budget would still have room for the next turn, if this one called tools."""
+        if not (limit := self.settings.budget):
+            return True
+        expected = turn.expected
+        left = limit - self.collector.budget.spent - dollars(self.spec, expected)
+        return highest_cost(self.spec, expected.total + RESULTS_TOKENS, expected.output) <= left
 
     def open(self, kind: TurnKind, expected: Tokens, sent_bytes: int = 0) -> OpenTurn:
         """Starts counting a turn without a budget check, as for one that a coding agent began."""
@@ -144,6 +165,7 @@ class CallContext:
             self.on_begin()
 
     def show(self, text: str) -> None:
+        """Passes on the answer so far, for a screen that shows it as it arrives."""
         if self.on_text and text:
             self.on_text(text)
 
@@ -163,6 +185,7 @@ class CallContext:
         self.on_activity(one_line(mask(f"{name} {subject}")[:ACTIVITY_WIDTH]).strip(), "tool")
 
     async def call(self, request: Request, name: str, arguments: Any) -> str:
+        """Runs a tool that the model called. Returns its result, or why it was not run."""
         tool = next((tool for tool in request.tools if tool.name == name), None)
         if tool is None or not isinstance(arguments, Mapping):
             return prompt("wrong-tool-call")

@@ -1,4 +1,4 @@
-"""The `claude-code` provider: the user's Claude Code as a lean seat, or as a worker."""
+"""The `claude-code` provider: the user's Claude Code as a seat with Rennet's tools, or a worker."""
 
 import asyncio
 import os
@@ -25,7 +25,7 @@ Flags = dict[str, object]
 LEAN = {
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "ENABLE_TOOL_SEARCH": "false",
-    # A summary of the packet would pass for the change.
+    # After compaction, the seat would review a summary as if it were the change.
     "DISABLE_COMPACT": "1",
 }
 PARENT_VARIABLES = ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID")
@@ -59,11 +59,11 @@ class ClaudeCode:
             return await _converse(turns, flags, folder, {})
 
     async def close(self) -> None:
-        """Each seat's program has ended with it."""
+        """There is nothing to close: each seat ends its own process."""
 
 
 def _flags(call_context: CallContext) -> Flags:
-    """The user's settings hold, and the folder's do not: it is the change under review."""
+    """The flags for seats and workers. They load the user's settings, never the project's."""
     return {
         "print": True,
         "input-format": "stream-json",
@@ -102,7 +102,7 @@ def _environment() -> dict[str, str]:
         "CLAUDE_CODE_MAX_RETRIES": str(len(BACKOFF)),
     }
     if os.environ.get("ANTHROPIC_BASE_URL"):
-        # This line differs by task, and only the hosted API leaves it out of the cached prefix.
+        # Its attribution line differs by task, so behind a gateway it would spoil the cache.
         defaults["CLAUDE_CODE_ATTRIBUTION_HEADER"] = "0"
     # Claude Code may itself have started Rennet. This one is a program of its own, not its child.
     inherited = {name: value for name, value in os.environ.items() if name not in PARENT_VARIABLES}
@@ -112,6 +112,7 @@ def _environment() -> dict[str, str]:
 async def _converse(
     turns: AgentTurns, flags: Flags, folder: Path, variables: Mapping[str, str]
 ) -> str:
+    """Starts Claude Code, gives it the request's task, and returns its final answer."""
     arguments = [
         f"--{name}" if value is True else f"--{name}={value}"
         for name, value in flags.items()
@@ -122,7 +123,7 @@ async def _converse(
         claude = ClaudeProcess(process, turns)
         mode = (await claude.ask("initialize")).get("current_permission_mode", "default")
         if turns.worker and mode in ("default", "plan"):
-            # Nobody is there to be asked, and starting a round is consent to edits. Rules hold.
+            # Starting a round is consent to edits. The user's deny rules still apply.
             await claude.ask("set_permission_mode", mode="acceptEdits")
         turns.asked = True
         claude.prompt(turns.request.task)

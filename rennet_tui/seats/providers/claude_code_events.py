@@ -1,4 +1,4 @@
-"""Reads what Claude Code says into turns, activity, and an answer or a named failure."""
+"""Turns Claude Code's output messages into usage, progress, and an answer or an error."""
 
 import time
 from typing import Any
@@ -24,6 +24,8 @@ TOTAL_FIELDS = {
 
 
 class Listener:
+    """Takes one Claude Code process's messages in order, until `result` is set."""
+
     def __init__(self, turns: AgentTurns) -> None:
         self._turns = turns
         self._call_context = turns.call_context
@@ -31,7 +33,7 @@ class Listener:
         self._metered = False
         self._response: Response | None = None
         self._words: list[str] = []
-        """Since the last tool call. Claude Code has an answer that was cut short continued."""
+        """The texts since the last tool call: several, if an answer was cut off and resumed."""
         self._error: str | None = None
         self._resets_at: float | None = None
         self.result: Json | None = None
@@ -115,7 +117,7 @@ class Listener:
         self._call_context.say_retry(reason, wait)
 
     def _count_unseen(self, result: Json) -> None:
-        """Subagents, and requests that were not streamed, show only in the closing totals."""
+        """Counts the tokens that only the final totals show, such as those of subagents."""
         by_model: dict[str, Any] = result.get("modelUsage") or {}
         missing = {
             kind: sum(usage.get(name, 0) for usage in by_model.values())

@@ -14,7 +14,7 @@ METHOD_NOT_FOUND = -32601
 
 
 class ClaudeProcess:
-    """Either side may send a control request, among the messages of the conversation."""
+    """Separates Claude Code's conversation from the control requests that either side sends."""
 
     def __init__(self, process: AgentProcess, turns: AgentTurns) -> None:
         self._process, self._turns = process, turns
@@ -22,7 +22,7 @@ class ClaudeProcess:
         self._unread: deque[Json] = deque()
 
     def prompt(self, text: str) -> None:
-        """Sends the text as it is. Unless `client_composed`, `@/path` in it attaches that file."""
+        """Sends a user message. `client_composed` stops `@/path` in it from attaching a file."""
         message = {"role": "user", "content": text}
         self._process.send(type="user", message=message, client_composed=True)
 

@@ -1,4 +1,4 @@
-"""The `codex` provider: the user's Codex as a lean seat, or as a worker."""
+"""The `codex` provider: the user's Codex as a seat with only Rennet's tools, or a worker."""
 
 import asyncio
 from collections.abc import Hashable
@@ -78,7 +78,7 @@ class Codex:
             return await _turn(server, turns, started, **_permissions(config))
 
     async def close(self) -> None:
-        """Each seat's program has ended with it."""
+        """There is nothing to close: each seat ends its own process."""
 
     async def _seat(self, request: Request, call_context: CallContext) -> str:
         request.on_restart()
@@ -93,7 +93,7 @@ class Codex:
             return await _turn(server, turns, started, environments=[], outputSchema=request.schema)
 
     async def _thread(self, server: AppServer, request: Request, call_context: CallContext) -> Json:
-        """An ephemeral fork of one parent: only forks share a key to the provider's cache."""
+        """Starts a seat's thread as a fork of a shared parent, as only forks share a cache key."""
         servers = (await server.ask("config/read"))["config"].get("mcp_servers") or {}
         place = {
             "model": call_context.spec.name or None,
@@ -128,7 +128,7 @@ class Codex:
 
 
 async def _parent(server: AppServer, options: Json) -> tuple[str, bytes]:
-    """Only a saved thread can be forked. This one holds no change, and is deleted once read."""
+    """Creates the thread that seats fork, and deletes it. Returns its id and its saved file."""
     thread = (await server.ask("thread/start", historyMode="legacy", **options))["thread"]
     try:
         await _add(server, thread["id"], "developer", prompt("codex-seat"))
@@ -155,7 +155,7 @@ async def _turn(server: AppServer, turns: AgentTurns, started: Json, **options: 
 
 
 def _permissions(config: Json) -> Json:
-    """The user's own. Where they have chosen none, a worker may write in the checkout."""
+    """A worker's sandbox options: the user's own, or by default write access to the checkout."""
     if profile := config.get("default_permissions"):
         return {"permissions": profile}
     if config.get("sandbox_mode") == "read-only":

@@ -1,4 +1,4 @@
-"""Reads what Codex says into turns, activity, and an answer or a named failure."""
+"""Turns Codex's notifications into usage, progress, and an answer or an error."""
 
 import asyncio
 
@@ -13,7 +13,7 @@ from rennet_tui.seats.retries import RetryableError, limit_error
 from rennet_tui.seats.usage.collector import OpenTurn
 
 ENDINGS = {"max_output_tokens": "max_tokens", "content_filter": "refusal"}
-"""Why a response is incomplete, and the Messages API's word for the same."""
+"""The Messages API's stop reason for each reason why Codex calls a response incomplete."""
 STATUS_OF_ERROR = {
     "badRequest": 400,
     "unauthorized": 401,
@@ -27,7 +27,7 @@ NOT_A_CALL = ("userMessage", "reasoning", "agentMessage", "plan", "hookPrompt")
 
 
 def tokens_between(before: Json, after: Json) -> Tokens:
-    """Codex's totals run through a thread, and its input includes both cached kinds."""
+    """The tokens used between two of a thread's running totals, with cached input set apart."""
 
     def grown(name: str) -> int:
         return max(int(after.get(name, 0) - before.get(name, 0)), 0)
@@ -40,6 +40,8 @@ def tokens_between(before: Json, after: Json) -> Tokens:
 
 
 class Listener:
+    """Follows one Codex thread until it answers, and serves the tools that it calls."""
+
     def __init__(self, server: AppServer, turns: AgentTurns, started: Json) -> None:
         self._server = server
         self._turns = turns
@@ -89,7 +91,7 @@ class Listener:
     def _take(self, method: str, params: Json) -> None:
         match method, params:
             case "item/started", {"item": {"type": "contextCompaction"}} if not self._turns.worker:
-                # A summary of the packet would pass for the change.
+                # After compaction, the seat would review a summary as if it were the change.
                 raise CODEX.too_long()
             case "item/started", {"item": item} if item["type"] != "userMessage":
                 self._start(item)
@@ -166,7 +168,7 @@ class Listener:
 
 
 def _status(error: Json) -> int | None:
-    """The HTTP status that turned the request away. None if it may have been billed."""
+    """The HTTP status with which a request was refused, or None if it may have been billed."""
     info = error.get("codexErrorInfo") or ""
     if isinstance(info, dict):
         status: int | None = next(iter(info.values())).get("httpStatusCode")

@@ -20,6 +20,8 @@ class RefusedError(SeatError):
 
 
 class AppServer:
+    """A JSON-RPC client that keeps the notifications which arrive while it awaits a reply."""
+
     def __init__(self, process: AgentProcess) -> None:
         self.send, self._read = process.send, process.read
         self._numbers = count(1)
@@ -36,7 +38,7 @@ class AppServer:
         return result
 
     async def hear(self) -> Json:
-        """The next notification, or request of Codex's own."""
+        """The next notification or request that Codex sends."""
         return self._unread.popleft() if self._unread else await self._read()
 
 
@@ -44,7 +46,7 @@ class AppServer:
 async def app_server(
     overrides: Mapping[str, object], silence: float | None
 ) -> AsyncIterator[AppServer]:
-    """`overrides` are laid over the user's settings for this process only."""
+    """Runs `codex app-server` during the block. `overrides` replace settings for it alone."""
     flags = [f"--config={name}={json.dumps(value)}" for name, value in overrides.items()]
     async with agent_process(
         CODEX, [*flags, "app-server"], NOWHERE, os.environ, silence

@@ -18,7 +18,7 @@ TOO_LONG = re.compile(
     r"|exceeds? .*context (size|window|limit|length)",
     re.IGNORECASE,
 )
-"""Few services give this refusal a code of its own."""
+"""How services word a prompt that is over the window, since few give it an error code."""
 QUOTED_WIDTH = 300
 SPEND_CAPS = (
     "enforced_spend_limit_reached",
@@ -42,6 +42,7 @@ STATUS_OF_EVENT = {
     "validationException": 400,
     "throttlingException": 429,
 }
+"""The HTTP status that each kind of error inside a stream stands for."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Endpoint:
     down_remedy: str
     secret: str = field(default="", repr=False)
     credential_errors: tuple[type[Exception], ...] = ()
-    """What the client raises where it cannot sign a request."""
+    """The exceptions that the client raises when it cannot get or refresh its credentials."""
 
     @property
     def errors(self) -> tuple[type[Exception], ...]:
@@ -73,7 +74,7 @@ def address_of(url: str) -> str:
 
 
 def quoted(text: str, *secrets: str) -> str:
-    """A provider's own words, on one short line and without the key, which some echo."""
+    """A provider's message for showing: one short line, without any key that it echoes."""
     for secret in filter(None, secrets):
         text = text.replace(secret, "[key]")
     return one_line(" ".join(text.split()))[:QUOTED_WIDTH].rstrip(".")
@@ -82,6 +83,7 @@ def quoted(text: str, *secrets: str) -> str:
 def broken(
     reason: str, endpoint: Endpoint, *, detail: str = "", wait: float | None = None
 ) -> RetryableError:
+    """The error for a temporary failure of the service, after which the turn is tried again."""
     why = f"{reason} ({detail})" if detail else reason
     last = SeatError(f"No answer from {endpoint.address}: {why}. Try again later.")
     return RetryableError(reason, last, wait=wait)
@@ -92,12 +94,14 @@ def bad_credentials(error: Exception, secret: str = "") -> NoModelError:
 
 
 def never_billed(error: Exception, endpoint: Endpoint) -> bool:
+    """Whether a request failed before the model began on it, so that it cost nothing."""
     if isinstance(error, endpoint.sdk.APIStatusError):
         return bool(error.status_code != 200)
     return _unreachable(error) or not isinstance(error, (endpoint.sdk.APIError, StreamError))
 
 
 def fault_of(error: Exception, endpoint: Endpoint, model: str) -> Exception:
+    """Turns an SDK's exception into Rennet's: a RetryableError if trying again may help."""
     sdk = endpoint.sdk
     if _unreachable(error):
         down = NoModelError(f"Nothing answers at {endpoint.address}. {endpoint.down_remedy}")
@@ -119,7 +123,7 @@ def _unreachable(error: Exception) -> bool:
 
 
 def _refusal(error: Any, endpoint: Endpoint, model: str) -> Exception:
-    """An error that the service sent, as its response or inside a stream."""
+    """Classifies an error that the service sent, as an HTTP status or inside a stream."""
     response, address = getattr(error, "response", None), endpoint.address
     code = getattr(error, "error_code", None) or getattr(error, "code", None) or ""
     status = response.status_code if response else 200

@@ -1,4 +1,4 @@
-"""Keeps a seat's prompt in the provider's cache while its response takes longer than that lives.
+"""Keeps a seat's prompt in the provider's cache during a response that outlasts the cache.
 
 Each read renews the cache, and costs a tenth of the prompt. Without one, the seat's next turn or
 the verifier would pay to write the whole prompt again.
@@ -17,7 +17,7 @@ from rennet_tui.seats.usage.collector import OpenTurn
 RENEW_AFTER = 0.8
 """The share of the cache's lifetime after which it is renewed."""
 MOST_RENEWALS = 6
-"""For one response. Twelve would cost as much as writing the prompt again."""
+"""The most renewals during one response. Twelve would cost as much as a new cache write."""
 
 
 @asynccontextmanager

@@ -16,7 +16,7 @@ _SILENT = logging.NullHandler()
 
 
 def import_sdk(name: str) -> ModuleType:
-    """Imports an SDK with garbage collection paused, since the classes it defines all stay."""
+    """Imports an SDK, faster for having garbage collection paused while it defines its classes."""
     # With no handler its log goes to standard error, across the screen.
     logging.getLogger(name).addHandler(_SILENT)
     if name in sys.modules:  # freezing again would keep whatever is garbage now, open files too

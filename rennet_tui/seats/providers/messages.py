@@ -1,6 +1,6 @@
-"""A seat on any API: the request's layout, its streamed turns and the tool loop.
+"""Runs a seat on any model API: lays out its request, streams its turns and runs its tool loop.
 
-All of it is in the Messages API's terms. A provider of another API translates them.
+Requests and events have the form of Anthropic's Messages API. `chat` and `responses` translate.
 """
 
 import asyncio
@@ -30,7 +30,7 @@ from rennet_tui.seats.request import (
 )
 from rennet_tui.seats.retries import RetryableError, retrying, stall_error
 from rennet_tui.seats.usage.collector import OpenTurn
-from rennet_tui.seats.usage.estimates import next_input
+from rennet_tui.seats.usage.estimates import most_tokens, next_input
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic, AsyncAnthropicBedrock, AsyncAnthropicVertex, AsyncStream
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 ANSWER_TOOL = "answer"
 BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
 OPEN_BYTES_PER_TOKEN = 3
-"""About the least that code comes to on the open models, whose tokens are larger than Claude's."""
+"""A low figure for the bytes of code in one token of an open-weight model."""
 
 
 def first_body(
@@ -51,7 +51,7 @@ def first_body(
     effort: Effort | None = None,
     by_tool: bool = False,
 ) -> Json:
-    """Everything up to the packet's breakpoint is the same for every seat on one change.
+    """The body of a seat's first request. Up to the packet's end, all seats on a change share it.
 
     With `by_tool`, the schema goes as the arguments of `ANSWER_TOOL`, not as the output format.
     """
@@ -80,13 +80,13 @@ def first_body(
 
 
 def sendable(body: Json) -> Json:
-    """A copy that can be encoded, though a file's name in it need not be UTF-8."""
+    """A copy of the body in which bytes that are not UTF-8, as in a file name, become `?`."""
     copy: Json = json.loads(compact(body).encode(errors="replace"))
     return copy
 
 
 async def open_stream(client: "Client", path: str, body: Json) -> "AsyncStream[Json]":
-    """Its events are plain dicts, which cost far less than the SDK's typed ones."""
+    """Posts a streaming request. Its events are plain dicts, far cheaper than the SDK's types."""
     from anthropic import AsyncStream
 
     return await client.post(
@@ -102,6 +102,8 @@ async def stream_messages(client: "Client", body: Json) -> AsyncGenerator[Json, 
 
 @dataclass
 class Conversation:
+    """One seat's exchange with a model: turns and tool results, until the model answers."""
+
     endpoint: Endpoint
     send: Callable[[Json], AsyncGenerator[Json, None]]
     """Sends a request's body, and gives the response's events."""
@@ -111,14 +113,17 @@ class Conversation:
     answer_tool: str | None = None
     """The tool whose arguments are the answer, on a server that has no output format."""
     window: int | None = None
-    """Tokens, for a server that would cut a longer prompt without a word."""
+    """The context window in tokens, for a server that would silently cut a longer prompt."""
 
     _most_output: int = field(init=False)
     _least_output: int = field(default=0, init=False)
     """Set once the budget has cut this turn's answer off, so that the next try has more room."""
     _tool_turns: int = field(default=0, init=False)
+    _most_input: int = field(default=0, init=False)
+    """Under a budget, a high estimate of the next turn's input, as tool results may be dense."""
 
     async def answer(self) -> str:
+        """Runs turns until one calls no tool, and returns that turn's answer."""
         request, call_context = self.request, self.call_context
         self._most_output = self.body["max_tokens"]
         expected: Tokens | None = None
@@ -144,7 +149,7 @@ class Conversation:
                 # cache mark, as no later turn should read it.
                 results.append({"type": "text", "text": note})
             else:
-                # The last mark but one stays, as the cache looks back only twenty blocks.
+                # Keep the previous turn's breakpoint too: the cache looks back only 20 blocks.
                 results[-1] |= BREAKPOINT
                 marked.append(results[-1])
                 if len(marked) > 2:
@@ -156,6 +161,8 @@ class Conversation:
             added = size(compact(results))
             expected = next_input(tokens, round(added / call_context.token_size))
             length = tokens.total + added // OPEN_BYTES_PER_TOKEN
+            if call_context.settings.budget:
+                self._most_input = tokens.total + most_tokens("".join(texts))
         return response.text(self.answer_tool)
 
     async def _turn_that_fits(
@@ -209,9 +216,12 @@ class Conversation:
             lambda: expected or call_context.first_input(self.request),
             most_output=self._most_output,
             least_output=self._least_output,
+            most_input=self._most_input,
             first=None if expected else self.request,
         )
         with turn:
+            if not call_context.affords_turn_after(turn):
+                self._ask_for_answer()
             self.body["max_tokens"] = limit = turn.output_limit or self._most_output
             response = Response(turn, call_context.say)
             turn.on_pulse = lambda: call_context.show(response.text(self.answer_tool))
@@ -230,6 +240,18 @@ class Conversation:
                 raise RetryableError("answer needs more of the budget", error, wait=0) from None
             raise
         return response, turn.tokens
+
+    def _ask_for_answer(self) -> None:
+        """Tells a seat to answer now, unless it has been told so or has no tools to call."""
+        request = self.request
+        if not (request.schema and request.tools) or self._tool_turns >= request.tool_turns:
+            return
+        self._tool_turns = request.tool_turns
+        blocks = self.body["messages"][-1]["content"]
+        if blocks[-1]["type"] == "text":
+            blocks[-1]["text"] += f"\n\n{prompt('answer-now')}"
+        else:
+            blocks.append({"type": "text", "text": prompt("answer-now")})
 
     async def _stream(self, turn: OpenTurn, response: Response) -> None:
         import httpx2
@@ -251,6 +273,7 @@ class Conversation:
             raise broken("stream cut short", self.endpoint)
 
     def _begin(self, turn: OpenTurn, model: object) -> None:
+        """Handles the start of a response, which names `model` as the one that answers."""
         call_context = self.call_context
         # A local server names the model's file, and a cloud leaves out the region that prices it.
         if (

@@ -36,7 +36,7 @@ class StreamError(Exception):
 
 
 def tokens_of(usage: object, before: Tokens) -> Tokens:
-    """Counts are cumulative, and one that is missing or null stays as it was."""
+    """Updates `before` with an event's cumulative counts. One that is missing stays as it was."""
     if not isinstance(usage, dict):
         return before
     given = {kind: usage.get(name) for kind, name in USAGE_FIELDS.items()}
@@ -44,7 +44,7 @@ def tokens_of(usage: object, before: Tokens) -> Tokens:
 
 
 def check_ending(stop_reason: str | None) -> None:
-    """Names an ending that leaves no usable answer."""
+    """Raises the matching error if this stop reason leaves no usable answer."""
     match stop_reason:
         case "refusal":
             raise SeatError("The model refused to answer. Try another with --model.")
@@ -57,6 +57,8 @@ def check_ending(stop_reason: str | None) -> None:
 
 
 class Response:
+    """One streamed response: its content blocks so far, and why it stopped."""
+
     def __init__(self, turn: OpenTurn, say: Callable[[str], None]) -> None:
         self._turn = turn
         self._say = say
@@ -64,6 +66,7 @@ class Response:
         self.stop_reason: str | None = None
 
     def take(self, event: object) -> None:
+        """Adds one stream event to the response, and reports its tokens to the turn."""
         match event:
             case {"type": "message_start", "message": dict(message)}:
                 self._turn.report(tokens_of(message.get("usage"), Tokens()))

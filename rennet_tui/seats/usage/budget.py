@@ -1,6 +1,7 @@
 """Keeps spending under `--budget`. Before a turn starts, it reserves the most that it can cost."""
 
 import asyncio
+import math
 from collections.abc import Callable
 from decimal import Decimal
 from typing import NamedTuple
@@ -19,13 +20,20 @@ SHARE_DIVISOR = 4
 
 
 class TurnSize(NamedTuple):
-    """The size of a turn that wants to start: its input, and the range of its output tokens."""
+    """The size in tokens of a turn that wants to start."""
 
-    input: Tokens
+    most_input: int
+    """The most input tokens that it can have, cached or not."""
     least_output: int
     """If the budget cannot pay for this many output tokens, the turn does not start."""
     most_output: int
     """The model's own limit on output tokens."""
+
+
+def highest_cost(spec: ModelSpec, input_tokens: int, output_tokens: int) -> Decimal:
+    """What a turn costs if none of its input is cached. A provider may drop its cache any time."""
+    written = math.ceil(input_tokens * INPUT_MARGIN)
+    return dollars(spec, Tokens(cache_creation=written, output=output_tokens))
 
 
 class Budget:
@@ -36,8 +44,6 @@ class Budget:
         """Dollars that count against the budget so far."""
         self.verdict_seats = 0
         """How many running seats the verdict depends on. When money is short, they go first."""
-        self.misses_cache: set[ModelSpec] = set()
-        """Models that have billed in full an input that should have been cached."""
         self._reserved: dict[str, Decimal] = {}
         self._changed = asyncio.Event()
 
@@ -46,31 +52,26 @@ class Budget:
     ) -> tuple[int, Decimal]:
         """Waits until a turn fits the budget, and returns its output limit and its highest cost.
 
-        The caller must `reserve` that cost before its next await. To run beside other turns, a turn
-        must fit even if its cached prefix has expired. Otherwise it waits until it is alone, and
-        may then have all that is left. If that is too little, this raises BudgetError.
+        The caller must `reserve` that cost before its next await. A turn without ample room waits
+        until it is alone, and may then have all that is left. If that is too little, this raises
+        BudgetError.
         """
         while True:
-            tokens, least, most = need()
+            most_input, least, most = need()
             least, ample = min(least, most), min(least * OUTPUT_HEADROOM, most)
-            free = self.free(limit)
-            uncached = dollars(spec, Tokens(cache_creation=tokens.sent)) * INPUT_MARGIN
-            per_token = dollars(spec, tokens.replace(output=1)) - dollars(
-                spec, tokens.replace(output=0)
-            )
+            sent = highest_cost(spec, most_input, 0)
+            per_token = highest_cost(spec, most_input, 1) - sent
             if not per_token:
                 return most, Decimal()  # an unpriced second opinion or worker is outside the budget
-            if (room := int((free - uncached) / per_token)) >= ample:
+            if (room := int((self.free(limit) - sent) / per_token)) >= ample:
                 output = min(most, max(ample, room // SHARE_DIVISOR))
-                return output, uncached + output * per_token
+                return output, sent + output * per_token
             if not any(self._reserved.values()) and (goes_first or not self.verdict_seats):
-                sent = dollars(spec, tokens) * INPUT_MARGIN
-                sent = uncached if spec in self.misses_cache else sent
-                if (room := int((free - sent) / per_token)) < least:
+                if room < least:
+                    needed = short_dollars(sent + least * per_token, "~")
                     raise BudgetError(
-                        f"The budget of ${limit} would be passed: {short_dollars(self.spent)} is "
-                        f"spent and this turn needs {short_dollars(sent + least * per_token, '~')}"
-                        ". Run again with a larger --budget."
+                        f"The budget of ${limit} could be passed: {short_dollars(self.spent)} is "
+                        f"spent and this turn may need {needed}. Run again with a larger --budget."
                     )
                 return min(room, most), sent + min(room, most) * per_token
             await self._changed.wait()

@@ -18,8 +18,6 @@ from rennet_tui.seats.usage.prices import dollars, price
 
 PULSE_SECONDS = 0.1
 """The least time between two usage updates for one streaming turn."""
-LARGE_PREFIX = 5_000
-"""Every model caches a prefix of this many tokens, so a cache miss above it is a real one."""
 
 
 class Collector:
@@ -134,12 +132,7 @@ class OpenTurn:
     def _learn_input_size(self, tokens: Tokens) -> None:
         """Corrects later estimates and this turn's reservation by the provider's input count."""
         self._collector.token_sizes.learn(self._turn.replace(spend=Spend(tokens=tokens)))
-        estimated = self.expected
-        lost_prefix = estimated.cache_read - 2 * tokens.cache_read > LARGE_PREFIX
-        kept_nothing = tokens.input == tokens.sent and estimated.cache_creation > LARGE_PREFIX
-        if lost_prefix or kept_nothing:
-            self._collector.budget.misses_cache.add(self._spec)
-        most = tokens.replace(output=self.output_limit or estimated.output)
+        most = tokens.replace(output=self.output_limit or self.expected.output)
         self.reserve(dollars(self.priced_as, most))
 
     def _estimate(self) -> Tokens:

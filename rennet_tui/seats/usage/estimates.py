@@ -1,7 +1,9 @@
 """Estimates a turn's tokens before it runs, for the budget, the live total and `rennet plan`."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
 from rennet_tui.review.bounds import size
 from rennet_tui.review.settings import Effort, ModelSpec
@@ -14,6 +16,14 @@ THINKING: dict[Effort | None, int] = {
     "low": 500, "medium": 1_000, None: 1_500, "high": 1_500, "xhigh": 4_000, "max": 8_000,
 }  # fmt: skip
 """By effort, the tokens expected for one turn's thinking, which is billed as output."""
+SURE_TOKEN = re.compile(
+    rb" ?[A-Z]?[b-df-hj-np-tv-xz]{0,2}[aeiouy]{1,2}[b-df-hj-np-tv-xz]{0,2}"  # a syllable
+    rb"|\n? {2,8}| ?[!-/:-@\[-`{-~]|.",  # indentation, a punctuation mark, or any other byte
+    re.DOTALL,
+)
+"""A piece of text so short and common that a tokenizer needs about one token for it at most."""
+LETTER_RUN = re.compile(rb"[a-z]{16,}")
+"""Letters that are too many for a word, such as an encoded name. Their syllables are rare ones."""
 
 
 class TokenSizes:
@@ -37,6 +47,16 @@ class TokenSizes:
 
 def request_size(request: Request) -> int:
     return size(head_of(request)) + size(request.packet) + size(request.task)
+
+
+@lru_cache(maxsize=16)
+def most_tokens(text: str) -> int:
+    """A high estimate of a text's tokens, which also holds for base64, numbers and other scripts.
+
+    Such text has nearly a token a byte, where code has two or three bytes a token.
+    """
+    data = text.encode(errors="replace")
+    return SURE_TOKEN.subn(b"", data)[1] + sum(map(len, LETTER_RUN.findall(data))) // 4
 
 
 def first_input(

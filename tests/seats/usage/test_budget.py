@@ -1,6 +1,9 @@
 """Estimates, and the budget as a ceiling on what the server bills."""
 
 import asyncio
+import base64
+import random
+from contextlib import nullcontext
 from decimal import Decimal
 
 import pytest
@@ -10,10 +13,10 @@ from rennet_tui.review.settings import ModelSpec
 from rennet_tui.review.usage import BYTES_PER_TOKEN, Tokens
 from rennet_tui.seats.providers.stream import tokens_of
 from rennet_tui.seats.request import BudgetError
-from rennet_tui.seats.usage.budget import INPUT_MARGIN
+from rennet_tui.seats.usage.budget import highest_cost
 from rennet_tui.seats.usage.estimates import TokenSizes, first_input, output_allowance
 from rennet_tui.seats.usage.prices import dollars
-from tests.seats.providers.rigs import Rig, request, until
+from tests.seats.providers.rigs import Rig, reader, request, until
 
 SONNET = ModelSpec("anthropic", "claude-sonnet-5-6")
 LENSES = ("flagged", "design", "sequence", "decisions")
@@ -24,11 +27,10 @@ def rig(server):
     return Rig("anthropic", server)
 
 
-def needed(**warmth):
-    """The least with which a first turn starts."""
-    tokens = first_input(request(), BYTES_PER_TOKEN, **warmth)
-    output = Tokens(output=output_allowance(tokens, None) + 1)
-    return dollars(SONNET, tokens) * INPUT_MARGIN + dollars(SONNET, output)
+def needed():
+    """About the least with which a first turn starts."""
+    tokens = first_input(request(), BYTES_PER_TOKEN)
+    return highest_cost(SONNET, tokens.sent + 10, output_allowance(tokens, None) + 1)
 
 
 def billed(server):
@@ -120,14 +122,33 @@ def test_text_that_is_denser_than_expected_is_counted_before_it_is_paid_for(rig,
     assert billed(rig.server) <= Decimal(budget)
 
 
-def test_where_nothing_counts_it_first_an_underestimated_turn_is_sent_again_with_less_room(rig):
+@pytest.mark.parametrize("place", ["packet", "tool result"])
+@pytest.mark.parametrize("budget", ["0.15", "0.2", "0.25", "0.5"])
+def test_dense_text_does_not_pass_the_budget_where_nothing_counts_it_first(rig, place, budget):
+    dense = base64.b64encode(random.Random(1).randbytes(60_000)).decode()
+    rig.server.bytes_per_token, rig.server.counts_tokens = 1.24, False
+    asked = request(system="Review.", packet=dense)
+    if place == "tool result":
+
+        async def read(arguments):
+            return dense
+
+        asked = request(system="Review.", packet="+ a line", tools=[reader(read)])
+        rig.script([rig.read("a.txt")], [rig.answer(title="Done")])
+
+    with nullcontext() if Decimal(budget) > Decimal("0.2") else pytest.raises(BudgetError):
+        rig.run(asked, budget=budget)
+
+    assert billed(rig.server) <= Decimal(budget)
+
+
+def test_a_turn_whose_input_proves_dearer_than_reserved_is_stopped_before_it_writes(rig):
     rig.server.bytes_per_token, rig.server.counts_tokens = 1.5, False
 
-    rig.run(budget="0.15")
+    with pytest.raises(BudgetError):
+        rig.run(budget="0.15")
 
-    first, second = (sent["max_tokens"] for sent in rig.server.requests)
-    assert first > second
-    assert [turn.state for turn in rig.turns] == ["unreported", "reported"]
+    assert [turn.state for turn in rig.turns] == ["unreported"]
 
 
 def test_with_money_to_spare_seats_run_together(rig):
@@ -150,43 +171,43 @@ def test_an_answer_that_its_share_cut_off_gets_more_of_what_is_left(rig):
     assert [sent["max_tokens"] > 30_000 for sent in rig.server.requests] == [False, True]
 
 
-def test_short_of_money_flagged_finishes_first_and_the_next_counts_on_the_warm_prefix(rig):
+def test_short_of_money_flagged_finishes_first(rig):
     rig.script([rig.read("a.py")], [rig.read("b.py")], [rig.answer(title="Done")])
 
-    rig.drive(four_seats, budget=needed() + needed(warm=True) / 4)
+    rig.drive(four_seats, budget=needed() * Decimal("2.5"))
 
     assert [turn.job for turn in rig.turns[:3]] == ["flagged"] * 3
     assert len(rig.turns) > 3
 
 
-@pytest.mark.parametrize("cause", ["lapsed", "never cached"])
-def test_a_prefix_that_is_not_in_the_cache_is_budgeted_in_full(rig, cause):
-    if cause == "never cached":
-        rig.server.usage_as_sent = lambda usage: {
-            "input_tokens": sum(usage.values()) - usage["output_tokens"],
-            "output_tokens": usage["output_tokens"],
-        }
+@pytest.mark.parametrize("times", ["1.1", "1.3", "2", "2.5"])
+def test_a_provider_that_drops_its_cache_early_does_not_pass_the_budget(rig, times):
+    rig.server.ttl = 0
 
-    async def steps(seats):
-        await seats.seat("flagged").run(request())
-        with pytest.raises(BudgetError):
-            await seats.seat("design").run(request())
+    answers = rig.drive(four_seats, budget=needed() * Decimal(times))
 
-    seconds = 1e-6 if cause == "lapsed" else 300
-    rig.drive(steps, budget=needed() + needed(warm=True), cache_seconds=seconds)
+    assert isinstance(answers[0], str)
+    assert billed(rig.server) <= needed() * Decimal(times)
 
-    assert len(rig.server.requests) == 1
+
+@pytest.mark.parametrize(("times", "reads"), [("1.1", False), ("2.5", True)])
+def test_a_seat_that_cannot_afford_another_turn_is_told_to_answer(rig, times, reads):
+    rig.server.reply = lambda sent: [
+        rig.answer(title="Done") if "Answer now" in str(sent) else rig.read("a.py")
+    ]
+
+    assert "Done" in rig.run(request(tool_turns=50), budget=needed() * Decimal(times))
+
+    assert (len(rig.turns) > 1) == reads and len(rig.turns) < 50
 
 
 def test_the_budget_ends_a_tool_loop(rig):
     rig.script([rig.read("a.py")])
-    budget = needed() + needed(warm=True) / 5
 
     with pytest.raises(BudgetError):
-        rig.run(budget=budget)
+        rig.run(budget=needed() * Decimal("1.1"))
 
-    assert len(rig.turns) > 1
-    assert billed(rig.server) < budget
+    assert billed(rig.server) < needed() * Decimal("1.1")
 
 
 def test_a_turn_that_never_gave_its_count_is_not_free(rig):
