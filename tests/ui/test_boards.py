@@ -154,7 +154,7 @@ async def test_an_element_taller_than_the_pane_can_be_read_to_its_end(scene, ser
 
 @synchronous
 async def test_a_narrow_board_shows_only_while_it_has_the_keys_and_widening_shows_both(scene):
-    code, finding = "import time", "B1 high · blocks"
+    code, finding = "import time", "high · blocks · confirmed"
     async with reviewing(size=NARROW) as user:
         assert code in user.screen and "─ Sequence" not in user.screen
         await user.press("4")

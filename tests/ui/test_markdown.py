@@ -2,6 +2,8 @@
 
 import pytest
 
+from rennet_tui.engine import api
+from rennet_tui.review.reading import Question, QuestionUpdated
 from rennet_tui.ui.markdown import markdown_rows
 from tests.ui.reviewer import reviewing, synchronous
 
@@ -58,3 +60,20 @@ async def test_a_suggestion_shows_as_a_diff_under_its_line_and_among_the_asks(un
         await user.press("up", "end", "0", "enter", "7")
         await user.until(lambda: user.screen.count("│+ MAX_DELAY = 600") == 2)
         assert user.screen.count("│- MAX_DELAY = 60 ") == 2 and "```" not in user.screen
+
+
+@synchronous
+async def test_an_answer_is_rendered_and_code_that_is_gone_is_said_once(unseated):
+    answer = "## Yes\n- It **waits** for `reset_at`\n\n```python\ntimers.add(job)\n```"
+    async with reviewing(size=(180, 30)) as user:
+        await user.search("MAX_DELAY =")
+        session, anchor = user.ui.session, user.ui.anchor()
+        asked = Question(id="Q1", text="Why?", anchor=anchor, generation=1, state="answered")
+        session.emit(QuestionUpdated(question=asked.replace(answer=answer)))
+        api.add_ask(session, "Mend this", anchor.replace(lost=True))
+        await user.press("7", "j")
+        await user.until(lambda: user.screen.count("• It waits for reset_at") == 2)
+        assert user.screen.count("│ timers.add(job)") == 2
+        await user.press("k")
+        await user.sees("its code is gone")
+        assert user.screen.count("its code is gone") == 1

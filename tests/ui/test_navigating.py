@@ -15,13 +15,12 @@ async def test_space_shows_every_changed_line_before_it_marks_the_hunk(repo, ins
     repo.change({"a.py": numbered(30, "old")}, {"a.py": numbered(44, "new")})
     async with reviewing(size=NARROW, model="none") as user:
         shown = user.screen
-        await user.press(*keys)
-        for _ in range(25):
+        for key in keys + ["space"] * 25:
+            await user.press(key)
             await user.pilot.pause()
             shown += user.screen
             if user.review.reading.viewed:
                 break
-            await user.press("space")
         assert user.review.reading.viewed
         assert all(f"old {n} " in shown for n in range(1, 31))
         assert all(f"new {n} " in shown for n in range(1, 45))
@@ -42,11 +41,9 @@ async def test_space_pages_through_a_wrapped_line_taller_than_the_screen(repo, i
 async def test_the_board_and_the_diff_agree_and_reopening_returns_to_the_place(scene):
     async with reviewing() as user:
         panes = user.ui.panes
-        for key in ["0", "space", "space", "g", "."]:
+        for key in ["0", "space", "space", "g", "J"]:
             await user.press(key)
-            await user.until(
-                lambda: panes.diff.selection.hunk in {a.hunk for a in panes.item.anchors}
-            )
+            await user.until(lambda: user.place[0] in {at.path for at in panes.item.anchors})
         await user.press("4", "j", "tab")
         await user.search("MAX_DELAY =")
     retry = scene.path / "jobs/retry.py"

@@ -42,6 +42,7 @@ async def test_d_goes_back_to_the_version_last_on_screen_and_completes_the_viewe
         repo.write({"new.py": source(**edits)})
         await to_thread(reviewed, model="none")
     async with reviewing(model="none") as user:
+        await user.press("g")
         await user.sees("edited since viewed", "●+ x = 1", "viewed 0/1")
         await user.press("d")
         await user.sees("What changed since generation 1", "- value_5 = 5", "+ y = 1")

@@ -27,13 +27,15 @@ MARKUP, ESCAPE = 'rows[bold] + "[/red]"', "\x1b]0;owned\x07"
 
 
 class Terminal:
-    def __init__(self, *words):
+    def __init__(self, *words, colours="truecolor", stderr=None):
         self.fd, inner = pty.openpty()
         fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("HHHH", 40, 140, 0, 0))
         self.process = subprocess.Popen(
             [sys.executable, "-c", COMMAND, *words],
-            env={**os.environ, "TERM": "xterm-256color", "COLORTERM": "truecolor"},
-            **dict.fromkeys(("stdin", "stdout", "stderr"), inner),
+            env={**os.environ, "TERM": "xterm-256color", "COLORTERM": colours},
+            stdin=inner,
+            stdout=inner,
+            stderr=stderr or inner,
         )
         os.close(inner)
         self.output = b""
@@ -73,6 +75,13 @@ def test_quitting_does_not_wait_for_a_stream_and_its_turn_is_counted(scene, serv
     review = open_stored(None, load_settings()).review
     assert (review.run.outcome, review.run.reason) == ("interrupted", "stopped")
     assert review.usage().unreported_turns >= 1
+
+
+def test_added_lines_are_green_in_256_colours_and_stderr_may_go_elsewhere(unseated, tmp_path):
+    log = tmp_path / "log"
+    with log.open("w") as file, Terminal("--model", "none", colours="", stderr=file) as terminal:
+        terminal.read_until(b"48;5;22m")
+    assert log.read_text() == ""
 
 
 def test_the_first_frame_has_the_diff_and_no_color_means_none(unseated, monkeypatch):

@@ -55,7 +55,7 @@ def _page_or_mark(ui: ReviewController, hunks: Sequence[str]) -> bool:
         if not (unseen := panes.diff.unseen(hunk)):
             seen.append(hunk)
         elif hunk in panes.progress.step_of or (panes.in_diff and panes.diff.on_code):
-            panes.focus_diff(panes.in_diff or not panes.diff.display)
+            panes.focus_diff(panes.in_diff or not panes.is_side_by_side)
             panes.diff.read_on(hunk, unseen[0])
             left = counted(len(unseen), "changed line")
             ui.say(f"{left} to read in this hunk. {ui.keys.label('toggle-viewed')} marks it now.")

@@ -98,7 +98,11 @@ class Panes(Widget):
 
     @property
     def side_shows(self) -> bool:
-        return not self.in_diff or (self.app.size.width >= NARROW and not self._zoomed)
+        return not self.in_diff or self.is_side_by_side
+
+    @property
+    def is_side_by_side(self) -> bool:
+        return self.app.size.width >= NARROW and not self._zoomed
 
     @property
     def has_moved(self) -> bool:
@@ -289,11 +293,14 @@ class Panes(Widget):
     def _follow_diff(self) -> None:
         """Keeps the Sequence board's cursor on the step that the diff's cursor is in."""
         place = self.diff.selection if self.in_diff and self.tab == "sequence" else None
-        index = self.progress.step_of.get(place.hunk or "") if place else None
-        if place and index is not None and (key := self.progress.steps[index].element):
-            item = self.item
-            if item and key != item.key and all(at.hunk != place.hunk for at in item.anchors):
-                self.board.move_to(key)
+        file, item = place and self.state.change.by_path.get(place.path), self.item
+        if not (place and file and item):
+            return
+        hunk = place.hunk if place.line else file.hunks[0].id
+        index = self.progress.step_of.get(hunk or "")
+        key = None if index is None else self.progress.steps[index].element
+        if key and key != item.key and all(at.hunk != hunk for at in item.anchors):
+            self.board.move_to(key)
 
     def _moved(self) -> None:
         self._update_titles()
