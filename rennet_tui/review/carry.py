@@ -175,9 +175,12 @@ def first_boards(
 def can_reuse(lens: Lens, source: Generation, change: Change) -> bool:
     """Whether another review's board is finished, and is about this very code under these rules."""
     board, other = source.boards[lens], source.change
+    # The other review's task matters only if it may be the reason why a finding was refuted.
+    has_refuted = any(e.ruling and e.ruling.outcome == "refuted" for e in board.elements)
+    needs_same_task = lens in READ_BY_INTENT and (has_refuted or bool(_task_of(change)))
 
     def given(one: Change) -> tuple[object, ...]:
-        intent = one.intent if lens == "design" else lens in READ_BY_INTENT and _task_of(one)
+        intent = one.intent if lens == "design" else needs_same_task and _task_of(one)
         settings = one.policy.settings
         rules = (one.policy.rules, settings.guidance, settings.exclude, settings.sensitive)
         return one.base, one.files, one.narrowed_by, one.policy.edited, rules, intent

@@ -90,6 +90,19 @@ def test_a_board_is_drafted_again_if_what_it_rests_on_differs(
     assert jobs(server) == drafted
 
 
+@pytest.mark.parametrize(
+    ("ruling", "drafted"), [("confirmed", {"design"}), ("refuted", {"design", "flagged"})]
+)
+def test_with_no_intent_a_reading_under_one_is_reused_unless_that_excused_a_finding(
+    changed, server, rennet, ruling, drafted
+):
+    server.reply = seats(flagged=[bug("Late", "h1")], verifier=[item(ruling, "As asked", id="B1")])
+    rennet("review", "--intent", "Retry later")
+    jobs(server)
+    rennet("review", RANGE)
+    assert jobs(server) == drafted
+
+
 def test_the_same_diff_on_another_base_is_read_again(changed, server, rennet):
     server.reply = seats()
     rennet("review")
