@@ -97,6 +97,15 @@ def test_uncommitted_work_takes_its_review_along_to_a_new_branch(repo, asks, ren
     assert "About" not in rennet("ask", "list").out
 
 
+def test_an_open_round_stays_with_its_branch(repo, asks, rennet):
+    repo.commit({"a.py": "a\n"})
+    repo.write({"one.py": "one\n"})
+    asks(new="one.py:1")
+    assert rennet("round", "--worker", "manual").code == 3
+    repo.git("switch", "-qc", "work")
+    assert asks() == []
+
+
 def test_a_new_branch_with_a_deleted_ones_name_has_its_own_review(repo, asks, rennet):
     repo.change({"a.py": "a\n"}, {"one.py": "one\n"})
     asks(new="a.py:1")

@@ -112,14 +112,17 @@ class ReviewFinder:
 
         def last_changes(name: str) -> Iterator[tuple[str, Change]]:
             for review_id in self._made_from(name, target)[:DETACHED_REVIEWS]:
-                yield review_id, self._load(review_id).latest.change
+                review = self._load(review_id)
+                # An open round can be finished only on the branch where it began.
+                if name in (branch, "") or not open_round(review.rounds):
+                    yield review_id, review.latest.change
 
         for review_id, before in last_changes(branch):
             is_unrelated = change.files and before.by_path.keys().isdisjoint(change.by_path)
             if not (is_unrelated and was_never_at(repository, branch, before.head)):
                 yield review_id
         for name in earlier_names(repository, branch):
-            yield from self._made_from(name, target)
+            yield from (each for each, _ in last_changes(name))
         yield from (each for each, before in last_changes("") if _is_within(before, change))
         for review_id, before in last_changes(left) if (left := came_from(repository)) else ():
             if before.base == before.head and before.by_hunk.keys() & change.by_hunk.keys():
