@@ -1,7 +1,11 @@
 """Real git repositories for tests."""
 
+import re
 import subprocess
 from pathlib import Path
+
+COMMIT = ("-c", "maintenance.auto=false", "-c", "core.abbrev=no", "commit", "--allow-empty")
+"""Prints the commit's full id, and starts no second process."""
 
 
 class Repo:
@@ -28,8 +32,8 @@ class Repo:
     def commit(self, files, message="Change things"):
         self.write(files)
         self.git("add", "-A")
-        self.git("commit", "-q", "--allow-empty", "-m", message)
-        return self.git("rev-parse", "HEAD")
+        said = self.git(*COMMIT, "-m", message)
+        return re.search(r" ([0-9a-f]{40,})\] ", said)[1]
 
     def change(self, before, after, message="Change things"):
         """Commits `before` here, then `after` on a new branch, `change`."""
