@@ -1,11 +1,15 @@
 """Every test gets an empty home, a fixed git identity and clock, and no provider variable."""
 
+import gc
 import os
 import shutil
+import ssl
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
+from rennet_tui.cli.main import YOUNG_OBJECTS
 from rennet_tui.seats import retries
 from tests.pulls import BEFORE
 from tests.repos import Repo
@@ -15,6 +19,9 @@ from tests.servers.messages import MessagesServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# Hypothesis also draws on the literals in each module loaded so far, and has no setting for that.
+# The examples would then depend on which tests the same process ran before.
+providers._get_local_constants = lambda: providers._local_constants
 
 OUTSIDE = (
     "ANTHROPIC_",
@@ -34,7 +41,14 @@ OUTSIDE = (
     "GLAB_",
     "XDG_",
     "NO_COLOR",
+    "SSL_CERT_",
 )
+
+
+def pytest_collection_finish():
+    """Collects garbage as the command does: seldom, and never among what imports made."""
+    gc.set_threshold(YOUNG_OBJECTS)
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
@@ -46,6 +60,8 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(user))
     monkeypatch.setenv("RENNET_HOME", str(user / "rennet"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    # Certificates in a folder are read when needed. A bundle is parsed by every new HTTP client.
+    monkeypatch.setenv("SSL_CERT_DIR", ssl.get_default_verify_paths().openssl_capath)
     # Without credentials, the clouds' libraries would ask a machine's metadata address for some.
     monkeypatch.setenv("NO_GCE_CHECK", "true")
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")

@@ -4,8 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
-COMMIT = ("-c", "maintenance.auto=false", "-c", "core.abbrev=no", "commit", "--allow-empty")
-"""Prints the commit's full id, and starts no second process."""
+GIT = ("git", "-c", "maintenance.auto=false")  # a commit, fetch or merge starts no second process
 
 
 class Repo:
@@ -15,7 +14,7 @@ class Repo:
         self.git("init", "-qb", branch)
 
     def git(self, *words):
-        ran = subprocess.run(["git", *words], cwd=self.path, capture_output=True, text=True)
+        ran = subprocess.run([*GIT, *words], cwd=self.path, capture_output=True, text=True)
         assert ran.returncode == 0, ran.stderr
         return ran.stdout.strip()
 
@@ -32,7 +31,7 @@ class Repo:
     def commit(self, files, message="Change things"):
         self.write(files)
         self.git("add", "-A")
-        said = self.git(*COMMIT, "-m", message)
+        said = self.git("-c", "core.abbrev=no", "commit", "--allow-empty", "-m", message)
         return re.search(r" ([0-9a-f]{40,})\] ", said)[1]
 
     def change(self, before, after, message="Change things"):
