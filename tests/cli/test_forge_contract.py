@@ -179,7 +179,8 @@ def test_a_part_that_cannot_be_read_is_said_and_does_not_spoil_the_review(rennet
 
     ran = rennet("review", "--pr", "7", "--model", "none")
 
-    assert ran.code == 0 and re.search("not get the threads: .* Try again in 45 s", ran.out)
+    unwrapped = " ".join(ran.out.split())
+    assert ran.code == 0 and re.search("not get the threads: .* Try again in 45 s", unwrapped)
     assert "Could not get" not in rennet("threads").out
 
 
