@@ -71,6 +71,7 @@ def ensure_generation(session: Session, captured: Capture, fresh: bool = False) 
         if not fresh and is_up_to_date(session, captured):
             session.trees[session.review.latest.number] = captured.tree
             apply_dismissals(session)
+            copy_failed_checks(session)
             return
         try:
             with lock_review(session, LOCK_WAIT_SECONDS):

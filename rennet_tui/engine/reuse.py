@@ -62,7 +62,8 @@ def with_reused_boards(
 def copy_failed_checks(session: Session) -> None:
     """Takes over the checks that failed on this very code in another review, unless run here."""
     latest = session.review.latest
-    for other, _ in _other_readings(session, latest.change):
+    has_check = session.settings.check_command or latest.change.policy.team.check_command
+    for other, _ in _other_readings(session, latest.change) if has_check else ():
         ran_here = check_runs(session.review, latest.change)
         for command, ran in check_runs(other, latest.change).items():
             if ran.exit_code and command not in ran_here:

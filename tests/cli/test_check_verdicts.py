@@ -34,9 +34,12 @@ def test_a_failed_check_counts_until_it_passes(changed, server, rennet, home):
     assert ended(rennet("review", "--check", *GATE)) == ("READY", 0)
 
 
-def test_a_failed_check_follows_its_code_into_another_review(changed, server, rennet, home):
+@pytest.mark.parametrize("exists", [False, True])
+def test_a_failed_check_follows_its_code_into_another_review(changed, server, rennet, home, exists):
     server.reply = seats()
     (home / "config.toml").write_text('check_command = "false"')
+    if exists:
+        rennet("review", "main..change")
     rennet("review", "--check")
 
     assert ended(rennet("review", "main..change", *GATE)) == ("FIX_FIRST", 1)
