@@ -11,7 +11,7 @@ from rennet_tui.engine.targets.recapture import has_moved
 from rennet_tui.review.change import Target
 from rennet_tui.review.reading import HunksViewed
 from tests.pulls import AFTER, EDITS, source
-from tests.replies import bug, label_of, labels_in, seats
+from tests.replies import bug, item, label_of, labels_in, seats
 from tests.repos import Repo
 from tests.servers.github import WEB
 
@@ -59,6 +59,16 @@ def test_a_push_and_a_force_push_cost_the_difference_and_keep_marks_and_asks(ren
     assert rebased["asks"][0]["line"] == rebased["pull"]["threads"][0]["line"] == 41
     review = session.refresh()
     assert review.reading.viewed == set(viewed) <= review.latest.change.by_hunk.keys()
+
+
+def test_an_edited_description_clears_what_design_held_against_the_old_one(rennet, forge, server):
+    forge.open_pull(AFTER, body="Only renames things")
+    server.reply = seats(design=[item("mismatch", "It does more than rename", "h1")])
+    assert "more than rename" in rennet("review", "--pr", "7").out
+    forge.pulls[7]["body"] = "Changes the limit"
+    server.reply = seats(design=[item("met", "The limit is changed", "h1")])
+    again = rennet("review", "--pr", "7").out
+    assert "The limit is changed" in again and "more than rename" not in again
 
 
 def test_a_round_keeps_the_pull_requests_intent_and_a_push_brings_the_review_back(

@@ -7,6 +7,7 @@ from rennet_tui.review.boards.elements import Element, Lens
 from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.boards.verdict import open_findings
 from rennet_tui.review.bounds import bound
+from rennet_tui.review.change import COMMIT_SOURCE
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import defused, markdown_text, one_line
 from rennet_tui.review.wording.markdown import code
@@ -44,7 +45,7 @@ def describe(generation: Generation, dismissed: Container[str], template: str = 
         ]
 
     change, values = generation.change, drafted("design", "value")
-    messages = [said.text for said in change.intent if said.source.startswith("commit ")]
+    messages = [said.text for said in change.intent if said.source.startswith(COMMIT_SOURCE)]
     subjects = [message.partition("\n")[0] for message in messages]
     if values:
         title = defused(values[0].title, values[0].title)
