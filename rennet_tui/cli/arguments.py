@@ -108,8 +108,8 @@ TARGET_OPTIONS = (
 MODEL_OPTIONS = (
     Option(
         "--model",
-        "NAME, anthropic:NAME, openai:NAME, bedrock:NAME, vertex:NAME, claude-code[:NAME], "
-        "codex[:NAME], local:NAME or none",
+        "NAME, anthropic:NAME, openai:NAME, gemini:NAME, openrouter:NAME, bedrock:NAME, "
+        "vertex:NAME, claude-code[:NAME], codex[:NAME], local:NAME or none",
         metavar="SPEC",
     ),
     Option("--budget", "start no turn that could pass this spend", metavar="USD"),

@@ -6,7 +6,7 @@ from rennet_tui.seats.providers.stream import Json, StreamError, UnreadableError
 from rennet_tui.seats.request import compact
 
 STOP_REASONS = {"length": "max_tokens", "content_filter": "refusal"}
-FAILED_ENDINGS = ("error", "insufficient_system_resource")
+FAILED_ENDINGS = ("error", "aborted", "insufficient_system_resource")
 """The finish reasons with which OpenRouter and DeepSeek end a response that broke off."""
 REASONING_FIELDS = ("reasoning_content", "reasoning")
 """A model's thinking comes in the first from DeepSeek and llama.cpp, and the second from others."""

@@ -7,7 +7,7 @@ import re
 from collections.abc import AsyncGenerator
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rennet_tui.review.settings import ModelSpec, Settings
 from rennet_tui.seats.providers import chat, responses
@@ -92,6 +92,8 @@ class OpenAi(HostedApi["AsyncOpenAI"]):
             effort, "xhigh" if is_openai or is_openrouter else "high", key=EFFORTS.index
         )
         body = first_body(request, name, most, effort=effort, by_tool=by_tool)
+        if "gemini" in name and "tools" in body:
+            body["tools"] = _without_type_lists(body["tools"])
         options = _cache_options(name, request) if is_openai or is_openrouter else {}
         limit_field = "max_completion_tokens" if is_openai else "max_tokens"
         send = partial(
@@ -175,6 +177,18 @@ async def _post(client: "AsyncOpenAI", path: str, body: Json) -> "AsyncStream[ob
     return await client.post(
         path, body=sendable(body), cast_to=object, stream=True, stream_cls=AsyncStream[object]
     )
+
+
+def _without_type_lists(schema: Any) -> Any:
+    """Writes `"type": [A, B]` as `anyOf`, since a type in Gemini's own schemas is a single one."""
+    match schema:
+        case {"type": list(kinds), **rest}:
+            return {"anyOf": [{"type": kind} for kind in kinds], **_without_type_lists(rest)}
+        case dict():
+            return {name: _without_type_lists(part) for name, part in schema.items()}
+        case list():
+            return [_without_type_lists(part) for part in schema]
+    return schema
 
 
 def _gpt_version(model: str) -> tuple[int, ...]:

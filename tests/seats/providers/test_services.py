@@ -69,6 +69,14 @@ def test_another_service_gets_its_own_key_and_nothing_meant_for_openai(rig, monk
     assert "for-openai" not in str(rig.server.headers)
 
 
+@on("gemini")
+def test_gemini_gets_a_nullable_field_as_a_choice_of_single_types(rig):
+    rig.run(request(schema=SCHEMA | {"properties": {"title": {"type": ["string", "null"]}}}))
+
+    answer = rig.server.chats[0]["tools"][-1]["function"]["parameters"]
+    assert answer["properties"] == {"title": {"anyOf": [{"type": "string"}, {"type": "null"}]}}
+
+
 @on("vertex")
 def test_a_revoked_google_key_is_named_and_no_code_is_sent(rig):
     rig.server.key_is_revoked = True
