@@ -1,4 +1,17 @@
-"""Opens the SQLite file, creates or migrates its tables, and turns its failures into messages."""
+"""Opens the SQLite file, creates or migrates its tables, and turns its failures into messages.
+
+The file is in WAL mode, and `PRAGMA user_version` is the version of its format. Its tables:
+
+- `events` is the log. `seq` gives the order, `type` the event's class name, and `body` its fields
+  as JSON. A cumulative event, such as a turn's usage, replaces the earlier one in its `slot`.
+- `blobs` holds content, compressed with zlib and stored once. The id is a git object id for one
+  side of a file, masked; `diff:HASH` for one file's hunks; `round:HASH` for a round's checkpoint
+  or result; and `raw:ID` for bytes that undo restores.
+- `uses` says which review uses which blob, so that deleting one removes only what no other uses.
+- `reviews` has a summary of each review, so that `rennet list` opens none of them.
+
+Beside the file, `claims/` has a lock for each review, held by the process that is running it.
+"""
 
 import sqlite3
 import zlib

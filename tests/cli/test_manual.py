@@ -69,8 +69,8 @@ def test_the_example_settings_are_valid_and_every_setting_is_listed(home):
     for text in examples:
         (home / "config.toml").write_text(text)
         assert load_settings() != Settings() or "[repo." in text
-    listed = (ROOT / "docs/providers.md").read_text()
-    assert [name for name in Settings.model_fields if f"| `{name}` |" not in listed] == []
+    first_cells = re.findall(r"^\| (`.*?`) \|", (ROOT / "docs/settings.md").read_text(), re.M)
+    assert set(re.findall(r"`(\w+)`", " ".join(first_cells))) == set(Settings.model_fields)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -15,7 +15,10 @@ from tests.servers.messages import blocks_of
 MARKER = "{{guidance}}"
 
 FIXED_BYTES = {"design": 6080, "sequence": 5730, "decisions": 5780, "flagged": 7060, "noise": 5400}
-"""The largest measured, plus 10%. Raise one only with the reason in the commit message."""
+"""What a lens's first request may hold besides the diff and the allowance for each file and hunk.
+
+Each is the largest measured, plus 10%. Raise one only with the reason in the commit message.
+"""
 FILE_BYTES = 14
 HUNK_BYTES = 12
 

@@ -2,6 +2,10 @@
 
 pip install gguf huggingface_hub safetensors ml_dtypes
 python tests/servers/make_gguf.py smollm2.gguf
+TEST_GGUF=$PWD/smollm2.gguf pytest tests/seats/providers/test_local.py
+
+The test needs `llama-server` on PATH (conda-forge has it as `llama.cpp`), and takes minutes on one
+core. So small a model proves the plumbing, and cannot review code.
 """
 
 import json

@@ -1,6 +1,7 @@
 """The table of actions, and the user's own keys."""
 
 import random
+import re
 from collections import Counter
 from importlib import import_module
 from inspect import signature
@@ -43,10 +44,11 @@ def test_every_action_names_a_function_that_takes_its_arguments():
 
 def test_the_manual_lists_every_action_with_its_keys():
     keys = Keymap({})
-    manual = (Path(__file__).parents[2] / "docs" / "reviewing.md").read_text("utf-8")
-    for name in BINDINGS:
-        labels = " ".join(f"`{label}`".replace("|", "\\|") for label in keys.labels(name))
-        assert f"| {labels or 'palette only'} | `{name}` |" in manual
+    manual = (Path(__file__).parents[2] / "docs" / "settings.md").read_text("utf-8")
+    listed = re.findall(r"((?:`\S+` )*)([a-z-]+)[,.]\s", manual[manual.index("- **Boards:**") :])
+    assert {name: labels for labels, name in listed} == {
+        name: "".join(f"`{label}` " for label in keys.labels(name)) for name in BINDINGS
+    }
 
 
 @synchronous
