@@ -41,8 +41,8 @@ SAFE_WINDOW = 128_000
 """Tokens assumed where neither the service nor the price list gives a model's window."""
 SAFE_OUTPUT = 16_000
 """The most tokens that one turn may write under a budget. With none, the service's limit holds."""
-WINDOW_FIELDS = ("max_model_len", "context_length", "context_window")
-"""The fields of `/models` in which vLLM, OpenRouter and others give a model's window."""
+WINDOW_FIELDS = ("max_model_len", "context_length", "context_window", "n_ctx")
+"""The fields of `/models` in which vLLM, OpenRouter, llama.cpp and others give a model's window."""
 OPENAI_MODEL = re.compile(r"(?:.*/)?(?:gpt-(\d+)(?:\.(\d+))?|o\d)")
 OPENAI_HOSTS = ("api.openai.com", ".openai.azure.com")
 FIRST_REASONING_GPT = (5, 0)
@@ -75,6 +75,8 @@ class OpenAi(HostedApi["AsyncOpenAI"]):
                         case {"data": list(models)}:
                             self._listed = [one for one in models if isinstance(one, dict)]
         entry = next((one for one in self._listed if one.get("id") == model), {})
+        if isinstance(meta := entry.get("meta"), dict):
+            entry = entry | meta
         told = next((n for name in WINDOW_FIELDS if isinstance(n := entry.get(name), int)), 0)
         known = await asyncio.to_thread(listed_window, ModelSpec(self.service.provider, model))
         return ModelFacts(told or known or SAFE_WINDOW)

@@ -13,7 +13,7 @@ import pytest
 
 from rennet_tui.seats.providers import local_server
 from rennet_tui.seats.request import CutOffError, NoModelError, SeatError, TooLongError
-from tests.seats.providers.rigs import SCHEMA, reader, request
+from tests.seats.providers.rigs import SCHEMA, Rig, reader, request
 from tests.servers.local import CLOUD_WINDOW
 from tests.servers.loopback import KEY
 from tests.servers.messages import MessagesServer
@@ -183,18 +183,25 @@ def llama_url(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("provider", ["local", "openai"])
-def test_a_whole_review_by_a_real_small_model_is_honest(
-    llama_url, repo, home, monkeypatch, provider
-):
-    if provider == "openai":
-        pytest.importorskip("openai")
-        monkeypatch.setenv("OPENAI_BASE_URL", f"{llama_url}/v1")
+def test_the_openai_provider_gets_a_real_servers_window_and_usage(llama_url, home, monkeypatch):
+    pytest.importorskip("openai")
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{llama_url}/v1")
+    [name] = local_server.find_server(llama_url).models
+    rig = Rig("openai", None, model=f"openai:{name}")
+
+    assert rig.run(request("Say hello.", system="Be brief.", packet="", schema=None, tools=()))
+
+    assert [turn.state for turn in rig.turns] == ["reported"]
+    assert rig.drive(lambda seats: seats.seat("flagged").window()) == 3072
+
+
+@pytest.mark.slow
+def test_a_whole_review_by_a_real_small_model_is_honest(llama_url, repo, home):
     repo.change(
         {"sums.py": "def add(a, b):\n    return a + b\n"},
         {"sums.py": "def add(a, b):\n    return a - b\n"},
     )
-    (home / "config.toml").write_text(f'model = "{provider}:small"\nlocal_url = "{llama_url}"\n')
+    (home / "config.toml").write_text(f'model = "local:small"\nlocal_url = "{llama_url}"\n')
     main = "import sys; from rennet_tui.cli.main import main; sys.exit(main())"
 
     ran = subprocess.run(
@@ -205,7 +212,6 @@ def test_a_whole_review_by_a_real_small_model_is_honest(
 
     assert ran.returncode in (0, 3), ran.stderr
     review = json.loads(ran.stdout)
-    print(ran.stdout)
     boards, usage = review["boards"], review["usage"]
     assert all(board["status"] == "ready" or board["reason"] for board in boards.values())
     if boards["flagged"]["status"] != "ready" or review["coverage"]["unread"]:
