@@ -1,4 +1,4 @@
-"""What an agent is told: only what it must act on, within a fixed size."""
+"""Writes the text that a coding agent gets from Rennet's tools and hooks, within size limits."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,9 @@ def review_answer(review: Review, page: int = 1) -> str:
     design = generation.boards["design"].elements
     unmet = [element for element in design if element.kind in ("unmet", "partial", "mismatch")]
     items = [_item(element, review) for element in [*findings, *unmet]]
-    listed = _page(items, page, limit=FINDINGS_BYTES, noun="findings", joiner="\n\n", by="findings")
+    listed = _page(
+        items, page, limit=FINDINGS_BYTES, noun="findings", joiner="\n\n", tool="findings"
+    )
     return visible("\n".join([*_summary(review), "", listed]).strip())
 
 
@@ -32,7 +34,7 @@ def verdict_answer(review: Review) -> str:
 
 
 def mend_request(review: Review, findings: Sequence[Element]) -> str:
-    """What sends an agent that was about to stop back to work."""
+    """The message that tells an agent, as it is about to stop, to fix these blocking findings."""
     items = [_item(finding, review) for finding in findings]
     remedy = "Rennet's `findings` tool lists them"
     listed = bound(items, limit=FINDINGS_BYTES, noun="findings", remedy=remedy, joiner="\n\n")
@@ -45,15 +47,15 @@ def mend_request(review: Review, findings: Sequence[Element]) -> str:
 def order_answer(order: str, page: int) -> str:
     """One page of a work order. A very long line may go on in the next page."""
     lines = re.findall(r"[^\n]{1,1000}\n?|\n", f"{order.strip()}\n\nThen call `done`.")
-    return _page(lines, page, limit=ORDER_BYTES, noun="lines", joiner="", by="asks")
+    return _page(lines, page, limit=ORDER_BYTES, noun="lines", joiner="", tool="asks")
 
 
-def _page(units: Sequence[str], page: int, *, limit: int, noun: str, joiner: str, by: str) -> str:
-    """One page of whole units, which ends by saying how to get the next `by` a tool."""
+def _page(units: Sequence[str], page: int, *, limit: int, noun: str, joiner: str, tool: str) -> str:
+    """Returns one page of `units`, none of them cut. Its end names the `tool` that has the next."""
     for number in range(1, page + 1):
         if number > 1 and not units:
             break
-        remedy = f"call `{by}` with page={number + 1}"
+        remedy = f"call `{tool}` with page={number + 1}"
         shown = bound(units, limit=limit, noun=noun, remedy=remedy, joiner=joiner)
         if number == page:
             return shown.text

@@ -45,7 +45,10 @@ def _stop(conversation: Conversation, event: Json, failed: bool) -> Json | None:
 
 
 def _self_review(conversation: Conversation, first_stop: bool) -> Json | None:
-    """Sends the agent back to mend what blocks, or else shows the user the verdict."""
+    """If `self_review` is set, reviews the agent's edits as it stops. Returns the hook's answer.
+
+    The answer makes the agent fix the blocking findings, or else shows the user the verdict.
+    """
     settings = api.load_settings()
     if not settings.self_review:
         return None

@@ -58,7 +58,7 @@ def make_server(tools: Tools) -> Server[Any]:
 
 
 def _adapter(tools: Tools, name: str, context: Context) -> TypeAdapter[Any]:
-    """Gives a tool's schema, and calls the tool with arguments that fit it."""
+    """Wraps a tool in a validator, which has its JSON schema and calls it with valid arguments."""
     caller = (context.meta or {}).get("sessionId")
     call = Call(caller if isinstance(caller, str) else None, context.session.report_progress)
     return TypeAdapter(partial(getattr(tools, name), call))  # type: ignore[arg-type,unused-ignore]

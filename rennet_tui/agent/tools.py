@@ -30,12 +30,15 @@ class Call(NamedTuple):
     """What a tool knows of the call that it answers."""
 
     conversation: str | None
-    """Its id, from Codex, which runs many conversations in one process."""
+    """The calling conversation's id. Only Codex sends it, as it runs many in one process."""
     report_progress: Callable[[float, None, str], Awaitable[None]]
 
 
 class Tools:
-    """Reviews and rounds run on `background`, so they go on when the client gives up on a call."""
+    """The tools, one public method for each.
+
+    Reviews and rounds run on `background`, so they go on when the client gives up on a call.
+    """
 
     def __init__(
         self, background: api.Background, settings: Callable[[], Settings], timeout: float
@@ -132,7 +135,7 @@ class Tools:
         return await api.run_in_thread(stored)
 
     async def _finishes(self, work: Future[api.Session], deadline: float, call: Call) -> bool:
-        """Reports progress until the work ends. False if the deadline comes first."""
+        """Reports progress until `work` ends, and returns True. False if time runs out first."""
         report_at = time.monotonic()
         while not work.done() and (now := time.monotonic()) < deadline:
             if now >= report_at:

@@ -1,4 +1,4 @@
-"""The true diff between two versions of a change: what its author did in between.
+"""Diffs two versions of a change, to show what its author did in between.
 
 Where the base has moved, the earlier version is first replayed on the new base, so that nothing a
 rebase or a merge brought in is shown. It needs only the stored texts of the changed files.
@@ -108,7 +108,7 @@ def _text(blob: str | None, stored: Stored) -> str | None:
 
 
 def successors_of(before: Change, after: Change, stored: Stored) -> dict[str, FileChange]:
-    """By a file's earlier path, the same file in the later change, even under another name."""
+    """Maps each path in `before` to the same file in `after`, following renames."""
     found = {file.path: file for file in after.files if file.path in before.by_path}
     new = {_base_path(file): file for file in after.files if file.path not in found}
     for file in before.files:
@@ -118,16 +118,16 @@ def successors_of(before: Change, after: Change, stored: Stored) -> dict[str, Fi
     kinds = ("added",) if before.base == after.base else ("added", "modified")
     gone = [file for file in before.files if file.path not in found and file.status in kinds]
     come = [file for file in new.values() if file.status in kinds]
-    for _, path, file in sorted(_likenesses(gone, come, stored), key=lambda row: -row[0]):
+    for _, path, file in sorted(_similar_pairs(gone, come, stored), key=lambda row: -row[0]):
         if path not in found and file.path in new:
             found[path] = new.pop(file.path)
     return found
 
 
-def _likenesses(
+def _similar_pairs(
     gone: Sequence[FileChange], come: Sequence[FileChange], stored: Stored
 ) -> Iterator[tuple[float, str, FileChange]]:
-    """The pairs of files that share most of their lines: that share, the old path, the new file."""
+    """Yields the likely renames, as the share of lines in common, the old path and the new file."""
     if not 0 < len(gone) * len(come) <= RENAME_PAIRS:
         return
     rows = {f.new_blob: set((_text(f.new_blob, stored) or "").splitlines()) for f in (*gone, *come)}
@@ -149,6 +149,7 @@ def _is_unchanged(before: FileChange, after: FileChange | None, same: set[str]) 
 def _versions(
     before: FileChange, after: FileChange | None, later: Tree, stored: Stored, is_rebased: bool
 ) -> _Versions:
+    """Gathers a file's four texts: its base and its result, in the earlier and the later change."""
     files = [before, after] if after else [before]
     sides = [
         "" if file.status == absent else _text(blob, stored)
@@ -191,7 +192,7 @@ def _replay_on_new_base(files: Sequence[_Versions]) -> None:
 def _file_change(
     one: _Versions, raw_hunks: Sequence[RawHunk], taken: set[str]
 ) -> FileChange | None:
-    """None if the author did nothing to the file."""
+    """The file's entry in the interdiff. None if the author did nothing to the file."""
     before, after = one.before, one.after
     latest, path = after or before, after.path if after else _base_path(before)
     existed, exists = (

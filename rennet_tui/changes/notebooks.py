@@ -58,7 +58,7 @@ def masked_notebook(text: str, path: str) -> str:
 
 
 def cell_lines(text: str) -> dict[int, str]:
-    """By line number, what is read of a notebook: source, tags, the kernel, and secrets' markers.
+    """A notebook's lines to review, by number: source, tags, the kernel, and masked secrets.
 
     Empty unless the text is a notebook with one value on each line, as Jupyter saves it.
     """
@@ -122,7 +122,13 @@ def _renumbered(hunk: RawHunk, numbers: dict[str, list[int]]) -> Iterator[RawHun
 
 
 def _shown(notebook: Any, lines: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """Yields the number and text of each line of source, tags and kernel name.
+
+    Raises ValueError if the JSON is not laid out as Jupyter saves it.
+    """
+
     def as_saved(holder: Any, start: int, *keys: str) -> Iterator[tuple[int, str]]:
+        """Yields the file's own lines for the value at `keys`. `holder` begins on line `start`."""
         for key in keys:
             if key not in holder:
                 return

@@ -26,6 +26,7 @@ def apply_dismissals(session: Session) -> None:
 def dismissal_events(
     review: Review, known: Mapping[str, LastingDismissal]
 ) -> Iterator[FindingDismissed | FindingRestored]:
+    """Yields the events that bring the review's dismissed findings in line with `known`."""
     reading = review.reading
     for finding in review.latest.boards["flagged"].elements:
         if finding.kind != "bug" or finding.id in reading.restored:

@@ -9,7 +9,7 @@ from rennet_tui.changes.tree.lookups import Lookups
 from rennet_tui.changes.tree.reader import Tree
 from rennet_tui.engine.dismissals import apply_dismissals
 from rennet_tui.engine.dismissed_findings import with_dismissed_findings
-from rennet_tui.engine.lapsing import hunks_to_deepen, lapses, lookups_on, refingerprinted
+from rennet_tui.engine.lapsing import hunks_to_deepen, lapses, lookups_on, with_current_fingerprints
 from rennet_tui.engine.locks import BusyError, lock_review
 from rennet_tui.engine.reuse import copy_failed_checks, with_reused_boards
 from rennet_tui.engine.session import Session
@@ -125,7 +125,7 @@ def next_generation(
     relocate = relocator(session, captured)
     threads = review.pull.threads if review.pull else ()
     lapsed = lapses(session, captured.tree, lookups) if review.generations else Lapses()
-    fingerprint = partial(refingerprinted, session, lookups)
+    fingerprint = partial(with_current_fingerprints, session, lookups)
     by_rule = rule_elements(change)
     started = GenerationStarted(
         change=change,

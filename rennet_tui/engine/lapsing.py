@@ -1,4 +1,4 @@
-"""Finds what has changed in the code that Flagged relied on, and so what it must be shown again."""
+"""Finds which of the code that Flagged relied on has changed, so that it is shown again."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -85,18 +85,18 @@ def lapses(session: Session, tree: Tree, lookups: Lookups) -> Lapses:
 
 
 def hunks_to_deepen(session: Session) -> frozenset[str]:
-    """With `deep`, the hunks that Flagged has read without it."""
+    """With `--deep`, the ids of the hunks that Flagged has so far read only in a normal pass."""
     if not (session.settings.deep and session.settings.drafts("flagged")):
         return frozenset()
     board = session.review.latest.boards["flagged"]
     return board.covered.difference(*(basis.hunks for basis in board.passes if basis.deep))
 
 
-def refingerprinted(session: Session, lookups: Lookups, finding: Element) -> Element:
-    """The finding with fingerprints of its code as it is now.
+def with_current_fingerprints(session: Session, lookups: Lookups, finding: Element) -> Element:
+    """Returns the finding with new fingerprints, which are digests of the code that it cites.
 
-    A dismissal from an older store has none to compare with. If the code is the same as when it was
-    dismissed, the finding is given none either, so that the dismissal still holds.
+    A dismissal holds while they stay the same, but one stored by an early release has none. So if
+    such a finding's code is unchanged, it is returned without fingerprints, and stays dismissed.
     """
     now = lookups.fingerprinted(finding)
     dismissal = session.review.reading.dismissals.get(finding.id)

@@ -32,7 +32,7 @@ def failed_runs(review: Review) -> list[Evidence]:
 
 
 def is_report_due(review: Review, retry: bool) -> bool:
-    """Whether the latest generation lacks a report, or has one that passed over a fixed finding.
+    """Whether the latest generation needs a report: it has none, or a finding was fixed since.
 
     With `retry`, also if the report left an ask unjudged because no model answered.
     """

@@ -12,7 +12,7 @@ CODE_BYTES = 4_000
 
 
 def quoted_code(anchor: Anchor, tree: Tree) -> Iterator[str]:
-    """Yields the numbered lines that an ask is on, with their context, as one code block."""
+    """Yields one code block of the anchor's lines with context, or nothing if it has no lines."""
     if anchor.line is None:
         return
     try:

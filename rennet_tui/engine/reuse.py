@@ -44,14 +44,14 @@ def with_reused_boards(
         if board.due and settings.drafts(lens)
         if not any(e.kind == "bug" and e.origin == "model" for e in board.elements)
     ]
-    for other, source in _other_readings(session, started.change) if wanted else ():
+    for other, source in _reviews_of_same_code(session, started.change) if wanted else ():
         for lens in wanted:
             board = source.boards[lens]
             if (
                 boards[lens].due
                 and board.drafters == {drafter_of(settings, lens)}
                 and can_reuse(lens, source, started.change)
-                and (lens != "flagged" or _findings_stand(board, settings, lookups))
+                and (lens != "flagged" or _can_reuse_findings(board, settings, lookups))
             ):
                 own = Generation(number=0, change=started.change, boards=boards)
                 elements = _adopted(lens, board, own, session.review.generations)
@@ -63,15 +63,15 @@ def copy_failed_checks(session: Session) -> None:
     """Takes over the checks that failed on this very code in another review, unless run here."""
     latest = session.review.latest
     has_check = session.settings.check_command or latest.change.policy.team.check_command
-    for other, _ in _other_readings(session, latest.change) if has_check else ():
+    for other, _ in _reviews_of_same_code(session, latest.change) if has_check else ():
         ran_here = check_runs(session.review, latest.change)
         for command, ran in check_runs(other, latest.change).items():
             if ran.exit_code and command not in ran_here:
                 session.emit(EvidenceAdded(evidence=ran.replace(generation=latest.number)))
 
 
-def _other_readings(session: Session, change: Change) -> Iterator[tuple[Review, Generation]]:
-    """Each other review, with its last generation of exactly this change's files."""
+def _reviews_of_same_code(session: Session, change: Change) -> Iterator[tuple[Review, Generation]]:
+    """Yields each other review of exactly this diff, with its last generation that has it."""
     others = (key for key in session.store.reviews_with(change) if key != session.review.id)
     for _, review_id in zip(range(MOST_REVIEWS), others, strict=False):
         other = Review(id=review_id)
@@ -81,8 +81,8 @@ def _other_readings(session: Session, change: Change) -> Iterator[tuple[Review, 
             yield other, same[-1]
 
 
-def _findings_stand(board: Board, settings: Settings, lookups: Lookups) -> bool:
-    """Whether Flagged looked as hard as is asked now, and all the code that it read is the same."""
+def _can_reuse_findings(board: Board, settings: Settings, lookups: Lookups) -> bool:
+    """Whether a Flagged board meets `deep` and `prove`, and the code that it read is the same."""
     bugs = [e for e in board.elements if e.kind == "bug" and e.origin == "model"]
     if settings.deep and not all(basis.deep for basis in board.passes):
         return False

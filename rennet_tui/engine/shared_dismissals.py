@@ -12,7 +12,7 @@ from rennet_tui.review.policy import DISMISSAL_MARK, DISMISSALS_HEADING, REVIEW_
 
 
 class SharedDismissals:
-    """The file in the working tree. An edit keeps every other byte of it, and its line ends."""
+    """The dismissals in the working tree's `REVIEW.md`. Edits leave the rest of it alone."""
 
     def __init__(self, root: Path) -> None:
         names = [

@@ -1,4 +1,4 @@
-"""The true diff between two generations, and the marks and rulings that depend on it."""
+"""Diffs two generations, and uses that to carry viewed marks over and to reopen asks."""
 
 from rennet_tui.changes.interdiff import Interdiff, Stored, interdiff, successors_of
 from rennet_tui.changes.tree.reader import Tree
@@ -21,14 +21,14 @@ def changes_between(session: Session, earlier: int, later: int | None = None) ->
 
 
 def later_paths(session: Session, later: Tree) -> dict[str, str]:
-    """By each path in the latest generation, that file's path in a later capture that has it."""
+    """Maps each path in the latest generation to that file's path in `later`, following renames."""
     before = session.tree()
     files = successors_of(before.change, later.change, _texts(session, before, later))
     return {path: file.path for path, file in files.items()}
 
 
 def _texts(session: Session, *trees: Tree) -> Stored:
-    """Reads the changed files of these trees, also where the store does not have them yet."""
+    """A function that reads these trees' changed files by blob id, even those not yet stored."""
     stored = session.store.blob_ids(session.review.id)
     unstored = dict(pair for tree in trees for pair in tree.blobs(stored))
     return lambda blob: unstored[blob] if blob in unstored else session.store.blob(blob)
@@ -44,7 +44,7 @@ def carry_viewed_lines(session: Session) -> None:
 
 
 def lapsed_rulings(session: Session) -> list[AsksMarked]:
-    """The event, if one is needed, that reopens each ask whose ruling cites an edit now gone."""
+    """The event that reopens each ask whose answering edit has been undone. Empty if none has."""
     review = session.review
 
     def has_lapsed(ask: Ask) -> bool:

@@ -14,7 +14,7 @@ def check_command(session: Session) -> str | None:
 
 
 def require_accepted(session: Session) -> None:
-    """Refuses to go on without the team's command, and shows it."""
+    """Raises an error that shows the team's check command, if the user has yet to accept it."""
     if command := command_to_accept(session):
         raise RennetError(unaccepted_command(command))
 

@@ -82,7 +82,7 @@ class Client(ABC):
         return answer
 
     def pages(self, path: str, key: str | None = None, most: int | None = None) -> list[Any]:
-        """Every item of a list, or those of its first `most` pages. `key` holds them in a page."""
+        """Fetches a paged list, up to `most` pages. `key` names the field that holds the items."""
         items: list[Any] = []
         number = 0
         while number != most:
@@ -116,7 +116,10 @@ class Client(ABC):
         unset: Collection[str] = (),
         variables: Mapping[str, str] | None = None,
     ) -> Finished:
-        """With no `folder` it runs outside any checkout, so that none can configure it."""
+        """Runs the client program with these arguments, and returns the finished process.
+
+        With no `folder` it runs outside any checkout, so that none can configure it.
+        """
         changed = {**dict.fromkeys([*UNSET, *unset]), **cls.quiet, **(variables or {})}
         environment = {**os.environ, **changed}
         try:

@@ -9,10 +9,12 @@ from rennet_tui.review.reading import Dismissal
 
 
 class AgentNotes(Frozen, frozen=True):
+    """Which generation the coding agent last had reviewed, and which findings it disputes."""
+
     reviewed: int = 0
     """The number of the last generation that the agent asked for."""
     disputes: dict[str, Dismissal] = {}  # noqa: RUF012
-    """By finding id. Each is the dismissal that the agent would make, and has no effect."""
+    """The agent's objections, by finding id. They are stored as dismissals, but dismiss nothing."""
 
     def dispute_of(self, finding: Element) -> str:
         """Why the agent says that the finding is wrong. Empty once that code has changed."""

@@ -59,7 +59,7 @@ class LastingDismissal(Frozen, frozen=True):
         return Element(id="", kind="bug", citations=citations, age="carried", **fields)
 
     def covers(self, finding: Element) -> bool:
-        """Whether this is the same finding on the same code, and no graver."""
+        """Whether the finding is the dismissed one, on the same code and no more severe."""
         is_same = (finding.origin, _title(finding).casefold()) == (
             self.origin,
             self.title.casefold(),
@@ -68,7 +68,7 @@ class LastingDismissal(Frozen, frozen=True):
         return is_same and bool(finding.fingerprints) and finding.is_within(self.as_finding())
 
     def shared_line(self) -> str:
-        """The dismissal as one list item of `REVIEW.md`, with the rest in a comment."""
+        """The dismissal as a list item for `REVIEW.md`, with its data in an HTML comment."""
         data = self.model_dump_json(exclude_defaults=True, exclude={"reason", "steps", "fix"})
         data = data.replace("<", "\\u003c").replace(">", "\\u003e")
         heading, reason = _escaped(f"{self.path}: {self.title}"), _escaped(self.reason)
@@ -100,7 +100,7 @@ class CommandAccepted(Event, frozen=True):
 
 
 def lasting(finding: Element, reason: str) -> LastingDismissal | None:
-    """The dismissal of this finding in its lasting form. None if its code is gone."""
+    """Makes a dismissal of this finding that other reviews can apply. None if its code is gone."""
     if not finding.live_citations or not finding.fingerprints:
         return None
     places = (

@@ -63,7 +63,7 @@ class Policy(Frozen, frozen=True):
         return {rule.path: rule for rule in self.rules if rule.lines}
 
     def rules_for(self, path: str) -> frozenset[str]:
-        """Identifies the rules for one changed file. If they differ, it must be read again."""
+        """Digests of the rules that apply to a file. When they change, it is reviewed again."""
         digests = (rule.digest for rule in self.rules if not rule.scope or path in rule.files)
         return frozenset(filter(None, [*digests, self.settings.guidance.strip()]))
 

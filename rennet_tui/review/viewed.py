@@ -43,7 +43,7 @@ def carried_marks(reading: Reading, before: Change, after: Change, edits: Change
 def completed_by(
     reading: Reading, change: Change, edits: Change, viewed: Collection[str]
 ) -> list[str]:
-    """The hunks of `change` with nothing left to read once these hunks of `edits` are viewed."""
+    """The hunks of `change` that count as read, now that these hunks of `edits` are `viewed`."""
     done = []
     for path in {edits.by_hunk[key][0].path for key in viewed if key in edits.by_hunk}:
         for hunk in _hunks(change.by_path.get(path)):

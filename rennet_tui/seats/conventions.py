@@ -30,7 +30,7 @@ _STATES_A_RULE = re.compile(r"\b(?:must|never|always|avoid|do not|don't|should n
 
 
 def conventions_section(tree: Tree) -> str:
-    """What seats are told of them. It is from the base, so a change cannot instruct its review."""
+    """The conventions for the prompt. They come from the base, so the change cannot alter them."""
     paths = {path.lower(): path for path in tree.paths("old") if path.count("/") < 2}
     paths = {name: path for name, path in paths.items() if path not in tree.change.policy.sent}
     texts: dict[str, str] = {}
@@ -52,7 +52,7 @@ def conventions_section(tree: Tree) -> str:
 
 
 def _gist(lines: Collection[str]) -> str:
-    """Short guidance as it is. Of longer guidance, only the sentences that state a rule."""
+    """Returns a short guide whole, and of a longer one only the sentences that state a rule."""
     text = "\n".join(filter(None, map(str.strip, lines)))
     if size(text) <= CONVENTIONS_BYTES:
         return text

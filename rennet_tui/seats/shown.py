@@ -20,7 +20,7 @@ Place = tuple[Side, int, str]
 
 
 class Shown:
-    """The lines that one conversation holds: those of its packet's `hunks`, and earlier results."""
+    """Tracks the lines that a model has seen in one conversation: `hunks`, and tool results."""
 
     def __init__(self, change: Change, hunks: Collection[str]) -> None:
         self._change = change
@@ -84,6 +84,7 @@ class Shown:
         return cut.text
 
     def _seen_in(self, path: str) -> dict[Place, str]:
+        """Maps each line of this file that the model has seen to where it saw it."""
         if path not in self._by_path:
             file = self._change.by_path.get(path)
             seen = self._by_path[path] = {}
@@ -97,6 +98,7 @@ class Shown:
     def _places(
         self, path: str, side: Side, lines: Mapping[int, str], numbers: Sequence[int]
     ) -> dict[int, Place]:
+        """Maps each line number to its `Place`, which is the same from either side if unchanged."""
         file = self._change.by_path.get(path)
         if side == "new" or not file:
             return {n: ("new", n, lines[n].rstrip()) for n in numbers}

@@ -188,7 +188,11 @@ class TreeTools:
         limit: int,
         numbers: Sequence[int] = (),
     ) -> str:
-        """The lines from the span's first to its last, or of those only `numbers`."""
+        """Returns a file's lines in `span` as text for the model, and records that it read them.
+
+        `span` is the first and last line number. If `numbers` is given, only those lines are
+        returned, but the whole span still counts as read.
+        """
         length = max(lines, default=0)
         first, last = span[0], min(span[1], length)
         whole = Lookup(kind="file", subject=path, side=side)

@@ -13,13 +13,13 @@ from rennet_tui.review.boards.generations import Generation, fold_generations
 from rennet_tui.review.model import Event
 
 WHOLE_GENERATIONS = 2
-"""The latest, and the one that it is compared with."""
+"""How many generations are loaded in full: the latest, and the one that it is compared with."""
 SKIPPED_FIELDS = (
     "$.covered",
     "$.basis",
     *(f"$.started.boards.{lens}.{field}" for lens in LENSES for field in ("covered", "passes")),
 )
-"""That record's JSON paths in ElementsAccepted and GenerationStarted."""
+"""The JSON paths, in ElementsAccepted and GenerationStarted, of which hunks each seat has read."""
 
 
 class EarlierGeneration(Generation, frozen=True):
@@ -29,7 +29,10 @@ class EarlierGeneration(Generation, frozen=True):
 
     @classmethod
     def of(cls, outline: Generation, events: Callable[[int], Iterable[Event]]) -> Self:
-        """`outline` was folded without SKIPPED_FIELDS. `events` gives all of one generation."""
+        """Makes a lazy generation from one that was loaded in part.
+
+        `outline` was folded without SKIPPED_FIELDS. `events` gives all of one generation.
+        """
         earlier = cls.model_construct(
             number=outline.number, change=outline.change, failed_checks=outline.failed_checks
         )

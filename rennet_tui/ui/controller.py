@@ -238,7 +238,10 @@ class ReviewController:
             await self._mounting.pop()()
 
     def start(self) -> None:
-        """Opens the stored review behind the preview. If it cannot be opened, the app ends."""
+        """Loads the review in the background and then shows it. If that fails, the app exits.
+
+        Until then the screen shows a preview, which is only the diff.
+        """
         source = self._source
         load = source.session if isinstance(source, ReviewLoader) else lambda: source
         self._jobs.start(lambda: api.run_in_thread(load), self._adopt, self.app.exit)

@@ -19,7 +19,10 @@ Difference = tuple[FileState | None, FileState | None]
 
 
 class Merges:
-    """What merges did to `paths` since the commit `since`, which the checkpoint was taken on."""
+    """The edits that git merges have made to `paths` since a checkpoint was taken.
+
+    `since` is the commit that was checked out then. Restoring the checkpoint keeps these edits.
+    """
 
     def __init__(self, repository: Repository, since: str | None, paths: Collection[str]) -> None:
         self._repository, self._disk = repository, FileReader(repository)
@@ -31,8 +34,10 @@ class Merges:
                     self.brought.setdefault(path, []).append(difference)
 
     def is_all_that_changed(self, path: str, before: FileState | None) -> bool:
-        """Whether the merges made the only edits to the file. Git checks, as it may convert
-        files."""
+        """Whether the merges made the only edits to the file since it was in the state `before`.
+
+        Git does the comparing, since it may convert a file as it checks it out.
+        """
         first, last = self.brought[path][0][0], self.brought[path][-1][1]
         is_as_merged = _blob(last) == self._committed.get(path) and path not in self._edited
         return is_as_merged and _blob(first) == _blob(before)

@@ -46,7 +46,7 @@ def splices_of(hunks: Iterable[RawHunk | Hunk]) -> Iterator[Splice]:
 
 
 def spliced(lines: Sequence[str], splices: Iterable[Splice], start: int = 0) -> str:
-    """The text after these edits, which are in order. `start` is the index of the first line."""
+    """Applies the splices, which are in order, to `lines`. `start` is the first line's index."""
     parts: list[str] = []
     done = 0
     for splice in splices:
@@ -58,7 +58,9 @@ def spliced(lines: Sequence[str], splices: Iterable[Splice], start: int = 0) -> 
 def merged(
     base: str, ours: Sequence[RawHunk], theirs: Sequence[RawHunk], result: str
 ) -> tuple[str, bool]:
-    """`base` with two sets of edits, and whether any of them conflict. Ours win a conflict.
+    """Applies two sets of edits to `base`. Returns the text, and whether any edits conflicted.
+
+    In a conflict, `ours` are applied.
 
     `result` is how the author merged them. Where both sides add lines at one place, and the author
     kept both, that is no conflict.
@@ -87,7 +89,7 @@ def _collide(first: Splice, second: Splice) -> bool:
 
 
 def _both_added(cluster: Sequence[Splice], result: str) -> Splice | None:
-    """Two insertions at one place as one, in the order that `result` has them."""
+    """Joins two insertions at one place, in the order that `result` has. None if it has neither."""
     first, second, *rest = cluster
     if rest or first.start != second.end:
         return None

@@ -46,7 +46,10 @@ ROWS_PER_SHAPE = 40
 
 
 def bulk_kind(diff: FileDiff, old: bytes | None) -> str | None:
-    """The kind of bulk that a whole file is, or None. A file that was not bulk never becomes it."""
+    """The kind of bulk that a whole file is, such as `table`, or None.
+
+    A file whose `old` content was not bulk is never bulk, so that an edit cannot hide code.
+    """
     text = "\n".join(hunk.text for hunk in diff.raw_hunks)
     if len(text) < FILE_CHARACTERS or "100755" in (diff.old_mode, diff.new_mode):
         return None
@@ -59,9 +62,10 @@ def bulk_kind(diff: FileDiff, old: bytes | None) -> str | None:
 
 
 def with_bulk_left_out(files: Sequence[FileChange]) -> list[FileChange]:
-    """Labels installed packages, and abridges the hunks that have bulk among other lines.
+    """Returns the files with installed packages marked as noise, and bulk inside hunks abridged.
 
-    If that and the labels from `bulk_kind` would spare little, only pictures are left out.
+    If all the change's bulk comes to less than CHANGE_CHARACTERS, it is sent after all: the marks
+    from `bulk_kind` are removed, and only embedded media is left out.
     """
     installed = _installed_paths(files)
     marked = [
@@ -70,11 +74,14 @@ def with_bulk_left_out(files: Sequence[FileChange]) -> list[FileChange]:
         else _abridged(file)
         for file in files
     ]
-    if sum(map(_spared, marked)) >= CHANGE_CHARACTERS:
+    if sum(map(_omitted_characters, marked)) >= CHANGE_CHARACTERS:
         return marked
     unlabelled = (f.replace(noise=None) if f.noise in (TABLE, *MAY_HOLD_CODE) else f for f in files)
     pairs = zip(unlabelled, marked, strict=True)
-    return [_abridged(file, only_media=True) if _spared(short) else file for file, short in pairs]
+    return [
+        _abridged(file, only_media=True) if _omitted_characters(short) else file
+        for file, short in pairs
+    ]
 
 
 def without_media(text: str) -> str:
@@ -128,9 +135,9 @@ def _abridged(file: FileChange, only_media: bool = False) -> FileChange:
         return hunk if text == hunk.text else hunk.replace(abridged=text)
 
     short = file.replace(hunks=tuple(map(abridge, file.hunks)))
-    if only_media or _spared(short) >= FILE_CHARACTERS:
+    if only_media or _omitted_characters(short) >= FILE_CHARACTERS:
         return short
-    return _abridged(file, only_media=True) if _spared(short) else file
+    return _abridged(file, only_media=True) if _omitted_characters(short) else file
 
 
 def _without_data(text: str, keep_long_lines: bool) -> str:
@@ -159,12 +166,13 @@ def _is_minified(line: str) -> bool:
 
 
 def _marker(text: str, what: str) -> str:
-    """The digest lets a reader see whether two stretches of bulk are the same."""
+    """The placeholder for omitted text. Its digest shows whether two omissions are the same."""
     digest = blake2b(text.encode(errors="replace"), digest_size=4).hexdigest()
     return f"‹{len(text):,} characters of {what}, not sent #{digest}›"
 
 
-def _spared(file: FileChange) -> int:
+def _omitted_characters(file: FileChange) -> int:
+    """How many of the file's characters are not sent because they are bulk."""
     if file.noise in (TABLE, *MAY_HOLD_CODE):
         return sum(len(hunk.text) for hunk in file.hunks)
     return sum(len(hunk.text) - len(hunk.abridged) for hunk in file.hunks if hunk.abridged)

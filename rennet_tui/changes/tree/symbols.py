@@ -224,13 +224,16 @@ def _mentions(tree: Tree, lines: dict[str, list[SearchHit]]) -> list[Mention]:
             by_path.setdefault(found.path, []).append((name, found))
     parsed, left = {}, PARSED_CHARACTERS
 
-    def priority(path: str) -> tuple[bool, bool]:
-        """The parser's time goes first to the files that seem to hold a definition."""
+    def parsing_order(path: str) -> tuple[bool, bool]:
+        """A sort key that puts first the files that seem to define a name, and tests after others.
+
+        Only so much text is parsed, so the files that sort last may not be.
+        """
         defines = any(defined_name(found.text) == name for name, found in by_path[path])
         return not defines, is_test(path)
 
-    wanted = sorted(filter(can_parse, by_path), key=priority)[:100]
-    for path, text in sorted(tree.texts(wanted), key=lambda pair: priority(pair[0])):
+    wanted = sorted(filter(can_parse, by_path), key=parsing_order)[:100]
+    for path, text in sorted(tree.texts(wanted), key=lambda pair: parsing_order(pair[0])):
         if len(text) <= left:
             left -= len(text)
             parsed[path] = identifiers(path, text, {name for name, _ in by_path[path]})

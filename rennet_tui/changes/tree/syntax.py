@@ -69,7 +69,7 @@ def can_parse(path: str) -> bool:
 def identifiers(
     path: str, text: str, names: Collection[str]
 ) -> dict[tuple[str, int], Syntax | None]:
-    """Where the names occur in code, by name and line: with a definition, or None for a use."""
+    """Finds the names in code. Maps each name and line to its definition, or to None for a use."""
     places: dict[tuple[str, int], Syntax | None] = {}
     for node in _parse(path, text).find_all(regex=f"^(?:{'|'.join(names)})$"):
         if _NAME.search(node.kind()):
@@ -151,7 +151,7 @@ def _is_field(parent: "SgNode", child: "SgNode", *fields: str) -> bool:
 
 
 def _holds_function(node: "SgNode") -> bool:
-    """Whether it is a function, or gives a name to one."""
+    """Whether the node is a function, or assigns one to a name."""
     return bool(_FUNCTION.search((node.field("value") or node.field("right") or node).kind()))
 
 

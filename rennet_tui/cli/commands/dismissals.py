@@ -1,4 +1,4 @@
-"""`dismiss` sets a finding aside, and `dismissals` lists and withdraws those that last."""
+"""`dismiss` dismisses a finding. `dismissals` lists and withdraws a repository's dismissals."""
 
 from __future__ import annotations
 

@@ -11,7 +11,10 @@ SEVERITIES = {"high": "critical", "medium": "major", "low": "minor", None: "majo
 
 
 def review_code_quality(review: Review, generation: Generation) -> list[Json]:
-    """The format cannot say that a run failed, so an unfinished one is an issue of its own."""
+    """The report's issues, one for each open finding.
+
+    The format cannot say that a run failed, so an unfinished one is an issue of its own.
+    """
     change, issues = generation.change, []
     for finding, (place, *_), fingerprint in alerts(review, generation):
         severity = "blocker" if finding.blocks else SEVERITIES[finding.severity]

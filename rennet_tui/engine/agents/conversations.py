@@ -24,7 +24,7 @@ Record = TypeVar("Record", bound=Frozen)
 class Process(Frozen, frozen=True):
     pid: int
     started: float
-    """Tells it from a later process with the same id."""
+    """When it started, which tells it from a later process with the same id."""
 
     @classmethod
     def of(cls, pid: int) -> Self:
@@ -41,6 +41,8 @@ class Process(Frozen, frozen=True):
 
 
 class Conversation(Frozen, frozen=True):
+    """One open conversation between the user and a coding agent."""
+
     id: str
     """The agent's own id for it."""
     agent: AgentName
@@ -52,11 +54,11 @@ class Conversation(Frozen, frozen=True):
     codex_home: str = ""
     active_at: float = 0
     turn_began: float | None = None
-    """None while it is idle. An interrupted turn fires no hook, so it may have ended."""
+    """When the current turn began, or None if idle. It stays set after an interrupted turn."""
     sent_back: int = 0
-    """How often a self-review has sent it back to work in this turn."""
+    """How many times in this turn the self-review has made the agent go on to fix findings."""
     sent_back_on: str = ""
-    """The review and generation that it was last sent back on."""
+    """The review and generation whose findings the agent was last told to fix."""
 
     @property
     def title(self) -> str:
@@ -87,7 +89,7 @@ def make_agents_folder() -> None:
 
 
 def file_for(owner: str, kind: str) -> Path:
-    """The file of this kind that belongs to a conversation, by its id, or to a checkout."""
+    """The path of a state file. `owner` is a conversation's id or a checkout's root."""
     return agents_folder() / f"{hashlib.sha256(os.fsencode(owner)).hexdigest()[:16]}.{kind}"
 
 
@@ -100,7 +102,7 @@ def write_whole(path: Path, text: str) -> None:
 
 
 def read_record(path: Path, model: type[Record]) -> Record | None:
-    """None if the file is gone, or another release of Rennet wrote it in another form."""
+    """Loads a JSON state file. None if it is gone, or another release wrote it in another form."""
     with suppress(OSError, ValueError):
         return model.model_validate_json(path.read_bytes())
     return None
@@ -116,7 +118,7 @@ def forget_conversation(conversation_id: str) -> None:
 
 
 def open_conversations() -> list[Conversation]:
-    """The last active comes first. One whose program has ended without a word is forgotten."""
+    """The open conversations, last active first. Deletes those whose process has ended."""
     found = []
     for path in agents_folder().glob("*.conversation"):
         if (one := read_record(path, Conversation)) and one.process.is_running:
@@ -127,7 +129,7 @@ def open_conversations() -> list[Conversation]:
 
 
 def connected_conversations(root: str) -> list[Conversation]:
-    """Those that a round in this checkout can be sent to."""
+    """The open conversations in this checkout that can be sent a work order."""
     return [one for one in open_conversations() if one.root == root and one.can_wake]
 
 

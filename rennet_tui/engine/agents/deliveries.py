@@ -1,4 +1,4 @@
-"""A work order on its way to an agent's conversation, and the agent's word on how far it has got.
+"""Tracks a work order that was sent to an agent's conversation, until the agent has finished.
 
 The process that runs the round posts a delivery. The agent's hooks and its MCP server each add a
 file to its folder: `taken` once the order is in the conversation, and `ended` when the work ends.
@@ -25,12 +25,16 @@ MARKER = re.compile(r"\[Rennet round ([0-9a-f]{8})\]")
 
 
 class Ending(Frozen, frozen=True):
+    """How the agent's work on an order ended."""
+
     said: str = ""
     """The agent's last message."""
     failed: bool = False
 
 
 class Delivery(Frozen, frozen=True):
+    """A work order that a round is waiting for an agent to carry out."""
+
     token: str
     sender: Process
     review: str
@@ -40,7 +44,7 @@ class Delivery(Frozen, frozen=True):
 
     @property
     def marker(self) -> str:
-        """Heads the message, so that a hook knows the order when it enters the conversation."""
+        """The tag at the top of the order, by which a hook recognises it in a prompt."""
         return f"[Rennet round {self.token}]"
 
     @property
@@ -66,7 +70,7 @@ class Delivery(Frozen, frozen=True):
 
 @contextmanager
 def posted(review: str, root: str, to: str | None) -> Iterator[Delivery]:
-    """A new delivery, which lasts until the block ends."""
+    """Records a new delivery for the hooks to find, and deletes it when the block ends."""
     sender = Process.of(os.getpid())
     delivery = Delivery(token=secrets.token_hex(4), sender=sender, review=review, root=root, to=to)
     make_agents_folder()
@@ -79,7 +83,7 @@ def posted(review: str, root: str, to: str | None) -> Iterator[Delivery]:
 
 
 def open_deliveries() -> Iterator[Delivery]:
-    """Those whose round is still waiting for the agent. A dead process's are removed."""
+    """Yields the deliveries that still wait for an agent. Deletes those whose sender has died."""
     for folder in agents_folder().glob("*.delivery"):
         delivery = read_record(folder / "delivery", Delivery)
         if delivery and not delivery.sender.is_running:

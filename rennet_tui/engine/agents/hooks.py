@@ -58,7 +58,7 @@ def can_wake(agent: AgentName) -> bool:
 
 
 def begin_turn(conversation: Conversation, prompt: str) -> bool:
-    """Notes a prompt. False if it is the work order of a round that has ended, and must not run."""
+    """Records that a turn has begun. Returns False to block the order of a round that is over."""
     if marker := MARKER.search(prompt):
         deliveries = [one for one in open_deliveries() if one.token == marker[1]]
         if not deliveries:
@@ -85,7 +85,7 @@ def end_turn(conversation: Conversation) -> None:
 
 
 def wait_for_message(agent: AgentName, conversation_id: str) -> str | None:
-    """Blocks until a round sends this conversation a message.
+    """Waits until a round sends this conversation a message, and returns it.
 
     None once the conversation has ended, or at once if another hook is already waiting.
     """

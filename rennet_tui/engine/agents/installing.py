@@ -23,7 +23,7 @@ TEMPLATE = Path(__file__).parents[2] / "plugin"
 MARKETPLACE = "rennet"
 COMMAND_SECONDS = 120
 MODEL_NOTE = "saved-model"
-"""A file beside the plugin, there if connecting chose the model. Removing takes that back."""
+"""A file that marks that `connect` saved the `model` setting, which `--remove` then unsets."""
 VERBS: dict[AgentName, tuple[str, str]] = {
     "claude-code": ("install", "uninstall"),
     "codex": ("add", "remove"),

@@ -33,7 +33,7 @@ CLOCK_SLACK_SECONDS = 0.05
 
 
 def agent_loader(folder: Path, settings: Settings, intent: str = "") -> ReviewLoader:
-    """Opens all the work in this checkout, against the base that the user last reviewed it on.
+    """A loader for the review of this whole branch, against the base that the user last chose.
 
     It drafts only the boards that an agent acts on. The user's screen drafts the rest.
     """
@@ -47,7 +47,7 @@ def agent_loader(folder: Path, settings: Settings, intent: str = "") -> ReviewLo
 
 
 async def open_for_agent(loader: ReviewLoader) -> Session:
-    """The review, on the code as it is now. Waits while another process drafts an older state."""
+    """Opens the review on the current code. Waits while another process holds its lock."""
     while True:
         try:
             session = await run_in_thread(loader.session)
@@ -82,7 +82,7 @@ def dispute_finding(session: Session, finding_id: str, reason: str) -> Element:
 
 
 async def review_on_stop(conversation: Conversation, settings: Settings) -> Review | None:
-    """Reviews the checkout if this turn has edited it. None if there was nothing to do."""
+    """Reviews the checkout as the agent stops. None if it edited nothing, or a round is open."""
     if not conversation.root:
         return None
     loader = agent_loader(Path(conversation.root), settings)
@@ -100,9 +100,9 @@ async def review_on_stop(conversation: Conversation, settings: Settings) -> Revi
 def findings_to_mend(
     conversation: Conversation, review: Review, limit: int, *, first_stop: bool
 ) -> list[Element]:
-    """The blocking findings to send the agent back to work on, which counts as one such time.
+    """Returns the blocking findings that the agent must fix now, and records that it was asked.
 
-    There are none once that has happened `limit` times in a turn, or already for this code.
+    Returns none if the agent has been asked `limit` times in this turn, or already for this code.
     """
     times = 0 if first_stop else conversation.sent_back
     code = f"{review.id}:{review.latest.number}"

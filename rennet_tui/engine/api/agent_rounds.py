@@ -65,7 +65,7 @@ def end_work(session: Session, caller: str | None, summary: str) -> bool:
 
 
 def _conversation_of(caller: str | None) -> Conversation | None:
-    """Without an id, it is the one that is open in the program that started this MCP server."""
+    """The calling conversation. With no id, the one whose process started this MCP server."""
     for one in open_conversations():
         if one.id == caller or (caller is None and one.process.pid == os.getppid()):
             return one
@@ -73,6 +73,7 @@ def _conversation_of(caller: str | None) -> Conversation | None:
 
 
 def _own_delivery(session: Session, caller: str | None) -> Delivery | None:
+    """The review's open delivery, if any. Refuses if it was sent to another conversation."""
     delivery = next((one for one in open_deliveries() if one.review == session.review.id), None)
     if delivery is None or (delivery.to is None and delivery.sender.pid == os.getpid()):
         return delivery

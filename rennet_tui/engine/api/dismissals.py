@@ -27,7 +27,7 @@ class ListedDismissal(NamedTuple):
 def dismiss_finding(
     session: Session, finding_id: str, reason: str = "", *, share: bool = False
 ) -> Element:
-    """Sets a finding aside, here and wherever the repository's reviews meet it on the same code.
+    """Dismisses a finding in this review, and in any other that finds it on the same code.
 
     With `share`, the dismissal is also written into the checkout's `REVIEW.md`.
     """

@@ -32,7 +32,7 @@ def read_intent(name: str) -> str:
 
 
 def given_intent(text: str, by: Giver = "human") -> IntentGiven:
-    """An intent, checked and masked, for `ReviewLoader`. Empty text takes the intent away."""
+    """The event that sets an intent, with secrets masked. Empty text removes the intent."""
     if len(text.encode()) > INTENT_BYTES:
         raise RennetError(f"The intent is over {INTENT_BYTES >> 10} KiB, the limit. Shorten it.")
     return IntentGiven(by=by, text=mask(text.strip()))

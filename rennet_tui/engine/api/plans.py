@@ -30,15 +30,15 @@ from rennet_tui.seats.usage.estimates import TokenSizes
 from rennet_tui.seats.usage.prices import price
 
 
-async def plan(opening: ReviewLoader) -> Plan:
+async def plan(loader: ReviewLoader) -> Plan:
     """Lists the requests that reviewing this target would send, with their sizes and prices."""
-    session, captured = opening.locate()
-    if opening.intent:
-        session.review = fold(session.review, opening.intent)  # a plan stores nothing
+    session, captured = loader.locate()
+    if loader.intent:
+        session.review = fold(session.review, loader.intent)  # a plan stores nothing
     captured = with_intent(session, captured)
     review, settings, change = session.review, session.settings, captured.change
-    if opening.fresh or not is_up_to_date(session, captured):
-        review = fold(review, next_generation(session, captured, opening.fresh))
+    if loader.fresh or not is_up_to_date(session, captured):
+        review = fold(review, next_generation(session, captured, loader.fresh))
     review = reduce(fold, list(dismissal_events(review, known_dismissals(session, change))), review)
     boards = review.latest.boards
     due = [n for n in LENSES if boards[n].due and settings.drafts(n)]
@@ -82,7 +82,7 @@ async def plan(opening: ReviewLoader) -> Plan:
 
 
 async def _report_calls(session: Session, prompt_context: PromptContext) -> list[Call]:
-    """The request for the report on the latest generation, if that takes a turn."""
+    """The model request for the report on the latest generation. Empty if none is needed."""
     if not is_report_due(session.review, retry=True):
         return []
     session.review = reduce(fold, lapsed_rulings(session), session.review)

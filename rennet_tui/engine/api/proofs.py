@@ -21,7 +21,7 @@ from rennet_tui.review.state import Review
 async def prove(
     session: Session, finding_ids: Sequence[str] = (), script: str | None = None
 ) -> list[Element]:
-    """Gives the findings that it finished with before any Stop, as they then stand.
+    """Runs a proof for each finding. Returns the updated findings, less any that a Stop cut off.
 
     With no ids, it takes each finding that has no result on this code. `script` is the user's own.
     A script that has failed before is run again with no model turn. Otherwise a seat writes one.

@@ -19,7 +19,10 @@ MOST_PARTS = 5
 
 
 def deep_tasks(context: PromptContext, packet: Packet, board: Board) -> list[Task]:
-    """`board` holds what the first pass found, which the others are told not to repeat."""
+    """The task for each further pass over this packet.
+
+    `board` holds what the first pass found, which the others are told not to repeat.
+    """
     hunks = [hunk for hunk in context.change.sent if hunk in packet.hunks]
     is_part = len(hunks) < len(context.change.sent)
     found = Board(elements=board.elements)
@@ -35,6 +38,7 @@ def pass_count(packet_bytes: int) -> int:
 
 
 def _focuses(context: PromptContext, hunks: Sequence[str]) -> list[str]:
+    """What each pass is told to look at: a concern, or in a large change a range of hunks."""
     sizes = [packed_size(context.change, context.labels, [hunk]) for hunk in hunks]
     whole, before = sum(sizes), 0
     if whole <= 2 * PART_BYTES:

@@ -21,10 +21,10 @@ _MAKES_A_COMMIT = re.compile(
 
 
 class ProofRunner:
-    """Runs scripts on the generation that is the latest when it is made."""
+    """Runs proof scripts in the sandbox, on the generation that was the latest at its creation."""
 
     def __init__(self, session: Session) -> None:
-        """Refuses where nothing could be run."""
+        """Raises SandboxError if the code is not in git, or there is no sandbox."""
         review, repository = session.review, session.repository
         self._session, self._generation = session, review.latest
         if review.target.kind == "patch" or repository is None:
@@ -35,7 +35,7 @@ class ProofRunner:
         self._sandbox = Sandbox(repository, self._generation.change, settings, staged)
 
     async def try_script(self, finding: Element, script: str) -> Proof:
-        """Runs it on both sides. Stores nothing."""
+        """Runs the script on the base and the head, and returns the proof without storing it."""
         base, head = (
             await self._run(finding, script, "old"),
             await self._run(finding, script, "new"),
@@ -72,7 +72,10 @@ def awaiting_rerun(review: Review) -> list[Element]:
 
 
 async def rerun_proofs(session: Session) -> None:
-    """Takes no model turn. Code that someone else pushed is not run unless the user asks."""
+    """Runs the proofs whose code has changed again, with no model turn.
+
+    Code that someone else pushed is run only if the setting `prove` is on.
+    """
     findings = awaiting_rerun(session.review)
     if not findings or not (
         session.settings.prove or await run_in_thread(lambda: _is_own(session))
@@ -109,7 +112,7 @@ def _is_own(session: Session) -> bool:
 
 
 def _commits_made_in(repository: Repository) -> set[str]:
-    """By the reflog, since anyone can put the user's name on a commit."""
+    """The commits created in this clone. It reads the reflog, since an author can be forged."""
     log = repository.git("log", "-g", f"-{REFLOG_ENTRIES}", "--format=%H %gs", "--all", "--")
     entries = (line.partition(" ") for line in decoded(log).split("\n"))
     return {commit for commit, _, action in entries if _MAKES_A_COMMIT.match(action)}

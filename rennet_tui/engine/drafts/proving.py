@@ -20,7 +20,7 @@ TEST_BYTES = 500
 
 
 async def prove_if_set(session: Session, findings: Sequence[Element]) -> None:
-    """Under the setting `prove`, proves those with no proof. If none can run, each says why."""
+    """If the setting `prove` is on, tries to prove each model's finding that has no proof yet."""
     if not (session.settings.prove and session.settings.has_model("proof")):
         return
     for finding in (one for one in findings if one.origin == "model" and one.proof is None):
@@ -34,9 +34,10 @@ async def prove_if_set(session: Session, findings: Sequence[Element]) -> None:
 
 
 async def write_proof(session: Session, runner: ProofRunner, finding: Element) -> Proof:
-    """Exit codes decide the outcome. The seat can only refuse a failure that has another cause.
+    """Has a seat write a script that shows the finding, runs it, and returns the proof.
 
-    Its answers are in the schema that all seats share, so each turn can ride the cached prefix.
+    Exit codes decide the outcome. The seat can only reject a failure that has another cause. It
+    answers in the schema that all seats share, so that each turn reuses the cached prefix.
     """
     context, seat = await prompt_context_of(session), session.seats.seat("proof")
     tries: list[Proof] = []
@@ -62,7 +63,7 @@ async def write_proof(session: Session, runner: ProofRunner, finding: Element) -
 
 
 def _tries_so_far(tries: Sequence[Proof]) -> list[str]:
-    """Nothing before the first try. Then each script with its runs, and what to answer."""
+    """The part of the prompt that shows earlier scripts and their output, if there are any."""
     shown = []
     for one in tries:
         shown.append(fenced(bound_text(one.script.rstrip(), limit=SCRIPT_BYTES)))

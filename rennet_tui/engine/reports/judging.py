@@ -44,14 +44,14 @@ async def report_on_generation(session: Session) -> None:
     since = review.reports[-1].since if is_again else last_reported(review.reports)
     edits = (await asyncio.to_thread(changes_between, session, since)).change
     rows, asks = await _judge(session, edits, None)
-    session.emit(GenerationReported(rows=rows), _marks(session.refresh(), rows, asks, ()))
+    session.emit(GenerationReported(rows=rows), _marking_event(session.refresh(), rows, asks, ()))
 
 
 async def report_on_round(session: Session, one: Round, edits: Change) -> None:
     """Reports on a worker's edits, which closes its round."""
     rows, asks = await _judge(session, edits, one)
     reported = RoundReported(round=one.number, rows=rows)
-    session.emit(reported, _marks(session.refresh(), rows, asks, one.asks))
+    session.emit(reported, _marking_event(session.refresh(), rows, asks, one.asks))
 
 
 def report_no_edits(session: Session, one: Round) -> None:
@@ -59,12 +59,13 @@ def report_no_edits(session: Session, one: Round) -> None:
     asks = {ask.id: ask for ask in one.staged}
     rows = tuple(_standing_row(ask, "nothing changed") for ask in one.staged)
     session.emit(
-        RoundReported(round=one.number, rows=rows), _marks(session.refresh(), rows, asks, one.asks)
+        RoundReported(round=one.number, rows=rows),
+        _marking_event(session.refresh(), rows, asks, one.asks),
     )
 
 
 async def planned_task(session: Session) -> str | None:
-    """What the report on the latest generation would ask a model. None if it needs no turn."""
+    """The prompt that the latest generation's report would send. None if it needs no model."""
     cases = [case for case in _triage(session, Change(), None) if isinstance(case, Case)]
     if not session.settings.has_model("report") or not _has_sent_edits(cases):
         return None
@@ -87,11 +88,11 @@ async def _judge(
         rows += (_with_proof(session.review, row) for row in await _rulings(session, cases))
     on_asks = sorted((row for row in rows if row.ask), key=lambda row: int(str(row.ask)[1:]))
     beyond = [row for row in rows if not row.ask]
-    return (*on_asks, *_beyond(edits, on_asks, beyond, asks)), asks
+    return (*on_asks, *_rows_beyond_asks(edits, on_asks, beyond, asks)), asks
 
 
 def _triage(session: Session, edits: Change, one: Round | None) -> Iterator[ReportRow | Case]:
-    """Gives each unsettled ask its row if that takes no model, and otherwise a case for one."""
+    """Yields for each unsettled ask its report row, or a `Case` if a model must judge it."""
     review, tree = session.review, session.tree()
     now, unreviewed = review.latest.number, tuple(_outside_review(session, edits, one))
 
@@ -135,7 +136,7 @@ def _standing_row(ask: Ask, reason: str) -> ReportRow:
 
 
 def _with_proof(review: Review, row: ReportRow) -> ReportRow:
-    """An ask is not addressed while its finding's proof still shows the fault."""
+    """Adds the proof's result to a row, and lowers `addressed` to `partial` if it still fails."""
     finding = origin_of(review.asks[row.ask], review.generations) if row.ask else None
     if finding is None or (proof := finding.proof) is None or not (proof.holds or proof.passes):
         return row
@@ -154,7 +155,10 @@ def _outside_review(session: Session, edits: Change, one: Round | None) -> Itera
 
 
 async def _rulings(session: Session, cases: Sequence[Case]) -> list[ReportRow]:
-    """A usage limit is raised. After any other failure the asks are reported as unjudged."""
+    """Asks a model to judge the cases, and returns their rows.
+
+    A usage limit is raised. After any other failure the asks are reported as unjudged.
+    """
     now = session.review.latest.number
 
     def unjudged(why: str, generation: int = 0) -> list[ReportRow]:
@@ -184,10 +188,10 @@ async def _prompt(session: Session, cases: Sequence[Case]) -> ReportPrompt:
     return ReportPrompt(cases, session.review.latest.number, limit)
 
 
-def _beyond(
+def _rows_beyond_asks(
     edits: Change, on_asks: Sequence[ReportRow], named: Sequence[ReportRow], asks: dict[str, Ask]
 ) -> Iterator[ReportRow]:
-    """Rows for the new edits that no ask accounts for: those the model `named`, then by file.
+    """Rows for the edits that no ask called for: first those the model `named`, then one per file.
 
     A file with an unjudged ask gets none, since its edits may well be for that ask.
     """
@@ -214,10 +218,10 @@ def _beyond(
             yield ReportRow(ask=None, outcome="beyond", reason=why, citations=rest)
 
 
-def _marks(
+def _marking_event(
     review: Review, rows: Sequence[ReportRow], judged: dict[str, Ask], sent: Sequence[str]
 ) -> AsksMarked:
-    """Gives each ask its row's state and ruling, unless the reviewer has changed it meanwhile."""
+    """The event that gives each ask its row's state and ruling. It skips asks edited meanwhile."""
     states: dict[str, AskState] = {}
     rulings: dict[str, ReportRow | None] = {}
     for row in rows:

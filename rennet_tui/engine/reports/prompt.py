@@ -21,9 +21,9 @@ class Case(NamedTuple):
 
     ask: Ask
     context: str
-    """Its finding, and its code as it stands."""
+    """The finding that the ask was made from, and the current code at its place."""
     edits: tuple[FileChange, ...]
-    """All that has changed since it was written."""
+    """All that has changed since the ask was written."""
 
 
 class ReportPrompt:
@@ -59,7 +59,7 @@ class ReportPrompt:
         return [self._labels[hunk.id] for file in case.edits for hunk in file.hunks]
 
     def _ask_text(self, case: Case) -> str:
-        """Asks that were written at different times each name the edits that came after them."""
+        """One ask as the model reads it. If some edits are older than it, the later are named."""
         ask, own = case.ask, self._own_labels(case)
         only = (
             f"Only these edits came after it: {' '.join(own)}"
@@ -98,7 +98,7 @@ class ReportPrompt:
 
 
 def _citation(file: FileChange, hunk: Hunk) -> Anchor:
-    """The hunk with its last line, by which it is matched to the hunks of another diff."""
+    """An anchor for all of a hunk's changed lines, so that it can be matched in another diff."""
     anchor, span = hunk_anchor(file, hunk), hunk.new_span
     return anchor.replace(end_line=span[-1]) if anchor.side == "new" and len(span) > 1 else anchor
 

@@ -31,9 +31,9 @@ class Edits:
         self._paths = {path for f in change.files for path in (f.path, f.old_path) if path}
 
     def may_answer(self, text: str, places: Iterable[Anchor]) -> bool:
-        """Whether they are in an ask's files, or have a word or a name in common with it.
+        """Whether the edits touch an ask's files, or have a word or a name in common with it.
 
-        `text` is the ask's, with that of its finding.
+        `text` is the ask's text with that of its finding, and `places` are where they point.
         """
         if not self._paths:
             return False

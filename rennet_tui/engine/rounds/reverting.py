@@ -36,6 +36,8 @@ NEW_FILE_MODE = stat.S_IFREG | 0o644
 
 
 class Reverted(NamedTuple):
+    """Where a hunk was reverted, and where the file's earlier content was saved."""
+
     place: str
     folder: Path
     """Holds the file as it was, under its own path."""
@@ -68,7 +70,7 @@ def undo_revert(session: Session, reverted: Reverted) -> None:
 
 
 def _replace(session: Session, repository: Repository, files: list[Replacement]) -> Path:
-    """Replaces the files, moves the review on to the result, and gives the set-aside folder."""
+    """Replaces the files and starts a new generation. Returns the folder of the old files."""
     review = session.review
     if unfinished := open_round(review.rounds):
         raise RennetError(f"Round {unfinished.number} is still open. Finish it, or undo it.")

@@ -28,11 +28,11 @@ from rennet_tui.review.settings import Settings
 from rennet_tui.review.text import one_line
 
 MEMORY_BYTES = 4 << 30
-"""Of all the script's processes, together with the files that it writes, which are in memory."""
+"""The limit on the script's memory, including the files that it writes, which are kept there."""
 COVER_BYTES = 64 << 20
 PROCESSES = 512
 TASKS = 4_096
-"""Processes and threads. The kernel holds this limit between two looks, for every user but root."""
+"""The most processes and threads. The kernel enforces it between our checks, except for root."""
 PRINTED_BYTES = 4 << 20
 KEPT_BYTES, KEPT_LINES, LINE_BYTES = 2_000, 200, 300
 WATCH_SECONDS = 0.1
@@ -50,7 +50,7 @@ ISOLATION = (
 )  # fmt: skip
 VARIABLES = {"LANG": "C.UTF-8", "NO_COLOR": "1", "CARGO_NET_OFFLINE": "true", "GOPROXY": "off"}
 STARTED = "rennet: the script starts"
-"""Printed once the side is in place, which tells the script's failure from the sandbox's."""
+"""Printed just before the script starts. A failure before this line is the sandbox's own."""
 REMEDY = (
     "Install bubblewrap 0.11 or later, with user namespaces allowed, or set sandbox_command to run "
     "scripts in a container."
@@ -86,7 +86,7 @@ class Sandbox:
         self._private = [path.resolve() for path in own]
 
     async def run(self, script: str, side: Side) -> ScriptRun:
-        """Runs it from the checkout's root, with `sh` unless its first line names a program."""
+        """Runs the script in the checkout's root, with `sh` unless its first line is a `#!`."""
         with tempfile.TemporaryDirectory(dir=scratch_folder(), ignore_cleanup_errors=True) as name:
             folder = Path(name)
             try:
@@ -147,7 +147,7 @@ class Sandbox:
         return f"exec {shlex.join(words)}"
 
     def _mounts(self, needed: Iterable[Path]) -> Iterator[str]:
-        """The toolchains, with logins and Rennet's data in them covered, then the checkout."""
+        """Bubblewrap's arguments to mount toolchains and the checkout, with secrets hidden."""
         root, home = self._repository.root, Path.home()
         system = [top for top in _system_paths() if not home.is_relative_to(top)]
         mounted: list[Path] = []
@@ -165,7 +165,7 @@ class Sandbox:
 
 
 class _Run:
-    """One script under way. The first limit that it passes ends it."""
+    """One running script, which is killed as soon as it exceeds a limit."""
 
     def __init__(self, folder: Path, root: Path, output: CommandOutput) -> None:
         self._folder, self._root, self._output = folder, root, output
@@ -180,7 +180,9 @@ class _Run:
         try:
             while not passed and (await asyncio.wait([running], timeout=WATCH_SECONDS))[1]:
                 is_late = loop.time() > deadline
-                passed = f"{seconds:g} seconds" if is_late else await run_in_thread(self._overuse)
+                passed = (
+                    f"{seconds:g} seconds" if is_late else await run_in_thread(self._exceeded_limit)
+                )
         finally:
             running.cancel()
             await asyncio.wait([running])
@@ -200,8 +202,8 @@ class _Run:
             # Output may be posted, and where the checkout is says nothing about the code.
             self._output.add(line.replace(f"{self._root}/", ""))
 
-    def _overuse(self) -> str:
-        """The limit that the script is past, other than that on time. Empty if there is none."""
+    def _exceeded_limit(self) -> str:
+        """Names the limit on output, processes or memory that the script exceeds. Empty if none."""
         if self._printed > PRINTED_BYTES:
             return f"{PRINTED_BYTES >> 20} MiB of output"
         processes: list[psutil.Process] = []
@@ -239,11 +241,11 @@ def _system() -> Iterator[str]:
 
 
 def _cover(path: Path) -> tuple[str, ...]:
-    """Puts an empty folder or file in its place."""
+    """Bubblewrap's arguments to hide a path under an empty folder or file."""
     empty = ("--size", str(COVER_BYTES), "--tmpfs") if path.is_dir() else ("--dev-bind", os.devnull)
     return *empty, str(path)
 
 
 def _overlay(folder: Path) -> tuple[str, ...]:
-    """A view of the folder whose writes are thrown away, and whose sockets lead nowhere."""
+    """Bubblewrap's arguments to mount a folder whose writes are lost and whose sockets fail."""
     return "--overlay-src", str(folder.resolve()), "--tmp-overlay", str(folder)

@@ -35,7 +35,7 @@ class File(NamedTuple):
     entry: Entry
 
 
-class Plan(NamedTuple):
+class ViewPlan(NamedTuple):
     """What to do to a view of the checkout: remove some paths, then write some files."""
 
     remove: list[str]
@@ -82,7 +82,7 @@ class Sides:
 
     @property
     def holds_the_change(self) -> bool:
-        """False once uncommitted work has been edited: the reviewed version is gone."""
+        """Whether the reviewed code still exists. Uncommitted work is gone once it is edited."""
         if not self._change.uncommitted:
             return True
         old, new = self._files["old"], self._files["new"]
@@ -104,8 +104,11 @@ class Sides:
             if file.entry.mode != SUBMODULE and not self._is_hidden(path)
         }
 
-    def plan(self, side: Side) -> Plan:
-        """Changed files are written on both sides, so that build tools see them as new."""
+    def plan(self, side: Side) -> ViewPlan:
+        """What to remove and write so that a view of the checkout becomes this side.
+
+        Changed files are written on both sides, so that build tools see them as new.
+        """
         files = self.files(side)
         changed = {file.path for file in self._change.files if file.is_sent}
         write = {
@@ -115,14 +118,14 @@ class Sides:
         }
         tracked = self._files[side].keys() | self._on_disk.keys()
         folders = {str(parent) for path in tracked for parent in PurePosixPath(path).parents}
-        plan = Plan([], [], write, [])
+        plan = ViewPlan([], [], write, [])
         self._sweep(self.root, plan, files.keys() - write.keys(), tracked, folders)
         return plan
 
     def _sweep(
         self,
         folder: Path,
-        plan: Plan,
+        plan: ViewPlan,
         kept: Collection[str],
         tracked: Collection[str],
         folders: Collection[str],

@@ -115,7 +115,10 @@ async def _send(to: Conversation, message: str) -> None:
 
 
 def _queue_in_codex(to: Conversation, message: str) -> None:
-    """Uses the very program that holds the conversation, unless an update has removed it."""
+    """Adds the message to a Codex conversation with `codex queue`.
+
+    Uses the very program that holds the conversation, unless an update has removed it.
+    """
     running = ""
     with suppress(psutil.Error):
         running = psutil.Process(to.process.pid).exe()

@@ -29,7 +29,7 @@ def is_default_host(hostname: str) -> bool:
 
 
 class Gh(Client):
-    """With no `host`, gh uses its default one."""
+    """Calls GitHub's API through `gh`. With no `host`, gh uses its default one."""
 
     forge, program, download = "GitHub", "gh", "https://cli.github.com"
     quiet = MappingProxyType(
@@ -82,7 +82,7 @@ class Gh(Client):
         return super()._unreached(ran)
 
     def _rate_limit(self, response: Response, reason: str) -> RateLimitError | None:
-        """For some rate limits, only GitHub's own text says that it is one."""
+        """The error for a rate limit, if this is one. Some are recognisable only by their text."""
         headers = response.headers
         reset = headers.get("x-ratelimit-reset", "")
         is_used_up = response.status in (403, 429) and headers.get("x-ratelimit-remaining") == "0"
@@ -95,7 +95,7 @@ class Gh(Client):
         return limit
 
     def _refused(self, path: str, status: int, reason: str) -> ForgeError | None:
-        """GitHub gives these faults one status and no code, so only its text tells them apart."""
+        """The error for a refused commit or line. Both have status 422, so the text decides."""
         if status == 422 and re.search("(?i)commit", reason):
             return RefusedCommitError(f"GitHub refused: {reason}.")
         if status == 422 and re.search("(?i)line|diff|path|thread", reason):

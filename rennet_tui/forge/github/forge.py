@@ -69,7 +69,7 @@ _LOG_ERROR = "##[error]"
 
 
 class GitHub(Forge):
-    """With no address, gh picks the repository: `GH_REPO`, or else a remote of `folder`."""
+    """A repository on GitHub. With no address, gh takes `GH_REPO` or a remote of `folder`."""
 
     name = "GitHub"
     pull_path = "/pulls?/"
@@ -160,7 +160,7 @@ class GitHub(Forge):
             variables["after"] = page["pageInfo"]["endCursor"]
 
     def approvals(self, pull: PullRequest) -> list[Approval]:
-        """A reviewer's last approval, request or dismissal counts. A comment changes nothing."""
+        """Who approves or requests changes, by their last review that was not just a comment."""
         reviews = self._gh.pages(f"{self._repo}/pulls/{pull.number}/reviews")
         last = {_login(r): r["state"] for r in reviews if r["state"] in (*STANCES, "DISMISSED")}
         return [Approval(author=who, stance=STANCES[s]) for who, s in last.items() if s in STANCES]
@@ -173,7 +173,7 @@ class GitHub(Forge):
         return checks
 
     def log(self, check: Check) -> str:
-        """The clean-up after the last error is left out. Logs expire, and need a permission."""
+        """A check's log up to its last error. If the log is expired or forbidden, its summary."""
         if check.has_log:
             with suppress(NotFoundError, ForbiddenError):
                 path = f"{self._repo}/actions/jobs/{check.id.removeprefix('run-')}/logs"

@@ -49,7 +49,7 @@ class Glab(Client):
 
     @property
     def sign_in(self) -> SignIn:
-        """Refuses a host that glab has no sign-in for."""
+        """How to call this repository's host. Refuses a host that glab is not signed in to."""
         return _sign_in(self._address.host, frozenset(os.environ.items()))
 
     def subfolder(self) -> str:
@@ -59,7 +59,10 @@ class Glab(Client):
         return _subfolder(self.sign_in, frozenset(os.environ.items()))
 
     def credential_helper(self) -> str:
-        """glab gives no user name with some tokens. GitLab takes any name, but not an empty one."""
+        """The git credential helper that supplies glab's token.
+
+        glab gives no user name with some tokens. GitLab takes any name, but not an empty one.
+        """
         command = self._credential_command(self.sign_in.withheld)
         return f"!f() {{ {command} \"$1\" | sed 's/^username=$/username=oauth2/'; }}; f"
 
@@ -98,9 +101,10 @@ class Glab(Client):
 
 @lru_cache(maxsize=8)
 def _sign_in(host: str, environment: object) -> SignIn:
-    """Remembered for each `environment`, since it starts glab up to four times.
+    """Works out how glab may call `host`, or refuses if it is not signed in there.
 
-    glab itself would send GITLAB_TOKEN, or a token that its settings give no host for, anywhere.
+    Left alone, glab would send GITLAB_TOKEN, or a token that its settings give no host for, to any
+    host. `environment` is only the cache's key: this starts glab up to four times.
     """
     default, hostname = Glab.default_host(), host.partition(":")[0]
     if _url(default).hostname == hostname:

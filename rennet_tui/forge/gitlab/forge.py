@@ -60,7 +60,7 @@ class GitLab(Forge):
 
     @classmethod
     def from_remotes(cls, folder: Path, remotes: Mapping[str, Address]) -> Self | None:
-        """In a fork's checkout, merge requests are those of the remote `upstream`."""
+        """The project of the remote `upstream`, or else of the first. None if it is not GitLab."""
         address = remotes.get("upstream") or next(iter(remotes.values()))
         if "gitlab" in address.hostname:  # if it is not signed in, the first call says how to be
             return cls(folder, address)
@@ -158,7 +158,7 @@ class GitLab(Forge):
         ]
 
     def review_parts(self, review: PendingReview) -> list[PendingReview]:
-        """GitLab takes one note in a request, so each inline comment is a part of its own."""
+        """Splits a review into posts. Each inline comment is its own, as GitLab requires."""
         groups = [[remark] for remark in review.inline]
         rest = review.replace(remarks=tuple(r for r in review.remarks if not r.spot))
         if rest.said("summary", "ask", "finding") or review.stance != "comment":
@@ -166,7 +166,10 @@ class GitLab(Forge):
         return review.parts(groups or [[]])
 
     def review_writes(self, part: PendingReview) -> list[Write]:
-        """The stance goes before the note, whose marker says that the whole part has arrived."""
+        """The requests that post one part of a review.
+
+        The stance goes before the note, whose marker says that the whole part has arrived.
+        """
         path = self._pull_api(part.pull.number)
         if part.inline:
             return [Write(f"{path}/discussions", notes.inline_comment(part, part.inline[0]))]
@@ -202,7 +205,7 @@ class GitLab(Forge):
         return Write(path, {"body": notes.markdown(text, f"The reply to {thread.id}")})
 
     def pull_write(self, new: NewPull) -> Write:
-        """A merge request from a fork is created in the fork."""
+        """The request that opens a merge request. One from a fork is sent to the fork's project."""
         title = f"Draft: {new.description.title}" if new.draft else new.description.title
         body = {
             "title": title[:TITLE_CHARACTERS],

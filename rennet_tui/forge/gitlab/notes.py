@@ -17,11 +17,11 @@ _QUICK_ACTION = re.compile(r"(\A\s*|^)/(?=\w+(?:\s|$))", re.MULTILINE)
 
 
 def markdown(text: str, name: str, lines_above: int = 0) -> str:
-    """`text` as it is sent, so that GitLab runs none of its lines as a command such as `/merge`.
+    """Escapes `text` so that GitLab runs none of its lines as a command such as `/merge`.
 
-    GitLab looks for those at the very start of a line. In prose the slash is escaped. A code
-    block is indented by one space, which Markdown takes off again, so its code stays the same.
-    A suggestion replaces the commented line and the `lines_above` it.
+    GitLab looks for those at the very start of a line. In prose the slash is escaped. A code block
+    is indented by one space, which Markdown takes off again, so its code stays the same. A
+    suggestion replaces the commented line and the `lines_above` it.
     """
 
     def converted(fence: Fence) -> Fence:
@@ -59,7 +59,7 @@ def inline_comment(review: PendingReview, remark: Remark) -> dict[str, Any]:
 
 
 def _line_numbers(row: DiffRow) -> dict[str, int]:
-    """An unchanged line needs both of its numbers, and a changed line only its own."""
+    """A row's `old_line` and `new_line` fields. An added or removed line has only one."""
     old = {"old_line": row.old} if row.sign != "+" else {}
     return old | ({"new_line": row.new} if row.sign != "-" else {})
 
@@ -71,7 +71,7 @@ def _range_end(path: str, row: DiffRow) -> dict[str, object]:
 
 
 def thread(discussion: Any) -> ForgeThread:
-    """GitLab quotes no code. It gives the commit whose lines a position counts."""
+    """Converts a discussion to a thread. GitLab sends no code, so `quote_from` says where it is."""
     notes = [note for note in discussion["notes"] if not note["system"]] or discussion["notes"]
     first, position = notes[0], notes[0].get("position") or {}
     side: Side = "old" if position.get("old_line") and not position.get("new_line") else "new"

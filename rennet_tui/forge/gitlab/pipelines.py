@@ -49,7 +49,7 @@ def checks(glab: Glab, pull_api: str, head: str) -> list[Check]:
 
 
 def _ran_on(glab: Glab, pipeline: Any, head: str) -> bool:
-    """A merged results pipeline or a merge train runs on a merge commit, made by GitLab."""
+    """Whether the pipeline tested `head`, either directly or in a merge commit that GitLab made."""
     if not re.fullmatch(r"refs/merge-requests/\d+/(merge|train)", pipeline["ref"]):
         return bool(pipeline["sha"] == head)
     commit = glab.json(f"projects/{pipeline['project_id']}/repository/commits/{pipeline['sha']}")
@@ -57,7 +57,7 @@ def _ran_on(glab: Glab, pipeline: Any, head: str) -> bool:
 
 
 def _jobs(glab: Glab, pipeline: Any, prefix: str, levels: int) -> dict[int, Check]:
-    """By job id. Where a job that triggers another pipeline has failed, that one's are added."""
+    """A pipeline's jobs as checks by id, with failed downstream pipelines' up to `levels` deep."""
     path = f"projects/{pipeline['project_id']}/pipelines/{pipeline['id']}"
     jobs = {job["id"]: _check(job, pipeline, prefix) for job in glab.pages(f"{path}/jobs")}
     for bridge in glab.pages(f"{path}/bridges"):
@@ -82,7 +82,7 @@ def _check(job: Any, pipeline: Any, prefix: str, *, has_log: bool = True) -> Che
 
 
 def log(glab: Glab, check: Check) -> str:
-    """What the runner does after the job's script is left out, but for its last line."""
+    """A job's log, or else its summary. Of the runner's clean-up, only the last line is kept."""
     text = ""
     if check.has_log:
         with suppress(NotFoundError, ForbiddenError):

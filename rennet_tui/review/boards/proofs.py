@@ -40,6 +40,8 @@ class ScriptRun(Frozen, frozen=True):
 
 
 class Proof(Frozen, frozen=True):
+    """A script that is meant to show a finding's fault, with its results."""
+
     outcome: Outcome
     script: str = ""
     """It exits 0 where the code is right. It is masked, and empty if no seat could write one."""
@@ -58,7 +60,7 @@ class Proof(Frozen, frozen=True):
 
     @property
     def holds(self) -> bool:
-        """It shows the fault on the code as it is now, so no seat can close the finding."""
+        """Whether the script shows the fault on the current code. No seat can then close it."""
         is_sound = self.failed_as != "fails_on_both" or self.has_passed
         return self.outcome == self.failed_as and is_sound and not self.outdated
 
@@ -91,7 +93,7 @@ class Proof(Frozen, frozen=True):
         return script + [(heading, run.output) for heading, run in self.runs]
 
     def rerun(self, head: ScriptRun) -> "Proof":
-        """After a run on newer code."""
+        """Returns the proof updated with `head`, a run of its script on newer code."""
         assert self.failed_as
         outcome: Outcome = "passes_now" if head.exit_code == 0 else self.failed_as
         if head.exit_code == NOT_TESTABLE:
@@ -102,7 +104,7 @@ class Proof(Frozen, frozen=True):
         )
 
     def unconfirmed(self, reason: str) -> "Proof":
-        """After the seat would not say that its script failed for the finding's reason."""
+        """Returns the proof marked as unsound: the seat did not confirm why its script failed."""
         if self.holds:
             reason = f"The script failed, but maybe not from this fault. {reason}".strip()
             return self.replace(outcome="not_reproduced", reason=reason, failed_as=None)
@@ -116,7 +118,7 @@ class ProofRan(Event, frozen=True):
 
 
 def judge(base: ScriptRun, head: ScriptRun, *, is_new_code: bool) -> Proof:
-    """The outcome, from the exit codes alone. `is_new_code`: the base lacks every cited file."""
+    """Decides a proof's outcome from the exit codes. `is_new_code`: every cited file is new."""
     proof = Proof(outcome="cannot_run", base=base, head=head)
     failure: Failure
     if head.exit_code == 0:

@@ -24,7 +24,7 @@ def tally(rows: Sequence[ReportRow]) -> str:
 
 
 def outcome_word(row: ReportRow, rows: Sequence[ReportRow]) -> str:
-    """Edits are only `beyond` the asks in a report that has some."""
+    """The row's outcome as it is shown. In a report with no asks, that is always `changed`."""
     return row.outcome if any(each.ask for each in rows[:1]) else "changed"
 
 
@@ -36,7 +36,7 @@ def row_title(review: Review, row: ReportRow) -> str:
 
 
 def overruling(review: Review, report: Report, row: ReportRow) -> str:
-    """Says so if the reviewer has overruled this row of the latest report."""
+    """`reopened` or `marked done` if the user overruled this row of the latest report, or empty."""
     ask = review.asks.get(row.ask or "")
     if ask is None or ask.ruling or report is not review.reports[-1]:
         return ""
