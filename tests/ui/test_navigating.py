@@ -122,6 +122,17 @@ async def test_ignoring_whitespace_leaves_the_real_edits_and_the_line_numbers(re
 
 
 @synchronous
+async def test_space_stops_at_a_hunk_whose_whitespace_is_all_ignored(repo, installed):
+    after = numbered(60, n2="two", n30="  line 30", n58="last")
+    repo.change({"a.py": numbered(60)}, {"a.py": after})
+    async with reviewing(model="none") as user:
+        await user.press("_", "space")
+        assert user.place == ("a.py", 27)
+        await user.press("space", "space")
+        await user.sees("viewed 3/3")
+
+
+@synchronous
 async def test_the_panes_resize_and_zoom(scene):
     async with reviewing(size=(180, 40)) as user:
         board, diff = user.ui.panes.board, user.ui.panes.diff

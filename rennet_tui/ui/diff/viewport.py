@@ -107,7 +107,8 @@ class Viewport:
                 if blocks[block].kind not in ("hunk", "fold", "remark"):
                     continue
                 changed = (n for n, row in enumerate(section.rows(block)) if row.is_changed)
-                to = Position(file, block, next(changed, 0))
+                first_line = int(blocks[block].kind == "hunk")  # for ignored whitespace
+                to = Position(file, block, next(changed, first_line))
                 if (to > at) if step > 0 else (to < at):
                     self.jump(to, min(to.row + 1, self.height // 3))
                     return
