@@ -7,7 +7,8 @@ from itertools import takewhile
 from typing import Any, NoReturn
 
 from rennet_tui.cli import arguments
-from rennet_tui.cli.arguments import COMMANDS, DEFAULT_COMMAND, TARGET, Command, Option
+from rennet_tui.cli.arguments import COMMANDS, DEFAULT_COMMAND, Command
+from rennet_tui.cli.options import TARGET, Option
 from rennet_tui.cli.output import write
 from rennet_tui.review.errors import RennetError
 

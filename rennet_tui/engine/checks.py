@@ -7,7 +7,7 @@ from rennet_tui.changes.secrets.credentials import mask
 from rennet_tui.engine.command_output import CommandOutput
 from rennet_tui.engine.runs import stoppable
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.settings import settings_path
+from rennet_tui.engine.settings.folders import settings_path
 from rennet_tui.engine.shell import run_shell
 from rennet_tui.engine.targets.recapture import is_checked_out
 from rennet_tui.engine.team_command import check_command, require_accepted

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from rennet_tui.changes.secrets.credentials import mask
-from rennet_tui.engine.settings import data_folder
+from rennet_tui.engine.settings.folders import make_data_folder
 from rennet_tui.review.errors import CrashError
 
 KEPT_LOGS = 20
@@ -39,9 +39,7 @@ def record_crash(error: BaseException) -> CrashError:
 def _write_log(trace: str) -> Path:
     from importlib.metadata import version
 
-    folder = data_folder() / "logs"
-    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder.mkdir(mode=0o700, exist_ok=True)
+    folder = make_data_folder("logs")
     for old in sorted(folder.glob("crash-*.log"), reverse=True)[KEPT_LOGS - 1 :]:
         with suppress(OSError):
             old.unlink()

@@ -7,8 +7,9 @@ import subprocess
 from typing import NamedTuple
 
 from rennet_tui.engine.sandbox.running import check_sandbox
-from rennet_tui.engine.setting_sources import setting_sources, team_settings_here
-from rennet_tui.engine.settings import check_spending, data_folder, load_settings, settings_path
+from rennet_tui.engine.settings.config_file import check_spending, load_settings
+from rennet_tui.engine.settings.folders import data_folder, settings_path
+from rennet_tui.engine.settings.sources import setting_sources, team_settings_here
 from rennet_tui.forge.registry import FORGES
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.policy import TEAM_FILE

@@ -7,13 +7,13 @@ from rennet_tui.changes.capture import Capture
 from rennet_tui.changes.rules.findings import rule_elements
 from rennet_tui.changes.tree.lookups import Lookups
 from rennet_tui.changes.tree.reader import Tree
-from rennet_tui.engine.dismissals import apply_dismissals
-from rennet_tui.engine.dismissed_findings import with_dismissed_findings
+from rennet_tui.engine.between_generations import carry_viewed_lines, lapsed_rulings, later_paths
+from rennet_tui.engine.dismissals.applying import apply_dismissals
+from rennet_tui.engine.dismissals.finding_again import with_dismissed_findings
 from rennet_tui.engine.lapsing import hunks_to_deepen, lapses, lookups_on, with_current_fingerprints
 from rennet_tui.engine.locks import BusyError, lock_review
 from rennet_tui.engine.reuse import copy_failed_checks, with_reused_boards
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.since import carry_viewed_lines, lapsed_rulings, later_paths
 from rennet_tui.review.anchors import Anchor, relocated
 from rennet_tui.review.boards.generations import GenerationStarted
 from rennet_tui.review.carry import Lapses, first_boards, same_hunks

@@ -20,7 +20,7 @@ from rennet_tui.review.runs import RunEnded
 from rennet_tui.review.settings import Settings
 from rennet_tui.review.state import CHECK_EVENTS, Review, ReviewOpened, fold
 from rennet_tui.review.summary import summarize
-from rennet_tui.store.earlier import EarlierGeneration
+from rennet_tui.store.lazy_generations import LazyGeneration
 from rennet_tui.store.log import NewEvents, Store
 
 if TYPE_CHECKING:
@@ -140,7 +140,7 @@ class Session:
         self._fold(news)
         events = partial(self.store.read_generation, self.review.id)
         generations = self.review.generations
-        earlier = (EarlierGeneration.of(one, events) for one in generations[:outlined])
+        earlier = (LazyGeneration.of(one, events) for one in generations[:outlined])
         self.review = self.review.replace(generations=(*earlier, *generations[outlined:]))
 
     def _fold(self, news: NewEvents) -> None:

@@ -4,10 +4,11 @@ from functools import cache
 from pathlib import Path
 
 from rennet_tui.changes.git.repository import Repository
-from rennet_tui.engine.dismissals import apply_dismissals
+from rennet_tui.engine.dismissals.applying import apply_dismissals
 from rennet_tui.engine.locks import close_abandoned_work
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.settings import data_folder, main_checkout, settings_for
+from rennet_tui.engine.settings.config_file import settings_for
+from rennet_tui.engine.settings.folders import data_folder, main_checkout
 from rennet_tui.engine.targets.review_ids import ReviewFinder
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import Settings

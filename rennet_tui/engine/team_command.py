@@ -1,7 +1,7 @@
 """Decides which check command a review runs. One from `.rennet.toml` must first be accepted."""
 
-from rennet_tui.engine.repository_record import record_of
 from rennet_tui.engine.session import Session
+from rennet_tui.engine.settings.repository_record import record_of
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.policy import unaccepted_command
 

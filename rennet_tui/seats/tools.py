@@ -27,7 +27,7 @@ from rennet_tui.review.errors import RennetError
 from rennet_tui.seats.packet.text import INTENT_PATH, intent_text
 from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.request import Tool, mask_prompt
-from rennet_tui.seats.shown import Shown
+from rennet_tui.seats.shown_lines import Shown
 
 READ_BYTES = 10_000
 READ_LINES = 120

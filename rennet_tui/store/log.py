@@ -17,7 +17,7 @@ from rennet_tui.review.summary import Summary
 from rennet_tui.review.usage import Turn, UsageUpdated
 from rennet_tui.store.codec import Decoder, blob_key, encode
 from rennet_tui.store.database import DamagedError, connect, translate_errors, writing
-from rennet_tui.store.earlier import SKIPPED_FIELDS, WHOLE_GENERATIONS
+from rennet_tui.store.lazy_generations import SKIPPED_FIELDS, WHOLE_GENERATIONS
 
 BLOBS_AT_ONCE = 50
 """Blobs in one transaction: few, so that a key press which stores an event never waits long."""

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from rennet_tui.engine import api
-from rennet_tui.engine.settings import settings_path
+from rennet_tui.engine.settings.folders import settings_path
 from tests.agent.clients import client_for, install_wheel
 from tests.replies import bug, label_of, seats
 from tests.reviews import QUEUE, QUEUE_CHANGE, jobs

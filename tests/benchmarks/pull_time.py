@@ -16,7 +16,7 @@ from pathlib import Path
 from statistics import median
 
 from rennet_tui.engine.api import add_ask, anchor_at
-from rennet_tui.engine.settings import load_settings
+from rennet_tui.engine.settings.config_file import load_settings
 from rennet_tui.engine.stored import open_stored
 from tests.benchmarks.real_changes import real_change
 from tests.benchmarks.screen_time import launch, needles, row, terminal_in

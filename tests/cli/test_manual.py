@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from rennet_tui.cli.arguments import COMMANDS
-from rennet_tui.engine.settings import load_settings
+from rennet_tui.engine.settings.config_file import load_settings
 from rennet_tui.review.settings import Settings
 from tests.replies import bug, item, labels_in, seats
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from rennet_tui.engine.settings import load_settings
+from rennet_tui.engine.settings.config_file import load_settings
 from rennet_tui.engine.targets.loader import ReviewLoader, recapture
 from rennet_tui.engine.targets.recapture import has_moved
 from rennet_tui.review.change import Target

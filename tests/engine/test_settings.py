@@ -5,7 +5,8 @@ from decimal import Decimal
 
 import pytest
 
-from rennet_tui.engine.settings import data_folder, load_settings, save_setting, settings_path
+from rennet_tui.engine.settings.config_file import load_settings, save_setting
+from rennet_tui.engine.settings.folders import data_folder, settings_path
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import Settings
 

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from textual import events
 from textual.binding import Binding
 
-from rennet_tui.engine.settings import load_settings
+from rennet_tui.engine.settings.config_file import load_settings
 from rennet_tui.engine.targets.loader import ReviewLoader
 from rennet_tui.review.change import Target
 from rennet_tui.ui.app import RennetApp

@@ -1,6 +1,6 @@
 """Writing asks and questions, and never losing their text."""
 
-from rennet_tui.engine.settings import load_settings
+from rennet_tui.engine.settings.config_file import load_settings
 from rennet_tui.engine.stored import open_stored
 from tests.replies import item, job_of, seats
 from tests.reviews import modules

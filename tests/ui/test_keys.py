@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from textual.actions import parse
 
-from rennet_tui.engine.settings import load_settings
+from rennet_tui.engine.settings.config_file import load_settings
 from rennet_tui.review.change import Target
 from rennet_tui.review.errors import RennetError
 from rennet_tui.ui.keys import (

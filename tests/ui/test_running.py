@@ -2,7 +2,7 @@
 
 import pytest
 
-from rennet_tui.engine.settings import load_settings
+from rennet_tui.engine.settings.config_file import load_settings
 from rennet_tui.engine.targets.loader import ReviewLoader
 from rennet_tui.review.change import Target
 from rennet_tui.seats import retries

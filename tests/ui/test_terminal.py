@@ -14,7 +14,7 @@ import time
 
 import pytest
 
-from rennet_tui.engine.settings import load_settings
+from rennet_tui.engine.settings.config_file import load_settings
 from rennet_tui.engine.stored import open_stored
 from rennet_tui.review import text
 from rennet_tui.ui.screens import document

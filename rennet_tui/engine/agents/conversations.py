@@ -13,7 +13,8 @@ from typing import Literal, Self, TypeVar
 
 import psutil
 
-from rennet_tui.engine.settings import data_folder
+from rennet_tui.engine.atomic_write import write_atomically
+from rennet_tui.engine.settings.folders import data_folder, make_data_folder
 from rennet_tui.review.model import Frozen
 
 AgentName = Literal["claude-code", "codex"]
@@ -75,7 +76,7 @@ class Conversation(Frozen, frozen=True):
         return file_for(self.id, "conversation").exists() and self.process.is_running
 
     def save(self) -> Self:
-        write_whole(file_for(self.id, "conversation"), self.model_dump_json())
+        write_state(file_for(self.id, "conversation"), self.model_dump_json())
         return self
 
 
@@ -84,8 +85,7 @@ def agents_folder() -> Path:
 
 
 def make_agents_folder() -> None:
-    data_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-    agents_folder().mkdir(mode=0o700, exist_ok=True)
+    make_data_folder(agents_folder().name)
 
 
 def file_for(owner: str, kind: str) -> Path:
@@ -93,12 +93,10 @@ def file_for(owner: str, kind: str) -> Path:
     return agents_folder() / f"{hashlib.sha256(os.fsencode(owner)).hexdigest()[:16]}.{kind}"
 
 
-def write_whole(path: Path, text: str) -> None:
-    """Writes a private file so that no other process reads a part of it."""
+def write_state(path: Path, text: str) -> None:
+    """Writes one of the state files, so that no other process reads a part of it."""
     make_agents_folder()
-    temporary = path.with_suffix(f".{os.getpid()}.tmp")
-    temporary.write_text(text, encoding="utf-8", errors="replace")
-    temporary.replace(path)
+    write_atomically(path, text.encode(errors="replace"))
 
 
 def read_record(path: Path, model: type[Record]) -> Record | None:
@@ -135,7 +133,7 @@ def connected_conversations(root: str) -> list[Conversation]:
 
 def choose_conversation(conversation: Conversation) -> None:
     """Sends its checkout's rounds to this conversation for as long as it stays open."""
-    write_whole(file_for(conversation.root, "chosen"), conversation.model_dump_json())
+    write_state(file_for(conversation.root, "chosen"), conversation.model_dump_json())
 
 
 def recipients(root: str) -> list[Conversation]:

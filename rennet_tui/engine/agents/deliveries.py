@@ -17,7 +17,7 @@ from rennet_tui.engine.agents.conversations import (
     agents_folder,
     make_agents_folder,
     read_record,
-    write_whole,
+    write_state,
 )
 from rennet_tui.review.model import Frozen
 
@@ -65,7 +65,7 @@ class Delivery(Frozen, frozen=True):
 
     def end(self, ending: Ending) -> None:
         with suppress(FileNotFoundError):
-            write_whole(self.folder / "ended", ending.model_dump_json())
+            write_state(self.folder / "ended", ending.model_dump_json())
 
 
 @contextmanager
@@ -76,7 +76,7 @@ def posted(review: str, root: str, to: str | None) -> Iterator[Delivery]:
     make_agents_folder()
     delivery.folder.mkdir()
     try:
-        write_whole(delivery.folder / "delivery", delivery.model_dump_json())
+        write_state(delivery.folder / "delivery", delivery.model_dump_json())
         yield delivery
     finally:
         shutil.rmtree(delivery.folder, ignore_errors=True)

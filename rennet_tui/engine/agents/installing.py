@@ -15,7 +15,8 @@ from rennet_tui.engine.agents.conversations import (
     open_conversations,
 )
 from rennet_tui.engine.doctor import has_anthropic_credentials
-from rennet_tui.engine.settings import data_folder, load_settings, save_setting, settings_path
+from rennet_tui.engine.settings.config_file import load_settings, save_setting
+from rennet_tui.engine.settings.folders import data_folder, make_data_folder, settings_path
 from rennet_tui.review.errors import IncompleteError
 from rennet_tui.seats.providers.agents import AGENTS, NOWHERE, PLUGIN, Agent
 
@@ -90,7 +91,7 @@ def _write_plugin(folder: Path) -> None:
         "{{python-for-shell}}": shlex.quote(sys.executable),
         "{{version}}": version("rennet-tui"),
     }
-    data_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_data_folder(folder.parent.name)
     for source in filter(Path.is_file, TEMPLATE.rglob("*")):
         text = source.read_text(encoding="utf-8")
         for placeholder, value in values.items():

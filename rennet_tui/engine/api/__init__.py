@@ -103,9 +103,10 @@ if TYPE_CHECKING:
     )
     from rennet_tui.engine.api.runs import check_opinion_model, draft_review, review_difference
     from rennet_tui.engine.background import Background, run_in_thread
+    from rennet_tui.engine.between_generations import changes_between
     from rennet_tui.engine.checks import add_log, run_check
     from rennet_tui.engine.crashes import record_crash
-    from rennet_tui.engine.dismissals import apply_dismissals
+    from rennet_tui.engine.dismissals.applying import apply_dismissals
     from rennet_tui.engine.doctor import check_setup, installed_models
     from rennet_tui.engine.drafts.opinions import second_opinion
     from rennet_tui.engine.preconditions import (
@@ -133,13 +134,12 @@ if TYPE_CHECKING:
     from rennet_tui.engine.runs import stop
     from rennet_tui.engine.sandbox.running import check_sandbox
     from rennet_tui.engine.session import Session
-    from rennet_tui.engine.settings import (
+    from rennet_tui.engine.settings.config_file import (
         check_spending,
         load_settings,
         save_setting,
         setting_place,
     )
-    from rennet_tui.engine.since import changes_between
     from rennet_tui.engine.stored import open_stored, repository_names, stored_reviews, stored_turns
     from rennet_tui.engine.targets.browsing import Commit, commit_of, loader_beside, target_choices
     from rennet_tui.engine.targets.loader import ReviewLoader

@@ -14,7 +14,7 @@ from rennet_tui.engine.locks import BusyError
 from rennet_tui.engine.resuming import resume
 from rennet_tui.engine.runs import POLL_SECONDS
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.settings import data_folder
+from rennet_tui.engine.settings.folders import data_folder
 from rennet_tui.engine.targets.loader import ReviewLoader
 from rennet_tui.review.agent import AgentReviewed, FindingDisputed
 from rennet_tui.review.boards.elements import Element, Lens

@@ -12,7 +12,7 @@ from rennet_tui.engine.agents.deliveries import Delivery, Ending, open_deliverie
 from rennet_tui.engine.rounds.running import run_round
 from rennet_tui.engine.runs import lock_for_run
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.settings import data_folder
+from rennet_tui.engine.settings.folders import data_folder
 from rennet_tui.engine.stored import open_stored
 from rennet_tui.engine.workers.connected import ConnectedWorker
 from rennet_tui.review.agent import AgentReviewed

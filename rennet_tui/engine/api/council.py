@@ -1,7 +1,7 @@
 """Chooses the models, the boards and the worker for an open review."""
 
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.settings import SECTIONS, model_spec, save_setting
+from rennet_tui.engine.settings.config_file import SECTIONS, model_spec, save_setting
 from rennet_tui.review.boards.elements import LENSES
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import Job, Member

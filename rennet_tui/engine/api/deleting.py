@@ -4,11 +4,11 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from rennet_tui.engine import repository_record
 from rennet_tui.engine.locks import lock_review
 from rennet_tui.engine.rounds.leftovers import clear_leftovers
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.settings import data_folder
+from rennet_tui.engine.settings import repository_record
+from rennet_tui.engine.settings.folders import data_folder
 from rennet_tui.engine.stored import stored_reviews
 from rennet_tui.review.errors import IncompleteError, RennetError
 from rennet_tui.review.settings import Settings

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from rennet_tui.changes.git.repository import Repository
 from rennet_tui.changes.secrets.credentials import mask
 from rennet_tui.engine.api.reading import find_finding
-from rennet_tui.engine.repository_record import RepositoryRecord, record_of
+from rennet_tui.engine.dismissals.shared_file import SharedDismissals
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.settings import data_folder
-from rennet_tui.engine.shared_dismissals import SharedDismissals
+from rennet_tui.engine.settings.folders import data_folder
+from rennet_tui.engine.settings.repository_record import RepositoryRecord, record_of
 from rennet_tui.review.boards.elements import Element
 from rennet_tui.review.dismissals import LastingDismissal, lasting
 from rennet_tui.review.errors import RennetError

@@ -5,7 +5,8 @@ from contextlib import suppress
 from decimal import Decimal
 from functools import reduce
 
-from rennet_tui.engine.dismissals import dismissal_events, known_dismissals
+from rennet_tui.engine.between_generations import lapsed_rulings
+from rennet_tui.engine.dismissals.applying import dismissal_events, known_dismissals
 from rennet_tui.engine.drafts.forecast import total_of, whole_bill
 from rennet_tui.engine.drafts.planning import Call, first_calls, packet_limits, priced
 from rennet_tui.engine.drafts.schedule import Schedule
@@ -13,7 +14,6 @@ from rennet_tui.engine.generations import is_up_to_date, next_generation, with_i
 from rennet_tui.engine.preconditions import is_report_due
 from rennet_tui.engine.reports.judging import planned_task
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.since import lapsed_rulings
 from rennet_tui.engine.targets.loader import ReviewLoader
 from rennet_tui.review.boards.elements import LENSES, Lens
 from rennet_tui.review.plans import LeftOut, Plan, PlannedRule, PlannedSeat

@@ -9,7 +9,7 @@ from rennet_tui.engine.pulls.diagnosis import diagnose
 from rennet_tui.engine.pulls.sync import sync_pull
 from rennet_tui.engine.resuming import resume
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.settings import check_spending
+from rennet_tui.engine.settings.config_file import check_spending
 from rennet_tui.engine.targets.loader import recapture
 from rennet_tui.review.boards.verdict import open_findings
 from rennet_tui.review.errors import RennetError

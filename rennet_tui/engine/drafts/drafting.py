@@ -6,7 +6,7 @@ from collections.abc import Coroutine, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from rennet_tui.engine.dismissals import apply_dismissals
+from rennet_tui.engine.dismissals.applying import apply_dismissals
 from rennet_tui.engine.drafts.context import prompt_context_of
 from rennet_tui.engine.drafts.deep import deep_tasks
 from rennet_tui.engine.drafts.planning import forecast, packet_limits

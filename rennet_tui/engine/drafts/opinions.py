@@ -7,7 +7,7 @@ from rennet_tui.engine.drafts.context import prompt_context_of
 from rennet_tui.engine.drafts.schedule import Schedule
 from rennet_tui.engine.runs import stoppable
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.settings import model_spec
+from rennet_tui.engine.settings.config_file import model_spec
 from rennet_tui.review.boards.elements import LENSES, Board, Element
 from rennet_tui.review.boards.evidence import Match, Opinion, OpinionGiven
 from rennet_tui.review.errors import IncompleteError, RennetError

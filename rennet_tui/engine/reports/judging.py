@@ -8,13 +8,13 @@ import asyncio
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+from rennet_tui.engine.between_generations import changes_between, lapsed_rulings
 from rennet_tui.engine.drafts.proof_runs import rerun_proofs
 from rennet_tui.engine.jobs import consult_model
 from rennet_tui.engine.quoting import quoted_code
 from rennet_tui.engine.reports.prompt import Case, ReportPrompt
 from rennet_tui.engine.reports.relevance import Edits
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.since import changes_between, lapsed_rulings
 from rennet_tui.review.anchors import hunk_anchor
 from rennet_tui.review.asks import (
     Ask,

@@ -18,7 +18,7 @@ from rennet_tui.engine.background import run_in_thread
 from rennet_tui.engine.command_output import CommandOutput
 from rennet_tui.engine.sandbox.sides import Sides, write_archive
 from rennet_tui.engine.sandbox.toolchains import LOGINS, search_path, toolchains
-from rennet_tui.engine.settings import data_folder, settings_path
+from rennet_tui.engine.settings.folders import data_folder, settings_path
 from rennet_tui.engine.shell import run_shell
 from rennet_tui.review.boards.proofs import STOPPED_AT_LIMIT, ScriptRun
 from rennet_tui.review.bounds import bound_line, last_lines

@@ -9,7 +9,8 @@ from rennet_tui.changes.git.repository import Repository
 from rennet_tui.changes.targets.endpoints import follows_head
 from rennet_tui.engine.locks import close_abandoned_work
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.settings import data_folder, settings_for
+from rennet_tui.engine.settings.config_file import settings_for
+from rennet_tui.engine.settings.folders import data_folder
 from rennet_tui.engine.targets.recapture import capture_now, followed_target, is_on_own_branch
 from rennet_tui.engine.targets.review_ids import ReviewFinder
 from rennet_tui.review.boards.elements import LENSES, Board

@@ -15,7 +15,7 @@ from rennet_tui.engine.agents.conversations import (
     Conversation,
     file_for,
     recipients,
-    write_whole,
+    write_state,
 )
 from rennet_tui.engine.agents.deliveries import Delivery, Ending, posted
 from rennet_tui.engine.background import run_in_thread
@@ -109,7 +109,7 @@ def _message(delivery: Delivery, order: str) -> str:
 
 async def _send(to: Conversation, message: str) -> None:
     if to.agent == "claude-code":
-        write_whole(file_for(to.id, "message"), message)  # its waiting hook picks this up
+        write_state(file_for(to.id, "message"), message)  # its waiting hook picks this up
     else:
         await run_in_thread(lambda: _queue_in_codex(to, message))
 

@@ -9,8 +9,9 @@ from rennet_tui.changes.git.repository import Repository
 from rennet_tui.changes.policy.reading import merged_part
 from rennet_tui.changes.policy.team_settings import TeamFile, parse_team_file, team_file_bytes
 from rennet_tui.changes.secrets.credentials import mask
-from rennet_tui.engine.repository_record import RepositoryRecord
-from rennet_tui.engine.settings import SECTIONS, data_folder, setting_place
+from rennet_tui.engine.settings.config_file import SECTIONS, setting_place
+from rennet_tui.engine.settings.folders import data_folder
+from rennet_tui.engine.settings.repository_record import RepositoryRecord
 from rennet_tui.review.bounds import bound_line
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.policy import TEAM_FILE, TeamSettings

@@ -2,10 +2,10 @@
 
 import os
 import re
-import shutil
 from collections.abc import Container
 from pathlib import Path
 
+from rennet_tui.engine.atomic_write import write_atomically
 from rennet_tui.review.dismissals import LastingDismissal, parse_shared
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.policy import DISMISSAL_MARK, DISMISSALS_HEADING, REVIEW_FILE
@@ -58,12 +58,8 @@ class SharedDismissals:
         return [line for line in self._lines if not ((one := parse_shared(line)) and one.id in ids)]
 
     def _write(self, lines: list[str]) -> None:
-        temporary = self._path.with_suffix(f".{os.getpid()}.tmp")
         try:
-            with temporary.open("xb") as file:
-                file.write("".join(lines).encode())
-            if self._path.exists():
-                shutil.copymode(self._path, temporary)
-            temporary.replace(self._path)
+            mode = self._path.stat().st_mode if self._path.exists() else None
+            write_atomically(self._path, "".join(lines).encode(), mode)
         except OSError as error:
             raise RennetError(f"Cannot save {REVIEW_FILE}: {error.strerror}.") from error

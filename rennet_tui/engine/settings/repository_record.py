@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 from rennet_tui.engine.session import Session
-from rennet_tui.engine.settings import main_checkout
+from rennet_tui.engine.settings.folders import main_checkout
 from rennet_tui.review.dismissals import CommandAccepted, DismissalKept, LastingDismissal
 from rennet_tui.review.model import Event
 from rennet_tui.store.log import Store

@@ -2,7 +2,7 @@
 
 from rennet_tui.changes.tree.lookups import Lookups
 from rennet_tui.changes.tree.reader import Tree
-from rennet_tui.engine.dismissals import known_dismissals
+from rennet_tui.engine.dismissals.applying import known_dismissals
 from rennet_tui.engine.session import Session
 from rennet_tui.review.anchors import Anchor, hunk_anchor, line_anchor, quote_of
 from rennet_tui.review.boards.elements import Element

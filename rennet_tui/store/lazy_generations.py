@@ -22,7 +22,7 @@ SKIPPED_FIELDS = (
 """The JSON paths, in ElementsAccepted and GenerationStarted, of which hunks each seat has read."""
 
 
-class EarlierGeneration(Generation, frozen=True):
+class LazyGeneration(Generation, frozen=True):
     """A generation that has its change and its elements, and loads `boards` on first use."""
 
     _events: Callable[[int], Iterable[Event]]
@@ -33,12 +33,12 @@ class EarlierGeneration(Generation, frozen=True):
 
         `outline` was folded without SKIPPED_FIELDS. `events` gives all of one generation.
         """
-        earlier = cls.model_construct(
+        lazy = cls.model_construct(
             number=outline.number, change=outline.change, failed_checks=outline.failed_checks
         )
-        earlier.__dict__["elements"] = outline.elements
-        earlier.__pydantic_private__ = {"_events": events}
-        return earlier
+        lazy.__dict__["elements"] = outline.elements
+        lazy.__pydantic_private__ = {"_events": events}
+        return lazy
 
     def __getattr__(self, name: str) -> Any:
         if name != "boards":

@@ -1,15 +1,16 @@
-"""Finds Rennet's folders, and reads and changes `config.toml`."""
+"""Reads and changes the user's `config.toml`."""
 
 import os
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from rennet_tui.engine.atomic_write import write_atomically
+from rennet_tui.engine.settings.folders import main_checkout, settings_path
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import Loaded, Member, ModelSpec, Settings, parse_model
 
@@ -17,22 +18,6 @@ SECTIONS = "repo"
 """The table that holds a section for each repository, as in `[repo."~/src/shop"]`."""
 CHOICES = ("effort", "worker", "theme", "layout")
 """Settings whose value is one of a few words, in any letter case."""
-
-
-def data_folder() -> Path:
-    if home := _home():
-        return home
-    from platformdirs import user_data_path
-
-    return user_data_path("rennet", appauthor=False)
-
-
-def settings_path() -> Path:
-    if home := _home():
-        return home / "config.toml"
-    from platformdirs import user_config_path
-
-    return user_config_path("rennet", appauthor=False) / "config.toml"
 
 
 def load_settings(folder: Path | None = None, **options: object) -> Settings:
@@ -59,19 +44,6 @@ def settings_for(folder: Path, settings: Settings) -> Settings:
     if _section_for(folder, _read_config()[1]) == settings.loaded.section_name:
         return settings
     return load_settings(folder, **dict(settings.loaded.options))
-
-
-def main_checkout(folder: Path) -> Path:
-    """The root of the clone that holds `folder`, even from a linked worktree. Runs no git."""
-    for root in (folder, *folder.parents) if folder.is_dir() else ():
-        if (link := root / ".git").is_file():
-            with suppress(OSError, ValueError):  # a submodule's folder has no `commondir`
-                own = root / link.read_text().removeprefix("gitdir:").strip()
-                common = (own / (own / "commondir").read_text().strip()).resolve()
-                return common.parent if common.name.startswith(".") else common
-        if link.exists():
-            return root
-    return folder
 
 
 def _read_config() -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
@@ -164,12 +136,9 @@ def save_setting(keys: Sequence[str], value: str | int | Sequence[str] | None) -
         table.pop(keys[-1], None)
     else:
         table[keys[-1]] = value
-    temporary = path.with_suffix(f".{os.getpid()}.tmp")
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        temporary.touch(mode=0o600)
-        temporary.write_text(tomlkit.dumps(document), encoding="utf-8")
-        temporary.replace(path)
+        write_atomically(path, tomlkit.dumps(document).encode(), mode=0o600)
     except OSError as error:
         raise RennetError(f"Cannot save {path}: {error.strerror}.") from error
 
@@ -182,11 +151,6 @@ def _uncased(table: dict[str, Any]) -> dict[str, Any]:
         elif isinstance(value, str) and key in CHOICES:
             uncased[key] = value.lower()
     return uncased
-
-
-def _home() -> Path | None:
-    home = os.environ.get("RENNET_HOME")
-    return Path(home).expanduser().absolute() if home else None
 
 
 def _read(path: Path) -> str:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from rennet_tui.engine.repository_record import record_of
 from rennet_tui.engine.session import Session
+from rennet_tui.engine.settings.repository_record import record_of
 from rennet_tui.review.change import Change
 from rennet_tui.review.dismissals import LastingDismissal, parse_shared
 from rennet_tui.review.reading import FindingDismissed, FindingRestored

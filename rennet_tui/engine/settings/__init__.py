@@ -1,0 +1,1 @@
+"""The user's settings, the team's, and where Rennet keeps its files."""
