@@ -2,11 +2,15 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from rennet_tui.seats.providers.faults import address_of
 from rennet_tui.seats.request import NoModelError
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
 
 USUAL_URLS = {
     "llama-server": "http://127.0.0.1:8080",
@@ -113,11 +117,21 @@ def _ask(
 
     method = "POST" if body else "GET"
     try:
-        response = httpx2.request(method, url + path, json=body, timeout=seconds, trust_env=False)
+        response = httpx2.request(
+            method, url + path, json=body, timeout=seconds, trust_env=False, verify=_certificates()
+        )
         answer = response.raise_for_status().json()
     except (httpx2.HTTPError, httpx2.InvalidURL, ValueError):
         return {}
     return answer if isinstance(answer, dict) else {}
+
+
+@cache
+def _certificates() -> "SSLContext":
+    """The system's certificates, which take longer to load than a local server does to answer."""
+    import httpx2
+
+    return httpx2.create_ssl_context(trust_env=False)
 
 
 def _remote_host(name: str, details: dict[str, Any]) -> str:
