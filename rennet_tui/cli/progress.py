@@ -54,7 +54,8 @@ def _announce(review: Review, event: Event, terminal: bool) -> None:
             say(f"Estimate: {event.estimate}")
         case BoardSettled() if not terminal and event.status != "not_run":
             elements = counted(len(review.latest.boards[event.lens].elements), "element")
-            parts = [f"{event.lens}: {event.status}", elements, review.usage().label]
+            spent = review.usage().label
+            parts = [f"{event.lens}: {event.status}", elements, spent and f"in all: {spent}"]
             say(" · ".join(filter(None, parts)))
         case ActivityChanged() if not terminal and event.kind == "warning":
             say(f"{event.job}: {one_line(event.text)}")

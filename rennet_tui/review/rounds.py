@@ -87,6 +87,8 @@ class RoundSetup(Frozen, frozen=True):
     """The number of the generation that the round's asks were written on."""
     staged: tuple[Ask, ...]
     """The asks in the work order, as they were when it was sent."""
+    judged: tuple[Ask, ...] = ()
+    """The other asks that had a ruling then. The worker's edits may make such a ruling lapse."""
     order: str
     worker: WorkerKind
     at: float

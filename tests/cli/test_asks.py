@@ -172,3 +172,16 @@ def test_an_ask_from_a_finding_sends_its_problem_fix_and_places(changed, rennet,
         "at queue/retry.py:2",
     ):
         assert words in order
+
+
+def test_a_finding_can_stand_where_the_place_does(changed, rennet, server):
+    server.reply = seats(flagged=[bug("It leaks", "h1")])
+    rennet("review")
+    rennet("ask", "add", "B1", "Close it")
+    rennet("ask", "add", "b1")
+    rennet("ask", "add", "B1 is odd")
+    assert [(finding, text[:8]) for finding, text in asks(rennet, "finding", "text")] == [
+        ("B1", "Close it"),
+        ("B1", "It leaks"),
+        (None, "B1 is od"),
+    ]

@@ -102,3 +102,17 @@ def test_posted_asks_are_judged_after_a_push_and_a_force_push(forge, server, ren
     assert states() == ["posted"] * 3
     since = rennet("show", "--since").out
     assert "-timers.cancel(job)" in since and "upstream" not in since
+
+
+def test_until_clean_drafts_the_other_boards_once_for_the_last_code(checked, home, rennet, server):
+    (home / "config.toml").write_text(f"check_command = '{CHECK}'\n")
+    server.reply = seats()
+    worker = f"{DO_ONE}; echo x = $(date +%N) >> queue/limits.py"
+
+    ran = rennet("round", "--until-clean", 5, "--worker-command", worker, "--format", "json")
+
+    assert ran.json["until_clean"] == {"stop": "clean", "rounds": 2}
+    assert ran.json["boards"]["sequence"]["status"] == "ready"
+    tasks = [task_of(request) for request in server.requests]
+    assert sum("Draft the Flagged" in task for task in tasks) == 3
+    assert sum("Draft the Sequence" in task for task in tasks) == 1

@@ -1,7 +1,7 @@
 from asyncio import to_thread
 
 from tests.pulls import source
-from tests.replies import seats
+from tests.replies import bug, seats
 from tests.reviews import QUEUE, reviewed
 from tests.rounds import all_addressed, ask
 from tests.ui.reviewer import reviewing, synchronous
@@ -48,3 +48,17 @@ async def test_d_goes_back_to_the_version_last_on_screen_and_completes_the_viewe
         await user.sees("What changed since generation 1", "- value_5 = 5", "+ y = 1")
         await user.press("space", "space", "d")
         await user.sees("viewed 1/1")
+
+
+@synchronous
+async def test_a_finding_gets_one_ask_however_often_c_is_pressed(repo, server):
+    repo.change(QUEUE, {"new.py": source()})
+    server.reply = seats(flagged=[bug("It leaks", "h1")])
+    await to_thread(reviewed)
+    async with reviewing() as user:
+        await user.press("4", "r")
+        await user.sees("Z stages one from each open finding")
+        await user.press("c", "enter")
+        await user.sees("Staged A1")
+        await user.press("c", "x", "enter")
+        await user.sees("Changed A1")

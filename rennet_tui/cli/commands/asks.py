@@ -24,9 +24,12 @@ def add(args: Namespace) -> None:
     if is_only_a_place or (text is None and not args.finding):
         raise RennetError('An ask needs a text: rennet ask add [PATH:LINE] "TEXT"')
     session = session_from(args)
+    finding = args.finding
+    if not finding and (first := (place or text).upper()) in session.review.latest.elements:
+        finding, place, text = first, None, args.text
     anchor = None if place is None else api.parse_place(session, place, old=args.old)
-    if args.finding:
-        ask = api.add_ask_from(session, args.finding, text and typed_text(text), anchor)
+    if finding:
+        ask = api.add_ask_from(session, finding, text and typed_text(text), anchor)
     else:
         ask = api.add_ask(session, typed_text(text), anchor or WHOLE_CHANGE)
     _print_asks(args, session.review, [ask])

@@ -138,7 +138,7 @@ def restoration_lines(done: Restoration) -> Iterator[str]:
     for heading, paths in restoration_lists(done).items():
         yield f"{heading}:"
         yield from (f"  {one_line(path)}" for path in paths)
-    yield done.label
+    yield done.replace(set_aside=()).label  # the heading above has named the folder
 
 
 def _heading(review: Review, generation: Generation) -> Iterator[str]:

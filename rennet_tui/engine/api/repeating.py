@@ -1,6 +1,8 @@
 """Fixes and reviews again, round after round, until nothing blocks or it is time to stop."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 from rennet_tui.engine.api.asks import stage_findings
@@ -52,8 +54,23 @@ async def until_clean(session: Session, most: int, worker: WorkerKind | None = N
     require_accepted(session)
     first = len(session.review.rounds)
     with session.seats.one_budget():
-        stop = await _repeat(session, first + most, worker)
+        with _only_flagged(session):
+            stop = await _repeat(session, first + most, worker)
+        if not _cut_short(session):
+            await resume(session)
+            stop = _cut_short(session) or stop
     return Repeated(stop, len(session.review.rounds) - first)
+
+
+@contextmanager
+def _only_flagged(session: Session) -> Iterator[None]:
+    """Puts off the other boards: no one reads them for code that the next round replaces."""
+    settings = session.settings
+    session.use(settings.replace(boards=("flagged",) if "flagged" in settings.boards else ()))
+    try:
+        yield
+    finally:
+        session.use(settings)
 
 
 async def _repeat(session: Session, last: int, worker: WorkerKind | None) -> Stop:

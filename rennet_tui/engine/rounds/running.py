@@ -177,12 +177,14 @@ def _start(session: Session, order: WorkOrder, worker: WorkerKind) -> None:
     review, repository = session.review, checkout_of(session)
     followed, after_edits = still_followed(session), target_after_edits(session, repository)
     checkpoint = keep_checkpoint(session, len(review.rounds) + 1)
+    sent = {ask.id for ask in order.asks}
     session.emit(
         ReviewOpened(root=review.root, branch=repository.branch, target=review.target),
         TargetFollowed(follows=followed),
         RoundStarted(
             generation=review.latest.number,
             staged=order.asks,
+            judged=tuple(ask for ask in review.asks.values() if ask.ruling and ask.id not in sent),
             order=order.text,
             worker=worker,
             at=time.time(),

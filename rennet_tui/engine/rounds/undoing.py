@@ -44,7 +44,7 @@ from rennet_tui.review.rounds import (
     Undo,
     undone_round,
 )
-from rennet_tui.review.state import TargetFollowed
+from rennet_tui.review.state import Review, TargetFollowed
 from rennet_tui.review.text import first_few, one_line
 
 NAMES_SHOWN = 12
@@ -73,10 +73,11 @@ def _undo(session: Session, force: bool) -> Restoration:
     assert one.receipt  # only the open round can lack one, and it has just been given it
     refusal = f"Round {one.number} was not undone:"
     before, result = _checkpoint_here(session, one, refusal), round_result(session, one)
+    asks = (*one.staged, *(ask for ask in one.judged if not _is_overruled(review, ask)))
     undo = Undo(
         number=max((each.undo.number for each in review.rounds if each.undo), default=0) + 1,
         generation=review.latest.number,
-        asks=tuple(review.asks[key] for key in one.asks),
+        asks=tuple(review.asks[ask.id] for ask in asks),
         followed=review.follows,
     )
     folder = _set_aside_folder(session, one, "undo", undo)
@@ -88,11 +89,9 @@ def _undo(session: Session, force: bool) -> Restoration:
         done = _carry_out(session, one, plan, folder, before.folders)
     done = done.replace(commits_stay=one.receipt.head != before.head)
     undo = undo.replace(private=_no_longer_private(repository, before, result.edits, folder))
-    _store_outcome(
-        session, RoundUndone(round=one.number, undo=undo, restoration=done), one.staged, one
-    )
+    _store_outcome(session, RoundUndone(round=one.number, undo=undo, restoration=done), asks, one)
     remove_private_paths(private_list_file(repository), undo.private)
-    _return_to(session, one.generation, one.staged)
+    _return_to(session, one.generation, asks)
     return done
 
 
@@ -116,6 +115,13 @@ def _redo(session: Session, force: bool) -> Restoration:
     )
     _return_to(session, one.undo.generation, one.undo.asks)
     return done
+
+
+def _is_overruled(review: Review, earlier: Ask) -> bool:
+    """Whether the reviewer has since edited or reopened this ask, or marked it as done."""
+    now = review.asks[earlier.id]
+    is_marked_done = now.state == "addressed" and now.ruling is None
+    return is_marked_done or (now.text, now.written) != (earlier.text, earlier.written)
 
 
 def _set_aside_folder(session: Session, one: Round, action: str, undo: Undo) -> Path:
@@ -200,7 +206,7 @@ def _store_outcome(
 ) -> None:
     """Stores the undo or redo, and returns the asks' states and the followed target to `then`."""
     now = session.review.asks
-    back = [a for a in asks if now[a.id].state != "withdrawn" and not now[a.id].posted]
+    back = [a for a in asks if now[a.id].state != "withdrawn" and now[a.id].posted == a.posted]
     marked = AsksMarked(
         states={a.id: a.state for a in back}, rulings={a.id: a.ruling for a in back}
     )

@@ -37,6 +37,9 @@ def write_ask(ui: ReviewController) -> None:
         text = api.ask_text_from(element) if element.kind in ("bug", "test") else ""
         shown = 0 if ui.panes.in_diff else ui.panes.citations.get(subject, 0)
         anchor = element.citations[shown % len(element.citations)]
+        for ask in review.asks.values():
+            if ask.is_open and (ask.finding, ask.anchor.place) == (subject, anchor.place):
+                text, anchor, subject = ask.text, ask.anchor, ask.id  # edit it, and add no twin
         _write(ui, Draft(text=text, anchor=anchor, subject=subject))
     elif ui.state.since:
         write_ask_on_edit(ui, ui.panes.diff, ui.anchor())

@@ -9,6 +9,7 @@ from typing import ClassVar
 from textual.binding import BindingType
 
 from rennet_tui.engine import api
+from rennet_tui.review.boards.verdict import open_findings
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.model import Event
 from rennet_tui.review.rounds import Restoration, RoundStarted, open_round
@@ -31,7 +32,10 @@ def run_round(ui: ReviewController) -> None:
     elif one:
         _run_and_watch(ui, one.number, lambda session: api.continue_round(session))
     else:
-        api.require_open_asks(ui.review, f"Write one with {ui.keys.label('ask')}.")
+        remedy = f"Write one with {ui.keys.label('ask')}."
+        if open_findings(ui.review.latest, ui.review.reading.dismissed):
+            remedy += f" {ui.keys.label('ask-findings')} stages one from each open finding."
+        api.require_open_asks(ui.review, remedy)
         ui.show_generation()
         offer_team_command(
             ui, lambda: ui.open(WorkOrderPage(ui), partial(_start, ui)), optional=True

@@ -9,7 +9,7 @@ import pytest
 
 from rennet_tui.changes.checkpoints import set_aside as setting_aside
 from rennet_tui.changes.checkpoints import taking
-from rennet_tui.engine import background
+from rennet_tui.engine import api, background
 from rennet_tui.engine.resuming import resume
 from rennet_tui.engine.rounds.running import run_round
 from rennet_tui.engine.rounds.undoing import undo_round
@@ -175,3 +175,23 @@ def test_an_undo_is_not_taken_back_under_a_later_round(session):
         redo(session)
     undo(session)
     assert redo(session).round == 2
+
+
+@pytest.mark.parametrize(("reopened", "state"), [(False, "addressed"), (True, "staged")])
+def test_undo_closes_an_earlier_ask_that_the_round_had_opened_again(repo, server, reopened, state):
+    repo.change(QUEUE, QUEUE_CHANGE)
+    server.reply = seats(other=all_addressed)
+    session = reviewed()
+    ask(session)
+    work(session, MEND)
+    ask(session, "Start again")
+    server.reply = seats()
+    work(session, "git checkout queue/retry.py")
+    assert session.review.asks["A1"].is_open
+    if reopened:
+        api.reopen_asks(session, ["A1"])
+
+    undo(session)
+    assert session.review.asks["A1"].state == state
+    redo(session)
+    assert session.review.asks["A1"].is_open
