@@ -98,10 +98,6 @@ def interdiff(before: Change, later: Tree, stored: Stored) -> Interdiff:
     return Interdiff(change, later, old_texts)
 
 
-def _base_path(file: FileChange) -> str:
-    return file.old_path or file.path
-
-
 def _text(blob: str | None, stored: Stored) -> str | None:
     content = stored(blob) if blob else None
     return None if content is None else decoded(content)
@@ -110,9 +106,9 @@ def _text(blob: str | None, stored: Stored) -> str | None:
 def successors_of(before: Change, after: Change, stored: Stored) -> dict[str, FileChange]:
     """Maps each path in `before` to the same file in `after`, following renames."""
     found = {file.path: file for file in after.files if file.path in before.by_path}
-    new = {_base_path(file): file for file in after.files if file.path not in found}
+    new = {file.base_path: file for file in after.files if file.path not in found}
     for file in before.files:
-        if file.path not in found and (renamed := new.pop(_base_path(file), None)):
+        if file.path not in found and (renamed := new.pop(file.base_path, None)):
             found[file.path] = renamed
     # The author may have renamed a new file, and a new base may have renamed any.
     kinds = ("added",) if before.base == after.base else ("added", "modified")
@@ -162,7 +158,7 @@ def _versions(
     if after:
         return _Versions(before, after, old_base, old, rest[0], rest[1], after.status != "added")
     base, is_on_base = old_base, before.status != "added"
-    if is_rebased and is_whole and (lines := later.lines(_base_path(before), "old")):
+    if is_rebased and is_whole and (lines := later.lines(before.base_path, "old")):
         ending = "\n" if (old or old_base).endswith("\n") else ""
         base, is_on_base = "\n".join(lines.values()) + ending, True
     elif is_rebased and is_whole and before.status == "deleted":
@@ -194,7 +190,7 @@ def _file_change(
 ) -> FileChange | None:
     """The file's entry in the interdiff. None if the author did nothing to the file."""
     before, after = one.before, one.after
-    latest, path = after or before, after.path if after else _base_path(before)
+    latest, path = after or before, after.path if after else before.base_path
     existed, exists = (
         before.status != "deleted",
         after.status != "deleted" if after else one.is_on_base,

@@ -29,8 +29,7 @@ def diff_notebooks(repository: Repository, diffs: Sequence[FileDiff]) -> None:
     """Replaces the hunks of each notebook that can be parsed with a diff of its cells."""
     for diff in diffs:
         is_file = {diff.old_mode, diff.new_mode}.isdisjoint((SYMLINK, SUBMODULE))
-        names = (diff.path, diff.old_path or diff.path)
-        if not (diff.raw_hunks and is_file and all(map(is_notebook, names))):
+        if not (diff.raw_hunks and is_file and all(map(is_notebook, diff.paths))):
             continue
         blobs = (diff.old_blob or "", diff.new_blob or "")
         texts = {

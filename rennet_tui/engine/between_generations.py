@@ -52,7 +52,7 @@ def lapsed_rulings(session: Session) -> list[AsksMarked]:
             return False
         # An edit that has become part of the base is in neither diff, and still stands.
         later = changes_between(session, ask.ruling.generation).change.files
-        edited = {path for file in later for path in (file.path, file.old_path)}
+        edited = {path for file in later for path in file.paths}
         return any(
             cite.hunk not in changes_between(session, ask.written).change.by_hunk
             for cite in ask.ruling.citations

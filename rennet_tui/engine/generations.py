@@ -149,7 +149,7 @@ def _files_that_left(review: Review, change: Change) -> list[Anchor]:
     if not review.generations or review.latest.change.base == change.base:
         return []
     earlier = (file for one in review.generations for file in one.change.files)
-    return [Anchor(path=path) for path in {file.old_path or file.path for file in earlier}]
+    return [Anchor(path=path) for path in {file.base_path for file in earlier}]
 
 
 def relocator(session: Session, captured: Capture) -> Callable[[Anchor], Anchor]:

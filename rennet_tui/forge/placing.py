@@ -47,9 +47,7 @@ def place_remarks(
 
 def _diffs(repository: Repository, base: str, commit: str, names: set[str]) -> dict[str, FileDiff]:
     """The named files' diffs, by old and by new path. Renames are paired over the whole change."""
-    pairs = (
-        {diff.path, diff.old_path or diff.path} for diff in changed_files(repository, base, commit)
-    )
+    pairs = (set(diff.paths) for diff in changed_files(repository, base, commit))
     specs = [f":(top,literal){name}" for pair in pairs if pair & names for name in pair]
     diffs = list(file_diffs(repository, base, commit, specs)) if specs else []
     return {diff.old_path: diff for diff in diffs if diff.old_path} | {d.path: d for d in diffs}

@@ -103,6 +103,16 @@ class FileChange(Frozen, frozen=True):
     """For a patch's file with masked lines, a hash of the real ones, in place of `new_blob`."""
 
     @property
+    def base_path(self) -> str:
+        """The file's path before the change."""
+        return self.old_path or self.path
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """The file's path, and its old one if it was renamed."""
+        return (self.path, self.old_path) if self.old_path else (self.path,)
+
+    @property
     def additions(self) -> int:
         return sum(hunk.additions for hunk in self.hunks)
 

@@ -55,6 +55,16 @@ class FileDiff:
     """Whether the hunks are those of a notebook's cells. With none, only outputs changed."""
 
     @property
+    def base_path(self) -> str:
+        """The file's path before the change."""
+        return self.old_path or self.path
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """The file's path, and its old one if it was renamed."""
+        return (self.path, self.old_path) if self.old_path else (self.path,)
+
+    @property
     def same_content(self) -> bool:
         both_known = self.old_blob and self.new_blob
         return not (

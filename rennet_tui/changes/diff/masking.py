@@ -11,7 +11,7 @@ from rennet_tui.review.change import FileChange
 
 
 def is_named_for_credentials(file: FileChange | FileDiff) -> bool:
-    return any(credentials.holds_credentials(path) for path in (file.path, file.old_path) if path)
+    return any(credentials.holds_credentials(path) for path in file.paths)
 
 
 def masked_hunks(diff: FileDiff, old: bytes | None) -> tuple[list[RawHunk], bool]:

@@ -29,7 +29,7 @@ def combined(diffs: Iterable[FileDiff], name: str) -> list[FileDiff]:
     files: dict[str, FileDiff] = {}
     repeated = set()
     for diff in diffs:
-        first = files.get(diff.old_path or diff.path)
+        first = files.get(diff.base_path)
         if first is None and diff.old_path and diff.path in files:
             # A file was renamed onto a deleted one. Keep the deletion, under a marked name.
             gone = replace(files[diff.path], path=f"{diff.path} (replaced)")
@@ -57,7 +57,7 @@ def _has_effect(diff: FileDiff) -> bool:
 
 def _both(first: FileDiff, second: FileDiff) -> FileDiff:
     was, stays = first.status != "added", second.status != "deleted"
-    origin = first.old_path or first.path
+    origin = first.base_path
     diff = FileDiff(
         second.path if stays else origin,
         old_mode=(first.old_mode or second.old_mode) if was else None,

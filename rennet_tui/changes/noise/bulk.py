@@ -56,7 +56,7 @@ def bulk_kind(diff: FileDiff, old: bytes | None) -> str | None:
     kind = _kind_of(diff.path, text)
     if diff.status in ("added", "deleted"):
         return kind
-    was = _kind_of(diff.old_path or diff.path, decoded((old or b"")[:SAMPLE_CHARACTERS]))
+    was = _kind_of(diff.base_path, decoded((old or b"")[:SAMPLE_CHARACTERS]))
     is_rebuilt = was == BUNDLE and _BUILT_NAME.search(diff.path.lower())
     return was if is_rebuilt or was == kind else None
 

@@ -107,7 +107,7 @@ def noise_rule(diff: FileDiff, attributes: Mapping[str, str], old: bytes | None)
     if diff.status == "renamed" and diff.same_content:
         return RENAME
     # Both the old and the new name must be noise, so that a rename cannot hide a file.
-    named = {_by_name(path.lower(), attributes) for path in (diff.path, diff.old_path or diff.path)}
+    named = {_by_name(path.lower(), attributes) for path in diff.paths}
     if LOCK in named and len(named) == 1:
         return LOCK
     if diff.binary:

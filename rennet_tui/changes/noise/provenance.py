@@ -130,5 +130,5 @@ def _size_group(file: FileChange) -> str:
 
 
 def _has_generated_name(file: FileChange) -> bool:
-    paths = (file.path, file.old_path or file.path)
+    paths = file.paths
     return all(GENERATED_NAME.search(path.lower()) for path in paths)

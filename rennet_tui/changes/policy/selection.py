@@ -29,7 +29,7 @@ def select_rules(
     unused: dict[str, str] = {}
     for source in sorted(sources, key=lambda source: ROLES.index(source.role)):
         scope = source.scope
-        held = {f.path for f in files if any(map(scope.holds, {f.path, f.old_path or f.path}))}
+        held = {f.path for f in files if any(map(scope.holds, f.paths))}
         if not held and not (scope.unused and source.problem):
             unused[source.path] = scope.unused or "it applies to no changed file"
         elif source.problem or not all(map(may_send, (source.path, *source.aliases))):

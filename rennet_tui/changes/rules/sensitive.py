@@ -54,13 +54,13 @@ def sensitive_surfaces(change: Change) -> list[Element]:
 
 def _by_path(change: Change) -> Iterator[tuple[str, str, list[FileChange]]]:
     unlisted = PathFilter((), change.policy.settings.sensitive).keeps
-    listed = [f for f in change.files if not (unlisted(f.path) and unlisted(f.old_path or f.path))]
+    listed = [f for f in change.files if not (unlisted(f.path) and unlisted(f.base_path))]
     yield "Sensitive path changed", "The `sensitive` setting names it.", listed
     paths = [
         (file, path, set(re.findall("[a-z0-9]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", path).lower())))
         for file in change.files
         if file.noise in (None, RENAME) and file.withheld != "credentials"
-        for path in filter(None, (file.path, file.old_path))
+        for path in file.paths
         if not is_prose(path) and not _LOOKS_ONLY.search(path.lower())
         if not is_test(path) or path.startswith(".")
     ]

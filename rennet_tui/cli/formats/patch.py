@@ -11,7 +11,7 @@ def unified_diff(change: Change) -> str:
 
 
 def _file_lines(file: FileChange) -> Iterator[str]:
-    old, new = one_line(file.old_path or file.path), one_line(file.path)
+    old, new = one_line(file.base_path), one_line(file.path)
     if file.note:
         yield f"# {new}: {one_line(file.note)}"
     yield f"diff --git a/{old} b/{new}"

@@ -150,7 +150,7 @@ def _outside_review(session: Session, edits: Change, one: Round | None) -> Itera
     reviewed = changes_between(session, one.generation).change.by_path if one else edits.by_path
     for file in edits.files:
         if file.path not in reviewed:
-            is_hidden = any(map(session.tree().is_hidden, (file.path, file.old_path or file.path)))
+            is_hidden = any(map(session.tree().is_hidden, file.paths))
             yield file.replace(noise="excluded") if is_hidden else file
 
 
@@ -213,7 +213,7 @@ def _rows_beyond_asks(
     reason = "not judged, and may be for an ask" if unjudged else "no ask accounts for it"
     for file in edits.files:
         rest = tuple(left[hunk.id] for hunk in file.hunks if hunk.id in left)
-        if rest and doubtful.isdisjoint((file.path, file.old_path)):
+        if rest and doubtful.isdisjoint(file.paths):
             why = reason if on_asks else f"{file.status}, +{file.additions:,} −{file.deletions:,}"
             yield ReportRow(ask=None, outcome="beyond", reason=why, citations=rest)
 

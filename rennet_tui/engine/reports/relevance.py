@@ -28,7 +28,7 @@ class Edits:
 
     def __init__(self, change: Change, tree: Tree) -> None:
         self._change, self._tree = change, tree
-        self._paths = {path for f in change.files for path in (f.path, f.old_path) if path}
+        self._paths = {path for f in change.files for path in f.paths}
 
     def may_answer(self, text: str, places: Iterable[Anchor]) -> bool:
         """Whether the edits touch an ask's files, or have a word or a name in common with it.

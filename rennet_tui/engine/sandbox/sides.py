@@ -65,7 +65,7 @@ class Sides:
         self._change = change
         self._included = PathFilter((), exclude).keeps
         self._is_not_built = PathFilter((), [*BUILD_OUTPUT, *shown]).keeps
-        self._withheld = {p for f in change.files if f.withheld for p in (f.path, f.old_path)}
+        self._withheld = {p for f in change.files if f.withheld for p in f.paths}
         self._once_ignored = PrivatePaths(repository)
         self._private = [
             f"{path.relative_to(self.root)}/" for path in private if path.is_relative_to(self.root)
@@ -87,7 +87,7 @@ class Sides:
             return True
         old, new = self._files["old"], self._files["new"]
         differing = {path for path, _ in old.items() ^ new.items() if self._included(path)}
-        named = {path for file in self._change.files for path in (file.path, file.old_path)}
+        named = {path for file in self._change.files for path in file.paths}
         if not (self._change.narrowed_by or differing <= named):
             return False
         for reviewed in (file for file in self._change.files if file.is_sent):
