@@ -7,15 +7,15 @@ that `reversal` needs to bring the files back.
 import errno
 import json
 import os
-import secrets
 import shutil
 import stat
-from collections.abc import Container, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Container, Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from rennet_tui.changes.atomic_write import replacing, write_atomically
 from rennet_tui.changes.checkpoints.taking import FileReader, FileState
 from rennet_tui.changes.git.repository import Repository
 
@@ -119,15 +119,13 @@ def blocked(repository: Repository, replacements: Sequence[Replacement]) -> set[
 
 
 def replace_file(place: Path, content: bytes, mode: int | None) -> None:
-    """Writes a file atomically, and never through a link. With no `mode`, the umask sets it."""
-    with _replacing(place) as waiting:
-        if mode is not None and stat.S_ISLNK(mode):
+    """Writes a file atomically, with its folders. If `mode` is a link's, it makes a link."""
+    place.parent.mkdir(parents=True, exist_ok=True)
+    if mode is not None and stat.S_ISLNK(mode):
+        with replacing(place) as waiting:
             waiting.symlink_to(os.fsdecode(content))
-        else:
-            waiting.touch(0o666 if mode is None else 0o600, exist_ok=False)
-            waiting.write_bytes(content)
-            if mode is not None:
-                waiting.chmod(stat.S_IMODE(mode))
+    else:
+        write_atomically(place, content, mode)
 
 
 def move_file(source: Path, place: Path) -> None:
@@ -138,7 +136,7 @@ def move_file(source: Path, place: Path) -> None:
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
-        with _replacing(place) as waiting:
+        with replacing(place) as waiting:
             shutil.copy2(source, waiting, follow_symlinks=False)
         source.unlink()
 
@@ -164,18 +162,6 @@ def _put(place: Path, source: bytes | Path, mode: int, aside: Path) -> None:
         move_file(source, place)
     else:
         replace_file(place, source, mode)
-
-
-@contextmanager
-def _replacing(place: Path) -> Iterator[Path]:
-    """Yields a temporary path, which is renamed to `place` if the block does not raise."""
-    place.parent.mkdir(parents=True, exist_ok=True)
-    waiting = place.with_name(f".rennet-{secrets.token_hex(6)}")
-    try:
-        yield waiting
-        waiting.replace(place)
-    finally:
-        waiting.unlink(missing_ok=True)
 
 
 def _remove_empty_parents(root: Path, path: str, kept: Container[str]) -> None:

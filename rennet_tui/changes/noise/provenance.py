@@ -130,5 +130,4 @@ def _size_group(file: FileChange) -> str:
 
 
 def _has_generated_name(file: FileChange) -> bool:
-    paths = file.paths
-    return all(GENERATED_NAME.search(path.lower()) for path in paths)
+    return all(GENERATED_NAME.search(path.lower()) for path in file.paths)

@@ -13,7 +13,7 @@ from typing import Literal, Self, TypeVar
 
 import psutil
 
-from rennet_tui.engine.atomic_write import write_atomically
+from rennet_tui.changes.atomic_write import write_atomically
 from rennet_tui.engine.settings.folders import data_folder, make_data_folder
 from rennet_tui.review.model import Frozen
 

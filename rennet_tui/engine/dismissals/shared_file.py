@@ -5,7 +5,7 @@ import re
 from collections.abc import Container
 from pathlib import Path
 
-from rennet_tui.engine.atomic_write import write_atomically
+from rennet_tui.changes.atomic_write import write_atomically
 from rennet_tui.review.dismissals import LastingDismissal, parse_shared
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.policy import DISMISSAL_MARK, DISMISSALS_HEADING, REVIEW_FILE

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from rennet_tui.engine.atomic_write import write_atomically
+from rennet_tui.changes.atomic_write import write_atomically
 from rennet_tui.engine.settings.folders import main_checkout, settings_path
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.settings import Loaded, Member, ModelSpec, Settings, parse_model
