@@ -30,7 +30,7 @@ INTENT_SOURCES: dict[Giver, str] = {
 
 
 def with_intent(session: Session, captured: Capture) -> Capture:
-    """The capture, with the intent that the review was given ahead of any that it states itself."""
+    """Returns the capture with the user's or agent's stated intent put before its own."""
     given = [
         Statement(source=source, text=text, given_by=by)
         for by, source in INTENT_SOURCES.items()
@@ -145,7 +145,10 @@ def moved_asks(session: Session, captured: Capture) -> dict[str, Anchor]:
 
 
 def _files_that_left(review: Review, change: Change) -> list[Anchor]:
-    """The files of generations on another base. A diff from those needs the new base's text."""
+    """If the base has moved, an anchor for each file of the earlier generations.
+
+    Diffing against those generations needs the files' text on the new base.
+    """
     if not review.generations or review.latest.change.base == change.base:
         return []
     earlier = (file for one in review.generations for file in one.change.files)

@@ -21,7 +21,7 @@ def _has_work_left(session: Session) -> bool:
 
 
 async def resume(session: Session, *, wait: bool = False) -> None:
-    """Does what the review lacks: its open round, report and boards. `wait` sits out limits."""
+    """Finishes the review's open round, report and boards. With `wait`, waits out usage limits."""
     await _carry_on(session, lambda review: True)
     while wait and resumes_at(session.review.run) is not None:
         await _resume_at_reset(session, lambda: True)
@@ -42,7 +42,7 @@ async def resume_automatically(session: Session) -> None:
 
 
 def _agent_left_boards(session: Session) -> bool:
-    """Whether an agent's review has ended well, without boards that this session would draft."""
+    """Whether an agent's review has finished, but skipped boards that this session drafts."""
     review, run = session.review, session.review.run
     if not (run and run.outcome == "done" and review.agent.reviewed == review.latest.number):
         return False

@@ -39,7 +39,7 @@ def parse_pull_url(url: str, pull_path: str) -> tuple[Address, int] | None:
 
 
 def parse_remote(url: str) -> Address | None:
-    """None for a local path, or for a URL that does not end in at least `owner/name`."""
+    """The repository in a remote's URL. None for a local path, or a URL without `owner/name`."""
     if not (found := _REMOTE.fullmatch(url)):
         return None
     return Address((found["web"] or found["ssh"] or found["scp"]).lower(), found["repository"])

@@ -129,7 +129,7 @@ class Forge(Protocol):
     def pull(self, number: int) -> PullRequest: ...
 
     def open_pulls(self) -> list[PullRequest]:
-        """Most recently updated first. They may lack their `base`."""
+        """The open pull requests, most recently updated first. Their `base` may be empty."""
 
     def pull_from(self, repository: str | None, branch: str) -> PullRequest | None:
         """The open pull request from a branch of `repository`, or else of the project itself."""
@@ -160,9 +160,9 @@ class Forge(Protocol):
         """Sends those requests, and returns the URL of what was posted."""
 
     def reply_write(self, pull: Pull, thread: Thread, text: str) -> Write:
-        """The text as it is sent is in the request's field `body`."""
+        """The request that posts a reply. Its field `body` must hold the text as it is sent."""
 
     def pull_write(self, new: NewPull) -> Write: ...
 
     def send(self, write: Write) -> Any:
-        """Returns the forge's answer."""
+        """Sends the request, and returns the forge's answer."""

@@ -7,7 +7,7 @@ from rennet_tui.review.pulls import PullRequest
 
 
 def remote_urls(repository: Repository) -> dict[str, str]:
-    """By the remote's name."""
+    """Each remote's URL, by the remote's name."""
     return {
         key.removeprefix("remote.").removesuffix(".url"): url
         for key, url in repository.config(r"^remote\..*\.url$").items()
@@ -27,7 +27,7 @@ def credential_setting(forge: Forge, address: Address) -> str:
 
 
 def fetch_pull(repository: Repository, forge: Forge, pull: PullRequest) -> None:
-    """Does nothing if its head and base are here already."""
+    """Fetches the pull request's head and base commits, unless the clone has them."""
     if _is_here(repository, pull):
         return
     address, reasons = address_of(forge, pull), []

@@ -95,7 +95,7 @@ def has_fixed_finding(ask: Ask, latest: Generation) -> bool:
 
 
 def fold_asks(asks: dict[str, Ask], event: Event, generation: int) -> dict[str, Ask]:
-    """`generation` is the latest one's number."""
+    """The asks after an event. `generation` is the number of the latest generation."""
     match event:
         case AskAdded():
             key = f"A{len(asks) + 1}"

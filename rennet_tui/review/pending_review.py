@@ -134,7 +134,7 @@ class PendingReview(Frozen, frozen=True):
 
     @property
     def key(self) -> str:
-        """The same for the same post, from whichever process or machine."""
+        """A hash that identifies this post, the same from any process or machine."""
         inline = [(remark.spot, remark.text) for remark in self.inline]
         content = (self.viewer, self.commit, self.stance, self.paragraphs, inline)
         return hashlib.sha256(ascii((self.posts_before, content)).encode()).hexdigest()[:16]

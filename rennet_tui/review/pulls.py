@@ -63,7 +63,7 @@ class Thread(Frozen, frozen=True):
 
     @property
     def is_general(self) -> bool:
-        """It is about the whole pull request, and not about a file."""
+        """Whether the thread is about the whole pull request, and not about a file."""
         return not self.anchor.path
 
 
@@ -150,7 +150,7 @@ class Pull(PullRequest, frozen=True):
         return next((thread for thread in self.threads if key in (thread.id, thread.ask)), None)
 
     def is_folded(self, thread: Thread) -> bool:
-        """A resolved thread is shown as one line, unless a reply to it is staged."""
+        """Whether the thread is shown as one line: it is resolved, and has no staged reply."""
         return thread.resolved and thread.id not in self.replies
 
     def reviewers(self, stance: Stance) -> list[str]:

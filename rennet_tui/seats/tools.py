@@ -64,7 +64,7 @@ class TreeTools:
         self.shown = Shown(tree.change, hunks)
 
     def tools(self) -> list[Tool]:
-        """Calls run in the order given, so that an earlier result holds what a later one omits."""
+        """The four tools. Their calls run in order, as a result omits what earlier ones showed."""
         in_order = asyncio.Lock()
 
         def queued(tool: Tool) -> Tool:
@@ -111,7 +111,7 @@ class TreeTools:
         return self._listed(found[:shown]) + more
 
     def definition(self, name: str, under: str = "") -> str:
-        """`name` may hold several names, apart by spaces or commas."""
+        """The code that defines `name`, which may be a list of names with spaces or commas."""
         results, room = [], DEFINITIONS_BYTES
         names = re.sub(r"\(.*?\)|<.*?>", "", name).replace(",", " ").split()
         for at, one in enumerate(names):

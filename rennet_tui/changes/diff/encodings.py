@@ -104,7 +104,7 @@ def decode_diffs(
 
 
 def _only_mode_changed(diff: FileDiff) -> bool:
-    """Git does not say whether such a file is a binary."""
+    """Whether only the file's mode changed. Git then does not say if it is a binary."""
     return diff.same_content and diff.old_blob == diff.new_blob and diff.old_mode != diff.new_mode
 
 

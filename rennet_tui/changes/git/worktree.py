@@ -108,7 +108,7 @@ def snapshot(
 
 
 def _environments(untracked: Sequence[bytes]) -> dict[str, list[str]]:
-    """For each untracked environment's folder, how the paths that its installer wrote start."""
+    """Maps each untracked environment, such as `.venv`, to the prefixes of its installed files."""
     found = {}
     for raw in untracked:
         if not (sign := _ENVIRONMENT_SIGN.search(raw)):

@@ -97,7 +97,7 @@ class _Files:
             paths = list(filter(None, map(self._link_target, paths)))
 
     def read(self, source: Source, is_named: bool) -> Source:
-        """Fills in a source's text. One that `is_named` as a rule file also gets its own scope."""
+        """Returns the source with its text, and if it `is_named` as a rule file, its own scope."""
         chain = [source.path]
         while len(chain) < MOST_HOPS and (target := self._link_target(chain[-1])):
             chain.append(target)

@@ -23,7 +23,7 @@ MOST_GLOBS = 200
 
 
 class Scope(NamedTuple):
-    """The paths that a rule file applies to: those in a folder, and there, those of some globs."""
+    """The paths that a rule file applies to: those under `folder` that match any `globs` given."""
 
     folder: str
     """With its final slash. Empty for the root."""
@@ -80,7 +80,10 @@ def front_matter_length(lines: Sequence[str]) -> int:
 
 
 def _fields(lines: Sequence[str]) -> dict[str, list[str]]:
-    """Each field's values. Cursor writes `globs: *.ts,*.js`, which no YAML parser accepts."""
+    """Parses front matter into each field's values.
+
+    It uses no YAML parser, as none accepts what Cursor writes: `globs: *.ts,*.js`.
+    """
     fields: dict[str, list[str]] = {}
     values: list[str] = []
     for line in lines:

@@ -66,7 +66,10 @@ def _limit(source: Source) -> int:
 def _with_lines(
     applying: list[tuple[Source, RuleFile]], files: Sequence[FileChange]
 ) -> Iterator[RuleFile]:
-    """Shares out the limits, shortest file first, so that what one leaves goes to longer ones."""
+    """Yields each rule file with the lines that fit the limits on size.
+
+    The shortest file goes first, so that longer ones get the room that it does not need.
+    """
 
     @cache
     def changed_words() -> set[str]:

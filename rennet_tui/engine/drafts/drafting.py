@@ -230,7 +230,7 @@ class _Drafting:
         return basis.replace(hunks=basis.hunks | board.covered) if board.owed else basis
 
     async def _verify(self, findings: Sequence[Element]) -> None:
-        """A proof takes the verifier's place for its finding."""
+        """Proves the new findings if that is set, and sends the verifier those with no proof."""
         session, settings = self._session, self._session.settings
         fresh = [finding for finding in findings if finding.id not in self._verified]
         self._verified.update(finding.id for finding in fresh)

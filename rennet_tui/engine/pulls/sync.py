@@ -29,7 +29,10 @@ from rennet_tui.review.threads import ForgeThread, place_threads
 
 
 async def sync_pull(session: Session, look_for_push: bool = False) -> None:
-    """Stores each part as it arrives. A failure is recorded, and what was read before stays."""
+    """Fetches and stores the pull request's threads, approvals and checks.
+
+    If one of them fails, that is recorded, and what was fetched of it before stays.
+    """
     if (pull := session.review.pull) is None:
         return
     forge = forge_of_pull(Path(session.review.root), pull.url)
@@ -58,7 +61,10 @@ async def record_failure(session: Session, part: str, work: Awaitable[object]) -
 
 
 def read_head(session: Session, forge: Forge) -> PullRequest:
-    """Reads the pull request again. A review of it only notes a new head, and stays on its own."""
+    """Fetches the pull request again and records it.
+
+    If it is the review's own target, only a push is noted: the review stays on its commit.
+    """
     pull = known_pull(session)
     request = forge.pull(pull.number)
     if session.review.target.kind != "pull":

@@ -82,7 +82,7 @@ def capture_known(session: Session, followed: Target | None) -> Capture:
 
 
 def list_pulls(session: Session) -> list[PullRequest]:
-    """For the picker, most recently updated first. With no remote, no client is started."""
+    """The open pull requests, most recently updated first. Empty if there is no remote."""
     repository = session.repository
     if repository is None or not remote_urls(repository):
         return []

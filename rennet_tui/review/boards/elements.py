@@ -107,17 +107,17 @@ class Element(Frozen, frozen=True):
 
     @property
     def was_tried(self) -> bool:
-        """A script has been run for it to some result, which takes the verifier's place."""
+        """Whether a proof has run to some result. The verifier then skips the finding."""
         return self.proof is not None and self.proof.outcome != "cannot_run"
 
     @property
     def awaits_closing(self) -> bool:
-        """Its proof passes now. Only Flagged can say whether the fault is really gone."""
+        """Whether the finding is open although its proof now passes. Only Flagged can close it."""
         is_open = self.origin == "model" and not self.is_ruled_out
         return is_open and self.proof is not None and self.proof.passes
 
     def with_proof(self, proof: Proof | None) -> "Element":
-        """While its proof fails, a finding stands whatever a seat says, and needs no recheck."""
+        """Returns the finding with this proof. A proof of the fault undoes a ruling against it."""
         if proof and proof.holds:
             ruling = None if self.is_ruled_out else self.ruling
             return self.replace(proof=proof, ruling=ruling, stale=False)

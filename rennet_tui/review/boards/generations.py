@@ -162,7 +162,7 @@ def fold_generations(generations: tuple[Generation, ...], event: Event) -> tuple
 
 
 def _with_proof(latest: Generation, event: ProofRan) -> Generation:
-    """A proof may come after the boards have settled. One that passes gives Flagged work again."""
+    """Attaches a proof to its finding. If it now passes, Flagged becomes due to recheck that."""
     board, proof = latest.boards["flagged"], event.proof
     if event.generation != latest.number:
         proof = proof.replace(outdated=True)

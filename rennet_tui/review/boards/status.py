@@ -31,7 +31,7 @@ def final_status(
 
 
 def status_when_skipped(generation: Generation, lens: Lens) -> BoardSettled:
-    """For a board that was not asked for. It stays due, so that a later run can draft it."""
+    """The event for a board that was not asked for. It stays due, for a later run to draft."""
     board = generation.boards[lens]
     return BoardSettled(
         generation=generation.number,

@@ -98,7 +98,7 @@ def _choose_file(ui: ReviewController, title: str, paths: Iterable[str]) -> None
 
 
 def jump(ui: ReviewController, anchor: Anchor) -> None:
-    """Goes to this code, and keeps the way back."""
+    """Goes to this code, and remembers the current place for the `back` key."""
     remember_place(ui)
     ui.panes.go_to(anchor)
     ui.say(f"{anchor.place} · {ui.keys.label('back')} goes back.")

@@ -130,7 +130,7 @@ def step_match(ui: ReviewController, step: int) -> None:
 
 
 def _with_completed(ui: ReviewController, hunks: Sequence[str]) -> list[str]:
-    """Adds the whole change's hunks in which these edits were all that was left to read."""
+    """These hunks, plus any of the whole change that count as read once these edits are."""
     state = ui.state
     if not (state.since and state.is_latest):
         return list(hunks)

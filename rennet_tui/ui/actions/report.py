@@ -1,4 +1,4 @@
-"""A report beside the edits that it is on. For a round, first the worker's lines as they come."""
+"""The page that shows a report beside its edits, and a running worker's output before that."""
 
 from typing import ClassVar
 
@@ -63,14 +63,14 @@ class ReportPage(RoundScreen[None]):
 
     @property
     def round(self) -> Round | None:
-        """None for edits from outside, and until the round's first checkpoint has been taken."""
+        """The round shown. None for edits from outside a round, or before its checkpoint."""
         return next(
             (one for one in self.ui.review.rounds if one.number == self._round_number), None
         )
 
     @property
     def report(self) -> Report | None:
-        """None until the round has been reported on."""
+        """The report shown. None while the round has none yet."""
         reports = self.ui.review.reports
         if self._report_number:
             return reports[self._report_number - 1]
@@ -135,7 +135,7 @@ class ReportPage(RoundScreen[None]):
         return True
 
     def finish(self, result: None) -> None:
-        """Drafting waits until now, so that several hunks can be reverted for the price of one."""
+        """Closes the page, and drafts the boards once for all the hunks reverted on it."""
         super().finish(result)
         if self._has_reverted:
             self.ui.run(lambda session: api.resume(session))

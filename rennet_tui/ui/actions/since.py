@@ -37,7 +37,7 @@ def revert_here(ui: ReviewController) -> None:
 
 
 def revert(ui: ReviewController, shown: Change, at: Place | None, then: Callable[[], None]) -> None:
-    """Reverts the hunk at this place of a diff. `then` follows that, and also taking it back."""
+    """Reverts the hunk at this place of a diff. Calls `then` after that, and after an undo."""
     if at is None or at.hunk not in shown.by_hunk:
         raise RennetError("Move onto a hunk in the diff first.")
     file, hunk = shown.by_hunk[at.hunk]

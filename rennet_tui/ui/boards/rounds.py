@@ -73,7 +73,7 @@ def round_items(review: Review, one: Round, report: Report | None) -> list[Item]
 
 
 def report_items(review: Review, report: Report) -> list[Item]:
-    """A row's key is its ask's id, if it has one."""
+    """The report's notes and rows as list items. A row's key is its ask's id, if it has one."""
     notes = [remark(note) for note in report_notes(review, report)]
     rows = [
         Item(row.ask or str(number), partial(_rows, review, report, row), row.citations)

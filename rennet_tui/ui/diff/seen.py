@@ -8,7 +8,7 @@ from rennet_tui.ui.diff.rows import Row
 
 
 class SeenLines:
-    """Lines are kept by their place in their hunk, which holds when the hunk moves in its file."""
+    """The lines that have been on screen. They are kept by offset in their hunk, which may move."""
 
     def __init__(self) -> None:
         self._old: defaultdict[str, set[int]] = defaultdict(set)

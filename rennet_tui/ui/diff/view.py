@@ -100,7 +100,7 @@ class DiffView(DiffCanvas, inherit_bindings=False):
         self._redraw()
 
     def go_to(self, anchor: Anchor, from_start: bool = False) -> None:
-        """With `from_start`, goes to the first changed line of the anchor's hunk."""
+        """Moves the cursor to the anchor, or with `from_start` to its hunk's first changed line."""
         unfolding.go_to(self._viewport, anchor)
         if from_start and self.on_code:
             self._viewport.cursor = self._viewport.cursor._replace(row=0)
