@@ -8,6 +8,7 @@ answers with empty boards, so that all five seats run. Exits 1 if a bound is mis
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -49,14 +50,20 @@ def rennet(server, repo, home, *words):
 
 
 def lines_not_sent(repo, plan, server):
-    """Added lines, by git's own account, that no request held. Noise by rule is not counted."""
+    """Added lines, by git's own account, that no request held even masked. Noise is left out."""
     skipped = [f":(exclude,literal){out['path']}" for out in plan["left_out"]]
     diff = subprocess.check_output(
         ["git", "diff", "-M", "main", "change", "--", *skipped], cwd=repo
     )
     rows = diff.decode("utf-8", "backslashreplace").split("\n")
     added = {row for row in rows if row.startswith("+") and not row.startswith("+++ ")}
-    return len(added - set(server.sent_text().split("\n")))
+    sent = set(server.sent_text().split("\n"))
+    masked = [
+        re.compile(".+".join(map(re.escape, re.split("‹masked [^›]*›", row))))
+        for row in sent
+        if "‹masked " in row
+    ]
+    return sum(not any(one.fullmatch(row) for one in masked) for row in added - sent)
 
 
 def where_bytes_go(server):
