@@ -10,6 +10,8 @@ from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import one_line
 
 USUAL_DEFAULTS = ("main", "master", "trunk", "develop", "default")
+LONG_LIVED = (*USUAL_DEFAULTS, "development", "devel", "dev", "next", "staging", "stable")
+"""The usual names of branches that work is started from, whether or not they are the default."""
 MAIN_REMOTES = ("origin", "upstream")
 LOCAL, REMOTE = "refs/heads/", "refs/remotes/"
 PARENT_SETTINGS = r"^(branch\..*\.(gh|vscode)-merge-base|git-town-branch\..*\.parent)$"
@@ -30,6 +32,8 @@ class Candidate(NamedTuple):
     reason: str
     certain: bool = True
     """False if the branch could instead be a copy of the work, pushed under another name."""
+    is_guess: bool = False
+    """True for a branch that is a candidate only because of its usual name."""
 
     @property
     def name(self) -> str:
@@ -80,9 +84,10 @@ class Branches:
         is_default = agreed or (self.current in names and self.current in USUAL_DEFAULTS)
         parents, absent = self._parents({each.ref for each in defaults})
         note = f"; its parent {absent} is not in this clone" if absent and not parents else ""
+        usual = self._long_lived(names) if defaults and not is_default else []
         found = [
             each._replace(reason=each.reason + note)
-            for each in parents + defaults
+            for each in parents + defaults + usual
             if each.branch != self.current or (is_default and each.ref.startswith(REMOTE))
         ]
         if not found and not is_default:
@@ -114,9 +119,32 @@ class Branches:
             holding = decoded(self._repository.git(*args, *refs)).split("\n")
             best = next((each for each in candidates if each.ref in holding), best)
         others = [each for each in candidates if each != best]
-        if others and not best.certain and self._was_pushed_to(best.ref):
+        if others and (best.is_guess or not best.certain) and self._was_pushed_to(best.ref):
             return self.nearest(others, heads)
+        if best.is_guess and (start := self._before_merge(best.ref, heads)) != self.tips[best.ref]:
+            self.tips[best.ref] = start or self.tips[best.ref]
+            if start != fork:
+                return self.nearest(candidates if start else others, heads)
         return best, fork
+
+    def _long_lived(self, defaults: set[str]) -> list[Candidate]:
+        """The main remotes' other long-lived branches. None if the current branch is one itself."""
+        return [
+            Candidate(ref, "the long-lived branch that it was started from", is_guess=True)
+            for name in LONG_LIVED
+            for remote in self._main_remotes
+            if (ref := f"{REMOTE}{remote}/{name}") in self.tips
+            if name not in defaults and self.current not in LONG_LIVED
+        ]
+
+    def _before_merge(self, ref: str, heads: Sequence[str]) -> str:
+        """The latest commit of a branch's own line that the heads hold, or "" if there is none.
+
+        Work that was merged into `staging` to be tried out is thus still part of the change.
+        """
+        args = ("rev-list", "--first-parent", "--parents", self.tips[ref], "--not", *heads, "--")
+        rows = decoded(self._repository.git(*args)).splitlines()
+        return [*rows[-1].split(), ""][1] if rows else self.tips[ref]
 
     def _parents(self, defaults: set[str]) -> tuple[list[Candidate], str]:
         """The parents that git's settings give this branch, and the name of any missing one."""

@@ -200,3 +200,36 @@ def test_refs_kept_in_a_reftable(cloned):
     if subprocess.run(["git", "refs", "migrate", "--ref-format=reftable"]).returncode:
         pytest.skip("needs a newer git")
     assert captured().change.title == "work ← origin/main"
+
+
+@pytest.fixture
+def developed(cloned):
+    """`origin/develop` is checked out, and has a commit that `main` lacks."""
+    cloned.git("switch", "-qc", "develop")
+    cloned.commit({"developed.py": "d\n"})
+    cloned.git("push", "-qu", "origin", "develop")
+    return cloned
+
+
+def test_a_branch_cut_from_develop_leaves_out_its_commits(developed):
+    assert chosen()[:2] == (["developed.py"], "origin/main")
+    developed.git("switch", "-qc", "empty")
+    assert chosen()[:2] == ([], "origin/develop")
+    work_from(developed)
+    developed.git("push", "-qu", "origin", "work")
+    assert chosen()[:2] == (["work.py"], "origin/develop")
+    developed.git("switch", "-qc", "fix", "main")
+    developed.commit({"fix.py": "f\n"})
+    assert chosen()[:2] == (["fix.py"], "origin/main")
+
+
+@pytest.mark.parametrize("start", ["main", "develop"])
+@pytest.mark.parametrize("how", ["--no-ff", "--ff-only"])
+def test_work_that_was_tried_out_on_staging_is_still_reviewed(developed, start, how):
+    work_from(developed, start)
+    developed.git("switch", "-qc", "staging", start)
+    developed.git("merge", "-q", how, "-m", "Try it", "work")
+    developed.git("push", "-q", "origin", "staging")
+    developed.git("switch", "-q", "work")
+    developed.commit({"more.py": "m\n"})
+    assert chosen()[:2] == (["more.py", "work.py"], f"origin/{start}")
