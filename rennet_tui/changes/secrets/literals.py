@@ -45,6 +45,7 @@ PLACEHOLDER = re.compile(
         |pass(?:word|wd)?\]*|pwd|secret|token|your[-_ ]?\D*)$
     """
 )
+_DOLLAR_WORD = re.compile(r"\$(?=.*[a-z])[A-Za-z]+\d?")
 EXPRESSION = re.compile(r"[A-Za-z_$@][\w.:]*+(?:[(\[]|\?\.|->)|[A-Za-z_$]+(?:\.[A-Za-z_]\w*)+$")
 _OPTION_NAME = re.compile(
     r"(?:^|_)(?:update|show|hide|use|has|is|change|forgot|remember|ask|prompt)_password$"
@@ -71,10 +72,25 @@ def is_secret_name(name: str) -> bool:
     return bool(_PASSWORD_NAME.search(name) or _KEY_NAME.search(name))
 
 
+def is_placeholder(value: str, syntax: Syntax, name: str = "") -> bool:
+    """Whether the value only stands in for a secret.
+
+    Settings spell a variable as `$NAME` or `$a_name`, or call it after the secret, so there a value
+    such as `$unshine` is a password. In code, it takes a digit and a capital too.
+    """
+    if _DOLLAR_WORD.fullmatch(value):
+        if syntax != "unknown" and value[-1].isdigit() and not value.islower():
+            return False
+        if syntax == "settings":
+            is_named_alike = name and value.lower().endswith(name.rpartition("_")[2])
+            return bool(is_named_alike) or (value.islower() and is_secret_name(value[1:]))
+    return bool(PLACEHOLDER.match(value))
+
+
 def is_secret_value(name: str, value: str, syntax: Syntax = "settings") -> bool:
     """Whether the name suggests a secret, and the value assigned to it could really be one."""
     name = _snake_case(name)
-    if len(value) < 4 or PLACEHOLDER.match(value) or _is_label(value, name, syntax):
+    if len(value) < 4 or is_placeholder(value, syntax, name) or _is_label(value, name, syntax):
         return False
     if _PASSWORD_NAME.search(name):
         return True

@@ -12,10 +12,10 @@ from string import ascii_letters, digits
 from rennet_tui.changes.secrets.literals import (
     EXPRESSION,
     NAME_SUFFIX,
-    PLACEHOLDER,
     Span,
     Syntax,
     is_command,
+    is_placeholder,
     is_secret_name,
     is_secret_value,
 )
@@ -24,7 +24,7 @@ from rennet_tui.changes.source import indent_of
 _NAME_ENDS = [
     re.compile(rf"{word}{NAME_SUFFIX}(?![a-z])")
     for word in (
-        "pass(?:word|wd|phrase)?",
+        "pass(?:words?|wd|phrase)?",
         "pwd?",
         "secret",
         "token",
@@ -66,6 +66,20 @@ _ARGUMENT = re.compile(
 )
 _NEXT_ITEM = re.compile(rf"""["']?(?:, ?|\r?\n *- +){_VALUE}""")
 _AFTER_SPACE = re.compile(rf"[ \t]{{1,40}}{_VALUE}")
+_AFTER_LABEL = re.compile(
+    r"(?P<quoted>)(?:[*_]{1,2}:|:[*_]{1,2}|:(?= `))[ \t]{1,40}`?(?P<bare>[^\s`]{1,200}+)"
+)
+"""Matches the value after a label in Markdown, as in `**Password:** x`."""
+_LIST_START = re.compile(r"""["']?[ \t]{0,40}[:=][ \t]{0,40}(?:(?P<bracket>[\[(])|(?:#.*)?\r?\n)""")
+_ITEM = re.compile(rf"""\s{{0,80}}+(?:{_QUOTED}|(?P<bare>[^\s"',()\[\]]{{1,200}}+)) ?,?""")
+_YAML_ITEM = re.compile(
+    rf"(?: *(?:#.*)?\r?\n){{0,9}}(?P<indent> *)(?:- +|(?<= )(?=[\w.@-]+: ))"
+    rf"(?:(?P<key>[\w.@-]+): +)?{_VALUE}.*\n?"
+)
+_FIELDS = ("name", "user", "username", "type", "description", "enabled")
+"""Keys which show that `passwords:` holds records or options, and not passwords by user."""
+_TUPLE = re.compile(r"(?P<later>(?:, ?[\w.$]{1,80}){0,9})[)\]]? ?:?= ?[(\[]?")
+_TUPLE_START = re.compile(r"[\s+-]*(?:(?:const|let|var|val|local) )?[(\[]?((?:[\w.$]+, ?)*)\$?")
 _IN_PLACE = {
     "://": r"""://[^\s:/"'`]{0,128}+:([^\s/"'`]{1,256})@[\w\[${%]""",
     "@": r"""://(?<!http://)(?<!https://)\w{0,64}:(?!\d+[/,])([^\s"'`]{1,256})@\w|://(\w{20,128})@""",
@@ -120,7 +134,7 @@ def _by_context(text: str, syntax: Syntax) -> Iterator[Span]:
             yield span
     for sign, pattern in _IN_PLACE.items():
         for found in re.finditer(pattern, text) if sign in lower else ():
-            if not PLACEHOLDER.match(found[group := found.lastindex or 0]):
+            if not is_placeholder(found[group := found.lastindex or 0], syntax):
                 yield found.span(group)
     if syntax != "code" and _is_secret_manifest(text):
         yield from _manifest_values(text)
@@ -135,7 +149,17 @@ def _assigned(text: str, end: int, syntax: Syntax) -> Iterator[Span]:
     line = text[max(end - 120, 0) : end].rpartition("\n")[2]
     before = line.rstrip(_NAME_CHARACTERS)
     name = line[len(before) :]
+    if name.lower().endswith("passwords"):
+        items = _list_items(text, end, len(before), syntax)
+        yield from (
+            span for span in items if is_secret_value(name[:-1], text[slice(*span)], syntax)
+        )
+        return
     if not is_secret_name(name):
+        return
+    if item := _tuple_item(text, end, before):
+        if item["quoted"] and is_secret_value(name, item["quoted"], syntax):
+            yield item.span("quoted")
         return
     matches = (pattern.match(text, end) for pattern in _forms(before, name, syntax))
     if not (found := next(filter(None, matches), None)):
@@ -153,10 +177,50 @@ def _assigned(text: str, end: int, syntax: Syntax) -> Iterator[Span]:
         yield start, start + len(value)
 
 
+def _items(text: str, at: int) -> Iterator[re.Match[str]]:
+    """The values that follow `at`, for as long as commas part them."""
+    while item := _ITEM.match(text, at):
+        yield item
+        at = item.end() if item[0].endswith(",") else len(text)
+
+
+def _list_items(text: str, end: int, indent: int, syntax: Syntax) -> Iterator[Span]:
+    """The literals in the list or YAML mapping that is given to the name that ends at `end`."""
+    if not (start := _LIST_START.match(text, end)):
+        return
+    if start["bracket"]:
+        for item in _items(text, start.end()):
+            if item["quoted"] or syntax == "settings":
+                yield item.span("quoted" if item["quoted"] else "bare")
+        return
+    at = start.end()
+    while syntax != "code" and (row := _YAML_ITEM.match(text, at)):
+        is_entry = row[0].lstrip().startswith("-")
+        if len(row["indent"]) + is_entry <= indent or (row["key"] or "").lower() in _FIELDS:
+            return
+        yield row.span("quoted" if row["quoted"] else "bare")
+        at = row.end()
+
+
+def _tuple_item(text: str, end: int, before: str) -> re.Match[str] | None:
+    """The value for the name that ends at `end`, in a line such as `user, password = "a", "b"`."""
+    earlier, later = _TUPLE_START.fullmatch(before), _TUPLE.match(text, end)
+    if not (earlier and later):
+        return None
+    place = earlier[1].count(",")
+    count = place + 1 + later["later"].count(",")
+    items = list(islice(_items(text, later.end()), count))
+    # With `=` among them, these are a call's keyword arguments.
+    is_tuple = 1 < count == len(items) and not any("=" in (item["bare"] or "") for item in items)
+    return items[place] if is_tuple else None
+
+
 def _forms(before: str, name: str, syntax: Syntax) -> Iterator[re.Pattern[str]]:
     """The patterns to try for a value after this name. `before` is the line up to the name."""
     if before.rstrip("\"'").endswith("? "):  # one side of a conditional
         return
+    if syntax == "unknown":
+        yield _AFTER_LABEL
     yield from (_PAIR, _ASSIGNED, _XML_TEXT, _XML_ATTRIBUTE)
     if before.endswith((' name="', ' key="')) and syntax == "settings":
         yield _XML_PROPERTY
@@ -184,6 +248,10 @@ def _bare_value(found: re.Match[str], before: str, name: str, syntax: Syntax) ->
         found.string[start : start + 4000].partition("\n")[0].partition(" #")[0].rstrip("\\ \t\r")
     )
     starts_line = re.fullmatch(r"[\s#\ufeff+-]*(?:export |ENV |ARG )?", before)
+    if found.re is _AFTER_LABEL:  # a sentence may follow a label, so one word must stand out
+        is_alone = line.removesuffix("`") == value and not value.endswith(".")
+        is_secret = is_alone or re.search(r"\d", value)
+        return value if is_secret and not EXPRESSION.match(value) else ""
     if before.endswith("${"):  # a variable's default
         return "" if value[0] in "?+" else value.partition("}")[0]
     is_listed = before.endswith((";", "?", "&")) or (before.endswith("; ") and name.istitle())
@@ -223,5 +291,6 @@ def _manifest_values(text: str) -> Iterator[Span]:
             for start, end in _block_after(text, document.start() + data.end(), indent_of(data[0])):
                 key = re.match(r"""[\w."'-]+:(?: +|$)""", text[start:end])
                 start += key.end() if key else 0
-                if not PLACEHOLDER.match(text[start:end].strip("\"'")) and text[start] != "#":
+                value = text[start:end].strip("\"'")
+                if not is_placeholder(value, "settings") and text[start] != "#":
                     yield start, end

@@ -28,7 +28,7 @@ SECRET_SIGNS = (
     r"|(passw(or)?d|secret)(: |=)[^ (]+$|://[^/ ]*:[^/ ]+@"
     r"|kind.?: *.?secret|(name|parameterkey)\W{1,4}\w*(pass|secret|token|key)\w*\W{0,3}$|curl "
     r"|(passw(or)?d|secret(_key)?)(</key>|>|\"?:|\"?:? [{]| = [(]?|: [|>][+-]?)\s*$"
-    r"|- \W?--\S*pass\w*\W{0,2}$"
+    r"|passwords\W? ?[:=]|- \W?--\S*pass\w*\W{0,2}$"
     r"|(begin|end) [a-z0-9 ]*private key|putty-user-key"
 )
 """A `git grep -i` pattern for files that are likely to hold a secret. It must match every form of

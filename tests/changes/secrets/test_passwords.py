@@ -108,6 +108,21 @@ FORMS = [
     ("a.xml", "<password><![CDATA[@@]]></password>"),
     ("a.xml", "<password>\n  @@\n</password>"),
     ("a.plist", "<key>Password</key>\n<string>@@</string>"),
+    ("a.yml", "passwords:\n  - first1\n  # old\n  - @@\nuser: app"),
+    ("a.yml", "db:\r\n  admin_passwords:\r\n  - '@@'\r\n"),
+    ("a.yml", "passwords:\n  alice: @@\n"),
+    ("a.yml", "passwords: [first1, @@]"),
+    ("a.json", '"passwords": [\n  "first1",\n  "@@"\n]'),
+    ("a.py", 'PASSWORDS = ("first1", "@@")'),
+    ("a.py", 'user, password = "admin", "@@"'),
+    ("a.py", '    (self.password, self.user) = ("@@", "admin")'),
+    ("a.py", 'host, password, port = HOST, "@@", 5432'),
+    ("a.go", '\tuser, pass := "admin", "@@"'),
+    ("a.js", "const [user, password] = ['admin', '@@'];"),
+    ("a.md", "**Password:** @@"),
+    ("a.md", "- **Admin password**: `@@`\r\n"),
+    ("a.md", "__Password:__ @@  "),
+    ("a.md", "Password: `@@`"),
 ]
 KEY_FORMS = [
     ("a.py", 'TWILIO_AUTH_TOKEN = "@@"'),
@@ -142,6 +157,9 @@ READABLE = {
         'return {"password": "", "next": "home"}',
         'REGISTRY = "docker://registry:5000/app@sha256"',
         'fields = ("password", "email")',
+        "user, password = name, given",
+        'user, password = line.split(":", 1)',
+        "passwords = [first, second1]",
         'password = Field(alias="db_pass")',
         'parser.add_argument("--password", "--pass-word", help="Asked for")',
         "connect(host=host, user=user, password=password1)",
@@ -163,8 +181,15 @@ READABLE = {
         "secretName: database",
         "password_file: /run/secrets/db",
         "id-token: write",
+        "password: $DB_PASSWORD",
+        "password: $dbPassword",
+        "run: login --password $pass",
+        "passwords:\n  - ${FIRST}\nhosts:\n  - alpha1",
+        "- passwords:\n- name: other",
+        "passwords:\n  type: array",
         "kind: ConfigMap\ndata:\n  mode: production\n---\nkind: Secret\ntype: Opaque",
     ],
+    "a.md": ["**password**: The one to log in with", "**Password:** Needed.", "**token**: `str`"],
     "a.html": ['<label for="password">Passwort</label>'],
     "locales/de.json": ['"password": "Passwort",'],
     "": ["PWD=/home/me/src", "Pass password=password to connect()", "The password: it is unused"],
@@ -188,6 +213,21 @@ def test_a_search_finds_no_password_in_a_file_that_did_not_change(repo):
     files = {path: form.replace("@@", "bluemarlin", 1) for path, form in files.items()}
     repo.change(files | {"fish.txt": "bluemarlin\n"}, {"a.py": "x = 1\n"})
     assert [hit.path for hit in captured().tree.search("bluemarlin")] == ["fish.txt"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.yml", "password: $uperSecret1"),
+        ("a.yml", "password: '$uperSecret'"),
+        ("a.yml", "url: postgres://app:$uperSecret1@db/app"),
+        ("a.yml", "kind: Secret\nstringData:\n  dsn: $uperman"),
+        ("a.json", '{"password": "$uperman"}'),
+        ("a.py", 'password = "$uperSecret1"'),
+    ],
+)
+def test_a_password_may_begin_with_a_dollar(path, text):
+    assert "uper" not in mask(text, path)
 
 
 def test_a_password_is_masked_where_its_file_repeats_it():
