@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 from hypothesis.internal.conjecture import providers
 
+from rennet_tui.changes.secrets import credentials
 from rennet_tui.cli.main import YOUNG_OBJECTS
 from rennet_tui.seats import retries
 from tests.pulls import BEFORE
@@ -69,6 +70,7 @@ def home(tmp_path_factory, monkeypatch):
         monkeypatch.setenv(f"GIT_{role}_NAME", "Test")
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
         monkeypatch.setenv(f"GIT_{role}_DATE", "2026-01-01T00:00:00Z")
+    monkeypatch.setattr(credentials, "known_values", set())
     (user / "rennet").mkdir()
     return user / "rennet"
 

@@ -71,13 +71,19 @@ def capture(
         raise ValueError("A pull request is captured as the range of its commits")
     if target.kind == "patch" and patch is None:
         patch, preview = limits.read_patch(target.spec), False  # a pipe can be read only once
+    if target.kind != "patch":
+        repository = repository or Repository.find(Path.cwd())
+    if not preview:
+        from rennet_tui.changes.secrets.known_secrets import learn_ignored_secrets
+
+        learn_ignored_secrets(repository)
     with credentials.scan_skipped() if preview else nullcontext():
         if target.kind == "patch" and patch is not None:
             change = _from_patch(target, patch, repository, settings, preview)
             piped = target.spec == "-" or target.spec.startswith(("/dev/", "/proc/"))
             key = f"patch:{blake2b(patch, digest_size=10).hexdigest() if piped else target.spec}"
         else:
-            repository = repository or Repository.find(Path.cwd())
+            assert repository
             try:
                 change, key = _from_git(target, repository, settings, base_branch, preview)
             except OSError as error:
@@ -131,7 +137,8 @@ def _from_git(
 
     def is_wanted(path: str) -> bool:
         """A new rule file needs a human even if it is excluded, so it must be seen to exist."""
-        return read_at(ends.base)[1].keeps(path) or path == TEAM_FILE or bool(rule_kind(path))
+        is_rule = path.lower() == TEAM_FILE or bool(rule_kind(path))
+        return is_rule or read_at(ends.base)[1].keeps(path)
 
     work = None
     if target.kind in ("branch", "worktree"):

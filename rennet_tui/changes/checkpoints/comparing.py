@@ -13,6 +13,7 @@ from rennet_tui.changes.git.objects import SYMLINK, object_git, write_tree
 from rennet_tui.changes.git.private_paths import PrivatePaths
 from rennet_tui.changes.git.repository import Repository
 from rennet_tui.changes.git.scratch import temporary_folder
+from rennet_tui.changes.secrets.known_secrets import learn_ignored_secrets
 from rennet_tui.review.change import Change
 from rennet_tui.review.errors import RennetError
 
@@ -24,6 +25,7 @@ def edits_as_change(
 
     Every edit is in it. A file that is private or cannot be read is listed without its lines.
     """
+    learn_ignored_secrets(repository)  # the worker may have added some
     disk, contents = FileReader(repository), dict(old)
     private = PrivatePaths(repository)
     readable = [edit for edit in edits if edit.path not in private]

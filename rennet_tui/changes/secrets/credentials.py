@@ -65,6 +65,10 @@ MARK_START = "‹masked "
 MARK = re.compile(MARK_START + "([A-Za-z0-9 ]{1,60})( #[0-9a-f]{8})?›")
 """Matches a marker. Its groups are the secret's kind, and a token's or key's fingerprint."""
 _scanning = ContextVar("scanning", default=True)
+known_values: set[str] = set()
+"""Secrets that are masked wherever they stand. None is dropped, so an open review stays masked."""
+SHORT_VALUE = 16
+"""A known value that is shorter is masked only as a whole word, since a name could contain it."""
 
 
 class Secret(NamedTuple):
@@ -178,6 +182,10 @@ def _secrets(text: str, path: str) -> Iterator[Secret]:
             yield Secret(start, end, GUESS)
     for start, end in find_passwords(text, syntax):
         yield Secret(start, end, GUESS)
+    for value in [value for value in known_values.copy() if value in text]:
+        edge = r"(?<!(?<!\\)\w){}(?!\w)" if len(value) < SHORT_VALUE else "{}"
+        for found in re.finditer(edge.format(re.escape(value)), text):
+            yield Secret(*found.span(), GUESS)
 
 
 def _replaced(text: str, secrets: Iterable[Secret], fingerprints: bool) -> str:

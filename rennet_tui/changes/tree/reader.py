@@ -56,6 +56,7 @@ class Tree:
         self._listings: dict[str, dict[str, Entry] | None] = {}
         self._searching = Lock()
         self._readable: tuple[str, int] | None = None
+        self._knows_secrets = False
 
     def lines(self, path: str, side: Side = "new") -> dict[int, str]:
         """A file's lines by number. Empty if it is absent; with gaps if only hunks are known."""
@@ -69,6 +70,7 @@ class Tree:
 
     def read(self, path: str, side: Side = "new") -> dict[int, str]:
         """A file's lines for a model. Raises TreeError for a file that a model may not see."""
+        self._learn_secrets()
         path = posixpath.normpath(path)
         if path.startswith("/") or path.split("/")[0] == "..":
             raise TreeError(f"{path} is outside the tree")
@@ -113,6 +115,7 @@ class Tree:
         No result depends on what was masked: files that are likely to hold a secret are searched as
         masked copies, and in the others a line with one is never found.
         """
+        self._learn_secrets()
         query = Query(pattern, under, word, fixed)
         try:
             with self._searching:
@@ -164,6 +167,14 @@ class Tree:
         if text is None or _is_binary(text):
             return None
         return self._stored_key(path, "new"), text.encode()
+
+    def _learn_secrets(self) -> None:
+        """A capture does this too, but a stored review can be opened without one."""
+        if not self._knows_secrets:
+            from rennet_tui.changes.secrets.known_secrets import learn_ignored_secrets
+
+            learn_ignored_secrets(self.repository)
+            self._recent, self._knows_secrets = {}, True
 
     @cached_property
     def _narrowing(self) -> PathFilter:
