@@ -249,8 +249,8 @@ def _bare_value(found: re.Match[str], before: str, name: str, syntax: Syntax) ->
     )
     starts_line = re.fullmatch(r"[\s#\ufeff+-]*(?:export |ENV |ARG )?", before)
     if found.re is _AFTER_LABEL:  # a sentence may follow a label, so one word must stand out
-        is_alone = line.removesuffix("`") == value and not value.endswith(".")
-        is_secret = is_alone or re.search(r"\d", value)
+        is_one_word = line.removesuffix("`") == value and not value.endswith(".")
+        is_secret = is_one_word or bool(re.search(r"\d", value))
         return value if is_secret and not EXPRESSION.match(value) else ""
     if before.endswith("${"):  # a variable's default
         return "" if value[0] in "?+" else value.partition("}")[0]
