@@ -16,13 +16,13 @@ from rennet_tui.seats.prompts import prompt
 
 INTENT_PATH = ":intent"
 """The made-up path that a seat gives the read tool to get the whole stated intent."""
-INTENT_BYTES = (2_400, 8_000)
+INTENT_BYTES = (2_000, 8_000)
 """The lowest and highest limit on the intent. The limit grows by a twentieth of the diff.
 
 A task that was given to Rennet may add as much again as the highest.
 """
 OTHER_FILES_BYTES = 500
-USES_BYTES = 900
+USES_BYTES = 750
 USES_EACH = 3
 VANISHED_BYTES = 8_000
 
