@@ -151,7 +151,7 @@ async def _report_on(session: Session, run: int, one: Round) -> None:
 
 
 async def _run_check_if_set(session: Session) -> None:
-    """Skips it if the checkout does not hold the reviewed code, as after a switch of branch."""
+    """Runs the check command, if there is one and the checkout holds the reviewed code."""
     has_check = bool(check_command(session))
     if has_check and await asyncio.to_thread(is_checked_out, session):
         await run_check(session)
