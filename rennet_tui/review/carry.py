@@ -85,7 +85,9 @@ def first_boards(
 
     def carry_finding(finding: Element) -> Element | None:
         carried, ruling = updated(finding.id), finding.ruling
-        moved = new_task or any(has_moved(key) for key in (finding.id, finding.duplicate_of) if key)
+        moved = any(has_moved(key) for key in (finding.id, finding.duplicate_of) if key)
+        if new_task and not (ruling and ruling.outcome == "fixed"):  # a fix rests on code alone
+            moved = True
         dismissal = review.reading.dismissals.get(finding.id)
         is_dismissed = dismissal is not None and dismissal.covers(carried)
         if fresh and not is_dismissed:

@@ -47,10 +47,14 @@ class Forecast(Frozen, frozen=True):
         low, high = self.low, self.high
         if not high.turns:
             return ""
-        tokens = f"~{short_count(low.tokens.total)}-{short_count(high.tokens.total)} tokens"
+        tokens = f"{_span(short_count(low.tokens.total), short_count(high.tokens.total))} tokens"
         if low.usd is None or high.usd is None:
             return tokens
-        return f"{tokens} · ~{short_dollars(low.usd)}-{short_dollars(high.usd)}"
+        return f"{tokens} · {_span(short_dollars(low.usd), short_dollars(high.usd))}"
+
+
+def _span(low: str, high: str) -> str:
+    return f"~{low}" if low == high else f"~{low}-{high}"
 
 
 class PlannedRule(Frozen, frozen=True):

@@ -8,7 +8,7 @@ from rennet_tui.review.pulls import CAUSES
 from rennet_tui.review.rounds import open_round
 from rennet_tui.review.runs import can_resume, can_stop, resumes_at
 from rennet_tui.review.text import counted
-from rennet_tui.review.wording.reports import base_note, report_title, tally
+from rennet_tui.review.wording.reports import base_note, findings_note, report_title, tally
 from rennet_tui.review.wording.runs import run_shortfall
 from rennet_tui.ui.boards.asks import draft_title
 from rennet_tui.ui.state import ViewState
@@ -58,8 +58,11 @@ def _round(state: ViewState) -> Iterator[Banner]:
         text = f"Round {one.number}: {one.output[-1] if one.output else 'working'}"
         yield Banner(text, offers=[("round", "watch")], wraps=False)
     elif not one and (report := state.unread_report) and not state.since:
-        offers = [("ledger", "report"), ("since", "what changed")]
-        yield Banner(f"{report_title(report)}: {tally(report.rows)}.", offers=offers)
+        is_rebased = base_note(review, report.since, report.generation)
+        if report.round or report.rows or is_rebased:  # a new intent alone is no news
+            offers = [("ledger", "report"), ("since", "what changed")]
+            text = f"{report_title(report)}: {tally(report.rows)}. {findings_note(review, report)}"
+            yield Banner(text.strip(), offers=offers)
 
 
 def _since(state: ViewState) -> Iterator[Banner]:

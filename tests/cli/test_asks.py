@@ -185,3 +185,12 @@ def test_a_finding_can_stand_where_the_place_does(changed, rennet, server):
         ("B1", "It leaks"),
         (None, "B1 is od"),
     ]
+
+
+def test_dismissing_a_finding_withdraws_only_the_asks_that_repeat_it(changed, rennet, server):
+    server.reply = seats(flagged=[bug("It leaks", "h1")])
+    rennet("review")
+    rennet("ask", "add", "B1")
+    rennet("ask", "add", "B1", "Say why this is safe")
+    assert "Dismissed B1, and withdrew A1: It leaks" in rennet("dismiss", "B1").out
+    assert asks(rennet, "state") == [("withdrawn",), ("staged",)]

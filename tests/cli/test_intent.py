@@ -57,3 +57,13 @@ def test_a_wrong_intent_is_refused_and_a_plan_stores_none(changed, rennet, serve
         assert cause in rennet("review", "--intent", f"@../{name}").complaint
     assert "> Be quick" in rennet("plan", "--intent", "Be quick", "--show-prompts").out
     assert rennet("review", "--model", "none", "--format", "json").json["intent"] == {}
+
+
+def test_a_new_intent_leaves_a_fixed_finding_fixed(changed, rennet, server):
+    server.reply = seats(flagged=lambda request: [bug("Too low", label_of(request, "LIMIT"))])
+    rennet("review")
+    changed.write({"queue/limits.py": "LIMIT = 40\n"})
+    server.reply = seats(flagged=[item("fixed", "It is raised", id="B1")])
+    assert "VERDICT: READY" in rennet("review").out
+    server.reply = seats()
+    assert "VERDICT: READY" in rennet("review", "--intent", "Retry more often").out

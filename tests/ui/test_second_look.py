@@ -62,3 +62,18 @@ async def test_a_finding_gets_one_ask_however_often_c_is_pressed(repo, server):
         await user.sees("Staged A1")
         await user.press("c", "x", "enter")
         await user.sees("Changed A1")
+
+
+@synchronous
+async def test_undoing_a_dismissal_stages_its_ask_again(repo, server):
+    repo.change(QUEUE, {"new.py": source()})
+    server.reply = seats(flagged=[bug("It leaks", "h1")])
+    await to_thread(reviewed)
+    async with reviewing() as user:
+        await user.press("4", "Z", "x", "enter")
+        await user.sees("Dismissed B1, and withdrew A1")
+        await user.press("ctrl+z")
+        await user.sees("B1 stands again", "asked in A1")
+        repo.write({"new.py": source(line_40=None)})
+        await user.press("m")
+        await user.sees("Findings: B1 still open")

@@ -17,12 +17,14 @@ def dismiss(args: Namespace) -> None:
     session = session_from(args)
     if args.undo:
         finding = api.restore_finding(session, args.finding)
+        label = f"Restored {finding.id}"
     else:
         reason = typed_text(args.reason)
-        finding = api.dismiss_finding(session, args.finding, reason, share=args.share)
+        done = api.dismiss_finding(session, args.finding, reason, share=args.share)
+        finding, label = done.finding, done.label
     review = session.review
     verdict = verdict_of(review.latest, review.reading.dismissed)
-    lines = [f"{'Restored' if args.undo else 'Dismissed'} {finding.id}: {one_line(finding.title)}"]
+    lines = [f"{label}: {one_line(finding.title)}"]
     lines += [SHARED_NOTE] if args.share else []
     fields = {"finding": finding.id, "dismissed": not args.undo, "verdict": verdict.name}
     text = "\n".join([*lines, verdict_line(verdict)])

@@ -5,15 +5,18 @@ from typing import NamedTuple
 
 from rennet_tui.changes.git.repository import Repository
 from rennet_tui.changes.secrets.credentials import mask
+from rennet_tui.engine.api.asks import ask_text_from
 from rennet_tui.engine.api.reading import find_finding
 from rennet_tui.engine.dismissals.shared_file import SharedDismissals
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings.folders import data_folder
 from rennet_tui.engine.settings.repository_record import RepositoryRecord, record_of
+from rennet_tui.review.asks import Ask, AsksMarked
 from rennet_tui.review.boards.elements import Element
 from rennet_tui.review.dismissals import LastingDismissal, lasting
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.reading import FindingDismissed, FindingRestored
+from rennet_tui.review.state import Review
 from rennet_tui.review.text import one_line
 from rennet_tui.store.log import Store
 
@@ -24,9 +27,20 @@ class ListedDismissal(NamedTuple):
     """Whether it is in the checkout's `REVIEW.md`."""
 
 
+class Dismissed(NamedTuple):
+    finding: Element
+    withdrawn: list[Ask]
+    """The asks that only repeated the finding, as they were before they went with it."""
+
+    @property
+    def label(self) -> str:
+        asks = ", ".join(ask.id for ask in self.withdrawn)
+        return f"Dismissed {self.finding.id}" + (f", and withdrew {asks}" if asks else "")
+
+
 def dismiss_finding(
     session: Session, finding_id: str, reason: str = "", *, share: bool = False
-) -> Element:
+) -> Dismissed:
     """Dismisses a finding in this review, and in any other that finds it on the same code.
 
     With `share`, the dismissal is also written into the checkout's `REVIEW.md`.
@@ -46,10 +60,20 @@ def dismiss_finding(
         SharedDismissals(repository.root).add(kept)
     if kept:
         record_of(session).keep(kept)
+    asks = _asks_repeating(session.review, finding)
     session.emit(
-        FindingDismissed(finding=finding.id, reason=reason, lasting=kept.id if kept else "")
+        FindingDismissed(finding=finding.id, reason=reason, lasting=kept.id if kept else ""),
+        AsksMarked(states={ask.id: "withdrawn" for ask in asks}),
     )
-    return finding
+    return Dismissed(finding, asks)
+
+
+def _asks_repeating(review: Review, finding: Element) -> list[Ask]:
+    """The open asks that were staged from a finding, and have no words of the reviewer's own."""
+    versions = (each.elements.get(finding.id) for each in review.generations)
+    texts = {ask_text_from(version) for version in versions if version}
+    asks = (ask for ask in review.asks.values() if ask.is_open and ask.finding == finding.id)
+    return [ask for ask in asks if ask.text in texts]
 
 
 def restore_finding(session: Session, finding_id: str) -> Element:

@@ -52,11 +52,11 @@ def base_note(review: Review, earlier: int, later: int) -> str:
 
 def report_notes(review: Review, report: Report) -> list[str]:
     """What a report says besides its rows."""
-    notes = base_note(review, report.since, report.generation), _findings_note(review, report)
+    notes = base_note(review, report.since, report.generation), findings_note(review, report)
     return list(filter(None, notes))
 
 
-def _findings_note(review: Review, report: Report) -> str:
+def findings_note(review: Review, report: Report) -> str:
     """Such as `Findings: B1 fixed · B4, B5 new`, as far as Flagged has got. Empty if none."""
     before, after = (review.generations[n - 1] for n in (report.since, report.generation))
     was, now = ([f.id for f in open_findings(g, review.reading.dismissed)] for g in (before, after))

@@ -120,9 +120,15 @@ def dismiss(ui: ReviewController) -> None:
     element, how = review.latest.elements.get(key), f"{ui.keys.label('undo')} undoes it."
 
     def dismiss_finding(reason: str) -> None:
-        api.dismiss_finding(session, key, reason)
-        ui.undo_stack.append((f"{key} stands again.", partial(api.restore_finding, session, key)))
-        ui.say(f"Dismissed {key}. {how}")
+        done = api.dismiss_finding(session, key, reason)
+
+        def restore() -> None:
+            api.restore_finding(session, key)
+            for ask in done.withdrawn:
+                api.restage_asks(session, [ask.id], ask.state)
+
+        ui.undo_stack.append((f"{key} stands again.", restore))
+        ui.say(f"{done.label}. {how}")
 
     if ask := review.asks.get(key):
         (api.withdraw_asks if ask.is_open else api.restage_asks)(session, [key])

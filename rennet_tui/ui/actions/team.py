@@ -28,8 +28,8 @@ def share_dismissal(ui: ReviewController) -> None:
         raise RennetError("Move onto a finding first.")
 
     def share(reason: str) -> None:
-        api.dismiss_finding(ui.session, key, reason, share=True)
-        ui.say(f"Dismissed {key}. {SHARED_NOTE}")
+        done = api.dismiss_finding(ui.session, key, reason, share=True)
+        ui.say(f"{done.label}. {SHARED_NOTE}")
 
     if reason := ui.review.reading.dismissed.get(key):
         share(reason)
