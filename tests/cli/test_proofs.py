@@ -211,7 +211,8 @@ def test_a_passing_proof_alone_closes_nothing(rennet, prove, faulty, server):
     assert state(rennet) == (True, "passes_now")
 
 
-def test_someone_elses_commit_is_run_only_when_asked(rennet, prove, faulty, server, tmp_path):
+@pytest.mark.parametrize("by", ["prove", "round"])
+def test_someone_elses_commit_is_run_only_when_asked(rennet, prove, faulty, server, tmp_path, by):
     prove(SCRIPT)
     faulty.git("clone", "-q", ".", str(tmp_path / "theirs"))
     (tmp_path / "theirs/add.sh").write_text(MENDED)
@@ -220,10 +221,16 @@ def test_someone_elses_commit_is_run_only_when_asked(rennet, prove, faulty, serv
     server.reply = seats()
 
     assert "proved (on earlier code)" in rennet("review").out
+    rennet("review", "--intent", "Add two numbers")  # a later generation, of the same push
     assert findings(rennet)["B2"]["proof"]["head"]["exit_code"] == 1
 
     server.reply = seats(flagged=flagged)
-    rennet("prove", "B2")
+    if by == "prove":
+        rennet("prove", "B2")
+    else:
+        server.reply = seats(flagged=flagged, other=all_addressed)
+        rennet("ask", "add", "Greet kindly")
+        rennet("round", "--worker-command", "echo echo Hello >greet.sh")
     assert state(rennet) == (False, "passes_now")
 
 

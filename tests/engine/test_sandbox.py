@@ -132,6 +132,38 @@ def test_a_script_sees_no_canary(project, home, monkeypatch):
     assert ran.output == "VALUE = 3\n1\n2"
 
 
+@pytest.mark.parametrize("layout", ["plain", "linked", "separate"])
+def test_gits_own_data_gives_nothing_away(project, tmp_path, monkeypatch, layout):
+    project.commit({".env.prod": CANARY, "private/a.csv": CANARY})
+    project.git("remote", "add", "origin", f"https://user:{CANARY}@example.invalid/a.git")
+    project.write({".git/rennet/set-aside/a": CANARY})
+    outside("git clone -q . node_modules/a; git clone -q --bare . build/copy.git")
+    if layout == "linked":
+        project.git("worktree", "add", "-q", "-b", "linked", str(tmp_path / "linked"))
+        monkeypatch.chdir(tmp_path / "linked")
+    elif layout == "separate":
+        project.git("init", "-q", "--separate-git-dir", "build/data")
+    outside("rm -r node_modules/a/private")
+    script = f"""exec 2>&-; grep -rl {CANARY} {project.path} .
+        find {project.path} . -name HEAD | while read head; do
+            git -C "${{head%HEAD}}" cat-file --batch-all-objects --batch | grep -ao {CANARY}
+        done"""
+    assert all(word in outside(script) for word in (CANARY, "/config", "/set-aside/a"))
+    assert inside(script, exclude=["private"]).output == ""
+
+
+def test_a_commit_is_run_without_the_checkouts_uncommitted_edits(project):
+    project.write({".gitignore": CANARY})
+    assert CANARY not in inside("cat .gitignore", target=Target(kind="commit", spec="HEAD")).output
+
+
+def test_a_link_in_the_change_cannot_lead_the_script_out_of_its_folder(project, tmp_path):
+    (tmp_path / "script").write_text("mine")
+    Path(".rennet-proof").symlink_to(tmp_path)
+    assert inside("echo ran", sandbox_command="env").output == "ran"
+    assert (tmp_path / "script").read_text() == "mine"
+
+
 def test_sandbox_paths_show_more_but_never_rennets_data(project, home):
     project.write({"notes.txt": "shown\n", Path.home() / "sdk": "too\n", home / "db": CANARY})
     script = f"cat notes.txt ~/sdk {home}/db 2>/dev/null"

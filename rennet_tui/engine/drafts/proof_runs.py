@@ -1,6 +1,7 @@
 """Runs a finding's script on the reviewed code, and again when the user's own work changes it."""
 
 import re
+from functools import partial
 
 from rennet_tui.changes.git.repository import GitError, Repository, decoded
 from rennet_tui.changes.secrets.credentials import mask
@@ -8,6 +9,7 @@ from rennet_tui.engine.background import run_in_thread
 from rennet_tui.engine.sandbox.running import Sandbox, SandboxError, check_sandbox
 from rennet_tui.engine.session import Session
 from rennet_tui.review.boards.elements import Element
+from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.boards.proofs import Proof, ProofRan, ScriptRun, judge
 from rennet_tui.review.change import Side
 from rennet_tui.review.state import ActivityChanged, Review
@@ -76,10 +78,12 @@ async def rerun_proofs(session: Session) -> None:
 
     Code that someone else pushed is run only if the setting `prove` is on.
     """
-    findings = awaiting_rerun(session.review)
-    if not findings or not (
-        session.settings.prove or await run_in_thread(lambda: _is_own(session))
-    ):
+    findings = [
+        finding
+        for finding in awaiting_rerun(session.review)
+        if session.settings.prove or await run_in_thread(partial(_is_own, session, finding.id))
+    ]
+    if not findings:
         return
     try:
         runner = await run_in_thread(lambda: ProofRunner(session))
@@ -93,12 +97,19 @@ async def rerun_proofs(session: Session) -> None:
             session.emit(ProofRan(generation=number, finding=finding.id, proof=proof))
 
 
-def _is_own(session: Session) -> bool:
-    """Whether the latest generation comes from edits or commits made here, as in a round."""
+def _is_own(session: Session, finding_id: str) -> bool:
+    """Whether all edits and commits were made here, since the proof last ran or a round began."""
     review, repository = session.review, session.repository
-    if len(review.generations) < 2 or repository is None:
+    worked_on = {one.generation for one in review.rounds}
+
+    def was_run(generation: Generation) -> bool:
+        finding = generation.elements.get(finding_id)
+        is_current = finding and finding.proof and not finding.proof.outdated
+        return bool(is_current) or generation.number in worked_on
+
+    before, now = next(filter(was_run, reversed(review.generations)), None), review.latest.change
+    if before is None or repository is None:
         return False
-    before, now = review.generations[-2], review.latest.change
     if before.change.head == now.head:
         return True
     known = [f"^{commit}" for commit in (before.change.head, now.base) if commit]

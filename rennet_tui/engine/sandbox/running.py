@@ -120,8 +120,10 @@ class Sandbox:
             write_archive(sides.files(side), folder / "files.tar")
             inside = shlex.quote(f"{start} ./.rennet-proof")
             return (
-                "mkdir code && cd code && tar -xmf ../files.tar && mv ../script .rennet-proof || "
-                f"exit\nexport RENNET_CHECKOUT={shlex.quote(str(root))}\n"
+                # The change may hold a link of that name, which `mv` would follow.
+                "mkdir code && cd code && tar -xmf ../files.tar && rm -rf .rennet-proof && "
+                "mv ../script .rennet-proof || exit\n"
+                f"export RENNET_CHECKOUT={shlex.quote(str(root))}\n"
                 f"{settings.sandbox_command.strip()} sh -c {inside}"
             )
         plan = sides.plan(side)

@@ -159,6 +159,10 @@ class Sides:
         """The hidden paths under a folder that stays."""
         for folder, subfolders, names in () if Path(top).is_symlink() else os.walk(top):
             prefix = os.path.relpath(folder, self.root)
+            if "HEAD" in names and "objects" in subfolders:  # git's data under another name
+                yield prefix
+                subfolders.clear()
+                continue
             for name in (*subfolders, *names):
                 path = f"{prefix}/{name}"
                 if name == ".git" or is_hidden(path) or _is_key_file(folder, name):
