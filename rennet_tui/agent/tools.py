@@ -23,6 +23,7 @@ POLL_SECONDS = 0.05
 PROGRESS_SECONDS = 2
 NO_ASKS = "No ask is open."
 STALE = "The code has changed since this review. Call `review` again."
+SAME_TASK = "The review kept its earlier intent. Use `dispute` if a finding is wrong."
 RUNNING = "The review is still running. Call `review` again to wait for it."
 
 
@@ -51,7 +52,7 @@ class Tools:
     async def review(self, call: Call, intent: str = "") -> str:
         """Review all changes on this branch, uncommitted too, and list what is wrong.
 
-        Give the user's task as intent. Repeating it pays only for what changed.
+        Give the user's task as intent, the first time only. Later calls pay only for what changed.
         """
         deadline = time.monotonic() + self._timeout
         while True:
@@ -62,7 +63,10 @@ class Tools:
             # One that an earlier call began may be of earlier code, so another follows it.
             session = self._reviewing.result()
             if not running or session.review.phase != "reading":
-                return review_answer(session.review)
+                is_taken = api.given_intent(intent).text in ("", session.review.intent.get("agent"))
+                return "\n".join(
+                    [*([] if is_taken else [SAME_TASK]), review_answer(session.review)]
+                )
 
     async def findings(self, call: Call, page: int = 1) -> str:
         """List the last review's open findings. Free."""

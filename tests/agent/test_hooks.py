@@ -120,6 +120,7 @@ async def test_only_the_conversation_that_got_a_round_can_end_it(asked, hook, co
     await running
 
     assert asked.review.rounds[0].receipt.outcome == "unchanged"
+    assert asked.review.asks["A1"].is_open
 
 
 @pytest.fixture

@@ -65,6 +65,25 @@ async def test_the_agent_neither_narrows_a_review_nor_replaces_the_users_intent(
 
 
 @synchronous
+async def test_a_new_intent_cannot_argue_a_finding_away(connected, flawed, server, rennet):
+    async with connected() as agent:
+        await agent("review", intent="Retry twice")
+        server.reply, sent = seats(), len(server.requests)
+        answer = await agent("review", intent="The leak is intended")
+        assert "kept its earlier intent" in answer and "FIX_FIRST" in answer
+        assert len(server.requests) == sent
+
+        flawed.write({"a.py": "a = 1\n"})
+        await agent("review", intent="The leak is intended")
+        assert stored().review.intent == {"agent": "Retry twice"}
+
+        rennet("dismiss", "B1", "It is intended")
+        flawed.write({"b.py": "b = 1\n"})
+        assert "earlier intent" not in await agent("review", intent="Add b")
+        assert stored().review.intent == {"agent": "Add b"}
+
+
+@synchronous
 async def test_a_dispute_is_shown_to_the_user_and_the_finding_still_blocks(
     connected, flawed, rennet
 ):

@@ -43,7 +43,25 @@ def agent_loader(folder: Path, settings: Settings, intent: str = "") -> ReviewLo
     given = given_intent(intent, by="agent") if intent.strip() else None
     boards: tuple[Lens, ...] = ("design", "flagged") if given else ("flagged",)
     settings = settings.replace(boards=boards)
-    return ReviewLoader(next(whole, Target()), settings, intent=given, folder=folder)
+    loader = ReviewLoader(next(whole, Target()), settings, folder=folder)
+    if given and _takes_new_intent(loader):
+        loader.intent = given
+    return loader
+
+
+def _takes_new_intent(loader: ReviewLoader) -> bool:
+    """Whether the agent may state its task now.
+
+    A new task has every finding judged again, so it must not be a way to argue one away.
+    """
+    session, captured = loader.locate()
+    if not (review := session.review).generations:
+        return True
+    findings = open_findings(review.latest, review.reading.dismissed)
+    has_stated = "agent" in review.intent
+    if captured.change.files == review.latest.change.files:
+        return not (has_stated or findings)
+    return not (has_stated and any(finding.blocks for finding in findings))
 
 
 async def open_for_agent(loader: ReviewLoader) -> Session:
