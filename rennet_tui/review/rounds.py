@@ -183,6 +183,15 @@ def undone_round(rounds: tuple[Round, ...]) -> Round | None:
     return undone[max(undone)] if undone else None
 
 
+def restored_round(rounds: tuple[Round, ...]) -> Round | None:
+    """The round that was last undone or redone. None if a new round has run since."""
+    standing, undone = standing_round(rounds), undone_round(rounds)
+    candidates = {each.undo.number: each for each in (standing, undone) if each and each.undo}
+    if candidates:
+        return candidates[max(candidates)]
+    return rounds[-1] if rounds and rounds[-1].undone else None  # by release 0.1.0
+
+
 def fold_rounds(rounds: tuple[Round, ...], event: Event) -> tuple[Round, ...]:
     """The rounds after an event. One is open at a time, and gets one receipt, then one report."""
     if isinstance(event, RoundStarted) and not open_round(rounds):

@@ -1,5 +1,6 @@
 import io
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -166,3 +167,12 @@ def test_undo_lists_what_it_set_aside_redo_brings_it_back_and_delete_names_it(as
     rennet("round", "--undo")
     (kept,) = asked.path.glob(".git/rennet/set-aside/*/*/notes.md")
     assert f"  {kept}\n" in rennet("delete", "--all").out
+
+
+def test_undo_and_redo_print_the_round_that_they_moved(asked, rennet):
+    rennet("round", "--worker-command", MEND)
+    rennet("ask", "add", "queue/retry.py:1", "Add notes")
+    rennet("round", "--worker-command", "echo note > notes.txt")
+    for option, number in [("--undo", 2), ("--undo", 1), ("--redo", 1), ("--redo", 2)]:
+        blocks = re.findall(r"(?m)^Round (\d)  ", rennet("round", option).out)
+        assert blocks == [str(number)]

@@ -10,7 +10,7 @@ from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.boards.verdict import Verdict, verdict_of
 from rennet_tui.review.pulls import CAUSES, Pull, Thread
 from rennet_tui.review.reports import Report, report_on
-from rennet_tui.review.rounds import Restoration
+from rennet_tui.review.rounds import Restoration, open_round, restored_round
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import counted, first_few, one_line
 from rennet_tui.review.threads import raised_findings, shown_asks, thread_tags, thread_text
@@ -103,10 +103,12 @@ def report_lines(review: Review, generation: Generation) -> Iterator[str]:
     """The report on this generation, with the receipt if a round made it, or else an open round."""
     report = report_on(review.reports, generation.number)
     one = review.rounds[report.round - 1] if report and report.round else None
-    if generation is review.latest and review.rounds:
-        last = review.rounds[-1]
-        if last.is_open or (last.undone and report is None):
-            one, report = last, None
+    if generation is review.latest:
+        restored = restored_round(review.rounds)
+        if unfinished := open_round(review.rounds):
+            one, report = unfinished, None
+        elif restored and (report is None or (one and one is not restored)):
+            one, report = restored, None
     if one:
         yield f"Round {one.number}  ({round_tally(one)})"
         yield f"  {receipt_line(review, one)}"
