@@ -105,3 +105,12 @@ def test_usage_by_repository_joins_its_worktrees(repo, server, rennet, tmp_path,
         rennet("review", "--fresh")
     rows = rennet("usage", "--by", "repo", "--format", "json").json["by_repo"]
     assert sorted(row["name"] for row in rows) == [str(other.path), str(repo.path)]
+
+
+@pytest.mark.parametrize("name", [".Rennet.toml", ".RENNET.TOML"])
+def test_the_file_counts_in_any_letter_case(repo, server, rennet, name):
+    repo.change({name: 'exclude = ["b.py"]\n'}, EDIT | {"b.py": "b = 1\n"})
+    assert [file["path"] for file in rennet("review", "--format", "json").json["files"]] == ["a.py"]
+    repo.write({name: "exclude = []\n"})
+    assert "NEEDS_HUMAN" in rennet("review").out
+    assert "The checkout's copy counts once" in rennet("doctor").out

@@ -8,7 +8,12 @@ from rennet_tui.changes.git.private_paths import PrivatePaths
 from rennet_tui.changes.git.repository import Repository
 from rennet_tui.changes.noise.kinds import LISTED
 from rennet_tui.changes.policy.scopes import rule_kind
-from rennet_tui.changes.policy.team_settings import TeamFile, parse_team_file, team_file_bytes
+from rennet_tui.changes.policy.team_settings import (
+    TeamFile,
+    parse_team_file,
+    team_file_bytes,
+    team_file_in_checkout,
+)
 from rennet_tui.changes.targets.bases import (
     LOCAL,
     MAIN_REMOTES,
@@ -79,7 +84,8 @@ class PolicyReader:
         self._notes: list[str] = []
         team = self._team_file(head)
         self._notes += team.notes
-        self._team = _without_added(team.settings, [d for d in patch if d.path == TEAM_FILE])
+        edits = [diff for diff in patch if diff.path.lower() == TEAM_FILE]
+        self._team = _without_added(team.settings, edits)
         self.settings = settings.with_team(self._team)
 
     def apply(
@@ -148,11 +154,7 @@ class PolicyReader:
 
 def _team_file_after(repository: Repository, head: str | None) -> bytes:
     """The file with the change made. A change that edits a damaged one can be reviewed."""
-    if head:
-        return team_file_bytes(repository, head)
-    with suppress(OSError):
-        return (repository.root / TEAM_FILE).read_bytes()
-    return b""
+    return team_file_bytes(repository, head) if head else team_file_in_checkout(repository)
 
 
 def _signed(diffs: Sequence[FileDiff], sign: str) -> str:

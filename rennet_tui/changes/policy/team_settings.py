@@ -1,13 +1,14 @@
 """Reads `.rennet.toml`, the settings that a team shares."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from rennet_tui.changes.git.objects import read_blobs
-from rennet_tui.changes.git.repository import Repository
+from rennet_tui.changes.git.objects import object_git, read_blobs
+from rennet_tui.changes.git.repository import GitError, Repository, decoded
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.policy import TEAM_FILE, TeamSettings
 from rennet_tui.review.text import first_few, one_line
@@ -26,8 +27,28 @@ class TeamFile(NamedTuple):
 
 def team_file_bytes(repository: Repository, commit: str | None) -> bytes:
     """The file's content in this commit. Empty if there is none."""
-    blobs = read_blobs(repository, [f"{commit}:{TEAM_FILE}"] if commit else [])
+    if not commit:
+        return b""
+    try:
+        listed = object_git(repository, "ls-tree", "-z", "--name-only", commit)
+    except GitError:  # a patch is read against HEAD, which may have no commit yet
+        return b""
+    name = _name_among(decoded(listed).split("\0"))
+    blobs = read_blobs(repository, [f"{commit}:{name}"] if name else [])
     return b"".join(content for _, _, content in blobs)
+
+
+def team_file_in_checkout(repository: Repository) -> bytes:
+    """The file's content in the working tree. Empty if there is none."""
+    with suppress(OSError):
+        if name := _name_among(path.name for path in repository.root.iterdir()):
+            return (repository.root / name).read_bytes()
+    return b""
+
+
+def _name_among(names: Iterable[str]) -> str:
+    """The file's name in whichever letter case it was saved. Lower case wins."""
+    return max((name for name in names if name.lower() == TEAM_FILE), default="")
 
 
 def parse_team_file(content: bytes, commit: str) -> TeamFile:

@@ -7,7 +7,12 @@ from pathlib import Path
 
 from rennet_tui.changes.git.repository import Repository
 from rennet_tui.changes.policy.reading import merged_part
-from rennet_tui.changes.policy.team_settings import TeamFile, parse_team_file, team_file_bytes
+from rennet_tui.changes.policy.team_settings import (
+    TeamFile,
+    parse_team_file,
+    team_file_bytes,
+    team_file_in_checkout,
+)
 from rennet_tui.changes.secrets.credentials import mask
 from rennet_tui.engine.settings.config_file import SECTIONS, setting_place
 from rennet_tui.engine.settings.folders import data_folder
@@ -31,8 +36,8 @@ def team_settings_here() -> TeamFile:
     head = repository.commit_id("HEAD")
     merged = merged_part(repository, head) if head else ""
     content = team_file_bytes(repository, merged)
-    team, own = parse_team_file(content, merged), repository.root / TEAM_FILE
-    if own.is_file() and own.read_bytes().split() != content.split():
+    team, own = parse_team_file(content, merged), team_file_in_checkout(repository)
+    if own and own.split() != content.split():
         note = "The checkout's copy counts once it is committed on the default branch."
         return team._replace(notes=(*team.notes, note))
     return team
