@@ -2,6 +2,8 @@
 
 import pytest
 
+from rennet_tui.seats.tools import TreeTools
+from tests.changes.captured import captured
 from tests.replies import bug, job_of, seats
 from tests.reviews import jobs, request_for
 
@@ -33,6 +35,9 @@ def matter(fields):
         ({"payroll/AGENTS.md": CENTS}, False),
         ({"AGENTS.md": f"{BUILD_NOTES}## Code review rules\n{CENTS}\n"}, True),
         ({"AGENTS.md": f"{BUILD_NOTES}\nNever do these:\n- {CENTS}\n"}, True),
+        ({"AGENTS.md": f"{BUILD_NOTES}\n## Vorgaben\n- {CENTS}\n"}, True),
+        ({"AGENTS.md": "It only runs on Linux.\n\n" * 200 + f"## Rules\n- {CENTS}\n"}, True),
+        ({"Review.MD": f"{BUILD_NOTES}{CENTS}\n"}, True),
         ({"REVIEW.md": f"{BUILD_NOTES}{CENTS}\n"}, True),
         ({"CLAUDE.md": "See @docs/a.md.", "docs/a.md": "@b.txt", "docs/b.txt": CENTS}, True),
         ({"CLAUDE.md": "`@docs/a.md`\n```\n@docs/a.md\n```\n", "docs/a.md": CENTS}, False),
@@ -82,6 +87,18 @@ def test_long_guidance_is_bounded_and_the_plan_says_so(repo, server, rennet):
     repo.change(PAY | {"AGENTS.md": BUILD_NOTES}, FLOAT)
     rule = plan(rennet)[1]["AGENTS.md"]
     assert 2_000 < rule["bytes"] <= 3_000 and "of 200 lines" in rule["left_out"]
+
+
+def test_a_seat_is_told_of_rules_left_out_and_can_read_and_cite_them(repo, server, rennet):
+    rules = "".join(f"- Modul {n} wird vor jedem Commit formatiert.\n" for n in range(200))
+    guide = f"[Mehr](docs/geld.md)\n{rules}- Geld steht immer in ganzen Cent, ohne Ausnahme.\n"
+    repo.change(PAY | {"AGENTS.md": guide, "docs/geld.md": rules}, FLOAT)
+    head = plan(rennet)[0]
+    assert "Geld steht" not in head and "left out of docs/geld.md, AGENTS.md" in head
+    assert "Geld steht" in TreeTools(captured().tree).read("AGENTS.md", 202, 202, base=True)
+    found = bug("A float holds money", "pay/a.py:1 x = 1.5", "AGENTS.md: Geld steht immer")
+    server.reply = seats(flagged=[found])
+    assert "AGENTS.md:202" in rennet("review").out and "repair" not in jobs(server)
 
 
 @pytest.mark.parametrize("edits", [{}, {"pay/AGENTS.md": None}, {"pay/AGENTS.md": "Any type.\n"}])

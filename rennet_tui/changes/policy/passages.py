@@ -18,9 +18,12 @@ _STATES_RULE = re.compile(
     r"|required?|requires|not allowed|instead of|rather than|ensure|make sure|no new)\b"
     r"|^[\W\d]*(?:use|keep|raise|return|put|place|treat|validate|define|name|no)\b"
 )
-_ABOUT_RULES = re.compile(r"(?i)\b(?:rules?|conventions?|invariants?|style|security|standards)\b")
+_ABOUT_RULES = re.compile(
+    r"(?i)\b(?:rules?|conventions?|invariants?|style|security|standards|guidelines"
+    r"|\w*(?:regeln|konventionen|richtlinien)|règles|reglas|regras)\b"
+)
 _ONLY_A_LINK = re.compile(r"[-*+\s]*\[[^\]]*\]\([^)]*\)")
-_WORD = re.compile(r"[A-Za-z][A-Za-z0-9_]{3,}")
+_WORD = re.compile(r"[^\W\d_]\w{3,}")
 
 
 class Passage(NamedTuple):
@@ -74,11 +77,15 @@ def words_in(text: str) -> set[str]:
 
 
 def ranked(passages: Sequence[Passage], words: set[str]) -> list[Passage]:
-    """The prose, with rules first, and among them those that share most words with the change."""
+    """The prose, with rules first, and among them those that share most words with the change.
 
-    def rank(passage: Passage) -> tuple[int, float]:
+    A list item is likelier to be a rule than a paragraph is, whatever its wording or language.
+    """
+
+    def rank(passage: Passage) -> tuple[int, bool, float]:
         own = words_in(passage.text)
-        return -passage.weight, -len(own & words) / (len(own) + 5)
+        is_item = bool(_LIST_ITEM.match(passage.text))
+        return -passage.weight - is_item, not is_item, -len(own & words) / (len(own) + 5)
 
     prose = (p for p in passages if not p.is_code and (p.weight or not _HEADING.match(p.text)))
     return sorted((p for p in prose if not _ONLY_A_LINK.fullmatch(p.text)), key=rank)
