@@ -8,9 +8,9 @@ from rennet_tui.engine.command_output import CommandOutput
 from rennet_tui.engine.runs import stoppable
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings.folders import settings_path
+from rennet_tui.engine.settings.team_command import check_command, require_accepted
 from rennet_tui.engine.shell import run_shell
 from rennet_tui.engine.targets.recapture import is_checked_out
-from rennet_tui.engine.team_command import check_command, require_accepted
 from rennet_tui.review.boards.evidence import Evidence, EvidenceAdded
 from rennet_tui.review.bounds import bound_line, last_lines
 from rennet_tui.review.errors import RennetError

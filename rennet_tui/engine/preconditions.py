@@ -8,7 +8,7 @@ from rennet_tui.review.boards.evidence import Evidence
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.pulls import Pull
 from rennet_tui.review.reports import last_reported
-from rennet_tui.review.rounds import Round, standing_round
+from rennet_tui.review.rounds import Round, open_round, standing_round
 from rennet_tui.review.state import Review
 
 
@@ -51,6 +51,11 @@ def require_pull(review: Review, remedy: str = "Review one with `rennet --pr N`.
     if review.pull is None:
         raise RennetError("This review has no pull request.", remedy)
     return review.pull
+
+
+def require_no_open_round(review: Review) -> None:
+    if unfinished := open_round(review.rounds):
+        raise RennetError(f"Round {unfinished.number} is still open. Finish it, or undo it.")
 
 
 def round_to_undo(review: Review) -> Round:

@@ -94,7 +94,7 @@ if TYPE_CHECKING:
         save_editor_text,
         save_position,
     )
-    from rennet_tui.engine.api.repeating import until_clean
+    from rennet_tui.engine.api.repeated_rounds import until_clean
     from rennet_tui.engine.api.rounds import (
         RoundPreview,
         continue_round,
@@ -140,12 +140,12 @@ if TYPE_CHECKING:
         save_setting,
         setting_place,
     )
+    from rennet_tui.engine.settings.team_command import accept_command, command_to_accept
     from rennet_tui.engine.stored import open_stored, repository_names, stored_reviews, stored_turns
     from rennet_tui.engine.targets.browsing import Commit, commit_of, loader_beside, target_choices
     from rennet_tui.engine.targets.loader import ReviewLoader
     from rennet_tui.engine.targets.pull import list_pulls
     from rennet_tui.engine.targets.recapture import has_moved
-    from rennet_tui.engine.team_command import accept_command, command_to_accept
     from rennet_tui.forge.protocol import Write
 else:
 

@@ -21,6 +21,7 @@ from rennet_tui.changes.git.repository import Repository
 from rennet_tui.changes.secrets.credentials import MARK_START
 from rennet_tui.engine.generations import start_generation
 from rennet_tui.engine.locks import lock_review
+from rennet_tui.engine.preconditions import require_no_open_round
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.targets.checkout import reviewed_checkout, target_after_edits
 from rennet_tui.engine.targets.recapture import capture_now
@@ -28,7 +29,6 @@ from rennet_tui.engine.workers.worker_lock import lock_checkout
 from rennet_tui.review.anchors import hunk_anchor
 from rennet_tui.review.change import FileChange, Hunk, is_notebook
 from rennet_tui.review.errors import IncompleteError, RennetError
-from rennet_tui.review.rounds import open_round
 from rennet_tui.review.state import ReviewOpened, TargetFollowed
 from rennet_tui.review.text import one_line
 
@@ -72,8 +72,7 @@ def undo_revert(session: Session, reverted: Reverted) -> None:
 def _replace(session: Session, repository: Repository, files: list[Replacement]) -> Path:
     """Replaces the files and starts a new generation. Returns the folder of the old files."""
     review = session.review
-    if unfinished := open_round(review.rounds):
-        raise RennetError(f"Round {unfinished.number} is still open. Finish it, or undo it.")
+    require_no_open_round(review)
     if in_the_way := blocked(repository, files):
         raise RennetError(one_line(f"Something else is in the place of {min(in_the_way)}."))
     follows, root = target_after_edits(session, repository), set_aside_root(repository, review.id)

@@ -7,7 +7,12 @@ from rennet_tui.engine.background import uninterrupted
 from rennet_tui.engine.checks import run_check
 from rennet_tui.engine.drafts.drafting import draft_boards
 from rennet_tui.engine.generations import start_generation
-from rennet_tui.engine.preconditions import failed_runs, has_work_for_round, is_report_due
+from rennet_tui.engine.preconditions import (
+    failed_runs,
+    has_work_for_round,
+    is_report_due,
+    require_no_open_round,
+)
 from rennet_tui.engine.reports.judging import report_no_edits, report_on_generation, report_on_round
 from rennet_tui.engine.rounds.orders import WorkOrder, work_order
 from rennet_tui.engine.rounds.receipts import (
@@ -19,6 +24,7 @@ from rennet_tui.engine.rounds.receipts import (
 )
 from rennet_tui.engine.runs import lock_for_run, recorded_run
 from rennet_tui.engine.session import Session
+from rennet_tui.engine.settings.team_command import check_command
 from rennet_tui.engine.targets.checkout import (
     checkout_of,
     reviewed_checkout,
@@ -27,7 +33,6 @@ from rennet_tui.engine.targets.checkout import (
     tracks_working_tree,
 )
 from rennet_tui.engine.targets.recapture import capture_now, is_checked_out
-from rennet_tui.engine.team_command import check_command
 from rennet_tui.engine.workers.choice import Worker, default_worker, make_worker
 from rennet_tui.engine.workers.transcript import Transcript
 from rennet_tui.engine.workers.worker_lock import lock_checkout, track_worker
@@ -57,8 +62,7 @@ async def run_round(
     turn out to have settled every ask.
     """
     async with lock_for_run(session, wait=False):
-        if unfinished := open_round(session.review.rounds):
-            raise RennetError(f"Round {unfinished.number} is still open. Finish it, or undo it.")
+        require_no_open_round(session.review)
         if order is not None and not order.strip():
             raise RennetError("The work order is empty. Nothing was started.")
         planned = previewed or await asyncio.to_thread(work_order, session)

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Protocol
 
 from rennet_tui.engine.session import Session
+from rennet_tui.engine.settings.team_command import check_command
 from rennet_tui.engine.shell import run_shell
-from rennet_tui.engine.team_command import check_command
 from rennet_tui.engine.workers.builtin import BuiltinWorker
 from rennet_tui.engine.workers.connected import ConnectedWorker, only_recipient
 from rennet_tui.review.errors import IncompleteError, RennetError

@@ -9,16 +9,16 @@ from rennet_tui.engine.api.asks import stage_findings
 from rennet_tui.engine.api.runs import review_difference
 from rennet_tui.engine.background import run_in_thread
 from rennet_tui.engine.checks import run_check
-from rennet_tui.engine.preconditions import failed_runs, has_work_for_round
+from rennet_tui.engine.preconditions import failed_runs, has_work_for_round, require_no_open_round
 from rennet_tui.engine.resuming import resume
 from rennet_tui.engine.rounds.running import run_round
 from rennet_tui.engine.session import Session
+from rennet_tui.engine.settings.team_command import check_command, require_accepted
 from rennet_tui.engine.targets.checkout import reviewed_checkout, tracks_working_tree
-from rennet_tui.engine.team_command import check_command, require_accepted
 from rennet_tui.engine.workers.choice import default_worker
 from rennet_tui.review.boards.verdict import open_findings, why_unfinished
 from rennet_tui.review.errors import RennetError
-from rennet_tui.review.rounds import WorkerKind, open_round
+from rennet_tui.review.rounds import WorkerKind
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import counted
 
@@ -48,8 +48,7 @@ async def until_clean(session: Session, most: int, worker: WorkerKind | None = N
     """Stages the open findings and runs a round, up to `most` times, all on one budget."""
     if (worker or default_worker(session.settings)) == "manual":
         raise RennetError("Repeated rounds need a worker other than you.", "Give --worker-command.")
-    if unfinished := open_round(session.review.rounds):
-        raise RennetError(f"Round {unfinished.number} is still open. Finish it, or undo it.")
+    require_no_open_round(session.review)
     reviewed_checkout(session)
     require_accepted(session)
     first = len(session.review.rounds)
