@@ -76,7 +76,10 @@ def _comments(thread: Thread, pull: Pull, unfold: bool) -> Iterable[str]:
 
 
 def pull_lines(review: Review, *, asks: bool = False, unfold: bool = False) -> Iterator[str]:
-    """With `asks`, also the threads that asks began. With `unfold`, resolved ones in full."""
+    """The pull request's status, failed checks and threads.
+
+    With `asks`, it includes the threads that asks began. With `unfold`, resolved ones are in full.
+    """
     if (pull := review.pull) is None:
         return
     status = ", ".join([pull.state, *pull.approval_labels.values(), pull.checks_label])

@@ -107,6 +107,7 @@ async def _repeat(session: Session, last: int, worker: WorkerKind | None) -> Sto
 
 
 def _cut_short(session: Session) -> Stop | None:
+    """Why the last run stopped early: the budget, or a failure. None if it finished."""
     if session.seats.is_over_budget:
         return "budget"
     return None if session.review.phase == "reading" else "incomplete"
