@@ -24,9 +24,13 @@ def answer_hook(agent: AgentName, event: Json) -> Json | None:
         api.forget_conversation(event["session_id"])
         return None
     conversation = api.report_conversation(agent, event["session_id"], Path(event["cwd"]))
-    if name == "UserPromptSubmit" and not api.begin_turn(conversation, event.get("prompt", "")):
-        reason = "This work order's round is over. Send the asks again from Rennet."
-        return {"decision": "block", "reason": reason}
+    if name == "UserPromptSubmit":
+        conversation = conversation.replace(
+            turn_id=event.get("turn_id") or "", transcript=event.get("transcript_path") or ""
+        )
+        if not api.begin_turn(conversation, event.get("prompt", "")):
+            reason = "This work order's round is over. Send the asks again from Rennet."
+            return {"decision": "block", "reason": reason}
     if name in ("Stop", "StopFailure"):
         return _stop(conversation, event, failed=name == "StopFailure")
     return None

@@ -84,6 +84,15 @@ async def test_task_self_review_fix_asks_fix_and_report(client, repo, server):
         await api.undo_round(user.ui.session)
         assert not (repo.path / "limit.py").exists() and (repo.path / "stop.py").exists()
 
+        if client.name == "codex":  # it runs no hook when a turn fails
+            client.model.fail("cut")
+            await user.press("escape", "r")
+            await user.sees("session · Codex")
+            await user.press("r")
+            await user.sees("turn ended in an error")
+            await user.settled()
+            client.model.fail(None)
+
         hold = client.model.hold(client.is_from_conversation)
         await user.press("escape", "r")
         await user.sees(f"session · {client.agent.title}")

@@ -5,6 +5,7 @@ separate processes.
 """
 
 import hashlib
+import json
 import os
 import time
 from contextlib import suppress
@@ -19,6 +20,7 @@ from rennet_tui.review.model import Frozen
 
 AgentName = Literal["claude-code", "codex"]
 TITLES: dict[AgentName, str] = {"claude-code": "Claude Code", "codex": "Codex"}
+TRANSCRIPT_TAIL_BYTES = 64 << 10
 Record = TypeVar("Record", bound=Frozen)
 
 
@@ -56,6 +58,10 @@ class Conversation(Frozen, frozen=True):
     active_at: float = 0
     turn_began: float | None = None
     """When the current turn began, or None if idle. It stays set after an interrupted turn."""
+    turn_id: str = ""
+    """Codex's id for the turn that began last."""
+    transcript: str = ""
+    """The path of the agent's own log of the conversation."""
     sent_back: int = 0
     """How many times in this turn the self-review has made the agent go on to fix findings."""
     sent_back_on: str = ""
@@ -74,6 +80,22 @@ class Conversation(Frozen, frozen=True):
     @property
     def is_open(self) -> bool:
         return file_for(self.id, "conversation").exists() and self.process.is_running
+
+    @property
+    def has_turn_failed(self) -> bool:
+        """Whether Codex's last turn ended in an error. It runs no hook then, but logs it."""
+        if self.agent != "codex":
+            return False
+        lines = []
+        with suppress(OSError), Path(self.transcript).open("rb") as log:
+            log.seek(max(log.seek(0, os.SEEK_END) - TRANSCRIPT_TAIL_BYTES, 0))
+            lines = [line for line in log if b'"task_complete"' in line]
+        for line in lines:
+            with suppress(ValueError, LookupError, TypeError):
+                event = json.loads(line)["payload"]
+                if (event["type"], event["turn_id"]) == ("task_complete", self.turn_id):
+                    return bool(event["error"])
+        return False
 
     def save(self) -> Self:
         write_state(file_for(self.id, "conversation"), self.model_dump_json())

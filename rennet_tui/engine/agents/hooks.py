@@ -59,14 +59,15 @@ def can_wake(agent: AgentName) -> bool:
 
 def begin_turn(conversation: Conversation, prompt: str) -> bool:
     """Records that a turn has begun. Returns False to block the order of a round that is over."""
-    if marker := MARKER.search(prompt):
-        deliveries = [one for one in open_deliveries() if one.token == marker[1]]
-        if not deliveries:
-            return False
-        if deliveries[0].to == conversation.id:
-            deliveries[0].take()
+    marker = MARKER.search(prompt)
+    deliveries = [one for one in open_deliveries() if one.token == marker[1]] if marker else []
+    if marker and not deliveries:
+        return False
     # A prompt may also come in the middle of a turn, or after one that was interrupted.
     conversation.replace(turn_began=conversation.turn_began or time.time()).save()
+    # Taken last, so that the round does not mistake an earlier turn's failure for this one's.
+    if deliveries and deliveries[0].to == conversation.id:
+        deliveries[0].take()
     return True
 
 

@@ -14,6 +14,7 @@ import psutil
 from rennet_tui.engine.agents.conversations import (
     Conversation,
     file_for,
+    find_conversation,
     recipients,
     write_state,
 )
@@ -90,6 +91,8 @@ class ConnectedWorker:
                 raise IncompleteError(f"{title}'s conversation was closed before it {when}")
             status = shown
             if delivery.is_taken:
+                if (now := find_conversation(delivery.to or "")) and now.has_turn_failed:
+                    return Ending(failed=True)
                 status = f"{title} is at work. The round ends when it finishes."
             elif time.monotonic() - began > LATE_SECONDS:
                 status = (
