@@ -52,6 +52,8 @@ def _announce(review: Review, event: Event, terminal: bool) -> None:
     match event:
         case RunAdvanced() if event.estimate:
             say(f"Estimate: {event.estimate}")
+        case BoardSettled() if review.run and event.lens in review.run.skipped:
+            pass  # left for a later run
         case BoardSettled() if not terminal and event.status != "not_run":
             elements = counted(len(review.latest.boards[event.lens].elements), "element")
             spent = review.usage().label

@@ -116,3 +116,4 @@ def test_until_clean_drafts_the_other_boards_once_for_the_last_code(checked, hom
     tasks = [task_of(request) for request in server.requests]
     assert sum("Draft the Flagged" in task for task in tasks) == 3
     assert sum("Draft the Sequence" in task for task in tasks) == 1
+    assert ran.err.count("sequence: ") == 1

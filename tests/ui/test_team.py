@@ -16,6 +16,8 @@ async def test_the_teams_command_is_shown_before_it_first_runs(repo):
         assert not (repo.path.parent / "ran").exists()
         await user.press("y")
         await user.sees("The check passed")
+        await user.press("B", "x", "enter", "r")
+        await user.sees("Check   touch ../ran")
 
 
 @synchronous

@@ -8,6 +8,7 @@ from rennet_tui.engine.api.asks import asks_for_findings
 from rennet_tui.engine.rounds.orders import WorkOrder, work_order
 from rennet_tui.engine.rounds.running import declare_done, resume_round
 from rennet_tui.engine.session import Session
+from rennet_tui.engine.settings.team_command import check_command
 from rennet_tui.engine.workers.choice import offered_workers
 from rennet_tui.review.rounds import WorkerKind, open_round
 from rennet_tui.review.state import fold
@@ -23,6 +24,8 @@ class RoundPreview(NamedTuple):
     """The work order to pass to `run_round`, so that what is sent is what was shown."""
     recipients: list[Conversation]
     """The conversations that the `session` worker could mean."""
+    check: str | None
+    """The command that runs after the worker."""
 
 
 def preview_round(session: Session) -> RoundPreview:
@@ -32,7 +35,8 @@ def preview_round(session: Session) -> RoundPreview:
         settings = settings.replace(model="none")
     order = work_order(session)
     connected = recipients(session.review.root)
-    return RoundPreview(order.text, offered_workers(settings, bool(connected)), order, connected)
+    workers = offered_workers(settings, bool(connected))
+    return RoundPreview(order.text, workers, order, connected, check_command(session))
 
 
 def order_with_findings(session: Session) -> WorkOrder:

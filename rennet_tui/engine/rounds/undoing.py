@@ -98,7 +98,9 @@ def _undo(session: Session, force: bool) -> Restoration:
 def _redo(session: Session, force: bool) -> Restoration:
     repository = checkout_of(session)
     if (one := undone_round(session.review.rounds)) is None or one.undo is None:
-        raise RennetError("There is no undo to take back.")
+        is_buried = any(each.undone and each.undo for each in session.review.rounds)
+        why = "Another round has run since the last one." if is_buried else ""
+        raise RennetError("There is no undo to take back.", why)
     refusal = f"Round {one.number} was not redone:"
     before = _checkpoint_here(session, one, refusal)
     undone, folder = (

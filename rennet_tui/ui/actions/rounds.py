@@ -63,6 +63,8 @@ def show_ledger(ui: ReviewController) -> None:
 
 def offer_undo(ui: ReviewController) -> None:
     one = api.round_to_undo(ui.review)
+    if (run := ui.review.run) and run.outcome is None:
+        raise RennetError(f"Work is still running. Wait, or stop it with {ui.keys.label('stop')}.")
     ui.open(UndoPage(ui, f"Undo round {one.number}?", lambda: undo_items(one)))
 
 

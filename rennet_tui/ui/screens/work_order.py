@@ -62,8 +62,10 @@ class WorkOrderPage(RoundScreen[ChosenOrder]):
         order, name = self._order, self.ui.worker or self._preview.workers[0]
         about = _describe(name, self.ui.state.settings, self._recipients)
         edited = line("order edited", WARN) if order.edited else None
-        worker = Row(dotted(line(name, KEY), about, edited), line("Worker  ", MUTED))
-        return self.list.show([fixed(worker, GAP), *order.warnings(), *order_items(order.text)])
+        rows = [Row(dotted(line(name, KEY), about, edited), line("Worker  ", MUTED))]
+        if self._preview.check:
+            rows.append(Row(line(self._preview.check), line("Check   ", MUTED)))
+        return self.list.show([fixed(*rows, GAP), *order.warnings(), *order_items(order.text)])
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("close", "perform"):
