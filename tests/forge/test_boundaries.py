@@ -12,6 +12,7 @@ NAMES = {
 }
 FACTS_ABOUT_REPOSITORIES = re.compile(
     r"\.github/|\.gitlab-ci|github\|gitea|git-lfs\.github\.com"  # paths and formats of files
+    r"|cursor\|github"  # folders of rule files
     r"|\"git(hub|lab)\"|Git(Hub|Lab) token|github_pat_"  # kinds of credential
     r"|\(gh\|vscode\)|\(\?<=gh\)"  # a git setting; a reference to break in Markdown
 )
