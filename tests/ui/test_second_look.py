@@ -77,3 +77,15 @@ async def test_undoing_a_dismissal_stages_its_ask_again(repo, server):
         repo.write({"new.py": source(line_40=None)})
         await user.press("m")
         await user.sees("Findings: B1 still open")
+
+
+@synchronous
+async def test_d_shows_the_reports_edits_in_a_review_that_was_never_on_screen(repo):
+    repo.change(QUEUE, {"new.py": source()})
+    for edits in ({}, {"line_5": "x = 1"}, {}):
+        repo.write({"new.py": source(**edits)})
+        await to_thread(reviewed, model="none")
+    async with reviewing(model="none") as user:
+        await user.sees("Since generation 2")
+        await user.press("d")
+        await user.sees("What changed since generation 2", "- x = 1")

@@ -8,19 +8,24 @@ from rennet_tui.engine import api
 from rennet_tui.review.anchors import hunk_anchor
 from rennet_tui.review.change import Change
 from rennet_tui.review.errors import RennetError
+from rennet_tui.review.reports import report_on
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.diff.view import Place
 from rennet_tui.ui.state import Since
 
 
 def toggle_since(ui: ReviewController) -> None:
-    """Shows the diff from the last generation that was on screen, or the whole change again."""
+    """Shows the diff from the last generation that was on screen, or the whole change again.
+
+    If no earlier one was ever on screen, it shows the edits that the report is about.
+    """
     if ui.state.since:
         return ui.update(since=None)
     if (shown := ui.state.generation_number) == 1:
         raise RennetError("This is the first generation: there is nothing to compare it with.")
     seen = (number for number in ui.review.reading.seen if number < shown)
-    return _show_since(ui, max(seen, default=1))
+    report = report_on(ui.review.reports, shown)
+    return _show_since(ui, max(seen, default=report.since if report else shown - 1))
 
 
 def revert_here(ui: ReviewController) -> None:
