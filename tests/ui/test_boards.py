@@ -66,9 +66,11 @@ async def test_space_reads_every_hunk_once_in_sequence_order_and_the_marks_last(
 async def test_space_on_a_step_marks_all_of_it_and_undo_takes_that_back(scene):
     async with reviewing() as user:
         await user.press("2", "G", "space")
+        await user.sees("viewed 2/7", "7 changed lines to read")  # its last hunk was off screen
+        await user.press("space")
         await user.sees("viewed 3/7")
         assert user.ui.panes.subject == "S1"
-        await user.press("ctrl+z")
+        await user.press("ctrl+z", "ctrl+z")
         await user.sees("viewed 0/7")
 
 
