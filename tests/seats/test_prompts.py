@@ -1,9 +1,7 @@
 import shutil
-from pathlib import Path
 
 import pytest
 
-import rennet_tui.review
 from rennet_tui.review.boards.elements import LENSES
 from rennet_tui.review.bounds import size
 from rennet_tui.seats import prompts
@@ -14,7 +12,7 @@ from tests.servers.messages import blocks_of
 
 MARKER = "{{guidance}}"
 
-FIXED_BYTES = {"design": 6080, "sequence": 5730, "decisions": 5780, "flagged": 7060, "noise": 5400}
+FIXED_BYTES = {"design": 4900, "sequence": 4560, "decisions": 4610, "flagged": 5890, "noise": 4210}
 """What a lens's first request may hold besides the diff and the allowance for each file and hunk.
 
 Each is the largest measured, plus 10%. Raise one only with the reason in the commit message.
@@ -37,11 +35,16 @@ def test_a_missing_value_is_an_error_and_a_marker_in_a_value_is_text():
 
 
 def over_budget(repo, server):
-    """The lenses whose first request is too large, on a change to this project's own source."""
-    package = Path(rennet_tui.review.__file__).parent
-    after = {f"review/{path.name}": path.read_text() for path in package.glob("*.py")}
+    """The lenses whose first request is too large, on a change of twenty modules."""
+    after = {
+        f"shop/part{part}.py": "\n\n".join(
+            f"def price_{part}_{n}(order):\n    total = order.total * {n}\n    return int(total)\n"
+            for n in range(30)
+        )
+        for part in range(20)
+    }
     before = {
-        name: "".join(line for n, line in enumerate(text.splitlines(True), 1) if n % 25)
+        name: "".join(line for n, line in enumerate(text.splitlines(True), 1) if n % 25 != 2)
         for name, text in after.items()
     }
     repo.change(before, after)
