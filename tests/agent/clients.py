@@ -6,6 +6,7 @@ Each client has a home of its own and only the variables given here, and its mod
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sysconfig
 import time
@@ -56,6 +57,8 @@ class Client:
         self.model = model
         (home / "bin").mkdir()
         (home / "bin" / self.agent.command).symlink_to(bundled(self.agent))
+        # Claude Code tries ssh to github.com as it starts, which no proxy would stop.
+        (home / "bin/ssh").symlink_to(shutil.which("false"))
         self.environment = {
             "HOME": str(home),
             "PATH": f"{home}/bin:/usr/bin:/bin",
