@@ -3,9 +3,11 @@
 import asyncio
 import stat
 
+import pytest
+
 from rennet_tui.engine import crashes, runs
 from rennet_tui.engine.crashes import record_crash
-from rennet_tui.engine.runs import recorded_run, stop
+from rennet_tui.engine.runs import lock_for_run, recorded_run, stop
 from rennet_tui.engine.stored import open_stored
 from rennet_tui.review.settings import Settings
 from tests.changes.captured import SECRET, TOKEN
@@ -57,9 +59,10 @@ def test_stop_from_another_process_works_after_a_failed_refresh(repo, monkeypatc
         raise OSError("the disk hiccupped")
 
     async def waiting():
-        async with recorded_run(session, "drafting"):
+        async with lock_for_run(session, wait=False), recorded_run(session, "drafting"):
             session.refresh = failing_once
             await asyncio.sleep(20)
+            pytest.fail("Stop did not end the run")
 
     complete(session, waiting())
     assert session.review.phase == "stopped"

@@ -113,6 +113,8 @@ def test_quitting_waits_for_an_undo_and_redo_takes_it_back(repo, server, install
 
     async def redo():
         async with reviewing(size=NARROW) as user:
+            await user.sees("Since generation 2")  # opening reports on what the undo changed
+            await user.settled()
             await user.press("ctrl+r")
             await user.sees("Round 1 is redone")
 
