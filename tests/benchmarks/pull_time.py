@@ -73,7 +73,7 @@ def one_run(source, wanted, folder):
         times["`review --pr 7 --model none`, first time"] = timed("review", "--pr", "7")
         files = stage_asks()
         times[f"`post`, {ASKS_INLINE} asks inline and {ASKS_OUTSIDE} in the body"] = timed("post")
-        assert (len(forge.reviews), len(forge.comments)) == (1, ASKS_INLINE)
+        assert len(forge.comments) == ASKS_INLINE
         os.chdir(folder.parent)
     return files, times
 

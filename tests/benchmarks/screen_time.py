@@ -23,8 +23,8 @@ from tests.servers.messages import MessagesServer
 
 NIT = "nit-cli==0.4.6"
 COLUMNS, ROWS = 200, 50
-DIFF_COLUMN = 70
-"""In both programs, the diff lies to the right of this."""
+DIFF_COLUMN = 57
+"""In both programs, the diff and its cursor lie to the right of this."""
 NEEDLE = 16
 LONG_FILE_LINES = 26_000
 PRESSES = 15
@@ -176,6 +176,7 @@ def rennet_keys(terminal, files):
             terminal.ask("send-keys", key)
             time.sleep(QUIET * 2)
 
+    after("g")  # a review opens at its first step, which may be in any file
     times = {"next file": file_steps(terminal, "J", "K", files)}
     after("g")
     times["page"] = [press(terminal, "PageDown") for _ in range(PRESSES)]
