@@ -219,7 +219,10 @@ def test_cancelling_leaves_nothing_running(project):
     async def steps():
         def sleepers():
             children = psutil.Process().children(recursive=True)
-            return [child for child in children if child.name() == "sleep"]
+            try:
+                return [child for child in children if child.name() == "sleep"]
+            except psutil.NoSuchProcess:  # one of the commands that set the sandbox up has ended
+                return []
 
         task = asyncio.create_task(sandbox().run("trap '' TERM; setsid sleep 600 & wait", "new"))
         await until(sleepers)
