@@ -18,6 +18,8 @@ RELEASES = {
     "click": ("click", "8.1.7", "8.2.0"),
     "pydantic": ("pydantic", "2.8.2", "2.10.0"),
     "django": ("django", "3.2", "5.1"),
+    "cachetools": ("cachetools", "5.3.3", "5.5.2"),
+    "webpack": ("npm:webpack", "5.75.0", "5.97.1"),
 }
 CACHE = Path(os.environ.get("RENNET_BENCHMARKS") or user_cache_path("rennet-benchmarks"))
 
