@@ -53,4 +53,4 @@ def test_the_whole_bill_is_what_was_served_and_findings_are_listed(tmp_path, cas
 def test_our_halves_are_alike():
     for half in ("tune", "report"):
         sizes = sorted(case.least_bytes for case in read_cases(OUR_CASES) if case.half == half)
-        assert sizes == [0] * 10 + [250_000] * 2
+        assert sizes == [0] * 20 + [250_000] * 4
