@@ -47,8 +47,6 @@ class Capture(NamedTuple):
     tree: Tree
     key: str
     """With the target's paths, identifies the review. It stays the same as the target moves."""
-    partial: bool = False
-    """True for a preview, for the first frame only: it may lack files and leave secrets in."""
 
 
 def capture(
@@ -63,14 +61,14 @@ def capture(
     """Captures the target, and writes nothing to the repository.
 
     `patch` holds a patch target's bytes, if they are read already. With `preview`, only the first
-    files are read, and only private keys are masked. `base_branch` is the one that a pull request
+    files are read, and masking skips its slow scan. `base_branch` is the one that a pull request
     would be merged into.
     """
     settings = settings or Settings.model_construct()
     if target.kind == "pull":
         raise ValueError("A pull request is captured as the range of its commits")
     if target.kind == "patch" and patch is None:
-        patch, preview = limits.read_patch(target.spec), False  # a pipe can be read only once
+        patch = limits.read_patch(target.spec)
     if target.kind != "patch":
         repository = repository or Repository.find(Path.cwd())
     if not preview:
@@ -90,7 +88,7 @@ def capture(
                 raise RennetError(
                     f"Could not capture the change: {error}. Check that TMPDIR has room."
                 ) from error
-    return Capture(change, Tree(change, repository, lambda blob: None), key, preview)
+    return Capture(change, Tree(change, repository, lambda blob: None), key)
 
 
 def _from_patch(

@@ -1,6 +1,5 @@
 """The `rennet` command: runs one command, reports its failure in a line, and exits."""
 
-import atexit
 import gc
 import os
 import signal
@@ -13,6 +12,7 @@ from typing import NoReturn
 
 from rennet_tui.cli.output import ClosedPipeError, say
 from rennet_tui.cli.parser import run_command
+from rennet_tui.cli.process import exit_now
 from rennet_tui.engine import api
 from rennet_tui.review.errors import IncompleteError, RennetError
 
@@ -37,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         code = SIGNALLED + signal.SIGINT  # stands if a second signal cuts the unwinding short
         with suppress(KeyboardInterrupt), _signals_unwind():
             code = _run(sys.argv[1:])
-        _exit_now(code)
+        exit_now(code)
     return _run(argv)
 
 
@@ -82,12 +82,3 @@ def _signals_unwind() -> Iterator[None]:
     finally:
         for number in (signal.SIGINT, *taken):
             signal.signal(number, signal.SIG_DFL)
-
-
-def _exit_now(code: int) -> NoReturn:
-    """Ends the process. Python's own exit would wait for every thread, then free every object."""
-    atexit._run_exitfuncs()  # no public call runs these without that wait
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(OSError, ValueError, AttributeError):
-            stream.flush()
-    os._exit(code)

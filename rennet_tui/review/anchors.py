@@ -47,7 +47,7 @@ class Anchor(Frozen, frozen=True):
         return f"{self.path}:{self.line}{span}"
 
 
-WHOLE_CHANGE = Anchor(path="")
+WHOLE_CHANGE = Anchor.model_construct(path="")  # so that importing builds no validator
 
 
 def hunk_anchor(file: FileChange, hunk: Hunk) -> Anchor:

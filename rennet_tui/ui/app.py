@@ -1,7 +1,10 @@
 """The Textual app, which wires the parts together and routes each key."""
 
+from __future__ import annotations
+
 import asyncio
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import ClassVar
 
@@ -11,7 +14,8 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.widget import Widget
 
-from rennet_tui.engine.api import ReviewLoader, Session
+from rennet_tui.engine import api
+from rennet_tui.review.preview import Preview
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.keys import ACTIONS, WORK_WHILE_OPENING
 from rennet_tui.ui.review_screen import ReviewScreen
@@ -42,13 +46,13 @@ class RennetApp(App[Exception]):
         scrollbar-background: $background; }
     """
 
-    def __init__(self, source: ReviewLoader | Session) -> None:
+    def __init__(self, preview: Preview, open_review: Callable[[], api.Session]) -> None:
         super().__init__()
         self.animation_level = "none"
         for theme in THEMES.values():
             self.register_theme(theme)
-        self.theme = THEMES[source.settings.theme].name
-        self.ui = ReviewController(self, source)
+        self.theme = THEMES[preview.settings.theme].name
+        self.ui = ReviewController(self, preview, open_review)
         self.held_keys: list[events.Key] | None = None
         """Keys typed while a dialog is closing. None at any other time."""
         self._key_at = -float("inf")

@@ -1,33 +1,37 @@
 """The controller: it owns the view's state, and is what every action works through."""
 
+from __future__ import annotations
+
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from textual.actions import parse
 from textual.app import App
 from textual.screen import Screen
 
 from rennet_tui.engine import api
-from rennet_tui.engine.api import ReviewLoader, Session
 from rennet_tui.review.anchors import Anchor, anchor_after_edits, follow, line_anchor, moved_path
 from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.change import Change
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.model import Event
+from rennet_tui.review.preview import Preview
 from rennet_tui.review.reading import Position
 from rennet_tui.review.rounds import WorkerKind
 from rennet_tui.review.state import Review
-from rennet_tui.ui import watchers
 from rennet_tui.ui.diff.view import Place
 from rennet_tui.ui.keys import ACTIONS, WORK_WHILE_OPENING, Keymap
 from rennet_tui.ui.state import Notice, StateChanged, ViewState
 from rennet_tui.ui.widgets.panes import Panes
 from rennet_tui.ui.work import Autosave, Jobs
+
+if TYPE_CHECKING:
+    from rennet_tui.engine.api import Session
 
 T = TypeVar("T")
 
@@ -50,13 +54,10 @@ class ReviewController:
     Use it on the UI thread. Only `later` may be called from others.
     """
 
-    def __init__(self, app: App[Any], source: ReviewLoader | Session) -> None:
-        preview = (
-            source.preview() if isinstance(source, ReviewLoader) else source.review.replace(id="")
-        )
+    def __init__(self, app: App[Any], preview: Preview, open_review: Callable[[], Session]) -> None:
         self.app = app
-        self.keys = Keymap(source.settings.keys)
-        self._state = ViewState(preview, source.settings, self.keys, len(preview.generations))
+        self.keys = Keymap(preview.settings.keys)
+        self._state = ViewState(preview.as_review(), preview.settings, self.keys, 1)
         self.panes = Panes(self._state)
         self.opened = asyncio.Event()
         self.undo_stack: list[tuple[str, Callable[[], object]]] = []
@@ -67,7 +68,7 @@ class ReviewController:
         self.worker: WorkerKind | None = None
         """The worker that the user last chose for this review."""
         self.redraw_due = False
-        self._source = source
+        self._open_review = open_review
         self._session: Session | None = None
         self._unsubscribe: Callable[[], None] = lambda: None
         self._jobs, self._autosave = Jobs(self.later), Autosave()
@@ -242,9 +243,7 @@ class ReviewController:
 
         Until then the screen shows a preview, which is only the diff.
         """
-        source = self._source
-        load = source.session if isinstance(source, ReviewLoader) else lambda: source
-        self._jobs.start(lambda: api.run_in_thread(load), self._adopt, self.app.exit)
+        self._jobs.start(lambda: api.run_in_thread(self._open_review), self._adopt, self.app.exit)
 
     def switch(self, load: Callable[[], Session]) -> None:
         """Moves on to another review. If that cannot be opened, this one stays."""
@@ -262,6 +261,8 @@ class ReviewController:
 
     def _adopt(self, session: Session) -> None:
         """Puts a review on screen, and starts its watchers."""
+        from rennet_tui.ui import watchers  # they import the engine
+
         review, number = session.review, session.review.latest.number
         if self._session and self.review.phase == "working":
             raise RennetError(f"A worker is running. {self.keys.label('stop')} stops it.")

@@ -1,11 +1,15 @@
 """Runs the app in the terminal."""
 
+from __future__ import annotations
+
 import asyncio
 import gc
 import signal
 import sys
+from collections.abc import Callable
 
-from rennet_tui.engine.api import ReviewLoader, Session
+from rennet_tui.engine import api
+from rennet_tui.review.preview import Preview
 from rennet_tui.ui.app import RennetApp
 
 SWITCH_SECONDS = 0.001
@@ -14,11 +18,11 @@ COLLECTIONS_BETWEEN_FULL = 1000
 """Makes full garbage collections rare: over a large review, one would delay a key."""
 
 
-def launch(opening: ReviewLoader | Session) -> int:
+def launch(preview: Preview, open_review: Callable[[], api.Session]) -> int:
     """Gives the exit code. An error that ends the app is raised once the terminal is restored."""
     if not (sys.__stderr__ and sys.__stderr__.isatty()):  # Textual draws there, as `2>log` shows
         sys.__stderr__ = sys.__stdout__  # type: ignore[misc]
-    app = RennetApp(opening)
+    app = RennetApp(preview, open_review)
     gc.freeze()
     gc.set_threshold(*gc.get_threshold()[:2], COLLECTIONS_BETWEEN_FULL)
     sys.setswitchinterval(SWITCH_SECONDS)

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from concurrent.futures import Future
+from functools import cached_property
 from typing import Any, TypeVar
 
 from rennet_tui.engine import api
@@ -18,9 +19,13 @@ class Jobs:
     """The background work of the open review. `on_ui_thread` schedules a function there."""
 
     def __init__(self, on_ui_thread: Callable[[Callable[[], object]], object]) -> None:
-        self._background = api.Background()
         self._on_ui_thread = on_ui_thread
         self._running: set[Future[Any]] = set()
+
+    @cached_property
+    def _background(self) -> "api.Background":
+        """Started by the first job, which comes after the first frame."""
+        return api.Background()
 
     def start(
         self,

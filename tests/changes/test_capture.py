@@ -208,10 +208,10 @@ def test_a_preview_holds_the_first_files_as_the_full_capture_has_them(repo, monk
     repo.change({}, {f"f{n}": f"{n}\n" for n in range(6)})
     full = captured()
     whole = captured(preview=True)
-    assert (whole.change, whole.partial) == (full.change, True)
+    assert whole.change == full.change
     monkeypatch.setattr(capture, "PREVIEW_FILES", 4)
     first = captured(preview=True)
-    assert (first.change.files, first.partial, first.key) == (full.change.files[:4], True, full.key)
+    assert (first.change.files, first.key) == (full.change.files[:4], full.key)
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ def test_the_diff_is_ready_after_one_request_and_the_rest_does_not_repeat_it(for
     forge.issues[3] = {"title": "Timers leak", "body": "They must stop."}
     opened = opening()
 
-    assert opened.preview().latest.change.files
+    assert opened.preview().change.files
     assert forge.requests == ["GET /repos/octo/widgets/pulls/7"]
     intent = opened.session().review.latest.change.intent
 

@@ -19,7 +19,8 @@ PATIENCE_SECONDS = 30
 
 
 def app_for(target=None, **options):
-    return RennetApp(ReviewLoader(target or Target(), load_settings(**options)))
+    loader = ReviewLoader(target or Target(), load_settings(**options))
+    return RennetApp(loader.preview(), loader.session)
 
 
 def synchronous(test):

@@ -2,6 +2,7 @@
 
 import sys
 
+from rennet_tui.review.preview import Preview
 from rennet_tui.ui.app import RennetApp
 from tests.ui.reviewer import WIDE, Reviewer, reviewing, synchronous
 
@@ -87,7 +88,8 @@ async def test_copying_takes_the_lines_the_place_or_the_element(scene):
 async def test_a_stored_review_opens_by_its_id(scene):
     async with reviewing() as user:
         session = user.ui.session
-    async with RennetApp(session).run_test(size=WIDE) as pilot:
+    preview = Preview(session.review.latest.change, session.review.target, session.settings)
+    async with RennetApp(preview, lambda: session).run_test(size=WIDE) as pilot:
         user = Reviewer(pilot)
         await user.sees("Flagged 2", "Fix first")
         assert user.ui.session is session

@@ -105,7 +105,10 @@ def holds_private_key(text: str) -> bool:
 
 @contextmanager
 def scan_skipped() -> Iterator[None]:
-    """Makes `mask` quick by masking only private keys. Never store or send text masked this way."""
+    """Makes `mask` quick: in place of the scanner, it hides each long word that looks random.
+
+    That is good enough for a moment on the user's own screen. Never store or send such text.
+    """
     before = _scanning.set(False)
     try:
         yield
@@ -125,7 +128,7 @@ def mask(text: str, path: str = "") -> str:
             parts += [text[done:start], _mask_key_body(text[start:end])]
             done = end
         text = "".join([*parts, text[done:]])
-    secrets = _secrets(text, path) if text.strip() and _scanning.get() else ()
+    secrets = _secrets(text, path) if text.strip() else ()
     return _replaced(text, secrets, fingerprints=bool(path))
 
 
@@ -168,13 +171,15 @@ def secret_values(text: str) -> set[str]:
 def _secrets(text: str, path: str) -> Iterator[Secret]:
     from rennet_tui.changes.secrets.literals import is_literal, syntax_of
     from rennet_tui.changes.secrets.passwords import find_passwords
-    from rennet_tui.changes.secrets.scanner import find_leaks
+    from rennet_tui.changes.secrets.scanner import find_leaks, random_words
 
     syntax = syntax_of(path)
     for service, pattern in _MISSED_TOKENS:
         for found in re.finditer(pattern, text, re.ASCII):
             yield Secret(*found.span(found.lastindex or 0), TOKEN_NAMES[service])
-    for start, end, rule, has_shape in find_leaks(text):
+    if not _scanning.get():
+        yield from (Secret(start, end, GUESS) for start, end in random_words(text))
+    for start, end, rule, has_shape in find_leaks(text) if _scanning.get() else ():
         if has_shape:
             words = re.findall("[a-z][a-z0-9]*", rule)
             yield Secret(start, end, TOKEN_NAMES.get(words[0], " ".join(words)))

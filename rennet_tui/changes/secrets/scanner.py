@@ -18,6 +18,7 @@ _LONG_RUN = re.compile(b"x" * LONG_VALUE + b"x*")
 _REST_OF_TOKEN = re.compile(r"[\w-]{1,200}", re.ASCII)
 """Matches the rest of a token that is longer than its rule expects."""
 _RANDOM = re.compile("[0-9]|[A-Z]{2}[a-z]|[A-Za-z]{30}")
+_SYLLABLE = re.compile("[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
 _ESCAPES = (re.compile(r"\\[nrt]"), re.compile("%[23][0-9A-Fa-f]"))
 _ALLOW_COMMENT = "leaks:allow"
 _NOT_BY_SHAPE = ("generic-", "curl-")
@@ -54,6 +55,17 @@ def find_leaks(text: str) -> Iterator[Leak]:
             end = start + len(match.value)
             rest = _REST_OF_TOKEN.match(text, end) if has_shape else None
             yield Leak(start, rest.end() if rest else end, match.rule, has_shape)
+
+
+def random_words(text: str) -> Iterator[tuple[int, int]]:
+    """The start and end of each word that may be a token, by its looks. Needs no slow library."""
+    for word in filter(_is_jumbled, dict.fromkeys(_long_words(text))):
+        yield from ((start, start + len(word)) for start in _all(text, word))
+
+
+def _is_jumbled(word: str) -> bool:
+    """Whether it switches between letter cases and digits more often than a name does."""
+    return _may_be_token(word) and len(word) < 3 * len(_SYLLABLE.findall(word))
 
 
 def _long_words(text: str) -> Iterator[str]:

@@ -13,13 +13,12 @@ from rennet_tui.engine.settings.config_file import settings_for
 from rennet_tui.engine.settings.folders import data_folder
 from rennet_tui.engine.targets.recapture import capture_now, followed_target, is_on_own_branch
 from rennet_tui.engine.targets.review_ids import ReviewFinder
-from rennet_tui.review.boards.elements import LENSES, Board
-from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.change import Target
 from rennet_tui.review.errors import RennetError
+from rennet_tui.review.preview import Preview
 from rennet_tui.review.rounds import open_round
 from rennet_tui.review.settings import Settings
-from rennet_tui.review.state import IntentGiven, Review, ReviewOpened, TargetFollowed
+from rennet_tui.review.state import IntentGiven, ReviewOpened, TargetFollowed
 from rennet_tui.store.log import Store
 
 if TYPE_CHECKING:
@@ -72,17 +71,12 @@ class ReviewLoader:
 
         return ResolvedPull(self.target, self.repository)
 
-    def preview(self) -> Review:
-        """An unstored review with empty boards. Of a huge change it has only the first files."""
-        self._captured = self._captured or self._capture(preview=True)
-        boards = dict.fromkeys(LENSES, Board())
-        generation = Generation(number=1, change=self._captured.change, boards=boards)
-        # Not validated: building a whole review's validator would hold up the first frame.
-        return Review.model_construct(id="", target=self.target, generations=(generation,))
+    def preview(self) -> Preview:
+        """Its capture is not kept, so nothing that is stored or sent can come from it."""
+        return Preview(self._capture(preview=True).change, self.target, self.settings)
 
     def captured(self) -> Capture:
-        if self._captured is None or self._captured.partial:
-            self._captured = self._capture(preview=False)
+        self._captured = self._captured or self._capture(preview=False)
         return self._captured
 
     def locate(self) -> tuple[Session, Capture]:

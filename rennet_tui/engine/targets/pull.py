@@ -37,7 +37,6 @@ class ResolvedPull:
         self.request = forge.pull(number)
         self._forge = forge_of_pull(repository.root, self.request.url)
         fetch_pull(repository, self._forge, self.request)
-        self._whole: Capture | None = None
 
     def capture(self, settings: Settings, preview: bool = False) -> Capture:
         """A preview does not wait for the linked issues."""
@@ -46,17 +45,15 @@ class ResolvedPull:
         with ThreadPoolExecutor(ISSUES) as threads:
             issues = threads.map(read, () if preview else numbers)
             target = _range(request, self._target)
-            diff = self._whole or capture(
+            diff = capture(
                 target,
                 self._repository,
                 settings=settings,
                 base_branch=request.base_name,
                 preview=preview,
             )
-            self._whole = None if diff.partial else diff
             named = _named(diff, request, [pull_statement(request), *issues])
-        unfinished = diff.partial or (preview and bool(numbers))
-        return named._replace(key=KEY + request.url.lower(), partial=unfinished)
+        return named._replace(key=KEY + request.url.lower())
 
     def was_pushed_to(self, review: Review) -> bool:
         """Whether the head is new to the review, which then stops following the working tree."""

@@ -34,7 +34,7 @@ class Bookmark(NamedTuple):
 
 class Sheet:
     def __init__(self) -> None:
-        self.change = Change()
+        self.change = Change.model_construct()  # so that the first frame builds no validator
         self.layout = Layout()
         self.visited: str | None = None
         """The path of an unchanged file that the user went to. It is shown after the change."""

@@ -156,12 +156,21 @@ def test_no_secret_leaves_a_capture(repo, monkeypatch):
     assert len(leaks()) == 4
 
 
-def test_what_the_first_frame_leaves_unmasked_is_never_stored(repo):
-    repo.change({}, {"a.py": f"t = '{TOKEN}'\n", ".env": "A=swordfish\n"}, f"Use {TOKEN}")
+@pytest.mark.parametrize("line", [*TOKENS, 'password = "hunter2-swordfish"'])
+def test_the_first_frame_hides_tokens_and_passwords_and_leaves_names(line):
+    code = "class OAuth1TimestampNonceMixin(PydanticDeprecatedSince20): ..."
+    with credentials.scan_skipped():
+        masked = mask(f"{code}\n{line}\n", "a.py")
+    assert masked.startswith(code) and line[-12:] not in masked
+
+
+def test_what_only_the_full_scan_finds_is_never_stored(repo):
+    token = "gl" + "pat-" + "qwrtzpsdfghjklxcvbnm"  # no random look gives it away
+    repo.change({}, {"a.py": f"t = '{token}'\n", ".env": "A=swordfish\n"}, f"Use {token}")
     opening = ReviewLoader(Target(), Settings())
-    first = opening.preview().latest.change.model_dump_json()
-    assert TOKEN in first and "swordfish" not in first
-    assert TOKEN not in stored(opening.session())
+    first = opening.preview().change.model_dump_json()
+    assert token in first and "swordfish" not in first
+    assert token not in stored(opening.session())
 
 
 def test_a_renamed_credentials_file_is_still_withheld(repo):
