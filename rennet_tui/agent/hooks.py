@@ -56,11 +56,9 @@ def _self_review(conversation: Conversation, first_stop: bool) -> Json | None:
     settings = api.load_settings()
     if not settings.self_review:
         return None
-    import asyncio
-
     from rennet_tui.agent.answers import mend_request, verdict_answer
 
-    if (review := asyncio.run(api.review_on_stop(conversation, settings))) is None:
+    if (review := api.run_to_end(api.review_on_stop(conversation, settings))) is None:
         return None
     if findings := api.findings_to_mend(
         conversation, review, settings.self_review, first_stop=first_stop

@@ -1,6 +1,6 @@
 """Captures a target, such as a branch or a patch, as an immutable Change."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from functools import cache
 from hashlib import blake2b
@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from rennet_tui.changes.diff.encodings import decode_diffs, has_escapes, is_utf8
 from rennet_tui.changes.diff.git_diff import FileDiff, changed_files, check_sizes, file_diffs
-from rennet_tui.changes.file_change import file_change
+from rennet_tui.changes.file_change import file_change, file_changes
 from rennet_tui.changes.git import limits
 from rennet_tui.changes.git.attributes import base_attributes
-from rennet_tui.changes.git.objects import SUBMODULE, empty_tree, list_tree, object_git, read_blobs
+from rennet_tui.changes.git.objects import empty_tree, list_tree, object_git
 from rennet_tui.changes.git.partial_clone import fetch_objects, missing_objects
 from rennet_tui.changes.git.private_paths import PrivatePaths
 from rennet_tui.changes.git.repository import Repository, printable_path
@@ -244,9 +244,9 @@ def _file_changes(
     base: str | None,
     new: str,
     diffs: list[FileDiff],
-    from_excluded: Container[str],
+    from_excluded: Iterable[str],
 ) -> list[FileChange]:
-    """Makes a FileChange of each diff, holding only one file's old content in memory at a time."""
+    """Makes a FileChange of each diff. One that was ignored or excluded gets none of its lines."""
     paths = {path for diff in diffs for path in (diff.path, diff.old_path) if path}
     attributes = base_attributes(repository, base, paths) if base and diffs else {}
     decode_diffs(repository, diffs, attributes, new)
@@ -254,34 +254,21 @@ def _file_changes(
         from rennet_tui.changes.notebooks import diff_notebooks
 
         diff_notebooks(repository, diffs)
-    edited: dict[str, list[FileDiff]] = {}
-    for diff in diffs:
-        if diff.old_blob and diff.raw_hunks and diff.old_mode != SUBMODULE:
-            edited.setdefault(diff.old_blob, []).append(diff)
-    taken: set[str] = set()
     private = PrivatePaths(repository)
+    withheld = dict.fromkeys(from_excluded, "excluded")
+    withheld |= {d.path: "ignored" for d in diffs if d.path in private or d.old_path in private}
 
-    def convert(diff: FileDiff, old: bytes | None = None) -> FileChange:
-        is_private = diff.path in private or diff.old_path in private
-        if is_private or diff.path in from_excluded:
-            note = "once ignored by git" if is_private else "once excluded"
-            named = FileDiff(diff.path, diff.old_path, diff.status, note=note)
-            named.identity = diff.new_blob or ""
-            withheld = "ignored" if is_private else "excluded"
-            return file_change(named, taken).replace(withheld=withheld, noise=None)
-        before, after = (attributes.get(p, {}) for p in (diff.old_path or diff.path, diff.path))
-        file = file_change(diff, taken, dict(before.items() & after.items()), old)
-        diff.raw_hunks = []
-        return file
+    def without_lines(diff: FileDiff) -> FileDiff:
+        note = "once excluded" if withheld[diff.path] == "excluded" else "once ignored by git"
+        identity = diff.new_blob or ""
+        return FileDiff(diff.path, diff.old_path, diff.status, note=note, identity=identity)
 
-    done = {
-        id(diff): convert(diff, content)
-        for blob, _, content in read_blobs(repository, edited)
-        for diff in edited[blob]
-    }
-    return without_doubtful_noise(
-        [done.get(id(diff)) or convert(diff) for diff in diffs], attributes
-    )
+    shown = [without_lines(diff) if diff.path in withheld else diff for diff in diffs]
+    files = [
+        file.replace(withheld=withheld[file.path], noise=None) if file.path in withheld else file
+        for file in file_changes(repository, shown, attributes)
+    ]
+    return without_doubtful_noise(files, attributes)
 
 
 def _with_unread(files: list[FileChange], work: Snapshot, partial: bool) -> list[FileChange]:

@@ -1,17 +1,67 @@
 """Makes a FileChange of a file's diff: its note, its noise rule, and its masked hunks."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from hashlib import sha256
 
 from rennet_tui.changes.diff.encodings import NOT_UTF8, as_utf8, is_utf8
 from rennet_tui.changes.diff.git_diff import FileDiff
-from rennet_tui.changes.diff.hunks import hunk_id, hunks_of
+from rennet_tui.changes.diff.hunks import ID_CHARACTERS, hunk_id, hunks_of
 from rennet_tui.changes.diff.masking import masked_hunks
-from rennet_tui.changes.git.objects import SUBMODULE, SYMLINK
+from rennet_tui.changes.git.objects import SUBMODULE, SYMLINK, read_blobs
+from rennet_tui.changes.git.repository import Repository
 from rennet_tui.changes.noise.kinds import BINARY, can_run, is_binary, noise_rule
+from rennet_tui.changes.secrets.credentials import masking_state
 from rennet_tui.review.change import FileChange, Hunk, Side
 
 KINDS = {SYMLINK: "symlink", SUBMODULE: "submodule"}
+_last_made: dict[Hashable, FileChange] = {}
+"""The last result of `file_changes`, by all that each file was made from."""
+
+
+def file_changes(
+    repository: Repository, diffs: Sequence[FileDiff], attributes: Mapping[str, Mapping[str, str]]
+) -> list[FileChange]:
+    """Makes a FileChange of each of git's diffs. `attributes` are the base's, by path.
+
+    An open review is captured again and again, so a file whose diff is the same as in the last call
+    is not masked again. Only one file's old content is in memory at a time.
+    """
+    global _last_made
+
+    def attributes_of(diff: FileDiff) -> dict[str, str]:
+        before, after = (attributes.get(path, {}) for path in (diff.base_path, diff.path))
+        return {name: value for name, value in before.items() if after.get(name) == value}
+
+    def convert(at: int, old: bytes | None = None) -> None:
+        files[at] = file_change(diffs[at], taken, attributes_of(diffs[at]), old)
+        diffs[at].raw_hunks = []
+
+    last, state = _last_made, (repository.git_dir, masking_state())
+    keys = [
+        (state, repr((replace(diff, raw_hunks=[]), attributes_of(diff))), hash((*diff.raw_hunks,)))
+        for diff in diffs
+    ]
+    files = {at: last[key] for at, key in enumerate(keys) if key in last}
+    taken = {hunk.id for file in files.values() for hunk in file.hunks}
+    unread: dict[str, list[int]] = {}
+    for at, diff in enumerate(diffs):
+        if at not in files and diff.old_blob and diff.raw_hunks and diff.old_mode != SUBMODULE:
+            unread.setdefault(diff.old_blob, []).append(at)
+    for blob, _, content in read_blobs(repository, list(unread)):
+        for at in unread.pop(blob):
+            convert(at, content)
+    for at in sorted(set(range(len(diffs))) - files.keys()):
+        convert(at)
+    # Hunks whose ids collide depend on each other, so their files are always made anew.
+    collided = {key[:ID_CHARACTERS] for key in taken if len(key) > ID_CHARACTERS}
+    _last_made = {
+        keys[at]: file
+        for at, file in files.items()
+        if file.old_blob not in unread
+        and not (collided and any(hunk.id[:ID_CHARACTERS] in collided for hunk in file.hunks))
+    }
+    return [files[at] for at in range(len(diffs))]
 
 
 def file_change(

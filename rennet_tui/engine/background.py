@@ -44,6 +44,17 @@ class Background:
         self._loop.close()
 
 
+def run_to_end(work: Coroutine[Any, Any, T]) -> T:
+    """Like `asyncio.run`, which in Python 3.11 spends seconds on the `repr` of a large result."""
+    results = []
+
+    async def run() -> None:
+        results.append(await work)
+
+    asyncio.run(run())
+    return results[0]
+
+
 async def run_in_thread(blocking: Callable[[], T]) -> T:
     """Like `asyncio.to_thread`, except that quitting does not wait for the call to end."""
     return await asyncio.wrap_future(in_background(blocking))

@@ -269,3 +269,14 @@ def test_the_hunks_applied_to_the_base_give_the_head(repo, before, after):
             made[file.path] = lines
     assert made == {path: split(content) for path, content in after.items()}
     assert len(result.change.by_hunk) == sum(len(file.hunks) for file in result.change.files)
+
+
+def test_a_second_capture_makes_only_the_edited_file_anew_and_equals_a_first(repo, monkeypatch):
+    repo.change({"a.py": "a = 1\n", "b.py": "b = 1\n"}, {"a.py": "a = 2\n", "b.py": "b = 2\n"})
+    first = captured().change.files
+    repo.write({"b.py": "b = 3\n"})
+    second = captured().change.files
+    assert second[0] is first[0] and rows(second[1]) == ["-b = 1", "+b = 3"]
+
+    monkeypatch.setattr("rennet_tui.changes.file_change._last_made", {})
+    assert (anew := captured().change.files) == second and anew[0] is not second[0]

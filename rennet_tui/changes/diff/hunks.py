@@ -14,6 +14,8 @@ from rennet_tui.review.change import Hunk
 LONGEST, SHORTEST = 5500, 1200
 """A hunk of over LONGEST bytes is split, into pieces of at least SHORTEST bytes."""
 HEADING_CHARACTERS = 80
+ID_CHARACTERS = 8
+"""The length of a hunk's id, unless another hunk has taken that."""
 _CONTEXT = re.compile(r"\n [^\n]*")
 
 
@@ -43,7 +45,7 @@ def hunks_of(path: str, raw_hunks: Sequence[RawHunk], taken: set[str]) -> tuple[
 
 def hunk_id(content: str, taken: set[str]) -> str:
     digest = blake2b(content.encode(), digest_size=16).hexdigest()
-    name = digest[:8] if digest[:8] not in taken else digest
+    name = digest if digest[:ID_CHARACTERS] in taken else digest[:ID_CHARACTERS]
     taken.add(name)
     return name
 

@@ -130,14 +130,24 @@ def _abridged(file: FileChange, only_media: bool = False) -> FileChange:
     has_long_lines = is_prose(file.path) or is_notebook(file.path)  # that a person may have written
 
     def abridge(hunk: Hunk) -> Hunk:
+        if not _may_hold_bulk(hunk.text):
+            return hunk
         text = without_media(hunk.text)
         text = text if only_media else _without_data(text, keep_long_lines=has_long_lines)
         return hunk if text == hunk.text else hunk.replace(abridged=text)
 
-    short = file.replace(hunks=tuple(map(abridge, file.hunks)))
+    if (hunks := tuple(map(abridge, file.hunks))) == file.hunks:
+        return file
+    short = file.replace(hunks=hunks)
     if only_media or _omitted_characters(short) >= FILE_CHARACTERS:
         return short
     return _abridged(file, only_media=True) if _omitted_characters(short) else file
+
+
+def _may_hold_bulk(text: str) -> bool:
+    """A quick test that spares most hunks the slow ones: bulk has a long line, or rows of data."""
+    has_long_line = max(map(len, text.split("\n"))) > LONG_LINE
+    return has_long_line or "\0" in text or bool(_DATA_ROWS.search(f"\n{text}\n"))
 
 
 def _without_data(text: str, keep_long_lines: bool) -> str:

@@ -1,11 +1,14 @@
 """Recognises credentials, by a file's name or by their content, and masks them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from hashlib import sha256
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from rennet_tui.changes.secrets.literals import Syntax
 
 PRIVATE_KEY, VALUE, EXAMPLE, WEB_TOKEN = "private key", "value", "example", "web token"
 GUESS = "secret"
@@ -69,6 +72,9 @@ known_values: set[str] = set()
 """Secrets that are masked wherever they stand. None is dropped, so an open review stays masked."""
 SHORT_VALUE = 16
 """A known value that is shorter is masked only as a whole word, since a name could contain it."""
+REMEMBERED_TEXTS = 20_000
+_recognised_in: "dict[Hashable, tuple[Secret, ...]]" = {}
+"""The secrets in recent texts, by digest. Each capture, search and prompt masks the same files."""
 
 
 class Secret(NamedTuple):
@@ -114,6 +120,11 @@ def scan_skipped() -> Iterator[None]:
         yield
     finally:
         _scanning.reset(before)
+
+
+def masking_state() -> Hashable:
+    """All that `mask` depends on besides its arguments, for the key of a cache of masked text."""
+    return _scanning.get(), frozenset(known_values)
 
 
 def mask(text: str, path: str = "") -> str:
@@ -169,11 +180,27 @@ def secret_values(text: str) -> set[str]:
 
 
 def _secrets(text: str, path: str) -> Iterator[Secret]:
-    from rennet_tui.changes.secrets.literals import is_literal, syntax_of
+    from rennet_tui.changes.secrets.literals import syntax_of
+
+    syntax = syntax_of(path)
+    key = sha256(text.encode(errors="surrogatepass")).digest(), syntax, _scanning.get()
+    if (recognised := _recognised_in.get(key)) is None:
+        if len(_recognised_in) >= REMEMBERED_TEXTS:
+            _recognised_in.clear()
+        recognised = _recognised_in[key] = tuple(_recognised(text, syntax))
+    yield from recognised
+    for value in [value for value in known_values.copy() if value in text]:
+        edge = r"(?<!(?<!\\)\w){}(?!\w)" if len(value) < SHORT_VALUE else "{}"
+        for found in re.finditer(edge.format(re.escape(value)), text):
+            yield Secret(*found.span(), GUESS)
+
+
+def _recognised(text: str, syntax: "Syntax") -> Iterator[Secret]:
+    """The secrets that can be told from the text alone, by their format or the words around."""
+    from rennet_tui.changes.secrets.literals import is_literal
     from rennet_tui.changes.secrets.passwords import find_passwords
     from rennet_tui.changes.secrets.scanner import find_leaks, random_words
 
-    syntax = syntax_of(path)
     for service, pattern in _MISSED_TOKENS:
         for found in re.finditer(pattern, text, re.ASCII):
             yield Secret(*found.span(found.lastindex or 0), TOKEN_NAMES[service])
@@ -187,10 +214,6 @@ def _secrets(text: str, path: str) -> Iterator[Secret]:
             yield Secret(start, end, GUESS)
     for start, end in find_passwords(text, syntax):
         yield Secret(start, end, GUESS)
-    for value in [value for value in known_values.copy() if value in text]:
-        edge = r"(?<!(?<!\\)\w){}(?!\w)" if len(value) < SHORT_VALUE else "{}"
-        for found in re.finditer(edge.format(re.escape(value)), text):
-            yield Secret(*found.span(), GUESS)
 
 
 def _replaced(text: str, secrets: Iterable[Secret], fingerprints: bool) -> str:

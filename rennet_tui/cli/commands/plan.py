@@ -1,6 +1,5 @@
 """`plan` says what a review would send and cost, and calls no model."""
 
-import asyncio
 from argparse import Namespace
 from collections.abc import Iterator
 
@@ -18,7 +17,7 @@ HEADINGS = ("seat", "model", "shard", "hunks", "bytes", "billed as", "tokens in"
 
 
 def plan(args: Namespace) -> None:
-    planned = asyncio.run(api.plan(opening_from(args)))
+    planned = api.run_to_end(api.plan(opening_from(args)))
     if args.format == "json":
         write_fields(**_plan_json(planned, args.show_prompts))
     else:

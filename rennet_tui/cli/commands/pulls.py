@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import json
 from argparse import Namespace
 from collections.abc import Sequence
@@ -71,7 +70,7 @@ def open_pr(args: Namespace) -> None:
 
 def threads(args: Namespace) -> None:
     session = session_from(args)
-    pull = asyncio.run(api.read_pull(session))
+    pull = api.run_to_end(api.read_pull(session))
     text = "\n".join(pull_lines(session.review, asks=True, unfold=args.resolved))
     write_result(args.format, text, review_id=session.review.id, pull=pull_json(session.review))
     if reason := pull.troubles.get("threads"):

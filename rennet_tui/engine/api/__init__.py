@@ -102,7 +102,7 @@ if TYPE_CHECKING:
         preview_round,
     )
     from rennet_tui.engine.api.runs import check_opinion_model, draft_review, review_difference
-    from rennet_tui.engine.background import Background, run_in_thread
+    from rennet_tui.engine.background import Background, run_in_thread, run_to_end
     from rennet_tui.engine.between_generations import changes_between
     from rennet_tui.engine.checks import add_log, run_check
     from rennet_tui.engine.crashes import record_crash

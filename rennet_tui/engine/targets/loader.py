@@ -84,7 +84,7 @@ class ReviewLoader:
         captured = self.captured()
         store = Store(data_folder())
         reviews = ReviewFinder(self._root, self.repository, store, self.settings)
-        session = Session(reviews.id_of(self.target, captured), store, self.settings)
+        session = reviews.session(reviews.id_of(self.target, captured))
         session.repository = self.repository
         return session, self.unless_followed(session, captured)
 

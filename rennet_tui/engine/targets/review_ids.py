@@ -39,6 +39,13 @@ class ReviewFinder:
     ) -> None:
         self._root, self._repository = root, repository
         self._store, self._settings = store, settings
+        self._sessions: dict[str, Session] = {}
+
+    def session(self, review_id: str) -> Session:
+        """Opens a review. One that was looked at on the way to its id is not loaded again."""
+        if review_id not in self._sessions:
+            self._sessions[review_id] = Session(review_id, self._store, self._settings)
+        return self._sessions[review_id]
 
     def id_of(self, target: Target, captured: "Capture") -> str:
         """The id of the review that this target belongs to, whether or not it is stored yet.
@@ -136,7 +143,7 @@ class ReviewFinder:
         ]
 
     def _load(self, review_id: str) -> Review:
-        return Session(review_id, self._store, self._settings).review
+        return self.session(review_id).review
 
 
 def _is_within(before: Change, now: Change) -> bool:
