@@ -23,15 +23,22 @@ from tests.ui.reviewer import PATIENCE_SECONDS, reviewing, synchronous
 
 LEAVE_SCREEN = b"\x1b[?1049l"
 COMMAND = "from rennet_tui.cli.main import main; main()"
+SLOW_EXTRAS = re.compile(
+    r"(anthropic|git|betterleaks|markdown_it|.*_text_area|.*_data_table|rennet_tui\.ui\.screens)$"
+)
+ENGINE = re.compile(
+    r"rennet_tui\.(changes|store|seats|forge|engine\.(?!api$))|sqlite3|tomllib|importlib\.metadata"
+)
+"""Pydantic imports the last of these when it builds its first validator."""
 MARKUP, ESCAPE = 'rows[bold] + "[/red]"', "\x1b]0;owned\x07"
 
 
 class Terminal:
-    def __init__(self, *words, colours="truecolor", stderr=None):
+    def __init__(self, *words, colours="truecolor", stderr=None, setup=""):
         self.fd, inner = pty.openpty()
         fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("HHHH", 40, 140, 0, 0))
         self.process = subprocess.Popen(
-            [sys.executable, "-c", COMMAND, *words],
+            [sys.executable, "-c", setup + COMMAND, *words],
             env={**os.environ, "TERM": "xterm-256color", "COLORTERM": colours},
             stdin=inner,
             stdout=inner,
@@ -103,14 +110,38 @@ def test_a_store_that_cannot_open_is_reported_on_a_restored_terminal(unseated, h
     assert b"Traceback" not in terminal.output
 
 
-def test_the_first_frame_loads_no_dialog_and_no_sdk():
-    code = "import sys, rennet_tui.ui.launch; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-    heavy = (
-        r"(?<!\S)(anthropic|git|markdown_it|\S*_text_area|\S*_data_table|rennet_tui\.ui\.screens)\s"
-    )
-    assert "rennet_tui.ui.diff.view" in loaded
-    assert re.findall(heavy, loaded) == []
+@pytest.mark.parametrize("can_fork", [True, False])
+def test_the_first_frame_waits_for_no_engine_validator_dialog_or_sdk(unseated, tmp_path, can_fork):
+    """Where the preview cannot be made in a child process, the engine is loaded first."""
+    setup = f"""
+import os, sys
+from rennet_tui.ui.controller import ReviewController
+def start(ui):
+    open({str(tmp_path / "modules")!r}, "w").write("\\n".join(sys.modules))
+    ui.app.exit()
+ReviewController.start = start
+{"" if can_fork else "del os.fork"}
+"""
+    with Terminal("--model", "none", setup=setup) as terminal:
+        assert terminal.ends() == 0
+    assert b"RateLimited" in terminal.output
+    loaded = (tmp_path / "modules").read_text().split()
+    assert list(filter(SLOW_EXTRAS.match, loaded)) == []
+    assert bool(list(filter(ENGINE.match, loaded))) != can_fork
+
+
+def test_the_first_frame_already_fills_the_pane(repo):
+    repo.change({}, {"a.txt": "".join(f"line{number}.\n" for number in range(60))})
+    with Terminal("--model", "none") as terminal:
+        terminal.read_until("╰".encode())
+    assert b"line28." in terminal.output.partition("╰".encode())[0]
+
+
+def test_a_wrong_target_is_refused_before_the_screen_opens(unseated):
+    with Terminal("reveiw") as terminal:
+        terminal.read_until(b"Did you mean `rennet review`?")
+        assert terminal.process.wait(PATIENCE_SECONDS) == 2
+    assert b"\x1b[?1049h" not in terminal.output
 
 
 @pytest.mark.parametrize("guarded", [True, False])

@@ -7,9 +7,11 @@ from typing import Any, ClassVar
 from textual import events
 from textual.actions import SkipAction
 from textual.binding import BindingType
+from textual.geometry import Region, Size
 from textual.message import Message
 from textual.reactive import var
 from textual.scrollbar import ScrollDown, ScrollUp
+from textual.strip import Strip
 
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.boards.generations import HunkState
@@ -56,6 +58,7 @@ class DiffView(DiffCanvas, inherit_bindings=False):
         self._last_posted: tuple[Place, str | None] | None = None
         self._failed_search: tuple[str, bool, Position] | None = None
         self._pressed: Position | None = None
+        self._shaped_for = Size()
 
     def show(self, change: Change, lines: LineSource | None) -> None:
         """Shows a whole change, with the cursor on the same code if that is still there."""
@@ -286,6 +289,12 @@ class DiffView(DiffCanvas, inherit_bindings=False):
 
     watch_split = watch_wrap = watch_no_whitespace = on_resize
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Textual paints a widget before it tells it of a new size, which would show as a jump."""
+        if self.size != self._shaped_for:
+            self._reshape()
+        return super().render_lines(crop)
+
     def on_mouse_down(self, event: events.MouseDown) -> None:
         offset = event.get_content_offset(self)
         if event.button == 1 and offset and offset.y < len(self._window):
@@ -348,6 +357,7 @@ class DiffView(DiffCanvas, inherit_bindings=False):
 
     def _reshape(self) -> None:
         layout, (width, height) = self._sheet.layout, self.size
+        self._shaped_for = self.size
         if 0 < height < self._viewport.height:  # so that a note under the cursor stays in sight
             self._viewport.y = min(self._viewport.y, height // 3)
         self._viewport.height = height or self._viewport.height
