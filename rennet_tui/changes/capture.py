@@ -9,7 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rennet_tui.changes.diff.encodings import decode_diffs, has_escapes, is_utf8
-from rennet_tui.changes.diff.git_diff import FileDiff, changed_files, check_sizes, file_diffs
+from rennet_tui.changes.diff.git_diff import (
+    FileDiff,
+    RawHunk,
+    changed_files,
+    check_sizes,
+    file_diffs,
+)
 from rennet_tui.changes.file_change import file_change, file_changes
 from rennet_tui.changes.git import limits
 from rennet_tui.changes.git.attributes import base_attributes
@@ -37,7 +43,8 @@ from rennet_tui.review.settings import Settings
 from rennet_tui.review.text import counted
 
 PREVIEW_FILES = 100
-PREVIEW_CHARACTERS = 700_000
+PREVIEW_CHARACTERS, PREVIEW_FILE_CHARACTERS = 200_000, 60_000
+"""A preview ends with the file that passes the first, and cuts each file off at the second."""
 
 
 class Capture(NamedTuple):
@@ -103,6 +110,8 @@ def _from_patch(
     narrowing = PathFilter(paths, reader.settings.exclude)
     kept = [diff for diff in diffs if narrowing.keeps(diff.path)]
     limits.check_files(len(kept))
+    narrowed_by = len(diffs) - len(kept)
+    kept = _preview_diffs(kept) if preview else kept
     taken: set[str] = set()
     for diff in () if is_utf8(patch) else filter(has_escapes, kept):
         diff.note = "not UTF-8"
@@ -113,7 +122,7 @@ def _from_patch(
         files=tuple(files),
         policy=policy,
         intent=(*intent, *spec_files(files)),
-        narrowed_by=len(diffs) - len(kept),
+        narrowed_by=narrowed_by,
     )
 
 
@@ -215,11 +224,22 @@ def _fetch_changed(repository: Repository, old: str, new: str, narrowing: PathFi
 def _preview_diffs(diffs: Iterable[FileDiff]) -> list[FileDiff]:
     first, characters = [], 0
     for diff in diffs:
+        diff.raw_hunks = list(_first_lines(diff.raw_hunks, PREVIEW_FILE_CHARACTERS))
         first.append(diff)
         characters += sum(len(hunk.text) for hunk in diff.raw_hunks)
         if len(first) == PREVIEW_FILES or characters > PREVIEW_CHARACTERS:
             break
     return first
+
+
+def _first_lines(hunks: Iterable[RawHunk], room: int) -> Iterator[RawHunk]:
+    """The hunks, cut off at the end of the line that uses up `room` characters."""
+    for hunk in hunks:
+        if room <= 0:
+            return
+        end = hunk.text.find("\n", room)
+        yield hunk if end < 0 else hunk._replace(text=hunk.text[:end])
+        room -= len(hunk.text)
 
 
 def _from_excluded(

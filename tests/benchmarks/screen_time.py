@@ -1,8 +1,8 @@
 """Times launch and keys in a real terminal, beside nit: `python -m tests.benchmarks.screen_time`.
 
 Needs Linux and tmux. Launch ends when two lines of the diff's body are on screen; a first launch
-is thrown away, and each one starts with an empty store. A key ends with the last change to the
-text of its pane. Memory is the process's peak after the keys.
+is thrown away, and each one starts with an empty store unless it reopens a review. A key ends with
+the last change to the text of its pane. Memory is the process's peak after the keys.
 """
 
 import argparse
@@ -261,8 +261,10 @@ def main():
     rennet = [Path(sys.executable).with_name("rennet"), "main..change"]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         options.scratch = scratch = Path(folder)
+        reopening = [f"RENNET_HOME={scratch / 'store'}", *rennet, "--model", "none"]
         programs = (
             ("rennet, no model", [*rennet, "--model", "none"], rennet_keys, False),
+            ("rennet, reopening", reopening, lambda *_: {}, False),
             ("rennet, seats streaming", rennet, rennet_keys, True),
             ("nit", [options.nit or install_nit(scratch / "nit"), "main..change"], nit_keys, False),
         )
@@ -272,6 +274,8 @@ def main():
         for name in options.changes:
             repository = long_file(scratch) if name == "long-file" else real_change(name)
             wanted = needles(repository)
+            review = ["env", *reopening[:2], "review", *reopening[2:]]
+            subprocess.run(review, cwd=repository, capture_output=True, check=True)
             launches = launch_times(repository, programs, wanted, options)
             for label, program, keys, streams in programs:
                 if launches[label] is None:

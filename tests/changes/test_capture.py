@@ -214,6 +214,13 @@ def test_a_preview_holds_the_first_files_as_the_full_capture_has_them(repo, monk
     assert (first.change.files, first.key) == (full.change.files[:4], full.key)
 
 
+def test_a_preview_cuts_a_long_file_off_at_a_line_and_goes_on_to_the_next(repo, monkeypatch):
+    repo.change({}, {"long": "one\ntwo\nthree\nfour\n", "short": "1\n"})
+    monkeypatch.setattr(capture, "PREVIEW_FILE_CHARACTERS", 7)
+    files = captured(preview=True).change.files
+    assert [file.hunks[0].text for file in files] == ["+one\n+two", "+1"]
+
+
 @pytest.mark.parametrize(
     ("limit", "value", "words"),
     [("FILES", 2, "2 files"), ("DIFF_BYTES", 99_000, "diff is"), ("LINE_BYTES", 99_000, "line is")],
