@@ -31,6 +31,7 @@ from rennet_tui.changes.noise.provenance import without_doubtful_noise
 from rennet_tui.changes.policy.reading import PolicyReader
 from rennet_tui.changes.policy.scopes import rule_kind
 from rennet_tui.changes.secrets import credentials
+from rennet_tui.changes.secrets.copies import from_excluded
 from rennet_tui.changes.submodules import submodule_diffs
 from rennet_tui.changes.targets.endpoints import endpoints
 from rennet_tui.changes.targets.narrowing import PathFilter
@@ -178,8 +179,9 @@ def _from_git(
         limits.check_files(len(diffs) + len(kept))
         check_sizes(repository, kept)
         diffs = sorted(diffs + kept, key=lambda diff: diff.path)
-    exclude = () if preview else reader.settings.exclude
-    moved_out = _from_excluded(repository, old, diffs, everything, PathFilter((), exclude))
+    moved_out: set[str] = set()
+    if reader.settings.exclude and not preview:
+        moved_out = from_excluded(repository, old, diffs, everything, reader.settings.exclude)
     files = _file_changes(repository, ends.base, new, diffs, moved_out)
     if work:
         files = _with_unread(files, work, partial)
@@ -242,29 +244,12 @@ def _first_lines(hunks: Iterable[RawHunk], room: int) -> Iterator[RawHunk]:
         room -= len(hunk.text)
 
 
-def _from_excluded(
-    repository: Repository,
-    base: str,
-    diffs: Sequence[FileDiff],
-    everything: Sequence[FileDiff],
-    exclude: PathFilter,
-) -> set[str]:
-    """The added paths that are an excluded file under a new name, or an exact copy of one."""
-    added = [diff for diff in diffs if diff.status == "added" and diff.raw_hunks]
-    if not (exclude and added):
-        return set()
-    listing = list_tree(repository, base)
-    hidden = {entry.blob for path, entry in listing.items() if not exclude.keeps(path)}
-    renamed = {d.path for d in everything if d.old_path and not exclude.keeps(d.old_path)}
-    return {diff.path for diff in added if diff.path in renamed or diff.new_blob in hidden}
-
-
 def _file_changes(
     repository: Repository,
     base: str | None,
     new: str,
     diffs: list[FileDiff],
-    from_excluded: Iterable[str],
+    once_excluded: Iterable[str],
 ) -> list[FileChange]:
     """Makes a FileChange of each diff. One that was ignored or excluded gets none of its lines."""
     paths = {path for diff in diffs for path in (diff.path, diff.old_path) if path}
@@ -275,7 +260,7 @@ def _file_changes(
 
         diff_notebooks(repository, diffs)
     private = PrivatePaths(repository)
-    withheld = dict.fromkeys(from_excluded, "excluded")
+    withheld = dict.fromkeys(once_excluded, "excluded")
     withheld |= {d.path: "ignored" for d in diffs if d.path in private or d.old_path in private}
 
     def without_lines(diff: FileDiff) -> FileDiff:

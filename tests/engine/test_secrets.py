@@ -152,6 +152,7 @@ def test_a_threads_comments_and_quoted_code_are_masked(forge):
     [
         "mv customers/a.txt b.txt",
         "cp customers/a.txt b.txt",
+        "cp customers/a.txt b.txt; echo more >> b.txt",
         "git mv customers/a.txt b.txt; echo more >> b.txt; git commit -qam Move",
     ],
 )

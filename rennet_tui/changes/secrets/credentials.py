@@ -1,16 +1,17 @@
 """Recognises credentials, by a file's name or by their content, and masks them."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from hashlib import sha256
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from rennet_tui.changes.secrets.literals import Syntax
+    from rennet_tui.changes.secrets.literals import Span, Syntax
 
 PRIVATE_KEY, VALUE, EXAMPLE, WEB_TOKEN = "private key", "value", "example", "web token"
+ENCODED_KEY = "encoded private key"
 GUESS = "secret"
 """The kind for a value that has no known format, and seems a secret from the text around it."""
 
@@ -73,8 +74,8 @@ known_values: set[str] = set()
 SHORT_VALUE = 16
 """A known value that is shorter is masked only as a whole word, since a name could contain it."""
 REMEMBERED_TEXTS = 20_000
-_recognised_in: "dict[Hashable, tuple[Secret, ...]]" = {}
-"""The secrets in recent texts, by digest. Each capture, search and prompt masks the same files."""
+_recognised_in: "dict[Hashable, tuple[tuple[Secret, ...], tuple[Span, ...]]]" = {}
+"""The secrets and the base64 in recent texts. The same files are masked again and again."""
 
 
 class Secret(NamedTuple):
@@ -180,6 +181,7 @@ def secret_values(text: str) -> set[str]:
 
 
 def _secrets(text: str, path: str) -> Iterator[Secret]:
+    from rennet_tui.changes.secrets.encoded import encoded_spans
     from rennet_tui.changes.secrets.literals import syntax_of
 
     syntax = syntax_of(path)
@@ -187,12 +189,30 @@ def _secrets(text: str, path: str) -> Iterator[Secret]:
     if (recognised := _recognised_in.get(key)) is None:
         if len(_recognised_in) >= REMEMBERED_TEXTS:
             _recognised_in.clear()
-        recognised = _recognised_in[key] = tuple(_recognised(text, syntax))
-    yield from recognised
+        recognised = _recognised_in[key] = tuple(_recognised(text, syntax)), encoded_spans(text)
+    secrets, encoded = recognised
+    yield from secrets
+    yield from _encoded_secrets(text, encoded) if encoded else ()
     for value in [value for value in known_values.copy() if value in text]:
         edge = r"(?<!(?<!\\)\w){}(?!\w)" if len(value) < SHORT_VALUE else "{}"
         for found in re.finditer(edge.format(re.escape(value)), text):
             yield Secret(*found.span(), GUESS)
+
+
+def _encoded_secrets(text: str, spans: "Sequence[Span]") -> Iterator[Secret]:
+    """The secrets inside the base64 at `spans`. What else it encodes stays for review."""
+    from rennet_tui.changes.secrets.encoded import Decoded
+
+    decoded = Decoded(text, spans)
+    keys = (Secret(*span, ENCODED_KEY) for span in _key_spans(decoded.text))
+    for start, end, kind in (*keys, *_secrets(decoded.text, "")):
+        yield Secret(*decoded.source_of(start, end), _kind_shown(kind, decoded.text[start:end]))
+    yield from (Secret(start, end, GUESS) for start, end in decoded.passwords())
+
+
+def _kind_shown(kind: str, value: str) -> str:
+    is_example = kind != GUESS and re.search("(?i)example|x{8}|your[_-]|^[sr]k_test_", value)
+    return EXAMPLE if is_example else kind
 
 
 def _recognised(text: str, syntax: "Syntax") -> Iterator[Secret]:
@@ -230,8 +250,7 @@ def _replaced(text: str, secrets: Iterable[Secret], fingerprints: bool) -> str:
     parts, done = [], 0
     for start, end, kind in merged:
         value = text[start:end]
-        if kind != GUESS and re.search("(?i)example|x{8}|your[_-]|^[sr]k_test_", value):
-            kind = EXAMPLE
+        kind = _kind_shown(kind, value)
         is_random = kind not in (GUESS, EXAMPLE) and len(value) >= TOKEN_CHARACTERS
         mark = marker(kind, value if fingerprints and is_random else "")
         parts += [text[done:start], mark, "\n" * value.count("\n")]

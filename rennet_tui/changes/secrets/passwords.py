@@ -108,7 +108,7 @@ _IN_PLACE = {
 _VARIABLE = re.compile(
     r"(?i)(?:[a-z]+_)*(?:pass(?:word|wd)?|pwd?|secret|token|key)(?:_?[a-z]+)?\d?"
 )
-_KIND_SECRET = re.compile(r"""(?m)^[\ufeff {-]*"?kind"?: *["']?Secret\b""")
+_KIND_SECRET = re.compile(r"""(?m)(?:^[\ufeff {-]*"?|[{,] ?")kind"?: *["']?Secret\b""")
 _SETTER_CALL = re.compile(r"""\b(?:put|set|setProperty|define|add_argument)\( ?["']$""")
 """Matches a call, up to a quoted name, whose next argument is the value for that name."""
 _DISTINCTIVE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])\S{8,200}")
@@ -285,6 +285,8 @@ def _manifest_values(text: str) -> Iterator[Span]:
     for document in re.finditer(r"(?ms).+?(?:^---|\Z)", text):
         if not _is_secret_manifest(document[0]):
             continue
+        for inline in re.finditer(r'[{,] ?"(?:data|stringData)": ?\{(?!\{)([^}\n]+)', document[0]):
+            yield document.start() + inline.start(1), document.start() + inline.end(1)
         for data in re.finditer(r'(?m)^ *"?(?:data|stringData)"?:(?: \{(.+)\})?', document[0]):
             if data[1] and not data[1].startswith("{"):  # on one line, and not a template
                 yield document.start() + data.start(1), document.start() + data.end(1)

@@ -29,7 +29,7 @@ SECRET_SIGNS = (
     r"|kind.?: *.?secret|(name|parameterkey)\W{1,4}\w*(pass|secret|token|key)\w*\W{0,3}$|curl "
     r"|(passw(or)?d|secret(_key)?)(</key>|>|\"?:|\"?:? [{]| = [(]?|: [|>][+-]?)\s*$"
     r"|passwords\W? ?[:=]|- \W?--\S*pass\w*\W{0,2}$"
-    r"|(begin|end) [a-z0-9 ]*private key|putty-user-key"
+    r"|(begin|end) [a-z0-9 ]*private key|putty-user-key|LS0tLS1CRUdJT"
 )
 """A `git grep -i` pattern for files that are likely to hold a secret. It must match every form of
 secret that takes several lines to recognise, as other files are masked only by the line."""
