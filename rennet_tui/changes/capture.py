@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from rennet_tui.changes.copies import from_excluded
 from rennet_tui.changes.diff.encodings import decode_diffs, has_escapes, is_utf8
 from rennet_tui.changes.diff.git_diff import (
     FileDiff,
@@ -31,7 +32,6 @@ from rennet_tui.changes.noise.provenance import without_doubtful_noise
 from rennet_tui.changes.policy.reading import PolicyReader
 from rennet_tui.changes.policy.scopes import rule_kind
 from rennet_tui.changes.secrets import credentials
-from rennet_tui.changes.secrets.copies import from_excluded
 from rennet_tui.changes.submodules import submodule_diffs
 from rennet_tui.changes.targets.endpoints import endpoints
 from rennet_tui.changes.targets.narrowing import PathFilter

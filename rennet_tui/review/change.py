@@ -75,7 +75,24 @@ class Hunk(Frozen, frozen=True):
         return range(start, start + len(signs.strip(" ").replace("-", "")))
 
 
-class FileChange(Frozen, frozen=True):
+class FilePaths:
+    """The paths of a changed file, which may have been renamed."""
+
+    path: str
+    old_path: str | None
+
+    @property
+    def base_path(self) -> str:
+        """The file's path before the change."""
+        return self.old_path or self.path
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """The file's path, and its old one if it was renamed."""
+        return (self.path, self.old_path) if self.old_path else (self.path,)
+
+
+class FileChange(Frozen, FilePaths, frozen=True):
     """One changed file: its paths, its hunks, and whether models are sent its lines."""
 
     path: str
@@ -101,16 +118,6 @@ class FileChange(Frozen, frozen=True):
     """Whether the new file is a binary program, a library or an archive of code."""
     digest: str = ""
     """For a patch's file with masked lines, a hash of the real ones, in place of `new_blob`."""
-
-    @property
-    def base_path(self) -> str:
-        """The file's path before the change."""
-        return self.old_path or self.path
-
-    @property
-    def paths(self) -> tuple[str, ...]:
-        """The file's path, and its old one if it was renamed."""
-        return (self.path, self.old_path) if self.old_path else (self.path,)
 
     @property
     def additions(self) -> int:

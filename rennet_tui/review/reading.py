@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from rennet_tui.review.anchors import Anchor
+from rennet_tui.review.asks import AskState
 from rennet_tui.review.boards.elements import Element
 from rennet_tui.review.boards.generations import ElementsAccepted, Generation, GenerationStarted
 from rennet_tui.review.model import Event, Frozen
@@ -40,6 +41,8 @@ class Dismissal(Frozen, frozen=True):
     generation: int = 0
     lasting: str = ""
     """The id of its `LastingDismissal`. If that is withdrawn, so is this."""
+    withdrew: dict[str, AskState] = {}  # noqa: RUF012
+    """The asks that were withdrawn with the finding, each with the state that it had."""
 
     def covers(self, now: Element | None) -> bool:
         """Whether the dismissal holds for the finding as it is `now`: same code, and no graver."""
@@ -103,6 +106,7 @@ class FindingDismissed(Event, frozen=True):
     finding: str
     reason: str = ""
     lasting: str = ""
+    withdrew: dict[str, AskState] = {}  # noqa: RUF012
 
 
 class FindingRestored(Event, frozen=True):
@@ -139,7 +143,11 @@ def fold_reading(reading: Reading, event: Event, generations: Sequence[Generatio
         case GenerationSeen():
             return reading.replace(seen=reading.seen | {event.generation})
         case FindingDismissed():
-            dismissal = Dismissal(reason=event.reason, finding=None, lasting=event.lasting)
+            earlier = reading.dismissals.get(event.finding)
+            withdrew = (earlier.withdrew if earlier else {}) | event.withdrew
+            dismissal = Dismissal(
+                reason=event.reason, finding=None, lasting=event.lasting, withdrew=withdrew
+            )
             for one in generations:
                 if finding := one.elements.get(event.finding):
                     dismissal = dismissal.replace(finding=finding, generation=one.number)

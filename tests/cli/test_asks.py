@@ -194,3 +194,19 @@ def test_dismissing_a_finding_withdraws_only_the_asks_that_repeat_it(changed, re
     rennet("ask", "add", "B1", "Say why this is safe")
     assert "Dismissed B1, and withdrew A1: It leaks" in rennet("dismiss", "B1").out
     assert asks(rennet, "state") == [("withdrawn",), ("staged",)]
+
+    rennet("dismiss", "B1", "It is meant so", "--share")
+    rennet("ask", "withdraw", "A2")
+    assert "Restored B1, and staged A1 again: It leaks" in rennet("dismiss", "B1", "--undo").out
+    assert asks(rennet, "state") == [("staged",), ("withdrawn",)]
+
+
+def test_withdrawing_a_lasting_dismissal_stages_its_ask_again(changed, rennet, server):
+    server.reply = seats(flagged=[bug("It leaks", "h1")])
+    rennet("review")
+    rennet("ask", "add", "B1")
+    rennet("dismiss", "B1")
+    assert asks(rennet, "state") == [("withdrawn",)]
+    [listed] = rennet("dismissals", "--format", "json").json["dismissals"]
+    rennet("dismissals", "--withdraw", listed["id"])
+    assert asks(rennet, "state") == [("staged",)]

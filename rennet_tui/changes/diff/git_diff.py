@@ -11,7 +11,7 @@ from rennet_tui.changes.git import limits
 from rennet_tui.changes.git.objects import object_git, object_stream, oversized_text
 from rennet_tui.changes.git.repository import Repository, decoded, git_stream
 from rennet_tui.changes.git.scratch import temporary_folder
-from rennet_tui.review.change import FileStatus
+from rennet_tui.review.change import FilePaths, FileStatus
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import one_line
 
@@ -32,7 +32,7 @@ class RawHunk(NamedTuple):
 
 
 @dataclass
-class FileDiff:
+class FileDiff(FilePaths):
     """One file's raw diff. Capture fills it in step by step, and then makes a FileChange of it."""
 
     path: str
@@ -53,16 +53,6 @@ class FileDiff:
     """The first bytes of a binary's new side, where they are known."""
     as_cells: bool = False
     """Whether the hunks are those of a notebook's cells. With none, only outputs changed."""
-
-    @property
-    def base_path(self) -> str:
-        """The file's path before the change."""
-        return self.old_path or self.path
-
-    @property
-    def paths(self) -> tuple[str, ...]:
-        """The file's path, and its old one if it was renamed."""
-        return (self.path, self.old_path) if self.old_path else (self.path,)
 
     @property
     def same_content(self) -> bool:

@@ -16,12 +16,10 @@ from rennet_tui.review.text import one_line
 def dismiss(args: Namespace) -> None:
     session = session_from(args)
     if args.undo:
-        finding = api.restore_finding(session, args.finding)
-        label = f"Restored {finding.id}"
+        finding, label = api.restore_finding(session, args.finding)
     else:
         reason = typed_text(args.reason)
-        done = api.dismiss_finding(session, args.finding, reason, share=args.share)
-        finding, label = done.finding, done.label
+        finding, label = api.dismiss_finding(session, args.finding, reason, share=args.share)
     review = session.review
     verdict = verdict_of(review.latest, review.reading.dismissed)
     lines = [f"{label}: {one_line(finding.title)}"]

@@ -18,7 +18,7 @@ from rennet_tui.engine.doctor import has_anthropic_credentials
 from rennet_tui.engine.settings.config_file import load_settings, save_setting
 from rennet_tui.engine.settings.folders import data_folder, make_data_folder, settings_path
 from rennet_tui.review.errors import IncompleteError
-from rennet_tui.seats.providers.agents import AGENTS, NOWHERE, PLUGIN, Agent
+from rennet_tui.seats.providers.agents import AGENTS, PLUGIN, Agent, run_program
 
 TEMPLATE = Path(__file__).parents[2] / "plugin"
 MARKETPLACE = "rennet"
@@ -117,14 +117,7 @@ def _run(agent: Agent, *arguments: str) -> str:
 def _output(agent: Agent, *arguments: str) -> str:
     command = shlex.join([agent.command, *arguments])
     try:
-        done = subprocess.run(
-            [str(agent.executable), *arguments],
-            input="",
-            capture_output=True,
-            errors="replace",
-            cwd=NOWHERE,
-            timeout=COMMAND_SECONDS,
-        )
+        done = run_program([str(agent.executable), *arguments], COMMAND_SECONDS)
     except subprocess.TimeoutExpired:
         raise IncompleteError(f"`{command}` gave no answer in {COMMAND_SECONDS} s.") from None
     if done.returncode:

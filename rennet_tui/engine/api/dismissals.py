@@ -7,6 +7,7 @@ from rennet_tui.changes.git.repository import Repository
 from rennet_tui.changes.secrets.credentials import mask
 from rennet_tui.engine.api.asks import ask_text_from
 from rennet_tui.engine.api.reading import find_finding
+from rennet_tui.engine.dismissals.applying import asks_to_restage, restoring_events
 from rennet_tui.engine.dismissals.shared_file import SharedDismissals
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.settings.folders import data_folder
@@ -15,7 +16,7 @@ from rennet_tui.review.asks import Ask, AsksMarked
 from rennet_tui.review.boards.elements import Element
 from rennet_tui.review.dismissals import LastingDismissal, lasting
 from rennet_tui.review.errors import RennetError
-from rennet_tui.review.reading import FindingDismissed, FindingRestored
+from rennet_tui.review.reading import FindingDismissed
 from rennet_tui.review.state import Review
 from rennet_tui.review.text import one_line
 from rennet_tui.store.log import Store
@@ -27,20 +28,16 @@ class ListedDismissal(NamedTuple):
     """Whether it is in the checkout's `REVIEW.md`."""
 
 
-class Dismissed(NamedTuple):
-    finding: Element
-    withdrawn: list[Ask]
-    """The asks that only repeated the finding, as they were before they went with it."""
+class Outcome(NamedTuple):
+    """A finding that was dismissed or restored, and a sentence on that and on its asks."""
 
-    @property
-    def label(self) -> str:
-        asks = ", ".join(ask.id for ask in self.withdrawn)
-        return f"Dismissed {self.finding.id}" + (f", and withdrew {asks}" if asks else "")
+    finding: Element
+    label: str
 
 
 def dismiss_finding(
     session: Session, finding_id: str, reason: str = "", *, share: bool = False
-) -> Dismissed:
+) -> Outcome:
     """Dismisses a finding in this review, and in any other that finds it on the same code.
 
     With `share`, the dismissal is also written into the checkout's `REVIEW.md`.
@@ -60,12 +57,15 @@ def dismiss_finding(
         SharedDismissals(repository.root).add(kept)
     if kept:
         record_of(session).keep(kept)
-    asks = _asks_repeating(session.review, finding)
+    asks = {ask.id: ask.state for ask in _asks_repeating(session.review, finding)}
     session.emit(
-        FindingDismissed(finding=finding.id, reason=reason, lasting=kept.id if kept else ""),
-        AsksMarked(states={ask.id: "withdrawn" for ask in asks}),
+        FindingDismissed(
+            finding=finding.id, reason=reason, lasting=kept.id if kept else "", withdrew=asks
+        ),
+        AsksMarked(states=dict.fromkeys(asks, "withdrawn")),
     )
-    return Dismissed(finding, asks)
+    also = f", and withdrew {', '.join(asks)}" if asks else ""
+    return Outcome(finding, f"Dismissed {finding.id}{also}")
 
 
 def _asks_repeating(review: Review, finding: Element) -> list[Ask]:
@@ -76,14 +76,16 @@ def _asks_repeating(review: Review, finding: Element) -> list[Ask]:
     return [ask for ask in asks if ask.text in texts]
 
 
-def restore_finding(session: Session, finding_id: str) -> Element:
-    """Counts a finding again, and withdraws the user's own lasting dismissal of it."""
+def restore_finding(session: Session, finding_id: str) -> Outcome:
+    """Counts a finding again, with its asks, and withdraws the user's own lasting dismissal."""
     finding = find_finding(session, finding_id)
     dismissal = session.review.reading.dismissals.get(finding.id)
     if dismissal and dismissal.lasting:
         record_of(session).withdraw(dismissal.lasting)
-    session.emit(FindingRestored(finding=finding.id))
-    return finding
+    asks = asks_to_restage(session.review, finding.id)
+    session.emit(*restoring_events(session.review, finding.id, by_user=True))
+    also = f", and staged {', '.join(asks)} again" if asks else ""
+    return Outcome(finding, f"Restored {finding.id}{also}")
 
 
 def list_dismissals(folder: Path | None = None) -> list[ListedDismissal]:

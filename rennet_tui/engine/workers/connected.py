@@ -1,7 +1,6 @@
 """The `session` worker: the conversation that the user already has open with a coding agent."""
 
 import asyncio
-import os
 import subprocess
 import time
 from collections.abc import Callable
@@ -24,7 +23,7 @@ from rennet_tui.review.bounds import size
 from rennet_tui.review.errors import IncompleteError, RennetError
 from rennet_tui.review.text import one_line
 from rennet_tui.seats.prompts import prompt
-from rennet_tui.seats.providers.agents import CODEX, NOWHERE
+from rennet_tui.seats.providers.agents import CODEX, run_program
 
 MESSAGE_BYTES = 8_000
 """Claude Code passes on at most 10,000 characters from a hook."""
@@ -126,18 +125,10 @@ def _queue_in_codex(to: Conversation, message: str) -> None:
     with suppress(psutil.Error):
         running = psutil.Process(to.process.pid).exe()
     program = running if Path(running).is_file() else CODEX.program or CODEX.command
+    words = [program, "queue", f"--thread={to.id}", f"--message={message}"]
     try:
-        subprocess.run(
-            [program, "queue", f"--thread={to.id}", f"--message={message}"],
-            input="",
-            capture_output=True,
-            errors="replace",
-            cwd=NOWHERE,
-            env={**os.environ, "CODEX_HOME": to.codex_home},
-            timeout=QUEUE_SECONDS,
-            check=True,
-        )
-    except subprocess.CalledProcessError as error:
-        raise CODEX.failed(error.stderr.strip().rpartition("\n")[2]) from None
+        done = run_program(words, QUEUE_SECONDS, CODEX_HOME=to.codex_home)
     except subprocess.TimeoutExpired:
         raise CODEX.stalled(QUEUE_SECONDS) from None
+    if done.returncode:
+        raise CODEX.failed(done.stderr.strip().rpartition("\n")[2])

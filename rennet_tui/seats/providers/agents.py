@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,6 +21,21 @@ PLUGIN = "rennet@rennet"
 """Rennet's plugin, as both agents name it. Rennet's own seats and workers run without it."""
 SECRET_ENDINGS = ("_KEY", "_TOKEN")
 VERSION_SECONDS = 10
+
+
+def run_program(
+    words: Sequence[str], seconds: float, **variables: str
+) -> subprocess.CompletedProcess[str]:
+    """Runs an agent's program outside any project, with no input. Raises TimeoutExpired."""
+    return subprocess.run(
+        words,
+        input="",
+        capture_output=True,
+        errors="replace",
+        cwd=NOWHERE,
+        env={**os.environ, **variables},
+        timeout=seconds,
+    )
 
 
 @dataclass(frozen=True)
@@ -66,14 +82,7 @@ class Agent:
         if not self.program:
             return
         try:
-            said = subprocess.run(
-                [self.program, "--version"],
-                input="",
-                capture_output=True,
-                errors="replace",
-                cwd=NOWHERE,
-                timeout=VERSION_SECONDS,
-            ).stdout
+            said = run_program([self.program, "--version"], VERSION_SECONDS).stdout
         except (OSError, subprocess.TimeoutExpired):
             return  # starting it for a seat will say what is wrong
         found = re.search(r"\d+\.\d+\.\d+", said)

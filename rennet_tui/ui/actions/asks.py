@@ -121,12 +121,7 @@ def dismiss(ui: ReviewController) -> None:
 
     def dismiss_finding(reason: str) -> None:
         done = api.dismiss_finding(session, key, reason)
-
-        def restore() -> None:
-            api.restore_finding(session, key)
-            for ask in done.withdrawn:
-                api.restage_asks(session, [ask.id], ask.state)
-
+        restore = partial(api.restore_finding, session, key)
         ui.undo_stack.append((f"{key} stands again.", restore))
         ui.say(f"{done.label}. {how}")
 

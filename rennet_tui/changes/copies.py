@@ -47,8 +47,8 @@ def from_excluded(
         for diff in (written if originals else ())
         if len(lines := hashed_lines(_added_text(diff))) >= PASTED_LINES or diff.status == "added"
     }
-    for path, lines in copies_of(originals, files):
-        if path not in found and not are_public(repository, base, lines, public.pathspecs):
+    for path, shared in copies_of(originals, files):
+        if path not in found and not are_public(repository, base, shared, public.pathspecs):
             found.add(path)
     return found
 
