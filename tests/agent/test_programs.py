@@ -1,7 +1,10 @@
-"""Rennet's own calls to an agent's program, which a script stands in for."""
+"""The processes between Rennet and an agent: its hook, and a script in place of the agent."""
 
 import asyncio
+import json
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -37,3 +40,11 @@ def test_an_order_is_queued_with_the_conversations_own_home(calls, repo):
     with pytest.raises(RennetError, match="Codex failed: It is broken"):
         asyncio.run(ConnectedWorker("review", to).work("Mend it", repo.path, print))
     assert calls.read_text() == "queue / its-own\n"
+
+
+def test_the_hook_before_each_prompt_loads_no_slow_library(repo):
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "one", "cwd": str(repo.path)}
+    hook = [sys.executable, "-X", "importtime", "-m", "rennet_tui", "hook", "codex"]
+    ran = subprocess.run(hook, input=json.dumps(event), capture_output=True, text=True, check=True)
+    loaded = {line.split()[-1] for line in ran.stderr.splitlines()}
+    assert "psutil" in loaded and not loaded & {"pydantic", "asyncio", "sqlite3"}

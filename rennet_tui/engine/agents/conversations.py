@@ -9,22 +9,47 @@ import json
 import os
 import time
 from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
 import psutil
 
 from rennet_tui.changes.atomic_write import write_atomically
 from rennet_tui.engine.settings.folders import data_folder, make_data_folder
-from rennet_tui.review.model import Frozen
 
 AgentName = Literal["claude-code", "codex"]
 TITLES: dict[AgentName, str] = {"claude-code": "Claude Code", "codex": "Codex"}
 TRANSCRIPT_TAIL_BYTES = 64 << 10
-Record = TypeVar("Record", bound=Frozen)
 
 
-class Process(Frozen, frozen=True):
+@dataclass(frozen=True)
+class Record:
+    """A value that is kept in a small file.
+
+    It is no pydantic model: a hook runs before each prompt, and that import would double its time.
+    """
+
+    def replace(self, **changes: Any) -> Self:
+        return replace(self, **changes)
+
+    def write(self, path: Path) -> None:
+        write_state(path, json.dumps(asdict(self)))
+
+    @classmethod
+    def read(cls, path: Path) -> Self | None:
+        """None if the file is missing or damaged."""
+
+        def nested(fields: dict[str, Any]) -> object:
+            return Process(**fields) if "pid" in fields else fields
+
+        with suppress(OSError, ValueError, TypeError):
+            return cls(**json.loads(path.read_bytes(), object_hook=nested))
+        return None
+
+
+@dataclass(frozen=True)
+class Process:
     pid: int
     started: float
     """When it started, which tells it from a later process with the same id."""
@@ -43,7 +68,8 @@ class Process(Frozen, frozen=True):
         return False
 
 
-class Conversation(Frozen, frozen=True):
+@dataclass(frozen=True)
+class Conversation(Record):
     """One open conversation between the user and a coding agent."""
 
     id: str
@@ -98,7 +124,7 @@ class Conversation(Frozen, frozen=True):
         return False
 
     def save(self) -> Self:
-        write_state(file_for(self.id, "conversation"), self.model_dump_json())
+        self.write(file_for(self.id, "conversation"))
         return self
 
 
@@ -121,15 +147,8 @@ def write_state(path: Path, text: str) -> None:
     write_atomically(path, text.encode(errors="replace"))
 
 
-def read_record(path: Path, model: type[Record]) -> Record | None:
-    """Loads a JSON state file. None if it is gone, or another release wrote it in another form."""
-    with suppress(OSError, ValueError):
-        return model.model_validate_json(path.read_bytes())
-    return None
-
-
 def find_conversation(conversation_id: str) -> Conversation | None:
-    return read_record(file_for(conversation_id, "conversation"), Conversation)
+    return Conversation.read(file_for(conversation_id, "conversation"))
 
 
 def forget_conversation(conversation_id: str) -> None:
@@ -141,7 +160,7 @@ def open_conversations() -> list[Conversation]:
     """The open conversations, last active first. Deletes those whose process has ended."""
     found = []
     for path in agents_folder().glob("*.conversation"):
-        if (one := read_record(path, Conversation)) and one.process.is_running:
+        if (one := Conversation.read(path)) and one.process.is_running:
             found.append(one)
         elif one:
             forget_conversation(one.id)
@@ -155,11 +174,11 @@ def connected_conversations(root: str) -> list[Conversation]:
 
 def choose_conversation(conversation: Conversation) -> None:
     """Sends its checkout's rounds to this conversation for as long as it stays open."""
-    write_state(file_for(conversation.root, "chosen"), conversation.model_dump_json())
+    conversation.write(file_for(conversation.root, "chosen"))
 
 
 def recipients(root: str) -> list[Conversation]:
     """The conversation that the user chose for this checkout, or else all that are connected."""
     connected = connected_conversations(root)
-    chosen = read_record(file_for(root, "chosen"), Conversation)
+    chosen = Conversation.read(file_for(root, "chosen"))
     return [one for one in connected if chosen and one.id == chosen.id] or connected

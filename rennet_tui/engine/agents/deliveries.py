@@ -10,21 +10,21 @@ import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from rennet_tui.engine.agents.conversations import (
     Process,
+    Record,
     agents_folder,
     make_agents_folder,
-    read_record,
-    write_state,
 )
-from rennet_tui.review.model import Frozen
 
 MARKER = re.compile(r"\[Rennet round ([0-9a-f]{8})\]")
 
 
-class Ending(Frozen, frozen=True):
+@dataclass(frozen=True)
+class Ending(Record):
     """How the agent's work on an order ended."""
 
     said: str = ""
@@ -32,7 +32,8 @@ class Ending(Frozen, frozen=True):
     failed: bool = False
 
 
-class Delivery(Frozen, frozen=True):
+@dataclass(frozen=True)
+class Delivery(Record):
     """A work order that a round is waiting for an agent to carry out."""
 
     token: str
@@ -57,7 +58,7 @@ class Delivery(Frozen, frozen=True):
 
     @property
     def ending(self) -> Ending | None:
-        return read_record(self.folder / "ended", Ending)
+        return Ending.read(self.folder / "ended")
 
     def take(self) -> None:
         with suppress(FileNotFoundError):  # the round was stopped a moment ago
@@ -65,7 +66,7 @@ class Delivery(Frozen, frozen=True):
 
     def end(self, ending: Ending) -> None:
         with suppress(FileNotFoundError):
-            write_state(self.folder / "ended", ending.model_dump_json())
+            ending.write(self.folder / "ended")
 
 
 @contextmanager
@@ -76,7 +77,7 @@ def posted(review: str, root: str, to: str | None) -> Iterator[Delivery]:
     make_agents_folder()
     delivery.folder.mkdir()
     try:
-        write_state(delivery.folder / "delivery", delivery.model_dump_json())
+        delivery.write(delivery.folder / "delivery")
         yield delivery
     finally:
         shutil.rmtree(delivery.folder, ignore_errors=True)
@@ -85,7 +86,7 @@ def posted(review: str, root: str, to: str | None) -> Iterator[Delivery]:
 def open_deliveries() -> Iterator[Delivery]:
     """Yields the deliveries that still wait for an agent. Deletes those whose sender has died."""
     for folder in agents_folder().glob("*.delivery"):
-        delivery = read_record(folder / "delivery", Delivery)
+        delivery = Delivery.read(folder / "delivery")
         if delivery and not delivery.sender.is_running:
             shutil.rmtree(folder, ignore_errors=True)
         elif delivery and not delivery.ending:
