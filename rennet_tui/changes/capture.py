@@ -23,7 +23,11 @@ from rennet_tui.changes.git.attributes import base_attributes
 from rennet_tui.changes.git.objects import empty_tree, list_tree, object_git
 from rennet_tui.changes.git.partial_clone import fetch_objects, missing_objects
 from rennet_tui.changes.git.private_paths import PrivatePaths
-from rennet_tui.changes.git.repository import Repository, printable_path
+from rennet_tui.changes.git.repository import (
+    Repository,
+    printable_path,
+    settings_and_refs_read_once,
+)
 from rennet_tui.changes.git.worktree import Snapshot, is_dirty, snapshot, staged_tree
 from rennet_tui.changes.intent import commit_messages, spec_files
 from rennet_tui.changes.noise.bulk import with_bulk_left_out
@@ -83,7 +87,7 @@ def capture(
         from rennet_tui.changes.secrets.known_secrets import learn_ignored_secrets
 
         learn_ignored_secrets(repository)
-    with credentials.scan_skipped() if preview else nullcontext():
+    with settings_and_refs_read_once(), credentials.scan_skipped() if preview else nullcontext():
         if target.kind == "patch" and patch is not None:
             change = _from_patch(target, patch, repository, settings, preview)
             piped = target.spec == "-" or target.spec.startswith(("/dev/", "/proc/"))

@@ -30,7 +30,9 @@ def commit_messages(repository: Repository, base: str | None, head: str | None) 
     if head is None or head == base:
         return []
     span = (head, f"^{base}") if base else (head,)
-    log = repository.git("rev-list", f"-{COMMITS + 1}", "--format=%x00%p%x00%B%x00", *span, "--")
+    log = repository.history(
+        "rev-list", f"-{COMMITS + 1}", "--format=%x00%p%x00%B%x00", *span, "--"
+    )
     fields = iter(decoded(log).split("\0"))
     commits = list(zip(fields, fields, fields, strict=False))
     plain = [commit for commit in commits[:COMMITS] if " " not in commit[1]] or commits[:1]

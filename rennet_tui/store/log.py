@@ -142,6 +142,12 @@ class Store:
             rows = self._db.execute(query, (root, branch))
             return [(each, ReviewOpened.model_validate_json(body).target) for each, body in rows]
 
+    def has_reviews(self, root: str) -> bool:
+        """Whether any review was made in this checkout."""
+        with self._using():
+            query = "SELECT 1 FROM reviews WHERE root = ?"
+            return self._db.execute(query, (root,)).fetchone() is not None
+
     def reviews_with(self, change: Change) -> list[str]:
         """The reviews that hold this change's first and last file's diffs, latest first."""
         ends = (*change.files[:1], *change.files[-1:])

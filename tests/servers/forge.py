@@ -92,7 +92,7 @@ class ForgeServer:
         threading.Thread(target=self._listener.serve_forever, args=(0.01,), daemon=True).start()
         self.environment = {
             **variables,
-            "GOGC": "400",  # the clients are Go programs, which then start with less work
+            "GOGC": "off",  # the clients are Go programs, which then start with less work
             "GIT_ALLOW_PROTOCOL": "file",
             "GIT_CONFIG_COUNT": "1",
             "GIT_CONFIG_KEY_0": f"url.file://{self.folder}/.insteadOf",

@@ -23,7 +23,7 @@ from rennet_tui.changes.checkpoints.listing import (
     repositories,
 )
 from rennet_tui.changes.git.limits import FILE_BYTES
-from rennet_tui.changes.git.objects import empty_tree, list_tree
+from rennet_tui.changes.git.objects import list_tree
 from rennet_tui.changes.git.private_paths import PrivatePaths
 from rennet_tui.changes.git.repository import Repository, printable_path
 from rennet_tui.changes.git.scratch import temporary_folder
@@ -84,7 +84,7 @@ class FileReader:
 
     def __init__(self, repository: Repository, root: Path | None = None) -> None:
         self.root = root.resolve() if root else repository.root
-        self._hash = "sha1" if len(empty_tree(repository)) == 40 else "sha256"
+        self._hash = repository.hash_name
         self._real: dict[Path, bool] = {}
 
     def read(self, path: str) -> tuple[FileState, bytes] | None:

@@ -1,14 +1,18 @@
 """Reads git's blobs and trees in a way that the checked-out files cannot influence."""
 
+import hashlib
 import os
+import re
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, suppress
+from functools import lru_cache
 from typing import IO, NamedTuple
 
 from rennet_tui.changes.git.limits import FILE_BYTES
+from rennet_tui.changes.git.object_reader import GitObject, read_objects, without_work_tree
 from rennet_tui.changes.git.partial_clone import fetch_objects, missing_objects
 from rennet_tui.changes.git.repository import GitError, Repository, decoded, git_stream
-from rennet_tui.changes.git.scratch import scratch_folder, scratch_objects, temporary_index
+from rennet_tui.changes.git.scratch import temporary_index
 
 SYMLINK, SUBMODULE = "120000", "160000"
 BINARY_PROBE = 8000
@@ -33,21 +37,14 @@ def object_stream(
     seconds: float | None = None,
 ) -> AbstractContextManager[IO[bytes]]:
     """Runs git with an empty work tree and no index, so it finds no `.gitattributes`."""
-    empty = scratch_folder() / "empty"
-    empty.mkdir(exist_ok=True)
-    variables = {
-        **scratch_objects(repository),
-        "GIT_DIR": str(repository.git_dir),
-        "GIT_WORK_TREE": str(empty),
-        "GIT_INDEX_FILE": str(empty / "index"),
-        "GIT_ATTR_NOSYSTEM": "1",
-        **(env or {}),
-    }
-    settings = (
+    empty, variables = without_work_tree(repository)
+    variables.update(env or {})
+    args = (
         *("-c", f"core.attributesFile={os.devnull}", "-c", "attr.tree="),
         *("-c", f"core.bigFileThreshold={FILE_BYTES}"),  # git calls a larger file binary, unread
+        *args,
     )
-    return git_stream([*settings, *args], empty, env=variables, stdin=stdin, ok=ok, seconds=seconds)
+    return git_stream(args, empty, env=variables, stdin=stdin, ok=ok, seconds=seconds)
 
 
 def object_git(
@@ -66,21 +63,9 @@ def read_blobs(repository: Repository, names: Iterable[str]) -> Iterator[tuple[s
     wanted = [name for name in dict.fromkeys(names) if "\n" not in name]
     if wanted and repository.is_partial:
         wanted = _fetched(repository, wanted)
-    if not wanted:
-        return
-    asked = "".join(f"{name}\n" for name in wanted).encode()
-    with object_stream(repository, "cat-file", "--batch", "--buffer", stdin=asked) as output:
-        for name in wanted:
-            header = output.readline().split()
-            if not header or not header[-1].isdigit():
-                continue
-            size = int(header[-1])
-            if size <= FILE_BYTES and header[1] == b"blob":
-                yield name, header[0].decode(), output.read(size)
-            else:
-                for left in range(size, 0, -(1 << 20)):
-                    output.read(min(left, 1 << 20))
-            output.read(1)
+    for found, name in zip(read_objects(repository, wanted), wanted, strict=False):
+        if found and found.kind == "blob" and found.content is not None:
+            yield name, found.id, found.content
 
 
 def _fetched(repository: Repository, names: list[str]) -> list[str]:
@@ -137,10 +122,33 @@ def oversized_text(repository: Repository, blobs: Collection[str]) -> str | None
     return None
 
 
+def top_tree(repository: Repository, commit: str) -> GitObject:
+    """The tree object of a commit's top folder. Raises GitError if there is no such commit."""
+    found = next(read_objects(repository, [f"{commit}^{{tree}}"]), None)
+    if found is None:
+        raise GitError(f"Git has no commit {commit}.")
+    return found
+
+
+def top_names(repository: Repository, commit: str) -> list[str]:
+    """The names of the files and folders at the top of a commit."""
+    tree = top_tree(repository, commit)
+    entry = rb"(?s)\d+ ([^\0]*)\0.{%d}" % (len(tree.id) // 2)  # a mode, a name and a binary id
+    return [decoded(name) for name in re.findall(entry, tree.content or b"")]
+
+
 def list_tree(repository: Repository, commit: str, paths: Iterable[str] = ()) -> dict[str, Entry]:
     """The commit's files: all of them, or those at `paths`."""
+    tree = top_tree(repository, commit).id
+    return dict(_listing(repository, repository.history_version, tree, tuple(paths)))
+
+
+@lru_cache(maxsize=4)
+def _listing(
+    repository: Repository, version: object, tree: str, paths: tuple[str, ...]
+) -> dict[str, Entry]:
     entries = {}
-    args = ("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *paths)
+    args = ("--literal-pathspecs", "ls-tree", "-r", "-z", tree, "--", *paths)
     for row in decoded(object_git(repository, *args)).split("\0")[:-1]:
         about, path = row.split("\t", 1)
         mode, _, blob = about.split()
@@ -149,4 +157,4 @@ def list_tree(repository: Repository, commit: str, paths: Iterable[str] = ()) ->
 
 
 def empty_tree(repository: Repository) -> str:
-    return repository.git("hash-object", "-t", "tree", "--stdin").decode().strip()
+    return hashlib.new(repository.hash_name, b"tree 0\0").hexdigest()

@@ -4,9 +4,11 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from pathlib import Path
 from threading import Timer
 from typing import IO, TYPE_CHECKING, Self
@@ -49,6 +51,13 @@ FETCH = (
     "--no-recurse-submodules", "--no-auto-gc", "--no-write-commit-graph",
 )  # fmt: skip
 """The arguments for a `git fetch` that writes only objects: no ref, FETCH_HEAD or file."""
+HISTORY_FILES = (
+    "shallow", "info/grafts", "refs/replace", "packed-refs", "reftable/tables.list", "objects/pack",
+)  # fmt: skip
+"""What in a git directory can alter the history behind a commit id, or the packs that hold it."""
+
+_OPTION_OR_ID = re.compile(r"-.*|\^?[0-9a-f]{40,}")
+_asked_once: ContextVar[Callable[..., bytes] | None] = ContextVar("asked_once", default=None)
 
 
 class GitError(RennetError):
@@ -63,6 +72,44 @@ def decoded(raw: bytes) -> str:
 def printable_path(path: str) -> str:
     """A file system's path as text that can be stored and shown, even if it is not UTF-8."""
     return decoded(os.fsencode(path))
+
+
+def file_version(path: str) -> tuple[int, int, int] | None:
+    """A value that changes when the file or folder is written. None if it does not exist."""
+    try:
+        about = os.stat(path)  # noqa: PTH116  # Path is several times slower
+    except OSError:
+        return None
+    return about.st_ino, about.st_size, about.st_mtime_ns
+
+
+def start_git(
+    args: Sequence[str],
+    folder: Path,
+    env: Mapping[str, str],
+    stdin: int | IO[bytes],
+    stderr: int | IO[bytes],
+) -> subprocess.Popen[bytes]:
+    """Starts git in `folder` under SETTINGS, with a pipe for its output."""
+    inherited = {name: os.environ[name] for name in os.environ if name not in UNSET}
+    with _could_not_run(folder):
+        return subprocess.Popen(
+            ["git", *(word for setting in SETTINGS for word in ("-c", setting)), *args],
+            cwd=folder,
+            env={**inherited, **VARIABLES, **env},
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+        )
+
+
+@contextmanager
+def _could_not_run(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        remedy = "Check that git is installed, the folder exists and TMPDIR has room."
+        raise GitError(one_line(f"Could not run git in {folder}: {error}. {remedy}")) from error
 
 
 @contextmanager
@@ -80,37 +127,25 @@ def git_stream(
     If all output was read, an exit code outside `ok` raises GitError. Git is killed after
     `seconds`.
     """
-    inherited = {name: value for name, value in os.environ.items() if name not in UNSET}
     with ExitStack() as files:
-        try:  # stdin and stderr are files: a full pipe would block git while stdout is being read
-            stdin_file = files.enter_context(tempfile.TemporaryFile())
-            stderr = files.enter_context(tempfile.TemporaryFile())
-            stdin_file.write(stdin)
-            stdin_file.seek(0)
-            process = subprocess.Popen(
-                ["git", *(word for setting in SETTINGS for word in ("-c", setting)), *args],
-                cwd=folder,
-                env={**inherited, **VARIABLES, **(env or {})},
-                stdin=stdin_file,
-                stdout=subprocess.PIPE,
-                stderr=stderr,
-            )
-        except (OSError, ValueError) as error:
-            remedy = "Check that git is installed, the folder exists and TMPDIR has room."
-            raise GitError(one_line(f"Could not run git in {folder}: {error}. {remedy}")) from error
+        with _could_not_run(folder):
+            # These are files, since a full pipe would block git while its output is being read.
+            stderr = files.enter_context(tempfile.TemporaryFile(buffering=0))
+            source = files.enter_context(tempfile.TemporaryFile()) if stdin else None
+            if source:
+                source.write(stdin)
+                source.seek(0)
+        process = start_git(args, folder, env or {}, source or subprocess.DEVNULL, stderr)
         assert process.stdout
-        timer = Timer(seconds or 0, process.kill)
-        timer.daemon = True
-        with process:
-            try:
-                if seconds is not None:
-                    timer.start()
-                yield process.stdout
-                failed = not process.stdout.read(1) and process.wait() not in ok
-            finally:
-                timer.cancel()
-                process.kill()
-        if failed:
+        files.enter_context(process)
+        files.callback(process.kill)
+        if seconds is not None:
+            timer = Timer(seconds, process.kill)
+            timer.daemon = True
+            files.callback(timer.cancel)
+            timer.start()
+        yield process.stdout
+        if not process.stdout.read(1) and process.wait() not in ok:
             stderr.seek(0)
             raise GitError(_reason(args, decoded(stderr.read(65536))))
 
@@ -123,6 +158,16 @@ def _reason(args: Sequence[str], stderr: str) -> str:
     return f"git {verb} failed: {one_line(reason)}"
 
 
+@contextmanager
+def settings_and_refs_read_once() -> Iterator[None]:
+    """Within the block, `Repository.git_once` repeats its first answers and does not run git."""
+    token = _asked_once.set(cache(Repository.git))
+    try:
+        yield
+    finally:
+        _asked_once.reset(token)
+
+
 @dataclass(frozen=True)
 class Repository:
     """A git checkout: its folders, its current state, and methods that run git in it."""
@@ -133,12 +178,14 @@ class Repository:
     """The git directory that all linked worktrees share."""
     objects: Path
     index: Path
+    hash_name: str
+    """The hash that makes its object ids: `sha1` or `sha256`."""
 
     @classmethod
     def find(cls, folder: Path, env: Mapping[str, str] | None = None) -> Self:
         places = ("--show-toplevel", "--git-dir", "--git-common-dir", "--git-path", "objects")
         try:
-            args = ["rev-parse", *places, "--git-path", "index"]
+            args = ["rev-parse", *places, "--git-path", "index", "--show-object-format"]
             with git_stream(args, folder, env=env) as output:
                 found = os.fsdecode(output.read()).split("\n")[:-1]
         except GitError as error:
@@ -148,7 +195,8 @@ class Repository:
                 f"{one_line(str(folder))} is not in a git checkout. "
                 "Run rennet inside one, or give it a diff with --patch FILE."
             ) from error
-        return cls(*((folder / place).resolve() for place in found))
+        root, git_dir, common_dir, objects, index = ((folder / at).resolve() for at in found[:-1])
+        return cls(root, git_dir, common_dir, objects, index, hash_name=found[-1])
 
     @property
     def branch(self) -> str:
@@ -186,6 +234,11 @@ class Repository:
         """Whether it was cloned with `--filter`, and so fetches objects when they are needed."""
         return any((self.objects / "pack").glob("*.promisor"))
 
+    @property
+    def history_version(self) -> tuple[object, ...]:
+        """A value that changes when the clone is deepened or repacked, or a commit is replaced."""
+        return tuple(file_version(f"{self.common_dir}/{name}") for name in HISTORY_FILES)
+
     def submodule(self, path: str) -> Self | None:
         """The submodule at `path`, or None if it is not checked out."""
         folder = self.root / path
@@ -218,6 +271,16 @@ class Repository:
         with git_stream(args, self.root, env=env, stdin=stdin, ok=ok) as output:
             return output.read()
 
+    def git_once(self, *args: str) -> bytes:
+        """Runs a command that lists settings or refs. See `settings_and_refs_read_once`."""
+        return (_asked_once.get() or Repository.git)(self, *args)
+
+    def history(self, *args: str, ok: tuple[int, ...] = (0,)) -> bytes:
+        """Runs a command about commits. If only full ids name them, the answer is kept."""
+        if not all(map(_OPTION_OR_ID.fullmatch, args[1:])):
+            return self.git(*args, ok=ok)
+        return _history(self, self.history_version, args, ok)
+
     def git_paths(self, *args: str) -> list[str]:
         """The paths that a git command with `-z` lists, spelled as the file system has them."""
         return os.fsdecode(self.git(*args)).split("\0")[:-1]
@@ -234,9 +297,9 @@ class Repository:
 
     def config(self, pattern: str) -> dict[str, str]:
         """Git's settings whose keys match the pattern. `insteadOf` is not applied to URLs."""
-        listed = os.fsdecode(self.git("config", "-z", "--get-regexp", pattern, ok=(0, 1)))
+        listed = os.fsdecode(self.git_once("config", "-z", "--list"))
         rows = (row.partition("\n") for row in listed.split("\0") if row)
-        return {key: value for key, _, value in rows}
+        return {key: value for key, _, value in rows if re.search(pattern, key)}
 
     def for_pushing(self) -> "gitpython.Repo":
         """GitPython's view of the checkout, whose commands run under the same settings.
@@ -257,3 +320,10 @@ class Repository:
         """The full id of the commit that `name` refers to, or None if there is none."""
         args = ("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
         return self.git(*args, ok=(0, 1, 128)).decode().strip() or None
+
+
+@lru_cache(maxsize=16)  # an open review is captured again every few seconds
+def _history(
+    repository: Repository, version: object, args: tuple[str, ...], ok: tuple[int, ...]
+) -> bytes:
+    return repository.git(*args, ok=ok)

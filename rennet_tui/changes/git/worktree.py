@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rennet_tui.changes.git import limits
-from rennet_tui.changes.git.objects import SUBMODULE, list_tree, object_stream, read_blobs
+from rennet_tui.changes.git.objects import SUBMODULE, list_tree, object_stream, read_blobs, top_tree
 from rennet_tui.changes.git.private_paths import PrivatePaths
 from rennet_tui.changes.git.repository import GitError, Repository, decoded
 from rennet_tui.changes.git.scratch import scratch_folder, scratch_objects, temporary_index
@@ -165,7 +165,7 @@ def is_dirty(repository: Repository, work: Snapshot, head: str | None) -> bool:
     """Whether the snapshot holds anything that is not committed at `head`."""
     if head is None or work.too_large or work.submodules:
         return True
-    return repository.git("rev-parse", f"{head}^{{tree}}").decode().strip() != work.tree
+    return top_tree(repository, head).id != work.tree
 
 
 def _switched_off(filters: list[str]) -> list[str]:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from rennet_tui.changes.git.objects import object_git, read_blobs
-from rennet_tui.changes.git.repository import GitError, Repository, decoded
+from rennet_tui.changes.git.objects import read_blobs, top_names
+from rennet_tui.changes.git.repository import GitError, Repository
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.policy import TEAM_FILE, TeamSettings
 from rennet_tui.review.text import first_few, one_line
@@ -30,10 +30,9 @@ def team_file_bytes(repository: Repository, commit: str | None) -> bytes:
     if not commit:
         return b""
     try:
-        listed = object_git(repository, "ls-tree", "-z", "--name-only", commit)
+        name = _name_among(top_names(repository, commit))
     except GitError:  # a patch is read against HEAD, which may have no commit yet
         return b""
-    name = _name_among(decoded(listed).split("\0"))
     blobs = read_blobs(repository, [f"{commit}:{name}"] if name else [])
     return b"".join(content for _, _, content in blobs)
 

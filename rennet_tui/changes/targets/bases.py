@@ -51,7 +51,7 @@ class Branches:
     def __init__(self, repository: Repository) -> None:
         self._repository, self.current = repository, repository.branch
         form = "--format=%(refname) %(objectname) %(symref) %(upstream)"
-        listed = decoded(repository.git("for-each-ref", form, LOCAL, REMOTE))
+        listed = decoded(repository.git_once("for-each-ref", form, LOCAL, REMOTE))
         rows = [row.split(" ") for row in listed.split("\n")[:-1]]
         self.tips = {ref: commit for ref, commit, _, _ in rows}
         self._points_to = {ref: target for ref, _, target, _ in rows if target}
@@ -225,7 +225,9 @@ def fork_point(
     repository: Repository, heads: Sequence[str], tips: dict[str, str], head_name: str
 ) -> str:
     """The latest commit that the heads share with any of `tips`, a map of names to commits."""
-    listed = (repository.git("merge-base", "--all", h, *tips.values(), ok=(0, 1)) for h in heads)
+    listed = (
+        repository.history("merge-base", "--all", h, *tips.values(), ok=(0, 1)) for h in heads
+    )
     forks = list(dict.fromkeys(b"".join(listed).decode().split()))
     if len(forks) > 1 and len(heads) + len(tips) > 2:
         count = ("rev-list", "--count", *heads, "--not")

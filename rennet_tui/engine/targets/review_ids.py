@@ -115,6 +115,8 @@ class ReviewFinder:
         A branch keeps its review when it is renamed. One that is made for detached or uncommitted
         work takes over that work's review. One that only reuses a deleted branch's name does not.
         """
+        if not self._store.has_reviews(self._root):  # spares reading two reflogs
+            return
         branch = repository.branch
 
         def last_changes(name: str) -> Iterator[tuple[str, Change]]:

@@ -34,6 +34,7 @@ class Gh(Client):
     forge, program, download = "GitHub", "gh", "https://cli.github.com"
     quiet = MappingProxyType(
         {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1"}
+        | {"TCELL_MINIMIZE": "1"}  # or gh spends half of each start on a table of character widths
         | dict.fromkeys(["GH_FORCE_TTY", "GH_DEBUG"])
     )
     token_variables = ("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
