@@ -55,7 +55,7 @@ class RennetApp(App[Exception]):
         self.ui = ReviewController(self, preview, open_review)
         self.held_keys: list[events.Key] | None = None
         """Keys typed while a dialog is closing. None at any other time."""
-        self._key_at = -float("inf")
+        self.last_key_at = -float("inf")
         self._followed = ("", 0)
         """The review and generation that the agent last asked for, once it has been on screen."""
 
@@ -75,7 +75,7 @@ class RennetApp(App[Exception]):
             return
         state = self.ui.state
         if not state.is_latest:
-            if state.dialog_open or time.monotonic() - self._key_at < IDLE_SECONDS:
+            if state.dialog_open or time.monotonic() - self.last_key_at < IDLE_SECONDS:
                 return
             self.ui.show_generation()
             self.ui.say("This is the agent's newer code.")
@@ -94,7 +94,7 @@ class RennetApp(App[Exception]):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:
-            self._key_at = time.monotonic()
+            self.last_key_at = time.monotonic()
             await self._route(event)
         else:
             await super().on_event(event)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
-import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -11,11 +9,7 @@ from collections.abc import Callable
 from rennet_tui.engine import api
 from rennet_tui.review.preview import Preview
 from rennet_tui.ui.app import RennetApp
-
-SWITCH_SECONDS = 0.001
-"""The longest that a background thread may hold Python's lock while a key is waiting."""
-COLLECTIONS_BETWEEN_FULL = 1000
-"""Makes full garbage collections rare: over a large review, one would delay a key."""
+from rennet_tui.ui.scheduling import collect_in_pauses, responsive_loop
 
 
 def launch(preview: Preview, open_review: Callable[[], api.Session]) -> int:
@@ -23,14 +17,17 @@ def launch(preview: Preview, open_review: Callable[[], api.Session]) -> int:
     if not (sys.__stderr__ and sys.__stderr__.isatty()):  # Textual draws there, as `2>log` shows
         sys.__stderr__ = sys.__stdout__  # type: ignore[misc]
     app = RennetApp(preview, open_review)
-    gc.freeze()
-    gc.set_threshold(*gc.get_threshold()[:2], COLLECTIONS_BETWEEN_FULL)
-    sys.setswitchinterval(SWITCH_SECONDS)
+    if sys.platform != "win32":
+        from rennet_tui.ui.keyboard import QuickEscapeDriver
 
-    loop = asyncio.new_event_loop()  # asyncio.run would wait for threads that are still colouring
+        app.driver_class = QuickEscapeDriver
+    loop = responsive_loop()  # asyncio.run would wait for threads that are still colouring
+    collecting = loop.create_task(collect_in_pauses(app.ui.opened, lambda: app.last_key_at))
     for name in ("SIGHUP", "SIGINT", "SIGTERM"):
         if ending := getattr(signal, name, None):
             signal.signal(ending, lambda *_: loop.call_soon_threadsafe(app.exit))
-    if error := app.run(loop=loop):
+    error = app.run(loop=loop)
+    collecting.cancel()
+    if error:
         raise error
     return 0

@@ -1,10 +1,10 @@
 """The main screen. It hands the controller's state to its widgets, and their messages back."""
 
 from textual.app import ComposeResult
-from textual.screen import Screen
 
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.diff.view import DiffView
+from rennet_tui.ui.frames import BatchedScreen
 from rennet_tui.ui.state import Notice
 from rennet_tui.ui.widgets.banners import Banners
 from rennet_tui.ui.widgets.header import Header, Tabs
@@ -13,8 +13,9 @@ from rennet_tui.ui.widgets.panes import Cursor, Panes
 from rennet_tui.ui.widgets.status import ReviewHints, Status
 
 
-class ReviewScreen(Screen[None]):
+class ReviewScreen(BatchedScreen[None]):
     AUTO_FOCUS = "DiffView"
+    BLANK = True
 
     def __init__(self, ui: ReviewController) -> None:
         super().__init__()

@@ -5,7 +5,7 @@ from tests.ui.reviewer import reviewing, synchronous
 
 
 def order(query, texts, paths):
-    return [index for index, _ in ranked(query, texts, paths)]
+    return list(ranked(query, texts, paths))
 
 
 def test_a_file_s_own_name_ranks_first():

@@ -64,9 +64,11 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
             await next(iter(self._jobs.values())).wait()
 
     def notify_style_update(self) -> None:
+        """Textual also calls this when the focus moves, which leaves the colours as they are."""
         super().notify_style_update()
-        self._palette = None
-        self._strips.clear()
+        if self._palette and not self._palette.is_current(self.app, self.background_colors[1]):
+            self._palette = None
+            self._strips.clear()
 
     def render_line(self, y: int) -> Strip:
         if self._palette is None:

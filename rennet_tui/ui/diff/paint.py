@@ -94,6 +94,9 @@ class Palette:
         """True on a terminal with too few colours for tints. Bold and underline replace them."""
         self._styles: dict[tuple[str, str], Style] = {}
 
+    def is_current(self, app: App[Any], background: Color) -> bool:
+        return (app.theme_variables, background) == (self._variables, self._background)
+
     def style(self, ink: str = "text", paper: str = "") -> Style:
         """`ink` is a colour and perhaps `bold`. `paper` is any number of tints, or `match`."""
         style = self._styles.get((ink, paper))

@@ -1,22 +1,23 @@
 """The one filtered list: files, commands, reviews and any other choice, narrowed by typing."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar, Generic, TypeVar
+from itertools import islice
+from typing import Any, ClassVar, Generic, TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import Input
 
 from rennet_tui.ui.rows import Item, Row, remark
-from rennet_tui.ui.screens.dialog import Dialog
+from rennet_tui.ui.screens.dialog import Dialog, line_input
 from rennet_tui.ui.widgets.item_list import ItemList
 
 T = TypeVar("T")
 
 MOST_RANKED = 1000
-"""In a longer list, only this many of the texts that hold every typed word are ranked."""
+"""In a longer list, only this many of the texts that match are ranked."""
 
 
 @dataclass(slots=True)
@@ -27,11 +28,11 @@ class Option(Generic[T]):
     words: str = ""
     """What typing is matched against. By default the row's own text."""
 
-    def draw(self, matched: Sequence[int] = (), _selected: bool = False) -> list[Row]:
-        """If the row's text is what was matched against, the `matched` letters are underlined."""
+    def draw(self, query: str = "", _selected: bool = False) -> list[Row]:
+        """If the row's text is what was matched against, the query's letters are underlined."""
         row = self.row if isinstance(self.row, Row) else self.row(self.value)
         text = row.text
-        for at in matched if text.plain == self.words else ():
+        for at in (text.plain == self.words and matched_letters(query, self.words)) or ():
             text = text.stylize("bold underline", at, at + 1)
         return [row._replace(text=text)]
 
@@ -54,8 +55,8 @@ def matched_letters(query: str, text: str) -> list[int] | None:
     return sorted(set(found))
 
 
-def ranked(query: str, texts: Sequence[str], paths: bool) -> list[tuple[int, list[int]]]:
-    """The index and matched letters of each text that matches, those with whole words first.
+def ranked(query: str, texts: Sequence[str], paths: bool) -> Sequence[int]:
+    """The index of each text that matches, those with whole words first.
 
     Ties keep their order, except among `paths`, where a match in the file's own name comes first.
     """
@@ -72,16 +73,41 @@ def ranked(query: str, texts: Sequence[str], paths: bool) -> list[tuple[int, lis
 
     indexes: Sequence[int] = range(len(texts))
     if not words:
-        return [(index, []) for index in indexes]
+        return indexes
     if len(texts) > MOST_RANKED:
         whole = indexes
         for word in words:
             whole = [index for index in whole if word in texts[index].lower()]
         if paths:
             whole = sorted(whole, key=lambda index: len(texts[index]) - texts[index].rfind("/"))
-        indexes = whole[:MOST_RANKED] or indexes
+        indexes = whole[:MOST_RANKED] or _with_letters(words, texts)
     matches = ((index, matched_letters(query, texts[index])) for index in indexes)
-    return sorted(((index, found) for index, found in matches if found is not None), key=cost)
+    best = sorted(((index, found) for index, found in matches if found is not None), key=cost)
+    return [index for index, _ in best]
+
+
+def _with_letters(words: list[str], texts: Sequence[str]) -> list[int]:
+    """The indexes of the first `MOST_RANKED` texts that have each word's letters in order."""
+    in_order = ("".join(f"[^{one}]*+{one}" for one in map(re.escape, word)) for word in words)
+    pattern = re.compile("".join(f"(?={letters})" for letters in in_order))
+    found = (index for index, text in enumerate(texts) if pattern.match(text.lower()))
+    return list(islice(found, MOST_RANKED))
+
+
+@dataclass
+class _Matches(Sequence[Item]):
+    """The options that match, as list items. Each is made only when the list asks for it."""
+
+    options: Sequence[Option[Any]]
+    indexes: Sequence[int]
+    query: str
+
+    def __len__(self) -> int:
+        return len(self.indexes)
+
+    def __getitem__(self, at: Any) -> Any:
+        index = self.indexes[at]
+        return Item(str(index), partial(self.options[index].draw, self.query))
 
 
 class Chooser(Dialog[T]):
@@ -100,8 +126,7 @@ class Chooser(Dialog[T]):
     def __init__(self, title: str, options: Sequence[Option[T]], paths: bool = False) -> None:
         super().__init__(title)
         self._options, self._paths = list(options), paths
-        self._input = Input(placeholder="type to narrow")
-        self._input.cursor_blink = False
+        self._input = line_input("", "type to narrow")
         self._list = ItemList()
         self._list.can_focus = False
 
@@ -141,8 +166,8 @@ class Chooser(Dialog[T]):
             if not option.words:
                 [row] = option.draw()
                 option.words = f"{row.lead.plain} {row.text.plain}"
-        matches = ranked(typed, [option.words for option in options], self._paths)
-        items = [Item(str(index), partial(options[index].draw, found)) for index, found in matches]
+        indexes = ranked(typed, [option.words for option in options], self._paths)
+        items = _Matches(options, indexes, typed)
         self._list.styles.height = min(max(len(items), 1) + 1, self.app.size.height * 3 // 5)
         self._list.show(items or [remark("Nothing matches." if typed else "Looking…")], start_at)
 

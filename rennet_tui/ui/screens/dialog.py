@@ -10,13 +10,14 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from rennet_tui.review.text import one_line
+from rennet_tui.ui.frames import BatchedScreen
 from rennet_tui.ui.rows import line
 from rennet_tui.ui.widgets.lines import hints
 
 T = TypeVar("T")
 
 
-class Dialog(ModalScreen[T]):
+class Dialog(ModalScreen[T], BatchedScreen[T]):
     """A titled frame that gives a result of type `T`. Escape closes it with no result."""
 
     DEFAULT_CSS = """
@@ -27,6 +28,7 @@ class Dialog(ModalScreen[T]):
         border: none; padding: 0 1; background: $background; background-tint: transparent; }
     Dialog Input { height: 1; }
     """
+    AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close")]
     TAKES_TEXT = True
     """Tells the key router that keys here are typing, which Enter or Escape ends."""
@@ -50,6 +52,13 @@ class Dialog(ModalScreen[T]):
             self.dismiss(result)
 
 
+def line_input(text: str, placeholder: str) -> Input:
+    """A field for one line. It neither blinks nor validates, as both would repaint it."""
+    field = Input(one_line(text), one_line(placeholder), validate_on=())
+    field.cursor_blink = False
+    return field
+
+
 class Prompt(Dialog[str]):
     """Asks for one line of text."""
 
@@ -57,8 +66,7 @@ class Prompt(Dialog[str]):
 
     def __init__(self, title: str, text: str = "", placeholder: str = "") -> None:
         super().__init__(title)
-        self._input = Input(one_line(text), one_line(placeholder))
-        self._input.cursor_blink = False
+        self._input = line_input(text, placeholder)
 
     def compose(self) -> ComposeResult:
         yield self.frame([("enter", "done"), ("esc", "cancel")], self._input)

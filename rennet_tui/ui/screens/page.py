@@ -35,6 +35,7 @@ class Page(Dialog[T]):
     Page > Vertical { height: 1fr; padding-top: 1; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [Binding("q", "close")]
+    BLANK = True
     TAKES_TEXT = False
 
     def __init__(self, ui: ReviewController, title: str, body: Widget) -> None:

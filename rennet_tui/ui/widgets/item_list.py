@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import ClassVar
 
 from rich.segment import Segment
@@ -66,11 +67,12 @@ class ItemList(Widget, can_focus=True):
         key = start_at if start_at is not None else self.current and self.current.key
         if start_at is not None:
             self.cursor, self._top = None, (0, 0)
-        was = self.cursor or 0
-        rank = sum(item.key is not None for item in self.items[:was])
-        keyed = {item.key: index for index, item in enumerate(items) if item.key is not None}
-        nearest = list(keyed.values())[min(rank, len(keyed) - 1)] if keyed else None
-        self.items, self.cursor = items, keyed.get(key or "", nearest)
+        was, before, self.items = self.cursor or 0, self.items, items
+        self.cursor = self._index_of(key) if key else None
+        if self.cursor is None:  # its item has gone, so it goes to the one with the same rank
+            rank = sum(item.key is not None for item in islice(before, was))
+            keyed = (index for index, item in enumerate(items) if item.key is not None)
+            self.cursor = max(islice(keyed, rank + 1), default=None)
         shift = (self.cursor or 0) - was if self._top != (0, 0) else 0
         self._drawn.clear()
         self._scroll((max(0, min(self._top[0] + shift, len(items) - 1)), self._top[1]))
@@ -84,8 +86,8 @@ class ItemList(Widget, can_focus=True):
 
     def move_to(self, key: str) -> None:
         """Puts the cursor on the item with this key, without posting `Highlighted`."""
-        keys = [item.key for item in self.items]
-        self.cursor = keys.index(key) if key in keys else self.cursor
+        index = self._index_of(key)
+        self.cursor = self.cursor if index is None else index
         self._reveal()
 
     def action_move(self, step: int) -> None:
@@ -146,7 +148,7 @@ class ItemList(Widget, can_focus=True):
     def render_line(self, y: int) -> Strip:
         spots = self._visible()
         if y >= len(spots):
-            return Strip.blank(self.size.width, self.rich_style)
+            return Strip([])  # Textual fills it out
         index, offset = spots[y]
         lines = self._lines(index)
         above = y == 0 and spots[0] != (0, 0)
@@ -155,6 +157,9 @@ class ItemList(Widget, can_focus=True):
             return lines[offset]
         arrow = self._strip(Content.styled("↑" if above else "↓", MUTED), self.visual_style, 1)
         return lines[offset].crop(0, self.size.width - 1) + arrow
+
+    def _index_of(self, key: str) -> int | None:
+        return next((index for index, item in enumerate(self.items) if item.key == key), None)
 
     def _select_near(self, index: int, step: int) -> None:
         index = max(0, min(index, len(self.items) - 1))

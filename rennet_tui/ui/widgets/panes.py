@@ -48,6 +48,7 @@ class Cursor(NamedTuple):
 class Panes(Widget):
     """Shows the state that it is given, and keeps its two sides in step with each other."""
 
+    BLANK = True
     DEFAULT_CSS = """
     Panes { height: 1fr; layout: horizontal; }
     Panes > * { height: 1fr; border: round $border-blurred; border-title-color: $foreground;
