@@ -88,6 +88,7 @@ def capture(
 
         learn_ignored_secrets(repository)
     with settings_and_refs_read_once(), credentials.scan_skipped() if preview else nullcontext():
+        credentials.prepare_masking()
         if target.kind == "patch" and patch is not None:
             change = _from_patch(target, patch, repository, settings, preview)
             piped = target.spec == "-" or target.spec.startswith(("/dev/", "/proc/"))

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar, copy_context
 from hashlib import sha256
+from threading import Thread
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -69,6 +70,8 @@ MARK_START = "‹masked "
 MARK = re.compile(MARK_START + "([A-Za-z0-9 ]{1,60})( #[0-9a-f]{8})?›")
 """Matches a marker. Its groups are the secret's kind, and a token's or key's fingerprint."""
 _scanning = ContextVar("scanning", default=True)
+_prepared: set[bool] = set()
+"""The values of `_scanning` for which `prepare_masking` has been called."""
 known_values: set[str] = set()
 """Secrets that are masked wherever they stand. None is dropped, so an open review stays masked."""
 SHORT_VALUE = 16
@@ -121,6 +124,18 @@ def scan_skipped() -> Iterator[None]:
         yield
     finally:
         _scanning.reset(before)
+
+
+def prepare_masking() -> None:
+    """Starts to load what `mask` needs on a thread, so that it overlaps with git or the store."""
+
+    def load() -> None:
+        with suppress(Exception):  # the first real call meets the same error, and reports it
+            mask("x")
+
+    if (scanning := _scanning.get()) not in _prepared:
+        _prepared.add(scanning)
+        Thread(target=copy_context().run, args=[load], daemon=True).start()
 
 
 def masking_state() -> Hashable:

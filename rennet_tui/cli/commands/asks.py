@@ -23,6 +23,8 @@ def add(args: Namespace) -> None:
     is_only_a_place = place is None and text and LOOKS_LIKE_A_PLACE.fullmatch(text)
     if is_only_a_place or (text is None and not args.finding):
         raise RennetError('An ask needs a text: rennet ask add [PATH:LINE] "TEXT"')
+    if place or args.finding:
+        api.prepare_masking()  # the ask's lines are read masked
     session = session_from(args)
     finding = args.finding
     if not finding and (first := (place or text).upper()) in session.review.latest.elements:

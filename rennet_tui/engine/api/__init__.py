@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rennet_tui.changes.git.limits import read_patch
     from rennet_tui.changes.interdiff import Interdiff
+    from rennet_tui.changes.secrets.credentials import prepare_masking
     from rennet_tui.changes.targets.parsing import parse_target
     from rennet_tui.changes.tree.reader import Tree
     from rennet_tui.changes.tree.search import SearchHit
