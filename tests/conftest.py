@@ -1,6 +1,7 @@
 """Every test gets an empty home, a fixed git identity and clock, and no provider variable."""
 
 import gc
+import itertools
 import os
 import shutil
 import ssl
@@ -10,10 +11,9 @@ from hypothesis import settings
 from hypothesis.internal.conjecture import providers
 
 from rennet_tui.changes.secrets import credentials
-from rennet_tui.cli.main import YOUNG_OBJECTS
 from rennet_tui.seats import retries
 from tests.pulls import BEFORE
-from tests.repos import Repo
+from tests.repos import Repo, copy_or_build
 from tests.servers.github import GitHubServer
 from tests.servers.gitlab import GitLabServer
 from tests.servers.messages import MessagesServer
@@ -44,18 +44,39 @@ OUTSIDE = (
     "NO_COLOR",
     "SSL_CERT_",
 )
+YOUNG_OBJECTS = 500_000
+"""Allocations between garbage collections within a test. Few tests make so many."""
+_folder_numbers = itertools.count()
 
 
-def pytest_collection_finish():
-    """Collects garbage as the command does: seldom, and never among what imports made."""
+def pytest_sessionstart():
     gc.set_threshold(YOUNG_OBJECTS)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup():
+    """Collects the last test's garbage, and exempts what is left from every later collection.
+
+    So the collector seldom looks at an object twice.
+    """
+    gc.collect()
     gc.freeze()
+
+
+def pytest_sessionfinish():
+    gc.freeze()
+
+
+@pytest.fixture
+def tmp_path(tmp_path_factory):
+    """As pytest's, which lists all earlier tests' folders to find the next number."""
+    return tmp_path_factory.mktemp(f"test{next(_folder_numbers)}", numbered=False)
 
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     """The folder that holds `config.toml` and the store."""
-    user = tmp_path_factory.mktemp("user")
+    user = tmp_path_factory.mktemp(f"user{next(_folder_numbers)}", numbered=False)
     for name in [name for name in os.environ if name.startswith(OUTSIDE)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(user))
@@ -105,6 +126,11 @@ def forge(request, repo, tmp_path, monkeypatch):
     with kind(tmp_path / "forge") as started:
         for name, value in started.environment.items():
             monkeypatch.setenv(name, value)
-        started.commit_to_main(BEFORE)
-        started.clone_into(repo)
+
+        def build():
+            started.commit_to_main(BEFORE)
+            started.clone_into(repo)
+
+        if copy_or_build(tmp_path, kind.program, build):
+            repo.refresh_index()
         yield started

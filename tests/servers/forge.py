@@ -7,6 +7,7 @@ with git, not with Rennet.
 import functools
 import itertools
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -17,7 +18,7 @@ from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
-from tests.repos import Repo
+from tests.repos import Repo, copy_or_build
 
 TOKEN = "dummy-token"
 
@@ -74,7 +75,8 @@ class ForgeServer:
         self.bare = self.folder / f"{self.repository}.git"
         self.web = f"https://{self.host}/{self.repository}"
         self.contributor = Repo(self.folder / "contributor")
-        self.contributor.git("init", "-q", "--bare", "-b", "main", self.bare)
+        self.bare.mkdir(parents=True)
+        copy_or_build(self.bare, "bare", self._make_bare)
         self.viewer = "reviewer"
         """None for a workflow's token, which belongs to no user."""
         self.pulls, self.issues, self.logs = {}, {}, {}
@@ -84,6 +86,13 @@ class ForgeServer:
         self._lasting_git = functools.cache(self.git)
         self._ids = itertools.count(1001)
         self._closing, self._lock = threading.Event(), threading.Lock()
+
+    def _make_bare(self):
+        """It reads the contributor's objects in place, so that their push only moves a ref."""
+        self.contributor.git("init", "-q", "--bare", "--template=", "-b", "main", self.bare)
+        self.git("config", "receive.autogc", "false")
+        objects = os.path.relpath(self.contributor.path / ".git/objects", self.bare / "objects")
+        (self.bare / "objects/info/alternates").write_text(f"{objects}\n")
 
     def __enter__(self):
         self.config = Path(tempfile.mkdtemp(prefix="forge"))  # a socket's path must be short
@@ -113,8 +122,7 @@ class ForgeServer:
     def commit_to_main(self, files):
         self.contributor.git("symbolic-ref", "HEAD", "refs/heads/main")
         self.contributor.git("reset", "-q", "--hard")
-        self.contributor.commit(files, "Start")
-        self.contributor.git("push", "-q", self.bare, "main")
+        self.git("update-ref", "refs/heads/main", self.contributor.commit(files, "Start"))
 
     def clone_into(self, repo):
         repo.git("remote", "add", "origin", f"{self.web}.git")
@@ -141,10 +149,11 @@ class ForgeServer:
     def push(self, files, number=7, rebase=False):
         """One more commit. With `rebase`, all are then rewritten on the latest main."""
         self.contributor.git("switch", "-q", f"topic-{number}")
-        self.contributor.commit(files)
+        head = self.contributor.commit(files)
         if rebase:
             self.contributor.git("rebase", "-q", "main")
-        self.contributor.git("push", "-qf", self.bare, f"HEAD:{self.head_ref.format(number)}")
+            head = self.contributor.git("rev-parse", "HEAD")
+        self.git("update-ref", self.head_ref.format(number), head)
         self.pulls[number]["base"]["sha"] = self.git("rev-parse", "main")
         return self.head(number)
 

@@ -108,6 +108,10 @@ LOCK = '[[package]]\nname = "jobs"\nversion = "{}"\n'
 
 def build(repo):
     """Two commits on the branch `fix/rate-limits`, which is checked out."""
+    return repo.set_up("scene", lambda: _commit(repo))
+
+
+def _commit(repo):
     repo.commit(
         {
             "jobs/retry.py": RETRY_BEFORE,
@@ -139,7 +143,6 @@ def build(repo):
         "Wait for the reset when rate limited\n\nA limit must not use up an attempt. "
         "Stop must still cancel a waiting job.",
     )
-    return repo
 
 
 def at(request, words):

@@ -87,7 +87,7 @@ def _find_entry(spec: ModelSpec, openai_url: str) -> PriceEntry | None:
     return None
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def _list_price(model: PriceEntry, sent: int, output: int, read: int, written: int) -> Decimal:
     from genai_prices import Usage, calc_price
 
