@@ -26,6 +26,8 @@ class BatchedScreen(Screen[T]):
     If its background is transparent, it shows the lines that the screen below has already drawn.
     """
 
+    paint_at_once = False
+    """Makes the next frame skip the wait. For a screen that its first layout already gets right."""
     _frame_due: float | None = None
     """The latest time to draw the frame that is waiting. None if none is."""
     _backdrop: list[Strip] | None = None
@@ -49,6 +51,10 @@ class BatchedScreen(Screen[T]):
 
     def _compositor_refresh(self) -> None:
         """Textual calls this to paint. Here it only asks the top screen for a frame."""
+        if self.paint_at_once:
+            self.paint_at_once = False
+            super()._compositor_refresh()
+            return
         self._dirty_widgets.clear()
         screens, damaged = self._visible_screens(), self._compositor._dirty_regions
         if self not in screens:

@@ -16,6 +16,7 @@ from rennet_tui.ui.widgets.status import ReviewHints, Status
 class ReviewScreen(BatchedScreen[None]):
     AUTO_FOCUS = "DiffView"
     BLANK = True
+    paint_at_once = True
 
     def __init__(self, ui: ReviewController) -> None:
         super().__init__()
