@@ -134,7 +134,7 @@ class Tools:
             session = api.agent_loader(Path.cwd(), self._settings()).locate()[0]
             if not session.review.generations:
                 raise RennetError("This work has not been reviewed. Call `review` first.")
-            return api.open_stored(session.review.id, session.settings)
+            return api.reopened(session)
 
         return await api.run_in_thread(stored)
 

@@ -25,6 +25,8 @@ REREAD_BYTES = 6_000
 LINE_BYTES = 300
 MOST_FILES = 200
 """The most files that are opened to learn which function a hunk is in."""
+MOST_SOUGHT = 50
+"""Up to this many names, a plain search for each is quicker than listing every hunk's words."""
 
 _USED = re.compile(r"\b(?:\w+(?=\()|[A-Z][A-Z0-9_]+\b)")
 """Matches called names and constants. Other words are too often prose or local names."""
@@ -173,17 +175,21 @@ def _related(tree: Tree, hunks: Collection[str], edits: Sequence[Names]) -> set[
         frozenset().union(*(edit.defined for edit in edits)),
         frozenset().union(*(edit.words for edit in edits)),
     )
-    if not any(edited):
+    if not (sought := set(filter(is_distinctive, edited.defined | edited.words))):
         return set()
+
+    def may_share(text: str) -> bool:
+        return len(sought) > MOST_SOUGHT or any(name in text for name in sought)
+
     pairs = [pair for key, pair in tree.change.by_hunk.items() if key in hunks]
     pairs = [(file, hunk) for file, hunk in pairs if is_code(file.path)]
     paths = list(dict.fromkeys(file.path for file, _ in pairs if file.status != "added"))
-    files = {
-        path: dict(enumerate(text.split("\n"), 1)) for path, text in tree.texts(paths[:MOST_FILES])
-    }
+    texts = (pair for pair in tree.texts(paths[:MOST_FILES]) if may_share(pair[1]))
+    files = {path: dict(enumerate(text.split("\n"), 1)) for path, text in texts}
     scored = [
         (is_test(file.path), -shared, hunk.id)
         for file, hunk in pairs
+        if file.path in files or may_share(hunk.text)
         if (shared := edited.shared_with(_names_of(hunk, files.get(file.path, {}))))
     ]
     related: set[str] = set()

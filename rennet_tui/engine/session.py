@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from rennet_tui.changes.git.repository import Repository
+from rennet_tui.changes.secrets import scan_cache
 from rennet_tui.review.anchors import Anchor
 from rennet_tui.review.asks import AskAdded, AsksMarked
 from rennet_tui.review.boards.generations import Generation
@@ -47,6 +48,7 @@ class Session:
     """
 
     def __init__(self, review_id: str, store: Store, settings: Settings) -> None:
+        scan_cache.keep_in(store.folder)
         self.store = store
         self.settings = settings
         self.review = Review(id=review_id)

@@ -25,7 +25,12 @@ def open_stored(review_id: str | None, settings: Settings) -> Session:
     session = Session(review_id.lower(), store, settings)
     if not session.review.generations:
         raise RennetError(f"There is no stored review {review_id}. `rennet list` shows them all.")
-    session.use(settings_for(Path(session.review.root), settings))
+    return reopened(session)
+
+
+def reopened(session: Session) -> Session:
+    """Brings a stored review up to date with its settings, its runs and the lasting dismissals."""
+    session.use(settings_for(Path(session.review.root), session.settings))
     close_abandoned_work(session)
     apply_dismissals(session)
     return session

@@ -43,7 +43,7 @@ class Store:
 
     def read(self, review: str, after: int = 0) -> NewEvents:
         """The review's events that come after the position `after`."""
-        decoder = Decoder(self.blob)
+        decoder = Decoder(self._blob)
         with self._using():
             query = "SELECT seq, type, body FROM events WHERE review = ? AND seq > ? ORDER BY seq"
             rows = self._db.execute(query, (review, after)).fetchall()
@@ -52,7 +52,7 @@ class Store:
 
     def read_outline(self, review: str) -> tuple[NewEvents, int]:
         """The review's events, and how many of its generations have SKIPPED_FIELDS left out."""
-        decoder = Decoder(self.blob)
+        decoder = Decoder(self._blob)
         query = (
             "SELECT seq, type, CASE WHEN seq < ? AND type IN (?, ?)"
             f" THEN json_remove(body{', ?' * len(SKIPPED_FIELDS)}) ELSE body END"
@@ -69,7 +69,7 @@ class Store:
 
     def read_generation(self, review: str, number: int) -> list[Event]:
         """The events from the start of an earlier generation up to the start of the next."""
-        decoder = Decoder(self.blob)
+        decoder = Decoder(self._blob)
         query = (
             "SELECT type, body FROM events WHERE review = ? AND seq >= ? AND seq < ? ORDER BY seq"
         )
@@ -117,8 +117,11 @@ class Store:
 
     def blob(self, key: str) -> bytes | None:
         with self._using():
-            row = self._db.execute("SELECT data FROM blobs WHERE id = ?", (key,)).fetchone()
-            return zlib.decompress(row[0]) if row else None
+            return self._blob(key)
+
+    def _blob(self, key: str) -> bytes | None:
+        row = self._db.execute("SELECT data FROM blobs WHERE id = ?", (key,)).fetchone()
+        return zlib.decompress(row[0]) if row else None
 
     def index(self, summary: Summary) -> None:
         """Adds or replaces a review's row in the list of reviews."""

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from heapq import heappop, heappush
 from typing import NamedTuple
 
@@ -36,7 +37,12 @@ class Outline(NamedTuple):
 
 def reading_order(change: Change) -> list[Element]:
     """The Sequence steps, which cite each sent hunk once. A test goes with the code it tests."""
-    sent = [file for file in change.files if file.is_sent]
+    return list(_steps(tuple(file for file in change.files if file.is_sent)))
+
+
+@lru_cache(maxsize=1)  # the rules and the schedule both ask
+def _steps(sent: tuple[FileChange, ...]) -> list[Element]:
+    by_path = {file.path: file for file in sent}
     specs = {said.source for said in spec_files(sent)}
     sources = [file for file in sent if is_code(file.path) and not is_test(file.path)]
     share = SCANNED_CHARACTERS // max(len(sources), 1)
@@ -50,7 +56,7 @@ def reading_order(change: Change) -> list[Element]:
     names = ["The plan", "Settings and data", *_foundations_first(needs), "Tests", "Documentation"]
     steps: dict[str, list[FileChange]] = {name: [] for name in names}
     for path in _foundations_first(file_needs):
-        steps[step_of[path]].append(change.by_path[path])
+        steps[step_of[path]].append(by_path[path])
     by_stem = _by_stem(outlines)
     for file in sent:
         if file.path in specs:

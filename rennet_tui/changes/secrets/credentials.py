@@ -76,9 +76,6 @@ known_values: set[str] = set()
 """Secrets that are masked wherever they stand. None is dropped, so an open review stays masked."""
 SHORT_VALUE = 16
 """A known value that is shorter is masked only as a whole word, since a name could contain it."""
-REMEMBERED_TEXTS = 20_000
-_recognised_in: "dict[Hashable, tuple[tuple[Secret, ...], tuple[Span, ...]]]" = {}
-"""The secrets and the base64 in recent texts. The same files are masked again and again."""
 
 
 class Secret(NamedTuple):
@@ -198,17 +195,18 @@ def secret_values(text: str) -> set[str]:
 def _secrets(text: str, path: str) -> Iterator[Secret]:
     from rennet_tui.changes.secrets.encoded import encoded_spans
     from rennet_tui.changes.secrets.literals import syntax_of
+    from rennet_tui.changes.secrets.scan_cache import scanned
 
-    syntax = syntax_of(path)
-    key = sha256(text.encode(errors="surrogatepass")).digest(), syntax, _scanning.get()
-    if (recognised := _recognised_in.get(key)) is None:
-        if len(_recognised_in) >= REMEMBERED_TEXTS:
-            _recognised_in.clear()
-        recognised = _recognised_in[key] = tuple(_recognised(text, syntax)), encoded_spans(text)
-    secrets, encoded = recognised
-    yield from secrets
-    yield from _encoded_secrets(text, encoded) if encoded else ()
-    for value in [value for value in known_values.copy() if value in text]:
+    syntax, is_whole_scan = syntax_of(path), _scanning.get()
+    known = [value for value in known_values.copy() if value in text]
+    # A digest on disk would let a password be guessed, so none is kept of a text that may hold one.
+    lasting = is_whole_scan and bool(path) and not known and not holds_credentials(path)
+    digest = sha256(text.encode(errors="surrogatepass")).digest()
+    key = digest + f"{syntax} {is_whole_scan}".encode()
+    yield from scanned(key, lambda: _recognised(text, syntax), lasting=lasting)
+    if encoded := scanned(digest, lambda: encoded_spans(text), lasting=lasting):
+        yield from _encoded_secrets(text, encoded)
+    for value in known:
         edge = r"(?<!(?<!\\)\w){}(?!\w)" if len(value) < SHORT_VALUE else "{}"
         for found in re.finditer(edge.format(re.escape(value)), text):
             yield Secret(*found.span(), GUESS)

@@ -142,7 +142,13 @@ if TYPE_CHECKING:
         setting_place,
     )
     from rennet_tui.engine.settings.team_command import accept_command, command_to_accept
-    from rennet_tui.engine.stored import open_stored, repository_names, stored_reviews, stored_turns
+    from rennet_tui.engine.stored import (
+        open_stored,
+        reopened,
+        repository_names,
+        stored_reviews,
+        stored_turns,
+    )
     from rennet_tui.engine.targets.browsing import Commit, commit_of, loader_beside, target_choices
     from rennet_tui.engine.targets.loader import ReviewLoader
     from rennet_tui.engine.targets.pull import list_pulls

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from rennet_tui.changes.secrets import scan_cache
 from rennet_tui.engine.locks import lock_review
 from rennet_tui.engine.rounds.leftovers import clear_leftovers
 from rennet_tui.engine.session import Session
@@ -48,6 +49,7 @@ def delete_reviews(
             with lock_review(session := Session(review_id, store, settings)):
                 kept += clear_leftovers(session)
                 store.delete([review_id])
+        scan_cache.clear(store.folder)
         if everything:
             store.delete([repository_record.LOG])
     except OSError as error:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from rennet_tui.changes.capture import Capture, capture
 from rennet_tui.changes.git.repository import Repository
+from rennet_tui.changes.secrets import scan_cache
 from rennet_tui.changes.targets.endpoints import follows_head
 from rennet_tui.engine.locks import close_abandoned_work
 from rennet_tui.engine.session import Session
@@ -76,6 +77,7 @@ class ReviewLoader:
         return Preview(self._capture(preview=True).change, self.target, self.settings)
 
     def captured(self) -> Capture:
+        scan_cache.keep_in(data_folder())
         self._captured = self._captured or self._capture(preview=False)
         return self._captured
 

@@ -1,0 +1,81 @@
+"""Remembers the results of scanning texts for secrets, as the same files are masked many times.
+
+Results stay in memory for this process. That a scan found nothing is also written to a file, as a
+digest, for later commands. The digest covers the rules too, so an upgrade has all scanned again.
+"""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+FILE_NAME = "scanned"
+DIGEST_BYTES, MOST_BYTES = 16, 1 << 20
+SCANNERS = ("betterleaks", "pybetterleaks")
+MOST_RESULTS = 40_000
+_file: Path | None = None
+_results: dict[bytes, tuple[Any, ...]] = {}
+
+
+def keep_in(folder: Path) -> None:
+    """Sets the folder of the cache. Until this is called, nothing is written."""
+    global _file
+    _file = folder / FILE_NAME
+
+
+def clear(folder: Path) -> None:
+    (folder / FILE_NAME).unlink(missing_ok=True)
+
+
+def scanned(key: bytes, scan: Callable[[], Iterable[T]], *, lasting: bool) -> tuple[T, ...]:
+    """The result of `scan`, which must depend only on `key`. Only a `lasting` one uses the file."""
+    if (found := _results.get(key)) is None:
+        file = _file if lasting else None
+        if file and _digest(key) in _digests_in(file):
+            return ()
+        if len(_results) >= MOST_RESULTS:
+            _results.clear()
+        found = _results[key] = tuple(scan())
+        if file and not found:
+            with suppress(OSError):  # the text will simply be scanned again
+                _append(file, _digest(key))
+    return found
+
+
+def _append(file: Path, digest: bytes) -> None:
+    if not file.parent.exists():
+        file.parent.mkdir(mode=0o700, parents=True)
+    with file.open("ab") as stream:
+        stream.write(digest)
+
+
+@cache
+def _digests_in(file: Path) -> set[bytes]:
+    """What earlier processes have written. A file that is full, or was cut short, is begun anew."""
+    with suppress(OSError):
+        data = file.read_bytes()
+        if len(data) <= MOST_BYTES and len(data) % DIGEST_BYTES == 0:
+            return {data[at : at + DIGEST_BYTES] for at in range(0, len(data), DIGEST_BYTES)}
+        file.unlink()
+    return set()
+
+
+def _digest(key: bytes) -> bytes:
+    return sha256(_rules() + key).digest()[:DIGEST_BYTES]
+
+
+@cache
+def _rules() -> bytes:
+    """A digest of the code that finds secrets, and of the scanner's installed files."""
+    here, rules = Path(__file__).parent, sha256()
+    for source in (*sorted(here.glob("*.py")), here.parent / "source.py"):
+        rules.update(source.read_bytes())
+    for spec in filter(None, map(find_spec, SCANNERS)):
+        for file in sorted(Path(spec.origin or "").parent.glob("*.*")):
+            rules.update(repr((file, file.stat().st_size, file.stat().st_mtime_ns)).encode())
+    return rules.digest()
