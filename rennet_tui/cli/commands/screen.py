@@ -32,10 +32,10 @@ def open_screen(args: Namespace) -> int:
     slow = Timer(PATIENCE_SECONDS, say, ["Capturing the change…"])
     try:
         wait_for_preview, open_review = _start(args)
-        slow.start()
         os.environ.setdefault("TEXTUAL_FPS", FRAMES_A_SECOND)
         from rennet_tui.ui.launch import launch
 
+        slow.start()
         preview = wait_for_preview()
         _attach_keyboard()
     except RennetError as error:
