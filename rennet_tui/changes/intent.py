@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from rennet_tui.changes.git.repository import Repository, decoded
+from rennet_tui.changes.git.reused_output import reused_git
 from rennet_tui.changes.secrets.credentials import mask
 from rennet_tui.review.change import COMMIT_SOURCE, EARLIER_COMMITS, FileChange, Statement
 
@@ -30,9 +31,8 @@ def commit_messages(repository: Repository, base: str | None, head: str | None) 
     if head is None or head == base:
         return []
     span = (head, f"^{base}") if base else (head,)
-    log = repository.history(
-        "rev-list", f"-{COMMITS + 1}", "--format=%x00%p%x00%B%x00", *span, "--"
-    )
+    args = ("rev-list", f"-{COMMITS + 1}", "--format=%x00%p%x00%B%x00", *span, "--")
+    log = reused_git(repository, *args, about=(head, base or head))
     fields = iter(decoded(log).split("\0"))
     commits = list(zip(fields, fields, fields, strict=False))
     plain = [commit for commit in commits[:COMMITS] if " " not in commit[1]] or commits[:1]

@@ -8,8 +8,9 @@ from itertools import chain
 from typing import NamedTuple
 
 from rennet_tui.changes.git import limits
-from rennet_tui.changes.git.objects import object_git, object_stream, oversized_text
+from rennet_tui.changes.git.objects import oversized_text
 from rennet_tui.changes.git.repository import Repository, decoded, git_stream
+from rennet_tui.changes.git.reused_output import reused_git, reused_stream
 from rennet_tui.changes.git.scratch import temporary_folder
 from rennet_tui.review.change import FilePaths, FileStatus
 from rennet_tui.review.errors import RennetError
@@ -70,14 +71,15 @@ def raw_hunk(header: re.Match[str], text: str) -> RawHunk:
 
 def changed_files(repository: Repository, old: str, new: str) -> list[FileDiff]:
     """The files that differ between two trees, without their hunks."""
-    return _records(object_git(repository, *RAW, old, new))
+    return _records(reused_git(repository, *RAW, old, new, about=(old, new)))
 
 
 def file_diffs(
     repository: Repository, old: str, new: str, pathspecs: Sequence[str] = ()
 ) -> Generator[FileDiff, None, None]:
     """Yields the diff of each file that differs between two trees. Closing it stops git."""
-    with object_stream(repository, *RAW, *PATCH, old, new, "--", *pathspecs) as output:
+    args = (*RAW, *PATCH, old, new, "--", *pathspecs)
+    with reused_stream(repository, *args, about=(old, new)) as output:
         raw, records_at_least = bytearray(), 0
         while (end := raw.find(b"\0\0", max(len(raw) - limits.CHUNK_BYTES - 1, 0))) < 0:
             if not (chunk := output.read(limits.CHUNK_BYTES)):

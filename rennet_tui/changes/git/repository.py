@@ -8,7 +8,7 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from threading import Timer
 from typing import IO, TYPE_CHECKING, Self
@@ -56,7 +56,7 @@ HISTORY_FILES = (
 )  # fmt: skip
 """What in a git directory can alter the history behind a commit id, or the packs that hold it."""
 
-_OPTION_OR_ID = re.compile(r"-.*|\^?[0-9a-f]{40,}")
+FULL_ID = re.compile("[0-9a-f]{40,64}")
 _asked_once: ContextVar[Callable[..., bytes] | None] = ContextVar("asked_once", default=None)
 
 
@@ -275,12 +275,6 @@ class Repository:
         """Runs a command that lists settings or refs. See `settings_and_refs_read_once`."""
         return (_asked_once.get() or Repository.git)(self, *args)
 
-    def history(self, *args: str, ok: tuple[int, ...] = (0,)) -> bytes:
-        """Runs a command about commits. If only full ids name them, the answer is kept."""
-        if not all(map(_OPTION_OR_ID.fullmatch, args[1:])):
-            return self.git(*args, ok=ok)
-        return _history(self, self.history_version, args, ok)
-
     def git_paths(self, *args: str) -> list[str]:
         """The paths that a git command with `-z` lists, spelled as the file system has them."""
         return os.fsdecode(self.git(*args)).split("\0")[:-1]
@@ -318,12 +312,15 @@ class Repository:
 
     def commit_id(self, name: str) -> str | None:
         """The full id of the commit that `name` refers to, or None if there is none."""
+        if name == "HEAD" and (found := self._head_in_files()):
+            return found
         args = ("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
         return self.git(*args, ok=(0, 1, 128)).decode().strip() or None
 
-
-@lru_cache(maxsize=16)  # an open review is captured again every few seconds
-def _history(
-    repository: Repository, version: object, args: tuple[str, ...], ok: tuple[int, ...]
-) -> bytes:
-    return repository.git(*args, ok=ok)
+    def _head_in_files(self) -> str | None:
+        """HEAD's commit, if it can be read without git: a packed or unborn branch has no file."""
+        head = self._state("HEAD")
+        if head.startswith("ref: refs/heads/"):
+            with suppress(OSError):
+                head = decoded((self.common_dir / head.removeprefix("ref: ")).read_bytes()).strip()
+        return head if FULL_ID.fullmatch(head) else None

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from rennet_tui.changes.git.repository import Repository, decoded
+from rennet_tui.changes.git.reused_output import reused_git
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.text import one_line
 
@@ -225,9 +226,8 @@ def fork_point(
     repository: Repository, heads: Sequence[str], tips: dict[str, str], head_name: str
 ) -> str:
     """The latest commit that the heads share with any of `tips`, a map of names to commits."""
-    listed = (
-        repository.history("merge-base", "--all", h, *tips.values(), ok=(0, 1)) for h in heads
-    )
+    asked = ((head, *tips.values()) for head in heads)
+    listed = (reused_git(repository, "merge-base", "--all", *c, about=c, ok=(0, 1)) for c in asked)
     forks = list(dict.fromkeys(b"".join(listed).decode().split()))
     if len(forks) > 1 and len(heads) + len(tips) > 2:
         count = ("rev-list", "--count", *heads, "--not")

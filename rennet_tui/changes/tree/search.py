@@ -13,8 +13,8 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from rennet_tui.changes.git.objects import object_stream
 from rennet_tui.changes.git.repository import GitError, Repository, decoded, git_stream
+from rennet_tui.changes.git.reused_output import reused_stream
 from rennet_tui.changes.git.scratch import scratch_folder, temporary_folder
 from rennet_tui.changes.secrets import credentials
 from rennet_tui.changes.targets.narrowing import matches
@@ -89,8 +89,8 @@ def search_commit(
 
     under = [f":(top){query.place}"] if query.place else []
     args = (*GREP, *query.args, commit, "--", *under)
-    found = _results(object_stream(repository, *args, ok=(0, 1), seconds=SECONDS), path_of)
-    return list(_without_secrets(found))
+    stream = reused_stream(repository, *args, about=[commit], ok=(0, 1), seconds=SECONDS)
+    return list(_without_secrets(_results(stream, path_of)))
 
 
 def _without_secrets(found: list[SearchHit]) -> Iterator[SearchHit]:
@@ -114,7 +114,7 @@ def files_with_byte_order_mark(repository: Repository, commit: str) -> set[str]:
 def _files_matching(repository: Repository, commit: str, pattern: str, option: str) -> set[str]:
     args = (*GREP, "-l", option, _best_syntax(), "-e", pattern, commit)
     # In the C locale, bytes that are not UTF-8 cannot hide a match.
-    with object_stream(repository, *args, env={"LC_ALL": "C"}, ok=(0, 1)) as output:
+    with reused_stream(repository, *args, about=[commit], env={"LC_ALL": "C"}, ok=(0, 1)) as output:
         return {name[len(commit) + 1 :] for name in decoded(output.read()).split("\0")[:-1]}
 
 

@@ -7,15 +7,21 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from rennet_tui.changes.git import object_reader
+from rennet_tui.changes.diff.git_diff import file_diffs
+from rennet_tui.changes.git import object_reader, reused_output
 from rennet_tui.changes.git.objects import empty_tree, list_tree, read_blobs, top_names
 from rennet_tui.changes.git.repository import GitError, Repository, settings_and_refs_read_once
+from rennet_tui.changes.git.reused_output import reused_git, reused_stream
 from rennet_tui.changes.intent import commit_messages
 from tests.repos import Repo
 
 
 def read(repository, *names):
     return [content for _, _, content in read_blobs(repository, names)]
+
+
+def commits_in(repository, name):
+    return int(reused_git(repository, "rev-list", "--count", name, about=[name]))
 
 
 @pytest.fixture
@@ -93,14 +99,14 @@ def test_a_replaced_or_pruned_commit_is_seen_at_once(repo):
 def test_history_follows_a_moved_ref_and_a_deepened_clone(repo, tmp_path):
     repo.commit({}, "First")
     repository = Repository.find(repo.path)
-    assert repository.history("rev-list", "--count", "HEAD") == b"1\n"
+    assert commits_in(repository, "HEAD") == 1
     head = repo.commit({}, "Second")
-    assert repository.history("rev-list", "--count", "HEAD") == b"2\n"
+    assert commits_in(repository, "HEAD") == 2
     repo.git("clone", "-q", "--depth=1", f"file://{repo.path}", tmp_path / "clone")
     clone = Repository.find(tmp_path / "clone")
-    assert clone.history("rev-list", "--count", head) == b"1\n"
+    assert commits_in(clone, head) == 1
     repo.git("-C", clone.root, "fetch", "-q", "--unshallow")
-    assert clone.history("rev-list", "--count", head) == b"2\n"
+    assert commits_in(clone, head) == 2
 
 
 def test_settings_are_read_again_after_the_block_that_reads_them_once(repo):
@@ -121,3 +127,38 @@ def test_trees_are_read_under_either_hash(tmp_path, monkeypatch, hash_name):
     assert repository.hash_name == hash_name
     assert top_names(repository, "HEAD") == ["1 a\nb", "folder", "z"]
     assert empty_tree(repository) == repo.git("hash-object", "-t", "tree", os.devnull)
+
+
+def test_a_diff_is_made_once_unless_the_user_has_attributes(repo, started):
+    old, new = repo.commit({"a": "1\n"}), repo.commit({"a": "2\n"})
+    repository = Repository.find(repo.path)
+    [first] = file_diffs(repository, old, new)
+    started.clear()
+    assert list(file_diffs(repository, old, new)) == [first] and not started
+    repo.write({".git/info/attributes": "a -diff\n"})
+    assert [diff.binary for diff in (first, *file_diffs(repository, old, new))] == [False, True]
+
+
+@pytest.mark.parametrize("cut", ["by the reader", "by the limit"])
+def test_part_of_an_output_never_stands_for_the_whole(repo, monkeypatch, cut):
+    content = b"x" * 300_000
+    commit = repo.commit({"a": content})
+    repository, args = Repository.find(repo.path), ("cat-file", "blob", f"{commit}:a")
+    if cut == "by the limit":
+        monkeypatch.setattr(reused_output, "OUTPUT_BYTES", 1000)
+    with reused_stream(repository, *args, about=[commit]) as output:
+        output.read(10 if cut == "by the reader" else -1)
+    assert reused_git(repository, *args, about=[commit]) == content
+
+
+def test_head_is_what_git_says_wherever_it_is_kept(repo, tmp_path):
+    repository = Repository.find(repo.path)
+    assert repository.commit_id("HEAD") is None
+    first, second = repo.commit({}), repo.commit({})
+    assert repository.commit_id("HEAD") == second
+    repo.git("worktree", "add", "-qb", "other", tmp_path / "other", first)
+    assert Repository.find(tmp_path / "other").commit_id("HEAD") == first
+    repo.git("pack-refs", "--all")
+    assert repository.commit_id("HEAD") == second
+    repo.git("switch", "-q", "--detach", first)
+    assert repository.commit_id("HEAD") == first
