@@ -21,6 +21,8 @@ SIGNALLED = 128
 SIGPIPE = 13
 YOUNG_OBJECTS = 50_000
 """Allocations between garbage collections. Imports and stored reviews make little garbage."""
+SWITCH_SECONDS = 0.0005
+"""How long a thread that is back from git waits for Python's lock while an SDK is imported."""
 
 
 class Signalled(KeyboardInterrupt):
@@ -34,6 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Gives the exit code for these arguments. With none, runs the process's own and ends it."""
     if argv is None:
         gc.set_threshold(YOUNG_OBJECTS)
+        sys.setswitchinterval(SWITCH_SECONDS)
         code = SIGNALLED + signal.SIGINT  # stands if a second signal cuts the unwinding short
         with suppress(KeyboardInterrupt), _signals_unwind():
             code = _run(sys.argv[1:])

@@ -11,7 +11,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
-from zlib import crc32
 
 from rennet_tui.changes.checkpoints.listing import (
     all_ignored,
@@ -21,15 +20,13 @@ from rennet_tui.changes.checkpoints.listing import (
 )
 from rennet_tui.changes.checkpoints.merges import head_history
 from rennet_tui.changes.checkpoints.taking import Checkpoint, Edit, FileReader
-from rennet_tui.changes.diff.encodings import has_nul
+from rennet_tui.changes.copies import are_public, copies_of, hashed_lines
 from rennet_tui.changes.git.repository import Repository
 
 HASHED_FILES = 200
 """The files of an ignored folder are hashed only if it has at most this many."""
 HASHED_BYTES = range(5, (1 << 20) + 1)
 """The sizes of the files that are hashed. Smaller ones, such as `{}`, are equal by chance."""
-HASHED_LINES = 200
-"""How many of a text file's first lines are hashed, to know it after a move and an edit."""
 
 
 class Stamp(NamedTuple):
@@ -83,7 +80,7 @@ def record_ignored_files(
         for path, stamp in stamps.items() if len(stamps) <= HASHED_FILES else ():
             if stamp.size in HASHED_BYTES and (read := disk.read(path)):
                 found.blobs[path] = read[0].blob
-                found.lines[path] = _line_hashes(read[1])
+                found.lines[path] = list(hashed_lines(read[1]))
     return found
 
 
@@ -107,7 +104,10 @@ def ignored_edits(
     hidden = set(then.blobs.values())
     copies = [path for path, blob in unknown.items() if blob in hidden]
     only_copies = [path for path in deleted if then.blobs.get(path) not in known]
-    copies += _moved_and_edited(disk, then, only_copies, unknown.keys() - before.files)
+    new = unknown.keys() - before.files
+    names = {posixpath.basename(path) for path in set(only_copies).intersection(then.places)}
+    copies += (path for path in new if posixpath.basename(path) in names)
+    copies += _edited_copies(repository, before, then, new)
     in_git = (listed | _committed_since(repository, before)) & {*now, *moved.values()}
     uncovered = _no_longer_ignored(repository, before, then.places)
     exposed = {*uncovered, *outside({*in_git, *copies}, uncovered)}
@@ -134,22 +134,16 @@ def _moves(
     return {path: to for to, path in origins.items()}
 
 
-def _moved_and_edited(
-    disk: FileReader, then: IgnoredFiles, deleted: Sequence[str], new: Iterable[str]
+def _edited_copies(
+    repository: Repository, before: Checkpoint, then: IgnoredFiles, new: Iterable[str]
 ) -> Iterator[str]:
-    """The `new` files that have the name of a deleted one, or share at least half its lines."""
-    names = {posixpath.basename(path) for path in set(deleted).intersection(then.places)}
-    texts = [set(then.lines[path]) for path in deleted if then.lines.get(path)]
-    for path in new:
-        lines = set(_line_hashes(read[1]) if texts and (read := disk.read(path)) else ())
-        is_alike = any(2 * len(old & lines) >= max(len(old), len(lines)) for old in texts)
-        if is_alike or posixpath.basename(path) in names:
+    """The `new` files that are half the same as an ignored one, with a line that git lacks."""
+    disk, public = FileReader(repository), {state.blob for state in before.files.values()}
+    originals = [lines for path, lines in then.lines.items() if then.blobs[path] not in public]
+    files = {path: hashed_lines(read[1]) for path in new if originals and (read := disk.read(path))}
+    for path, shared in copies_of(originals, files):
+        if not (before.head and are_public(repository, before.head, shared)):
             yield path
-
-
-def _line_hashes(content: bytes) -> list[int]:
-    lines = [] if has_nul(content) else content.split(b"\n", HASHED_LINES)[:HASHED_LINES]
-    return [crc32(line.strip()) for line in lines if line.strip()]
 
 
 def _no_longer_ignored(

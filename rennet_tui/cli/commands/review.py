@@ -26,7 +26,7 @@ def review(args: Namespace) -> int:
             raise RennetError(f"--second-opinion: {error}") from None
     if opening.settings.prove:
         api.check_sandbox(opening.settings)
-    session = opening.session()
+    session = opening.session(for_model=True)
     say_which(session.review)
     accept_command_if_asked(session, args)
     for path in args.evidence:

@@ -43,6 +43,7 @@ def run(args: Namespace) -> int:
         say("\n".join(restoration_lines(done)))
         print_review(session.review, args.format)
         return 0
+    api.load_sdk_early(session.settings)
     had_round, rounds = open_round(session.review.rounds), len(session.review.rounds)
     try:
         if args.until_clean:

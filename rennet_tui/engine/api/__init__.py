@@ -134,6 +134,7 @@ if TYPE_CHECKING:
     from rennet_tui.engine.rounds.undoing import redo_round, undo_round
     from rennet_tui.engine.runs import stop
     from rennet_tui.engine.sandbox.running import check_sandbox
+    from rennet_tui.engine.sdks import load_sdk_early
     from rennet_tui.engine.session import Session
     from rennet_tui.engine.settings.config_file import (
         check_spending,

@@ -68,7 +68,7 @@ async def open_for_agent(loader: ReviewLoader) -> Session:
     """Opens the review on the current code. Waits while another process holds its lock."""
     while True:
         try:
-            session = await run_in_thread(loader.session)
+            session = await run_in_thread(lambda: loader.session(for_model=True))
             break
         except BusyError:
             await asyncio.sleep(POLL_SECONDS)

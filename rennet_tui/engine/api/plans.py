@@ -32,7 +32,7 @@ from rennet_tui.seats.usage.prices import price
 
 async def plan(loader: ReviewLoader) -> Plan:
     """Lists the requests that reviewing this target would send, with their sizes and prices."""
-    session, captured = loader.locate()
+    session, captured = loader.locate(for_model=True)
     if loader.intent:
         session.review = fold(session.review, loader.intent)  # a plan stores nothing
     captured = with_intent(session, captured)

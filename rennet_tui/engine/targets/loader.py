@@ -81,18 +81,26 @@ class ReviewLoader:
         self._captured = self._captured or self._capture(preview=False)
         return self._captured
 
-    def locate(self) -> tuple[Session, Capture]:
-        """Finds the target's stored review, which may be empty, and captures its code now."""
+    def locate(self, *, for_model: bool = False) -> tuple[Session, Capture]:
+        """Finds the target's stored review, which may be empty, and captures its code now.
+
+        `for_model` starts loading the model's SDK as soon as there is sure to be code to send.
+        """
+        if for_model and (self.fresh or self._is_first_from_branch()):
+            self._load_sdk()
         captured = self.captured()
         store = Store(data_folder())
         reviews = ReviewFinder(self._root, self.repository, store, self.settings)
         session = reviews.session(reviews.id_of(self.target, captured))
         session.repository = self.repository
-        return session, self.unless_followed(session, captured)
+        captured, review = self.unless_followed(session, captured), session.review
+        if for_model and review.generations and review.latest.change.files != captured.change.files:
+            self._load_sdk()
+        return session, captured
 
-    def session(self) -> Session:
+    def session(self, *, for_model: bool = False) -> Session:
         """Opens the stored review, with a generation of the code as it is now. Calls no model."""
-        session, captured = self.locate()
+        session, captured = self.locate(for_model=for_model)
         branch = self.repository.branch if self.repository else ""
         close_abandoned_work(session)
         if open_round(session.review.rounds):
@@ -115,6 +123,15 @@ class ReviewLoader:
         """Gives `captured`, or a capture of the working tree if the review follows that."""
         pushed = self._pull and self._pull.was_pushed_to(session.review)
         return capture_now(session) if followed_target(session) and not pushed else captured
+
+    def _is_first_from_branch(self) -> bool:
+        branch = self.repository.branch if self.repository else ""
+        return not Store(data_folder()).reviews_of_branch(self._root, branch)
+
+    def _load_sdk(self) -> None:
+        from rennet_tui.engine.sdks import load_sdk_early  # the first frame has no use for asyncio
+
+        load_sdk_early(self.settings)
 
     def _capture(self, preview: bool) -> Capture:
         if self._pull:

@@ -84,6 +84,8 @@ def test_one_that_was_moved_is_named_and_undo_moves_it_back(session, changed, co
         "mv local.py settings.py; echo more >> settings.py",
         "(echo name; cat data/rows.csv) > table.csv; rm data/rows.csv",
         "cp local.py copy.py",
+        "cp local.py copy.py; echo more >> copy.py",
+        "(echo name; cat data/rows.csv) > table.csv",
         "mv local.py data/in.py; git add -f data/in.py",
         "cp local.py data/in.py; git add -f data/in.py",
     ],
@@ -101,6 +103,14 @@ def test_none_is_sent_or_stored_by_this_command_or_a_later_one(changed, server, 
     assert one.receipt.ignored and "public_1" in server.sent_text() and "public_1" in stored(later)
     assert "private_" not in server.sent_text() + stored(session) + stored(later)
     assert verdict_of(later.review.latest, ()).name == "NEEDS_HUMAN"
+
+
+def test_a_copy_of_a_source_is_read_although_its_build_is_ignored(session, changed):
+    source = "one()\ntwo()\nthree()\n"
+    changed.commit({"source.js": source})
+    changed.write({"data/built.js": f"'use strict'\n{source}"})
+    assert not work(session, "cp source.js other.js; echo 'four()' >> other.js").receipt.ignored
+    assert session.review.latest.change.by_path["other.js"].is_sent
 
 
 def test_one_that_only_an_earlier_commit_of_the_worker_holds_stays_unread(session):
