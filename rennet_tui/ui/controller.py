@@ -37,6 +37,7 @@ T = TypeVar("T")
 
 FRAME_SECONDS = 0.08
 """The least time between two redraws for events, however fast seats stream."""
+LONGEST_HOLD_SECONDS = 2
 STILL_OPENING = "The review is still opening. Try again in a moment."
 
 
@@ -72,7 +73,7 @@ class ReviewController:
         self._session: Session | None = None
         self._unsubscribe: Callable[[], None] = lambda: None
         self._jobs, self._autosave = Jobs(self.later), Autosave()
-        self._mounting: list[Callable[[], Awaitable[None]]] = []
+        self._mounting: list[Callable[[], Awaitable[object]]] = []
         self._notice = ""
 
     @property
@@ -194,21 +195,33 @@ class ReviewController:
         work: Callable[[Session], Awaitable[T]],
         then: Callable[[T], object] = _ignore,
         failed: Callable[[RennetError], object] | None = None,
+        doing: str = "",
     ) -> None:
         """Awaits `work` on the worker thread, and gives its result to `then` on the UI thread.
 
-        Any error shows as a line, unless `failed` takes it. Leaving the review cancels the work.
+        `doing` is said at once, and taken away when the work ends. Any error shows as a line,
+        unless `failed` takes it. Leaving the review cancels the work.
         """
-        self._jobs.start(partial(work, self.session), then, failed or self.show_error)
+
+        def ending(callback: Callable[[Any], object], outcome: object) -> None:
+            if self._notice == doing:
+                self.say("")
+            callback(outcome)
+
+        start, failed = partial(work, self.session), failed or self.show_error
+        self._jobs.start(start, partial(ending, then), partial(ending, failed))
+        if doing:
+            self.say(doing)
 
     def run_blocking(
         self,
         work: Callable[[Session], T],
         then: Callable[[T], object] = _ignore,
         failed: Callable[[RennetError], object] | None = None,
+        doing: str = "",
     ) -> None:
         """`run`, for a plain function. It gets a thread of its own."""
-        self.run(lambda session: api.run_in_thread(partial(work, session)), then, failed)
+        self.run(lambda session: api.run_in_thread(partial(work, session)), then, failed, doing)
 
     def autosave(self, save: Callable[[], object]) -> None:
         """Stores a text as it is typed, off the UI thread. Closing any screen finishes the save."""
@@ -233,10 +246,15 @@ class ReviewController:
 
         self._mounting.append(self.app.push_screen(screen, closed))
 
+    def hold_keys_until(self, ready: asyncio.Event) -> None:
+        """Keeps keys that are typed ahead for a screen that is still being filled."""
+        self._mounting.append(lambda: asyncio.wait_for(ready.wait(), LONGEST_HOLD_SECONDS))
+
     async def screens_mounted(self) -> None:
         """Waits until each screen that was just opened is ready for keys."""
         while self._mounting:
-            await self._mounting.pop()()
+            with suppress(TimeoutError):
+                await self._mounting.pop()()
 
     def start(self) -> None:
         """Loads the review in the background and then shows it. If that fails, the app exits.
@@ -247,8 +265,7 @@ class ReviewController:
 
     def switch(self, load: Callable[[], Session]) -> None:
         """Moves on to another review. If that cannot be opened, this one stays."""
-        self.say("Opening…")
-        self.run_blocking(lambda _: load(), self._adopt)
+        self.run_blocking(lambda _: load(), self._adopt, doing="Opening…")
 
     def close(self) -> None:
         """Stores the reader's place and any half-typed text, and ends all background work."""

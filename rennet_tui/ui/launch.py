@@ -22,7 +22,7 @@ def launch(preview: Preview, open_review: Callable[[], api.Session]) -> int:
 
         app.driver_class = QuickEscapeDriver
     loop = responsive_loop()  # asyncio.run would wait for threads that are still colouring
-    collecting = loop.create_task(collect_in_pauses(app.ui.opened, lambda: app.last_key_at))
+    collecting = loop.create_task(collect_in_pauses(lambda: app.last_key_at))
     for name in ("SIGHUP", "SIGINT", "SIGTERM"):
         if ending := getattr(signal, name, None):
             signal.signal(ending, lambda *_: loop.call_soon_threadsafe(app.exit))

@@ -7,6 +7,9 @@ from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
+KEPT_CHANGES = 3
+"""Work that spans a whole change is kept for this many, as the user steps to and fro."""
+
 
 class ChangeDetector:
     def __init__(self) -> None:
@@ -19,14 +22,15 @@ class ChangeDetector:
 
 
 class Memo(Generic[T]):
-    """Wraps a function, and calls it again only when one of its arguments has changed."""
+    """Wraps a function, and keeps its results for the last `keep` sets of arguments."""
 
-    _value: T
-
-    def __init__(self, function: Callable[..., T]) -> None:
-        self._function, self._detector = function, ChangeDetector()
+    def __init__(self, function: Callable[..., T], keep: int = 1) -> None:
+        self._function, self._keep = function, keep
+        self._results: dict[tuple[int, ...], tuple[T, object]] = {}
+        """Each result is kept with its arguments, so that no other object can take their ids."""
 
     def __call__(self, *arguments: object) -> T:
-        if self._detector.changed(*arguments):
-            self._value = self._function(*arguments)
-        return self._value
+        key = tuple(map(id, arguments))
+        result = self._results.pop(key, None) or (self._function(*arguments), arguments)
+        self._results = dict([*self._results.items(), (key, result)][-self._keep :])
+        return result[0]

@@ -8,11 +8,9 @@ from collections.abc import Callable
 
 SWITCH_SECONDS = 0.001
 """The longest that a background thread may hold Python's lock while a key is waiting."""
-COLLECTION_THRESHOLDS = (2000, 2, 1000)
+COLLECTION_THRESHOLDS = (2000, 1, 5000)
 """Young objects are collected a few milliseconds' worth at a time. Old ones wait for a pause."""
-PAUSE_SECONDS = 2
-MOST_OLD_OBJECTS = 60_000
-"""A full collection of this many live objects takes about as long as a key."""
+PAUSE_SECONDS = 30
 
 
 class _SleepingSelector(selectors.DefaultSelector):
@@ -34,19 +32,15 @@ def responsive_loop() -> asyncio.AbstractEventLoop:
     return asyncio.SelectorEventLoop(_SleepingSelector())
 
 
-async def collect_in_pauses(opened: asyncio.Event, last_key: Callable[[], object]) -> None:
-    """Collects old garbage once in each pause between keys. `last_key` changes with every key.
+async def collect_in_pauses(last_key_at: Callable[[], float]) -> None:
+    """Collects old garbage once in each long pause between keys.
 
-    A review's own objects are many and hold no cycles, so they are left out of later collections.
+    That takes a third of a second on a huge review, and a key leaves only some 50 KB to collect.
     """
-    await opened.wait()
-    gc.freeze()
-    collected_after = last_key()
+    collected_after = last_key_at()
     while True:
-        key = last_key()
+        pressed_at = last_key_at()
         await asyncio.sleep(PAUSE_SECONDS)
-        if key == last_key() != collected_after:
-            collected_after = key
+        if pressed_at == last_key_at() != collected_after:
+            collected_after = pressed_at
             gc.collect()
-            if len(gc.get_objects()) > MOST_OLD_OBJECTS:
-                gc.freeze()

@@ -3,12 +3,14 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from functools import partial
 from importlib import import_module
+
+from textual.actions import parse
 
 from rennet_tui.engine import api
 from rennet_tui.engine.api import Session
 from rennet_tui.review.errors import RennetError
+from rennet_tui.ui.keys import ACTIONS
 from rennet_tui.ui.work import showable
 
 LEAST_POLL_SECONDS = 2.0
@@ -77,11 +79,17 @@ async def _follow_pull_request(session: Session, _: Update) -> None:
     await api.watch_pull(session)
 
 
-async def _preload_common_actions(_session: Session, _: Update) -> None:
-    """Imports them once launch is over, so that their first key need not wait for that."""
+async def _preload_actions(_session: Session, _: Update) -> None:
+    """Imports all that keys call, once launch is over, so that no first press waits for that."""
     await asyncio.sleep(PRELOAD_AFTER_SECONDS)
-    for name in ("navigation", "reading", "asks"):
-        await api.run_in_thread(partial(import_module, f"rennet_tui.ui.actions.{name}"))
+    await api.run_in_thread(_import_actions)
+
+
+def _import_actions() -> None:
+    for action in ACTIONS.values():
+        import_module(f"rennet_tui.ui.{parse(action.action)[0]}")
+    for name in dir(api):
+        getattr(api, name)
 
 
 WATCHERS: list[Watcher] = [
@@ -89,5 +97,5 @@ WATCHERS: list[Watcher] = [
     _notice_when_target_moves,
     _find_installed_models,
     _follow_pull_request,
-    _preload_common_actions,
+    _preload_actions,
 ]

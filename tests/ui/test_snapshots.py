@@ -108,6 +108,7 @@ def test_view(scene, looks, view):
         if view == "document":
             user.ui.session.review = user.review.replace(id="3fa9c210")
         await user.press(*VIEWS[view])
+        await user.sees_no("Composing…")
 
     assert looks(MEDIUM, steps)
 

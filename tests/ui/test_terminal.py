@@ -183,6 +183,6 @@ async def test_no_link_image_or_entity_takes_effect_in_the_document(unseated, mo
     if not guarded:
         monkeypatch.setattr(document, "DISABLED_RULES", [])
     async with reviewing() as user:
-        user.ui.open(document.DocumentPage(user.ui, f"{source}\n\nThe end"))
+        user.ui.open(document.DocumentPage(user.ui, lambda: f"{source}\n\nThe end"))
         await user.sees("The end")
         assert (source in user.screen) == guarded

@@ -18,6 +18,7 @@ def stop(ui: ReviewController) -> None:
 
 def resume(ui: ReviewController) -> None:
     if can_resume(ui.review.run):
+        ui.say("Resuming.")
         draft_what_is_missing(ui)
     else:
         ui.say("Nothing to resume.")
@@ -31,12 +32,12 @@ def recapture(ui: ReviewController) -> None:
     def captured(has_moved: bool) -> None:
         ui.update(outdated=None)
         ui.show_generation()
-        ui.say("" if has_moved else "Nothing has moved.")
         if has_moved:
             draft_what_is_missing(ui)
+        else:
+            ui.say("Nothing has moved.")
 
-    ui.say("Capturing…")
-    ui.run_blocking(lambda session: api.review_difference(session), captured)
+    ui.run_blocking(lambda session: api.review_difference(session), captured, doing="Capturing…")
 
 
 def choose_model(ui: ReviewController) -> None:

@@ -85,7 +85,9 @@ def jump_to_file(ui: ReviewController) -> None:
 def jump_to_any_file(ui: ReviewController) -> None:
     generation = ui.state.generation
     choose = partial(_choose_file, ui, "Go to any file")
-    ui.run_blocking(lambda session: session.tree(generation).paths(), choose)
+    ui.run_blocking(
+        lambda session: session.tree(generation).paths(), choose, doing="Listing files…"
+    )
 
 
 def _choose_file(ui: ReviewController, title: str, paths: Iterable[str]) -> None:
@@ -133,7 +135,9 @@ def step_commit(ui: ReviewController, step: int) -> None:
             ui.update(commit=commit, since=None)
             ui.panes.focus_diff()
 
-    ui.run_blocking(lambda session: api.commit_of(session, change, number), show)
+    ui.run_blocking(
+        lambda session: api.commit_of(session, change, number), show, doing="Reading the commit…"
+    )
 
 
 def all_commits(ui: ReviewController) -> None:

@@ -47,4 +47,8 @@ def _start(ui: ReviewController, finding: Element, script: str | None) -> None:
             _not_run.pop((ui.review.id, finding.id), None)
         ui.say(" ".join(f"{one.id}: {one.proof.label}." for one in findings if one.proof))
 
-    ui.run(lambda session: api.prove(session, [finding.id], script), ended)
+    ui.run(
+        lambda session: api.prove(session, [finding.id], script),
+        ended,
+        doing=f"Proving {finding.id}…",
+    )

@@ -75,13 +75,13 @@ class UndoPage(ListPage):
 
     def action_undo(self) -> None:
         self.finish(None)
-        self.ui.say("Undoing…")
-        self.ui.run(lambda session: api.undo_round(session), partial(_restored, self.ui))
+        self.ui.run(
+            lambda session: api.undo_round(session), partial(_restored, self.ui), doing="Undoing…"
+        )
 
 
 def redo(ui: ReviewController) -> None:
-    ui.say("Redoing…")
-    ui.run(lambda session: api.redo_round(session), partial(_restored, ui))
+    ui.run(lambda session: api.redo_round(session), partial(_restored, ui), doing="Redoing…")
 
 
 def _restored(ui: ReviewController, result: Restoration) -> None:

@@ -63,8 +63,9 @@ def revert(ui: ReviewController, shown: Change, at: Place | None, then: Callable
         ui.undo_stack.append(("Bringing it back…", take_back))
         moved_on(f"{ui.keys.label('undo')} undoes it. {done.label}")
 
-    ui.say("Reverting…")
-    ui.run_blocking(lambda session: api.revert_hunk(session, file, hunk), reverted)
+    ui.run_blocking(
+        lambda session: api.revert_hunk(session, file, hunk), reverted, doing="Reverting…"
+    )
 
 
 def _show_since(ui: ReviewController, earlier: int, quietly: bool = False) -> None:
@@ -81,4 +82,8 @@ def _show_since(ui: ReviewController, earlier: int, quietly: bool = False) -> No
         elif not quietly:
             ui.say(f"The author has changed no code since generation {earlier}.")
 
-    ui.run_blocking(lambda session: api.changes_between(session, earlier, shown), show)
+    ui.run_blocking(
+        lambda session: api.changes_between(session, earlier, shown),
+        show,
+        doing="" if quietly else "Comparing…",
+    )

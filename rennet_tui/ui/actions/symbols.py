@@ -35,7 +35,7 @@ def list_callers(ui: ReviewController) -> None:
         names = [name, *ui.panes.diff.names] if name else ui.panes.diff.names
         _choose_name(ui, "Callers", names, lambda tree, name: api.callers(tree, name))
 
-    ui.run_blocking(enclosing, offer)
+    ui.run_blocking(enclosing, offer, doing="Reading the file…")
 
 
 def _choose_name(
@@ -47,9 +47,10 @@ def _choose_name(
     generation = ui.state.generation
 
     def search(name: str) -> None:
-        ui.say(f"Looking for {name}…")
         show = partial(_show_places, ui, f"{what} of {name}")
-        ui.run_blocking(lambda session: find(session.tree(generation), name), show)
+        ui.run_blocking(
+            lambda session: find(session.tree(generation), name), show, doing=f"Looking for {name}…"
+        )
 
     if not (names := list(dict.fromkeys(names))):
         raise RennetError("Move onto a line of code with a name on it first.")
@@ -73,7 +74,6 @@ def _show_places(ui: ReviewController, title: str, hits: list[api.SearchHit]) ->
         return ui.say(f"{title}: none found in this repository.")
     if len(hits) == 1:
         return go(hits[0])
-    ui.say("")
     here = ui.selection().path
     hits = sorted(hits, key=lambda hit: hit.path != here)
     options = [Option(hit, row, f"{hit.path} {hit.text}") for hit in hits]

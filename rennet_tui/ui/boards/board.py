@@ -3,16 +3,17 @@
 A failure, an absence and an empty result each get their own mark and words.
 """
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from functools import partial
 from itertools import groupby
 
-from rennet_tui.review.boards.elements import BoardStatus, Element, Lens, shown_order
+from rennet_tui.review.boards.elements import LENSES, Board, BoardStatus, Element, Lens, shown_order
 from rennet_tui.review.boards.evidence import Opinion
 from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.state import Review
 from rennet_tui.review.threads import raised_in
 from rennet_tui.ui.boards.elements import ElementStatus, element_rows
+from rennet_tui.ui.memo import Memo
 from rennet_tui.ui.rows import GAP, Item, Row, fixed, heading, line, remark
 from rennet_tui.ui.themes import BAD, GOOD, MUTED, WARN
 
@@ -70,50 +71,63 @@ def board_items(
 
     With `unfolded`, dismissed and refuted findings are listed too.
     """
-    dismissed, elements = review.reading.dismissed, shown_order(lens, generation.boards[lens])
+    dismissed, board = review.reading.dismissed, generation.boards[lens]
+    groups, set_aside = _grouped(lens, board, dismissed)
     opinion = next(
         (o for o in reversed(review.opinions) if o.generation == generation.number), None
     )
     matches = {match.first: match for match in opinion.matches} if opinion else {}
     lapsed = review.reading.dismissals.keys() - dismissed.keys()
-    digits = len(str(len(elements)))
+    digits = len(str(len(board.elements)))
 
-    def item(element: Element, number: int = 0) -> Item:
-        def draw(selected: bool) -> list[Row]:
-            is_step = element.kind == "step"
-            status = ElementStatus(
-                number=str(number).rjust(digits) if is_step else "",
-                viewed=is_step and bool(element.hunks) and element.hunks <= review.reading.viewed,
-                aged=generation.number > 1,
-                dismissal=dismissed.get(element.id),
-                dismissal_lapsed=generation is review.latest and element.id in lapsed,
-                dispute=review.agent.dispute_of(element),
-                asks=[
-                    a.id
-                    for a in review.asks.values()
-                    if a.finding == element.id and a.state != "withdrawn"
-                ],
-                match=matches.get(element.id),
-                thread=raised_in(element, review.pull),
-                citation=citations.get(element.id, 0),
-            )
-            return element_rows(element, status, selected)
+    def draw(element: Element, number: int, selected: bool) -> list[Row]:
+        is_step = element.kind == "step"
+        status = ElementStatus(
+            number=str(number).rjust(digits) if is_step else "",
+            viewed=is_step and bool(element.hunks) and element.hunks <= review.reading.viewed,
+            aged=generation.number > 1,
+            dismissal=dismissed.get(element.id),
+            dismissal_lapsed=generation is review.latest and element.id in lapsed,
+            dispute=review.agent.dispute_of(element),
+            asks=[
+                a.id
+                for a in review.asks.values()
+                if a.finding == element.id and a.state != "withdrawn"
+            ],
+            match=matches.get(element.id),
+            thread=raised_in(element, review.pull),
+            citation=citations.get(element.id, 0),
+        )
+        return element_rows(element, status, selected)
 
-        return Item(element.id, draw, element.citations)
+    def listed(elements: list[Element]) -> list[Item]:
+        return [Item(e.id, partial(draw, e, n), e.citations) for n, e in enumerate(elements, 1)]
 
     items = _status_items(review, generation, lens)
-    if source := generation.boards[lens].reused_from:
-        items.append(remark(f"Reused from review {source}, of the same code."))
-    standing = [e for e in elements if not e.is_ruled_out and e.id not in dismissed]
-    for title, group in groupby(standing, lambda element: HEADINGS.get(element.kind)):
+    if board.reused_from:
+        items.append(remark(f"Reused from review {board.reused_from}, of the same code."))
+    for title, group in groups:
         items += [heading(title)] if title else []
-        items += [item(element, number) for number, element in enumerate(group, 1)]
+        items += listed(group)
     if lens == "flagged" and opinion:
         items += _second_only(opinion)
-    if set_aside := [e for e in elements if e.is_ruled_out or e.id in dismissed]:
+    if set_aside:
         items.append(_fold(set_aside, unfolded))
-        items += [item(element) for element in set_aside if unfolded]
+        items += listed(set_aside) if unfolded else []
     return items
+
+
+@partial(Memo, keep=len(LENSES))
+def _grouped(
+    lens: Lens, board: Board, dismissed: Container[str]
+) -> tuple[list[tuple[str | None, list[Element]]], list[Element]]:
+    """The elements that stand, under each heading; and those that are ruled out or dismissed."""
+    standing: list[Element] = []
+    set_aside: list[Element] = []
+    for element in shown_order(lens, board):
+        (set_aside if element.is_ruled_out or element.id in dismissed else standing).append(element)
+    groups = groupby(standing, lambda element: HEADINGS.get(element.kind))
+    return [(title, list(group)) for title, group in groups], set_aside
 
 
 def _second_only(opinion: Opinion) -> list[Item]:
@@ -156,9 +170,9 @@ def _status_items(review: Review, generation: Generation, lens: Lens) -> list[It
     if board.status == "ready" and board.reason:
         return [remark(_sentence(board.reason))]
     if board.status == "ready":
-        standing = [e for e in board.elements if not e.is_ruled_out]
-        found = any(e.kind == "bug" for e in standing) if lens == "flagged" else standing
-        refuted = lens == "flagged" and len(standing) < len(board.elements)
+        standing = (e for e in board.elements if not e.is_ruled_out)
+        found = any(e.kind == "bug" or lens != "flagged" for e in standing)
+        refuted = lens == "flagged" and any(e.is_ruled_out for e in board.elements)
         words = "Read, and no finding stands." if refuted else NOTHING_FOUND[lens]
         return [] if found else [remark(words, style, glyph)]
     items = [remark(f"{STATUS_WORDS[board.status]}. {_sentence(board.reason)}", style, glyph)]

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Collection, Coroutine, Mapping
+from contextlib import suppress
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -11,6 +12,7 @@ from textual.strip import Strip
 
 from rennet_tui.review.boards.generations import HunkState
 from rennet_tui.review.change import Change, Line, Side
+from rennet_tui.review.errors import RennetError
 from rennet_tui.ui.diff.moves import Moves, find_moves
 from rennet_tui.ui.diff.paint import STATES, Painter, Palette, RowState, spread
 from rennet_tui.ui.diff.passages import Passage
@@ -21,6 +23,7 @@ from rennet_tui.ui.diff.sheet import Position, Sheet
 from rennet_tui.ui.diff.viewport import Viewport
 
 KEPT_STRIPS = 300
+REST_SECONDS = 0.2
 
 
 class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
@@ -54,6 +57,8 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
         self._painted_with: object = None
         self._moves: Moves = {}
         self._moves_of: Change | None = None
+        self._read = ""
+        """The path of the last file that was read ahead."""
         self._ahead_of: int | None = None
         self._jobs: dict[object, asyncio.Event] = {}
         self._following = False
@@ -119,6 +124,8 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
             if self._uncoloured() or self._ahead_of != self._viewport.cursor.file:
                 self._ahead_of = self._viewport.cursor.file
                 self._start_job(self._colour_passages)
+            if self._read != self._viewport.row.path and sheet.layout.lines:
+                self._start_job(self._read_ahead)
             if self._moves_of is not sheet.change and sheet.files:
                 self._start_job(self._mark_moves)
 
@@ -208,7 +215,20 @@ class DiffCanvas(ScrollView, can_focus=True, inherit_bindings=False):
     async def _colour_passages(self) -> None:
         while passages := self._uncoloured() or self._ahead()[:1]:
             await asyncio.to_thread(_colour, passages)
-            self._redraw()
+            if not {row.passage for _, row in self._window}.isdisjoint(passages):
+                self._redraw()
+
+    async def _read_ahead(self) -> None:
+        """Has the file where the cursor rests read and masked, before a key needs its lines."""
+        while (row := self._viewport.row).path != self._read and (
+            lines := self._sheet.layout.lines
+        ):
+            await asyncio.sleep(REST_SECONDS)
+            if row.path == self._viewport.row.path:
+                self._read = row.path
+                with suppress(RennetError):  # the key that needs them will say why
+                    for side in ("new", "old"):
+                        await asyncio.to_thread(lines, row.path, side)
 
     async def _mark_moves(self) -> None:
         def wanted() -> bool:

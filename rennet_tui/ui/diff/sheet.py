@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rennet_tui.review.change import Change, FileChange, Side
 from rennet_tui.ui.diff.rows import Row, RowKind
 from rennet_tui.ui.diff.sections import Layout, Section
+from rennet_tui.ui.memo import KEPT_CHANGES, Memo
 
 KEPT_SECTIONS = 48
 
@@ -42,6 +43,7 @@ class Sheet:
         self.indexes: dict[str, int] = {}
         self._sections: dict[str, Section] = {}
         self._starts = [0]
+        self._heights = Memo(lambda change: list(map(_rough_height, change.files)), KEPT_CHANGES)
 
     def load(self, change: Change) -> None:
         """Switches to another change. Files that are the same in both keep their colours."""
@@ -56,9 +58,11 @@ class Sheet:
     def list_files(self) -> None:
         outside = [*self.layout.notes, *([self.visited] if self.visited else [])]
         others = (path for path in dict.fromkeys(outside) if path not in self.change.by_path)
-        self.files = [*self.change.files, *(FileChange(path=path, hunks=()) for path in others)]
+        unchanged = [FileChange(path=path, hunks=()) for path in others]
+        self.files = [*self.change.files, *unchanged]
         self.indexes = {file.path: index for index, file in enumerate(self.files)}
-        self._starts = list(accumulate(map(_rough_height, self.files), initial=0))
+        heights = [*self._heights(self.change), *map(_rough_height, unchanged)]
+        self._starts = list(accumulate(heights, initial=0))
 
     def reset(self, paths: Iterable[str] | None = None) -> None:
         """Lays out these files, or all, again when they are next wanted."""

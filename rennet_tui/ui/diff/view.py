@@ -70,7 +70,7 @@ class DiffView(DiffCanvas, inherit_bindings=False):
         with self._viewport.keeping_place():
             sheet.layout.lines = lines
             sheet.load(change)
-        self._painted_with = None
+        self._painted_with, self._read = None, ""
         self._redraw()
 
     def annotate(

@@ -2,20 +2,17 @@
 
 from typing import ClassVar, get_args
 
-from rich.text import Text
-from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.widgets import DataTable, Static
+from textual.content import Content
 
 from rennet_tui.engine import api
 from rennet_tui.review.boards.elements import LENSES
 from rennet_tui.review.settings import DEFAULT_MODEL, JOBS, Effort, Job, Member
-from rennet_tui.review.text import one_line
 from rennet_tui.ui.controller import ReviewController
-from rennet_tui.ui.keys import MOVEMENT_KEYS, page_key
-from rennet_tui.ui.rows import prose
+from rennet_tui.ui.keys import page_key
+from rennet_tui.ui.rows import GAP, Item, Row, fixed, line, remark
 from rennet_tui.ui.screens.dialog import Prompt
-from rennet_tui.ui.screens.page import Page
+from rennet_tui.ui.screens.page import ListPage
 from rennet_tui.ui.themes import MUTED
 
 ROWS: tuple[Job | None, ...] = (None, *JOBS)
@@ -40,28 +37,7 @@ def show(ui: ReviewController) -> None:
     ui.open(CouncilPage(ui), cancelled=closed)
 
 
-class JobTable(DataTable[Text], inherit_bindings=False):
-    BINDINGS: ClassVar[list[BindingType]] = [*MOVEMENT_KEYS]
-
-    def action_move(self, rows: float) -> None:
-        self.move_cursor(row=max(0, min(self.cursor_row + int(rows), self.row_count - 1)))
-
-    def action_page(self, pages: float) -> None:
-        self.action_move(pages * self.size.height)
-
-    def action_end(self, step: int) -> None:
-        self.action_move(step * self.row_count)
-
-
-class CouncilPage(Page[None]):
-    DEFAULT_CSS = """
-    CouncilPage JobTable, CouncilPage JobTable:focus {
-        margin: 0 1; background: $background; background-tint: transparent;
-        & > .datatable--header { background: $background; background-tint: transparent; }
-        & > .datatable--cursor { background: $primary 25%; color: $foreground; text-style: bold; }
-    }
-    CouncilPage Static { padding: 1 2; }
-    """
+class CouncilPage(ListPage):
     BINDINGS: ClassVar[list[BindingType]] = [
         page_key("open", "choose_model", "model"),
         page_key("e", "next_effort", "effort"),
@@ -70,15 +46,11 @@ class CouncilPage(Page[None]):
     ]
 
     def __init__(self, ui: ReviewController) -> None:
-        self._table = JobTable(cursor_type="row")
-        super().__init__(ui, "Council", self._table)
+        super().__init__(ui, "Council", self._listed)
 
-    def compose(self) -> ComposeResult:
-        yield from (self.frame([], self._table, Static(prose(ADVICE, MUTED))), self.hints)
-
-    def draw(self) -> None:
-        table, settings, row = self._table, self.ui.state.settings, self._table.cursor_row
-        table.clear(columns=True).add_columns("JOB", "MODEL", "EFFORT")
+    def _listed(self) -> list[Item]:
+        settings = self.ui.state.settings
+        table = [[line(title, "bold") for title in ("JOB", "MODEL", "EFFORT")]]
         for job in ROWS:
             own = settings.own_member(job)
             model, effort = (
@@ -86,17 +58,23 @@ class CouncilPage(Page[None]):
             )
             cells = _cell(str(model), own.model), _cell(effort or "the model's own", own.effort)
             is_off = job in LENSES and job not in settings.boards
-            table.add_row(Text(f"{job} (off)" if is_off else job or "default"), *cells)
-        table.move_cursor(row=row)
+            table.append([line(f"{job} (off)" if is_off else job or "default"), *cells])
+        widths = [max(row[column].cell_length for row in table) + 2 for column in (0, 1)]
+        titles, *rows = (
+            Row(job.truncate(widths[0], pad=True) + model.truncate(widths[1], pad=True) + effort)
+            for job, model, effort in table
+        )
+        jobs = [fixed(row, key=str(index)) for index, row in enumerate(rows)]
+        return [fixed(titles), *jobs, fixed(GAP), remark(ADVICE)]
 
-    def on_data_table_row_selected(self) -> None:
+    def choose(self, item: Item) -> None:
         self.action_choose_model()
 
     def action_choose_model(self) -> None:
         def typed(text: str) -> None:
             self._save(self._member.replace(model=api.parse_model(text) if text.strip() else None))
 
-        title = f"Model for {ROWS[self._table.cursor_row] or 'default'}"
+        title = f"Model for {self._job or 'default'}"
         forms = "NAME, openai:NAME, claude-code, codex, local:NAME or none"
         self.ui.open(Prompt(title, self._member.model or "", forms), typed)
 
@@ -105,19 +83,23 @@ class CouncilPage(Page[None]):
         self._save(self._member.replace(effort=following))
 
     def action_toggle_board(self) -> None:
-        api.toggle_board(self.ui.session, ROWS[self._table.cursor_row])
+        api.toggle_board(self.ui.session, self._job)
 
     def action_reset(self) -> None:
         self._save(Member())
 
     @property
+    def _job(self) -> Job | None:
+        return ROWS[int((self.list.current and self.list.current.key) or 0)]
+
+    @property
     def _member(self) -> Member:
         """What the settings hold for the row under the cursor."""
-        return self.ui.state.settings.own_member(ROWS[self._table.cursor_row])
+        return self.ui.state.settings.own_member(self._job)
 
     def _save(self, member: Member) -> None:
-        api.set_council_member(self.ui.session, ROWS[self._table.cursor_row], member)
+        api.set_council_member(self.ui.session, self._job, member)
 
 
-def _cell(value: str, own_setting: str | None) -> Text:
-    return Text(f"{one_line(value)} *") if own_setting else Text(one_line(value), "dim")
+def _cell(value: str, own_setting: str | None) -> Content:
+    return line(f"{value} *") if own_setting else line(value, MUTED)

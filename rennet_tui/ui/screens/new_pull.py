@@ -21,12 +21,14 @@ from rennet_tui.ui.themes import WARN
 def show(ui: ReviewController) -> None:
     def proposed(proposal: api.Proposal) -> None:
         ui.show_generation()
-        ui.say(f"Already open: {proposal.existing.url}" if proposal.existing else "")
-        if not (ui.state.dialog_open or proposal.existing):
+        if proposal.existing:
+            ui.say(f"Already open: {proposal.existing.url}")
+        elif not ui.state.dialog_open:
             ui.open(NewPullPage(ui, proposal))
 
-    ui.say("Drafting the pull request…")
-    ui.run_blocking(lambda session: api.propose_pull(session), proposed)
+    ui.run_blocking(
+        lambda session: api.propose_pull(session), proposed, doing="Drafting the pull request…"
+    )
 
 
 class NewPullPage(ListPage):

@@ -29,12 +29,12 @@ def show(ui: ReviewController) -> None:
     ui.require_latest()
 
     def prepared(outgoing: PendingReview) -> None:
-        ui.say("")
         if not ui.state.dialog_open:
             ui.open(PostPreview(ui, outgoing))
 
-    ui.say("Preparing the post…")
-    ui.run_blocking(lambda session: api.prepare_post(session), prepared)
+    ui.run_blocking(
+        lambda session: api.prepare_post(session), prepared, doing="Preparing the post…"
+    )
 
 
 class PostPreview(ListPage):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from os.path import commonprefix
 from typing import Any, ClassVar, NamedTuple
 
 from rich.cells import cell_len
@@ -18,6 +19,7 @@ from rennet_tui.review.text import counted, one_line
 from rennet_tui.ui.diff.cells import clipped
 from rennet_tui.ui.diff.paint import STATES, STATUSES, Palette, counts, spread
 from rennet_tui.ui.keys import FILE_TREE_KEYS, LIST_KEYS, MOVEMENT_KEYS
+from rennet_tui.ui.memo import KEPT_CHANGES, Memo
 
 
 class Entry(NamedTuple):
@@ -36,15 +38,15 @@ def entries(files: list[FileChange], under: str = "", depth: int = 0) -> list[En
     """Folders and files in diff order. A folder that holds only a folder shares its row."""
     groups: dict[str, list[FileChange]] = {}
     for file in files:
-        name, slash, _ = file.path[len(under) :].partition("/")
-        groups.setdefault(name + slash, []).append(file)
+        groups.setdefault(file.path[: file.path.find("/", len(under)) + 1 or None], []).append(file)
     listed = []
-    for name, group in groups.items():
-        inside = entries(group, under + name, depth + 1) if name.endswith("/") else []
-        if inside and inside[0].is_folder and len(inside[0].files) == len(group):
-            name += inside[0].name
-            inside = [entry._replace(depth=entry.depth - 1) for entry in inside[1:]]
-        listed += [Entry(under + name, name, depth, group), *inside]
+    for path, group in groups.items():
+        if not path.endswith("/"):
+            listed.append(Entry(path, path[len(under) :], depth, group))
+            continue
+        shared = commonprefix([file.path for file in group])  # noqa: RUF071
+        path = shared[: shared.rfind("/") + 1]
+        listed += [Entry(path, path[len(under) :], depth, group), *entries(group, path, depth + 1)]
     return listed
 
 
@@ -73,6 +75,7 @@ class FileTree(ScrollView, can_focus=True, inherit_bindings=False):
         self._viewed: frozenset[str] = frozenset()
         self._states: Mapping[str, HunkState] = {}
         self._marks: Mapping[str, int] = {}
+        self._list_all = Memo(lambda change: entries(list(change.files)), KEPT_CHANGES)
         self._all: list[Entry] = []
         self._entries: list[Entry] = []
         self._folded: set[str] = set()
@@ -88,7 +91,7 @@ class FileTree(ScrollView, can_focus=True, inherit_bindings=False):
     ) -> None:
         """`marks` counts the notes on each file."""
         if change is not self._change:
-            self._change, self._all = change, entries(list(change.files))
+            self._change, self._all = change, self._list_all(change)
             self._list()
         if (viewed, states, marks) != (self._viewed, self._states, self._marks):
             self._viewed, self._states, self._marks = viewed, states, marks
@@ -206,9 +209,8 @@ class FileTree(ScrollView, can_focus=True, inherit_bindings=False):
 
     def _list(self) -> None:
         path, closed = self.path, tuple(self._folded)
-        self._entries = [
-            entry for entry in self._all if not entry.path.removesuffix("/").startswith(closed)
-        ]
+        shown = (entry for entry in self._all if not entry.path[:-1].startswith(closed))
+        self._entries = list(shown) if closed else self._all
         self._cursor = next((n for n, entry in enumerate(self._entries) if entry.path == path), 0)
         self.virtual_size = Size(0, len(self._entries))
         self.refresh()

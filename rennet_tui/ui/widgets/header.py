@@ -13,7 +13,7 @@ from rennet_tui.review.change import Change
 from rennet_tui.review.text import counted
 from rennet_tui.ui.boards.board import STATUS_MARKS, is_drafting
 from rennet_tui.ui.keys import TABS
-from rennet_tui.ui.memo import Memo
+from rennet_tui.ui.memo import KEPT_CHANGES, Memo
 from rennet_tui.ui.rows import dotted, line
 from rennet_tui.ui.state import ViewState
 from rennet_tui.ui.themes import BAD, GOOD, KEY, MUTED, WARN
@@ -25,12 +25,19 @@ SPIN_SECONDS = 0.12
 PHASE_STYLES = {"reading": MUTED, "stopped": WARN, "limited": WARN, "failed": BAD}
 
 
+def _counts(change: Change) -> Content:
+    return Content.assemble(
+        (f"   {counted(len(change.files), 'file')} ", MUTED),
+        (f"+{sum(file.additions for file in change.files):,} ", GOOD),
+        (f"−{sum(file.deletions for file in change.files):,}", BAD),
+        (f"  narrowed by {change.narrowed_by:,}" if change.narrowed_by else "", WARN),
+    )
+
+
 class Header(StateLine):
     DEFAULT_CSS = "Header { background: $panel; }"
-
-    def __init__(self, state: ViewState) -> None:
-        super().__init__(state)
-        self._counts = Memo(_counts)
+    _counts = Memo(_counts, KEPT_CHANGES)
+    """Shared by the headers of all screens."""
 
     def draw(self, width: int) -> Content:
         change, progress = self.state.change, self._progress(width)
@@ -123,12 +130,3 @@ class Tabs(StateLine):
         if self.state.review.activity:
             self._frame = (self._frame + 1) % len(SPINNER)
             self.show(self.state)
-
-
-def _counts(change: Change) -> Content:
-    return Content.assemble(
-        (f"   {counted(len(change.files), 'file')} ", MUTED),
-        (f"+{sum(file.additions for file in change.files):,} ", GOOD),
-        (f"−{sum(file.deletions for file in change.files):,}", BAD),
-        (f"  narrowed by {change.narrowed_by:,}" if change.narrowed_by else "", WARN),
-    )

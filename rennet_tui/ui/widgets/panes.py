@@ -21,7 +21,7 @@ from rennet_tui.ui.boards.board import FOLD, board_items
 from rennet_tui.ui.boards.notes import inline_notes, noise_reasons
 from rennet_tui.ui.diff.view import DiffView, Note, Place
 from rennet_tui.ui.keys import PANE_KEYS, TABS
-from rennet_tui.ui.memo import ChangeDetector
+from rennet_tui.ui.memo import KEPT_CHANGES, ChangeDetector, Memo
 from rennet_tui.ui.rows import Item, dotted, line
 from rennet_tui.ui.state import ViewState
 from rennet_tui.ui.themes import MUTED, WARN
@@ -83,6 +83,7 @@ class Panes(Widget):
         self._last_key_in_tab: dict[str, str] = {}
         self._inputs: defaultdict[str, ChangeDetector] = defaultdict(ChangeDetector)
         self._notes: list[Note] = []
+        self._noise = Memo(noise_reasons, KEPT_CHANGES)
         self._opened_at: Place | None = None
         """Where the guided read began. A new order moves it, unless the user has moved."""
         self._zoomed = False
@@ -240,7 +241,7 @@ class Panes(Widget):
         ):
             self._notes = list(inline_notes(state))
             states, left = generation.hunk_states, reading.lines_left if state.is_latest else {}
-            self.diff.annotate(self._notes, reading.viewed, states, noise_reasons(generation), left)
+            self.diff.annotate(self._notes, reading.viewed, states, self._noise(generation), left)
         if self.tab == "files":
             if self._inputs["files"].changed(generation, self._notes):
                 marks = Counter(note.anchor.path for note in self._notes)

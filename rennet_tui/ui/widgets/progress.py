@@ -6,7 +6,7 @@ from rennet_tui.review.boards.elements import LENSES, Board
 from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.boards.guided_read import Step, reading_steps
 from rennet_tui.review.change import Change
-from rennet_tui.ui.memo import ChangeDetector
+from rennet_tui.ui.memo import KEPT_CHANGES, ChangeDetector, Memo
 from rennet_tui.ui.rows import bar
 from rennet_tui.ui.themes import GOOD, MUTED
 
@@ -19,18 +19,14 @@ class ReadingProgress:
         self.step_of: dict[str, int] = {}
         """Each hunk's index in `steps`."""
         self._done = 0
-        self._order, self._marks = ChangeDetector(), ChangeDetector()
+        self._marks = ChangeDetector()
+        self._order = Memo(lambda *_: _steps(*self._shown), KEPT_CHANGES)
 
     def update(self, generation: Generation, change: Change, viewed: frozenset[str]) -> None:
         """`change` is what the diff shows. If that is a single commit, each file is one step."""
-        boards = generation.boards
-        if self._order.changed(change, boards["sequence"].elements, boards["noise"].elements):
-            if change is not generation.change:
-                generation = generation.replace(
-                    change=change, boards=dict.fromkeys(LENSES, Board())
-                )
-            self.steps = reading_steps(generation)
-            self.step_of = {hunk: n for n, step in enumerate(self.steps) for hunk in step.hunks}
+        self._shown, boards = (generation, change), generation.boards
+        order = self._order(change, boards["sequence"].elements, boards["noise"].elements)
+        self.steps, self.step_of = order
         if self._marks.changed(self.steps, viewed):
             self._done = sum(hunk in self.step_of for hunk in viewed)
 
@@ -48,3 +44,10 @@ class ReadingProgress:
             (f"viewed {self._done:,}/{total:,} ", GOOD if self._done == total else MUTED),
             bar(self._done / total, BAR_WIDTH, GOOD),
         )
+
+
+def _steps(generation: Generation, change: Change) -> tuple[list[Step], dict[str, int]]:
+    if change is not generation.change:
+        generation = generation.replace(change=change, boards=dict.fromkeys(LENSES, Board()))
+    steps = reading_steps(generation)
+    return steps, {hunk: n for n, step in enumerate(steps) for hunk in step.hunks}
