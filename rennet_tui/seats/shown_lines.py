@@ -6,8 +6,8 @@ from itertools import count, groupby
 from rennet_tui.changes.tree.search import SearchHit
 from rennet_tui.review.bounds import bound, bound_line, size
 from rennet_tui.review.change import Change, Side
+from rennet_tui.seats.packet.hunks import sent_rows
 from rennet_tui.seats.packet.labels import Labels
-from rennet_tui.seats.packet.text import sent_rows
 
 LINE_BYTES = 300
 MATCH_BYTES = 160
@@ -88,8 +88,10 @@ class Shown:
         if path not in self._by_path:
             file = self._change.by_path.get(path)
             seen = self._by_path[path] = {}
-            for hunk in file.hunks if file and not file.is_named else ():
-                for line in list(hunk.lines())[sent_rows(hunk)] if hunk.id in self._hunks else ():
+            if not file or file.is_named:
+                return seen
+            for hunk in (hunk for hunk in file.hunks if hunk.id in self._hunks):
+                for line in list(hunk.lines())[sent_rows(file, hunk)]:
                     side: Side = "new" if line.new else "old"
                     place = (side, line.new or line.old or 0, line.text.rstrip())
                     seen[place] = f"in {self._labels.of(hunk.id)}"

@@ -7,8 +7,8 @@ from posixpath import dirname
 from rennet_tui.review.bounds import size
 from rennet_tui.review.change import Change
 from rennet_tui.review.usage import BYTES_PER_TOKEN
+from rennet_tui.seats.packet.hunks import file_header, hunk_text
 from rennet_tui.seats.packet.labels import Labels
-from rennet_tui.seats.packet.text import file_header, hunk_text
 
 WINDOW_SHARE = 0.7
 """The share of the context window for the diff. The rest is for prompts, tools and the answer."""
@@ -25,10 +25,10 @@ def packet_byte_limit(window: int) -> int:
 
 
 def packed_size(change: Change, labels: Labels, hunks: Sequence[str]) -> int:
-    """The bytes that these hunks and their files' headers take in a packet."""
+    """The most bytes that these hunks and their files' headers take in a packet."""
     pairs = [change.by_hunk[hunk] for hunk in hunks]
     headers = {file.path: file for file, _ in pairs}.values()
-    texts = [*map(file_header, headers), *(hunk_text(hunk, labels) for _, hunk in pairs)]
+    texts = [*map(file_header, headers), *(hunk_text(*pair, labels) for pair in pairs)]
     return sum(size(text) + 1 for text in texts)
 
 

@@ -6,10 +6,10 @@ from itertools import groupby
 
 from rennet_tui.changes.tree.reader import Tree
 from rennet_tui.changes.tree.symbols import used_elsewhere
-from rennet_tui.review.bounds import bound, bound_text, size
-from rennet_tui.review.carry import CONTEXT_LINES
-from rennet_tui.review.change import Change, FileChange, Hunk
+from rennet_tui.review.bounds import Bounded, bound, bound_text, size
+from rennet_tui.review.change import Change
 from rennet_tui.review.text import one_line
+from rennet_tui.seats.packet.hunks import AddedLines, file_header, hunk_text
 from rennet_tui.seats.packet.labels import Labels
 from rennet_tui.seats.packet.unsent_files import UnsentRow, described, unsent_rows
 from rennet_tui.seats.prompts import prompt
@@ -73,14 +73,20 @@ def diff_packet(change: Change, labels: Labels, hunks: Collection[str], *, limit
     """
     with_lines = (hunk for hunk in hunks if not change.by_hunk[hunk][0].is_named)
     ordered = sorted(with_lines, key=labels.numbers.__getitem__)
-    units, last = [], None
-    for hunk_id in ordered:
-        file, hunk = change.by_hunk[hunk_id]
-        text = hunk_text(hunk, labels)
-        units.append(text if file is last else f"{file_header(file)}\n{text}")
-        last = file
     names = [labels.of(hunk) for hunk in ordered]
-    cut = bound(units, limit=limit, noun="hunks", names=names, remedy="read their files")
+
+    def written(added: AddedLines | None) -> Bounded:
+        units, last = [], None
+        for hunk_id in ordered:
+            file, hunk = change.by_hunk[hunk_id]
+            text = hunk_text(file, hunk, labels, added)
+            units.append(text if file is last else f"{file_header(file)}\n{text}")
+            last = file
+        return bound(units, limit=limit, noun="hunks", names=names, remedy="read their files")
+
+    cut = written(AddedLines(change.by_hunk[hunk][1] for hunk in ordered))
+    if cut.kept < len(ordered):
+        cut = written(None)  # a moved run must not refer to a hunk that was left out
     named = unsent_rows(change, labels, hunks)
     fitting = bound([row.text for row in named], limit=limit - size(cut.text), noun="files").kept
     return _with_unsent(Packet(cut.text, frozenset(ordered[: cut.kept])), named[:fitting])
@@ -92,32 +98,6 @@ def _with_unsent(packet: Packet, rows: Sequence[UnsentRow]) -> Packet:
     listed = prompt("packet-named", files="\n".join(row.text for row in rows))
     hunks = packet.hunks.union(hunk for row in rows for hunk in row.hunks)
     return Packet("\n\n".join(filter(None, [packet.text, listed])), hunks)
-
-
-def file_header(file: FileChange) -> str:
-    renamed = f"renamed from {file.old_path}" if file.old_path else ""
-    status = file.status if file.status in ("added", "deleted") else ""
-    facts = ", ".join(filter(None, (status, renamed, file.note)))
-    return one_line(f"=== {file.path} ({facts})" if facts else f"=== {file.path}")
-
-
-def hunk_text(hunk: Hunk, labels: Labels) -> str:
-    """A hunk under its label, with the unchanged lines at each end trimmed to save tokens."""
-    sent = sent_rows(hunk)
-    rows = hunk.abridged.split("\n") if hunk.abridged else hunk.text.split("\n")[sent]
-    if not rows:
-        return f"@{labels.of(hunk.id)}"
-    heading = "" if hunk.abridged else hunk.heading  # there it is usually a line of the bulk
-    header = f"@{labels.of(hunk.id)} {hunk.new_start + sent.start} {heading}".rstrip()
-    return "\n".join([header, *rows])
-
-
-def sent_rows(hunk: Hunk) -> slice:
-    """Which of a hunk's rows a packet is sure to show in full."""
-    changed = [at for at, row in enumerate(hunk.text.split("\n")) if not row.startswith(" ")]
-    if not hunk.text or not changed or hunk.abridged:
-        return slice(0, 0)
-    return slice(max(changed[0] - CONTEXT_LINES, 0), changed[-1] + CONTEXT_LINES + 1)
 
 
 def intent_text(change: Change) -> str:
