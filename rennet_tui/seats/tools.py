@@ -24,6 +24,7 @@ from rennet_tui.review.boards.basis import Lookup
 from rennet_tui.review.bounds import bound_text, size
 from rennet_tui.review.change import Side
 from rennet_tui.review.errors import RennetError
+from rennet_tui.seats.packet.labels import Labels
 from rennet_tui.seats.packet.text import INTENT_PATH, intent_text
 from rennet_tui.seats.prompts import prompt
 from rennet_tui.seats.request import Tool, mask_prompt
@@ -42,7 +43,10 @@ BODIES = 3
 CLASS_BYTES = 5_000
 """A longer class is shown as its opening lines and a list of its members."""
 DOCSTRING_LINES = 8
+EXCERPT_BYTES, EXCERPT_LINES = 2_000, 15
+"""An excerpt from a longer function has only this many lines on each side of the cited one."""
 ERROR_BYTES = 300
+_LABEL = re.compile(r"@h(\d{1,9})")
 _CLASS = re.compile(r"\b(?:class|trait|interface|module)\b")
 
 
@@ -111,14 +115,17 @@ class TreeTools:
         return self._listed(found[:shown]) + more
 
     def definition(self, name: str, under: str = "") -> str:
-        """The code that defines `name`, which may be a list of names with spaces or commas."""
+        """The code that defines `name`, which may be a list of names with spaces or commas.
+
+        `@h7` stands for the functions that this hunk changes.
+        """
         results, room = [], DEFINITIONS_BYTES
         names = re.sub(r"\(.*?\)|<.*?>", "", name).replace(",", " ").split()
         for at, one in enumerate(names):
             if room < OTHER_DEFINITIONS_BYTES:
                 results.append(f"[no room for {len(names) - at} more names; ask again]")
                 break
-            result = self._definition(one, under, room)
+            result = self._around_hunk(one, room) or self._definition(one, under, room)
             results.append(result or self._unsearched_noted(f"{one}: nothing found."))
             room -= size(results[-1])
         return "\n".join(results) or "Nothing found."
@@ -133,7 +140,7 @@ class TreeTools:
                 continue
             first, last = place.lines if place.kind == "passage" else (1, max(lines, default=0))
             if first == last:
-                first, last = function_around(place.subject, lines, first)
+                first, last = self._function_or_part(place, lines)
             numbers = _without_long_docstrings(lines, first, last)
             if 0 < self.shown.new_bytes(place.subject, place.side, lines, numbers) <= limit:
                 text = self._passage(
@@ -142,6 +149,33 @@ class TreeTools:
                 results.append(f"{place.subject}{' (base)' if place.side == 'old' else ''}\n{text}")
                 limit -= size(results[-1])
         return "\n".join(results)
+
+    def _function_or_part(self, place: Lookup, lines: Mapping[int, str]) -> tuple[int, int]:
+        """The span of the function around a line, or of only the nearby part of a long one."""
+        line = place.lines[0]
+        first, last = function_around(place.subject, lines, line)
+        numbers = _without_long_docstrings(lines, first, last)
+        if self.shown.new_bytes(place.subject, place.side, lines, numbers) <= EXCERPT_BYTES:
+            return first, last
+        return max(first, line - EXCERPT_LINES), min(last, line + EXCERPT_LINES)
+
+    def _around_hunk(self, label: str, room: int) -> str:
+        """The functions in which a hunk's changes begin and end. Empty if `label` names no hunk."""
+        number = int(found[1]) if (found := _LABEL.fullmatch(label)) else 0
+        for hunk_id in Labels(self._tree.change).hunks(number, number):
+            file, hunk = self._tree.change.by_hunk[hunk_id]
+            try:
+                lines = self._lines(file.path, "new")
+            except RennetError as error:
+                return str(error)
+            changed = hunk.new_span
+            first, _ = function_around(file.path, lines, changed.start)
+            _, last = function_around(file.path, lines, max(changed, default=changed.start))
+            numbers = _without_long_docstrings(lines, first, last)
+            limit = min(room, READ_BYTES)
+            text = self._passage(file.path, "new", lines, (first, last), limit, numbers)
+            return f"{file.path}\n{text}"
+        return ""
 
     def _definition(self, name: str, under: str, room: int) -> str:
         self._note(Lookup(kind="definition", subject=name))

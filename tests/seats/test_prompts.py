@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from rennet_tui.changes.source import defined_name
 from rennet_tui.review.boards.elements import LENSES
 from rennet_tui.review.bounds import size
 from rennet_tui.seats import prompts
@@ -12,7 +13,7 @@ from tests.servers.messages import blocks_of
 
 MARKER = "{{guidance}}"
 
-FIXED_BYTES = {"design": 4900, "sequence": 4560, "decisions": 4610, "flagged": 5890, "noise": 4210}
+FIXED_BYTES = {"design": 4750, "sequence": 4410, "decisions": 4430, "flagged": 6000, "noise": 4080}
 """What a lens's first request may hold besides the diff and the allowance for each file and hunk.
 
 Each is the largest measured, plus 10%. Raise one only with the reason in the commit message.
@@ -52,7 +53,7 @@ def over_budget(repo, server):
     rows = [
         row for row in packet_of(server.requests[0]).split("\n") if row.startswith(tuple("+- "))
     ]
-    names = [*change.by_path, *(hunk.heading for _, hunk in change.by_hunk.values())]
+    names = [*change.by_path, *(defined_name(h.heading) or "" for _, h in change.by_hunk.values())]
     diff = size("\n".join(rows)) + size("".join(names))
     scaled = diff + FILE_BYTES * len(change.files) + HUNK_BYTES * len(change.by_hunk)
     sent = {n: sum(size(block.text) for block in blocks_of(request_for(server, n))) for n in LENSES}

@@ -3,6 +3,7 @@ from importlib.util import find_spec
 
 import pytest
 
+from rennet_tui.review.boards.basis import Lookup
 from rennet_tui.seats.packet.labels import Labels
 from rennet_tui.seats.replies.citations import CitationError, Citations
 from rennet_tui.seats.tools import READ_BYTES, SEARCH_BYTES, TreeTools
@@ -169,3 +170,27 @@ def test_a_citation_of_what_was_not_shown_or_is_not_there_does_not_resolve(tree,
     assert citations.resolve("h1")
     with pytest.raises(CitationError):
         citations.resolve(cite)
+
+
+def test_a_hunks_label_gives_the_rest_of_its_function(repo):
+    body = "".join(f"    step_{n} = compute({n})\n" for n in range(12))
+    before = f"def first():\n{body}\n\ndef second():\n{body.replace('step', 'other')}"
+    repo.change({"a.py": before}, {"a.py": before.replace("step_6 = ", "step_6 = -")})
+    tree, lookups = opened().tree(), []
+    tools = TreeTools(tree, tree.change.sent, lookups.append)
+    text = tools.definition("@h1 @h9")
+    assert "step_0" in text and "step_11" in text and "[6-10 in h1]" in text
+    assert "other_0" not in text and text.endswith("@h9: nothing found.")
+    assert lookups[0].lines == (1, 13)
+
+
+def test_an_excerpt_is_a_short_function_whole_and_a_long_one_in_part(repo):
+    def function(name, length):
+        return f"def {name}():\n" + "".join(
+            f"    {name}_{n} = compute({n})\n" for n in range(length)
+        )
+
+    repo.change({"a.py": function("short", 50) + function("long", 150)}, {"b.py": "import a\n"})
+    places = [Lookup(kind="passage", subject="a.py", lines=(n, n)) for n in (2, 127)]
+    text = TreeTools(opened().tree()).excerpts(places, 8_000)
+    assert "short_49 " in text and "long_74 " in text and "long_10 " not in text
