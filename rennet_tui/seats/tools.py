@@ -43,7 +43,7 @@ BODIES = 3
 CLASS_BYTES = 5_000
 """A longer class is shown as its opening lines and a list of its members."""
 DOCSTRING_LINES = 8
-EXCERPT_BYTES, EXCERPT_LINES = 2_000, 15
+EXCERPT_BYTES, EXCERPT_LINES = 1_500, 10
 """An excerpt from a longer function has only this many lines on each side of the cited one."""
 ERROR_BYTES = 300
 _LABEL = re.compile(r"@h(\d{1,9})")

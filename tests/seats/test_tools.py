@@ -190,7 +190,7 @@ def test_an_excerpt_is_a_short_function_whole_and_a_long_one_in_part(repo):
             f"    {name}_{n} = compute({n})\n" for n in range(length)
         )
 
-    repo.change({"a.py": function("short", 50) + function("long", 150)}, {"b.py": "import a\n"})
-    places = [Lookup(kind="passage", subject="a.py", lines=(n, n)) for n in (2, 127)]
+    repo.change({"a.py": function("short", 40) + function("long", 150)}, {"b.py": "import a\n"})
+    places = [Lookup(kind="passage", subject="a.py", lines=(n, n)) for n in (2, 117)]
     text = TreeTools(opened().tree()).excerpts(places, 8_000)
-    assert "short_49 " in text and "long_74 " in text and "long_10 " not in text
+    assert "short_39 " in text and "long_74 " in text and "long_10 " not in text
