@@ -90,7 +90,8 @@ class Store:
         rows = []
         for event in events:
             body, blobs = encode(event)
-            self.add_blobs(review, blobs.items())
+            held = self.blob_ids(review) if blobs else set()
+            self.add_blobs(review, ((key, data) for key, data in blobs.items() if key not in held))
             rows.append((review, event.slot, type(event).__name__, body))
         with self._using(), writing(self._db):
             others = self.read(review, after).events

@@ -38,6 +38,8 @@ _BUNDLER = re.compile(
     r"(?m)^\+?(?:/\*{6}/ .*webpackBootstrap|.{0,40}function __(?:webpack|nccwpck)_require__\("
     r"|\s*var __(?:commonJS|toESM|toCommonJS|export) = \(|/[/*]# sourceMappingURL=)"
 )
+_BUNDLER_WORDS = ("webpackBootstrap", "_require__(", "var __", "# sourceMappingURL=")
+"""Each match of `_BUNDLER` has one of these, which are far quicker to look for."""
 _TABLE_NAME = re.compile(r"\.(?:[ctp]sv|jsonl|ndjson)$")
 _DATA_NAME = re.compile(r"\.(?:(?:geo|topo)?json|har|xml|svg|gpx|kml|sql|log|out|dat|txt|html?)$")
 _MANIFEST_NAME = re.compile(r"(?:^|/)(?:package|composer|deno|pom|requirements|cmakelists)[^/]*$")
@@ -97,7 +99,8 @@ def may_hide_code(file: FileChange) -> bool:
 
 def _kind_of(path: str, text: str) -> str | None:
     path = path.lower()
-    if _BUILT_NAME.search(path) and _BUNDLER.search(text):
+    may_be_built = _BUILT_NAME.search(path) and any(word in text for word in _BUNDLER_WORDS)
+    if may_be_built and _BUNDLER.search(text):
         return BUNDLE
     if _TABLE_NAME.search(path):
         rows = text.split("\n")

@@ -4,6 +4,7 @@ Results stay in memory for this process. That a scan found nothing is also writt
 digest, for later commands. The digest covers the rules too, so an upgrade has all scanned again.
 """
 
+import atexit
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
@@ -19,13 +20,27 @@ DIGEST_BYTES, MOST_BYTES = 16, 1 << 20
 SCANNERS = ("betterleaks", "pybetterleaks")
 MOST_RESULTS = 40_000
 _file: Path | None = None
+_unsaved: list[bytes] = []
 _results: dict[bytes, tuple[Any, ...]] = {}
 
 
 def keep_in(folder: Path) -> None:
     """Sets the folder of the cache. Until this is called, nothing is written."""
     global _file
+    save()
     _file = folder / FILE_NAME
+
+
+@atexit.register
+def save() -> None:
+    """Adds the latest digests to the file. If that fails, the texts are simply scanned again."""
+    global _unsaved
+    digests, _unsaved = _unsaved, []
+    if _file and digests:
+        with suppress(OSError):
+            _file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with _file.open("ab") as stream:
+                stream.write(b"".join(digests))
 
 
 def clear(folder: Path) -> None:
@@ -42,16 +57,8 @@ def scanned(key: bytes, scan: Callable[[], Iterable[T]], *, lasting: bool) -> tu
             _results.clear()
         found = _results[key] = tuple(scan())
         if file and not found:
-            with suppress(OSError):  # the text will simply be scanned again
-                _append(file, _digest(key))
+            _unsaved.append(_digest(key))
     return found
-
-
-def _append(file: Path, digest: bytes) -> None:
-    if not file.parent.exists():
-        file.parent.mkdir(mode=0o700, parents=True)
-    with file.open("ab") as stream:
-        stream.write(digest)
 
 
 @cache

@@ -1,6 +1,6 @@
 """Puts one seat's elements on a board that other shards and generations also write to."""
 
-from collections.abc import Collection, Container, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 
 from rennet_tui.review.boards.basis import Basis
 from rennet_tui.review.boards.elements import KINDS, Board, Element, Lens, Outcome, Ruling
@@ -36,7 +36,7 @@ class Merge:
             old = now.get(element.id) if element.id in self._earlier else None
             if old and self._is_about(old, element):
                 key, revised = old.id, self._revised(old, element, basis)
-            elif twin := next((e for e in now.values() if self._repeats(e, element)), None):
+            elif twin := self._repeated(now.values(), element):
                 key, revised = twin.id, twin.absorbing(element)
             elif element.kind in KINDS[self._lens] and (
                 element.citations or not old or self._lens == "flagged"
@@ -105,13 +105,14 @@ class Merge:
         is_there = not places or any((c.hunk or c.path) in places for c in new.citations)
         return (new.kind, new.title) == (old.kind, old.title) and is_there and old.stale
 
-    def _repeats(self, old: Element, new: Element) -> bool:
-        """Whether a new item only repeats a standing element that a model wrote."""
-        if old.origin != "model" or old.is_ruled_out:
-            return False
-        if self._lens != "flagged":
-            return (old.kind, old.title) == (new.kind, new.title)
-        return old.title == new.title and old.is_copy_of(new)
+    def _repeated(self, standing: Iterable[Element], new: Element) -> Element | None:
+        """The standing element, written by a model, that a new item only repeats."""
+        title = new.title
+        for old in [old for old in standing if old.title == title]:
+            is_same = old.is_copy_of(new) if self._lens == "flagged" else old.kind == new.kind
+            if is_same and old.origin == "model" and not old.is_ruled_out:
+                return old
+        return None
 
     def _revised(self, old: Element, new: Element, basis: Basis) -> Element | None:
         """An existing element after the seat's revision or ruling. None if it is to be removed."""

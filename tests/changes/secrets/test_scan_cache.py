@@ -22,6 +22,7 @@ def command(repo, monkeypatch):
 
     def run():
         monkeypatch.setattr("rennet_tui.changes.file_change._last_made", {})
+        scan_cache.save()
         for remembered in (texts, scan_cache._results):
             remembered.clear()
         scan_cache._digests_in.cache_clear()
