@@ -20,9 +20,11 @@ from rennet_tui.store.log import Store
 def open_stored(review_id: str | None, settings: Settings) -> Session:
     """The review with this id, or the latest one made from this checkout's current branch."""
     store = Store(data_folder())
-    if review_id is None:
-        review_id = _latest_here(store, settings)
-    session = Session(review_id.lower(), store, settings)
+    session = (
+        _latest_here(store, settings)
+        if review_id is None
+        else Session(review_id.lower(), store, settings)
+    )
     if not session.review.generations:
         raise RennetError(f"There is no stored review {review_id}. `rennet list` shows them all.")
     return reopened(session)
@@ -57,15 +59,18 @@ def repository_names() -> dict[str, str]:
     return {summary.id: name(summary.root) for summary in stored_reviews()}
 
 
-def _latest_here(store: Store, settings: Settings) -> str:
+def _latest_here(store: Store, settings: Settings) -> Session:
     try:
         repository = Repository.find(Path.cwd())
     except RennetError:
         if patched := ReviewFinder(str(Path.cwd()), None, store, settings).latest():
-            return patched
+            return Session(patched, store, settings)
         raise
-    if found := ReviewFinder(str(repository.root), repository, store, settings).latest():
-        return found
+    reviews = ReviewFinder(str(repository.root), repository, store, settings)
+    if found := reviews.latest():
+        session = reviews.session(found)
+        session.repository = repository
+        return session
     raise RennetError(
         f"No review has been made from {repository.branch or 'this detached HEAD'} yet. "
         "Run `rennet review`, or name one from `rennet list` with --review ID."

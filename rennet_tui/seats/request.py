@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from rennet_tui.changes.secrets.credentials import mask
@@ -51,6 +51,12 @@ class Request:
         for name in ("system", "packet", "task"):
             object.__setattr__(self, name, mask_prompt(getattr(self, name)))
 
+    @cached_property
+    def head(self) -> str:
+        """The part that comes before the packet: the schema, tools and system text."""
+        parts = [self.schema] if self.schema else []
+        return "".join([*map(compact, [*parts, *tool_definitions(self)]), self.system])
+
 
 @lru_cache(maxsize=64)  # every seat's request repeats the packet
 def mask_prompt(text: str) -> str:
@@ -75,12 +81,6 @@ def tool_definitions(request: Request) -> list[dict[str, Any]]:
         {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
         for tool in request.tools
     ]
-
-
-def head_of(request: Request) -> str:
-    """The part of a request that comes before the packet: the schema, tools and system text."""
-    parts = [request.schema] if request.schema else []
-    return "".join([*map(compact, [*parts, *tool_definitions(request)]), request.system])
 
 
 class SeatError(IncompleteError):

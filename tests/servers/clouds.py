@@ -82,7 +82,7 @@ def private_key():
     from cryptography.hazmat.primitives import serialization as formats
     from cryptography.hazmat.primitives.asymmetric import rsa
 
-    key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
+    key = rsa.generate_private_key(public_exponent=65537, key_size=1024)  # quick to load
     pem = key.private_bytes(
         formats.Encoding.PEM, formats.PrivateFormat.PKCS8, formats.NoEncryption()
     )

@@ -19,6 +19,7 @@ from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.repos import Repo, copy_or_build
+from tests.servers.loopback import serve, stop_serving
 
 TOKEN = "dummy-token"
 
@@ -97,8 +98,7 @@ class ForgeServer:
     def __enter__(self):
         self.config = Path(tempfile.mkdtemp(prefix="forge"))  # a socket's path must be short
         self._listener, variables = self.listen()
-        self._listener.owner = self
-        threading.Thread(target=self._listener.serve_forever, args=(0.01,), daemon=True).start()
+        serve(self._listener, self)
         self.environment = {
             **variables,
             "GOGC": "off",  # the clients are Go programs, which then start with less work
@@ -112,8 +112,7 @@ class ForgeServer:
     def __exit__(self, *_):
         for event in (self._closing, *(released for _, released in self._holds)):
             event.set()
-        self._listener.shutdown()
-        self._listener.server_close()
+        stop_serving(self._listener)
         shutil.rmtree(self.config)
 
     def git(self, *words):

@@ -1,6 +1,7 @@
 """What the scripted servers share: a port, a script, records, and streams that can be held."""
 
 import json
+import socket
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -19,6 +20,18 @@ def text(answer):
 def call(name, /, **arguments):
     """A tool call. The server gives it an id."""
     return {"type": "tool_use", "name": name, "input": arguments}
+
+
+def serve(listener, owner):
+    listener.owner = owner
+    threading.Thread(target=listener.serve_forever, args=(0.1,), daemon=True).start()
+
+
+def stop_serving(listener):
+    with suppress(OSError):  # on Linux this wakes the listener, which otherwise polls for the end
+        listener.socket.shutdown(socket.SHUT_RDWR)
+    listener.shutdown()
+    listener.server_close()
 
 
 class Hold:
@@ -110,17 +123,15 @@ class Loopback:
 
     def __enter__(self):
         self._listener = Listener(("127.0.0.1", 0), Exchange)
-        self._listener.owner = self
         self.url = f"http://127.0.0.1:{self._listener.server_port}"
-        threading.Thread(target=self._listener.serve_forever, args=(0.01,), daemon=True).start()
+        serve(self._listener, self)
         return self
 
     def __exit__(self, *_):
         self.closing.set()
         for hold in self._holds:
             hold.release()
-        self._listener.shutdown()
-        self._listener.server_close()
+        stop_serving(self._listener)
 
     def fail(self, fault, *numbers):
         """Answers the requests with these numbers, or all, with a fault. None ends the faults."""

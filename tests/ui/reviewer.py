@@ -62,7 +62,7 @@ class Reviewer:
             await self.pilot.pause(0.02)
 
     async def sees(self, *texts):
-        await self.until(lambda: all(text in self.screen for text in texts))
+        await self.until(lambda: all(map(self.screen.__contains__, texts)))
 
     async def sees_no(self, text):
         await self.until(lambda: text not in self.screen)

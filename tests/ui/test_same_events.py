@@ -55,7 +55,6 @@ def on_the_command_line():
         ["ask", "add", "--finding", FINDING],
         ["dismiss", FINDING, "Never used"],
         ["dismiss", FINDING, "--undo"],
-        ["ask", "withdraw", "A3", "--undo"],  # the dismissal had withdrawn it
         ["ask", "withdraw", "A1"],
         ["ask", "edit", "A1", "Why? Say."],
         ["ask", "withdraw", "A1", "--undo"],

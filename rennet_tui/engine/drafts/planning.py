@@ -11,7 +11,7 @@ from rennet_tui.review.settings import Job, Settings
 from rennet_tui.seats.packet.shards import MOST_BYTES, packet_byte_limit
 from rennet_tui.seats.packet.text import Packet, diff_packet
 from rennet_tui.seats.prompt_context import PromptContext
-from rennet_tui.seats.request import Request, SeatError, head_of
+from rennet_tui.seats.request import Request, SeatError
 from rennet_tui.seats.resolver import Seats
 from rennet_tui.seats.tasks import noise_task
 from rennet_tui.seats.usage.estimates import TokenSizes, first_input, output_allowance, request_size
@@ -88,7 +88,7 @@ def priced(settings: Settings, sizes: TokenSizes, calls: Sequence[Call]) -> list
     cached: set[object] = set()
     seats = []
     for job, shard, hunks, request in calls:
-        member, head = settings.member(job), head_of(request)
+        member, head = settings.member(job), request.head
         keys = (member, head), (member, head, shard)
         spec, effort = member
         token_size = sizes.of(spec)

@@ -15,7 +15,7 @@ from rennet_tui.review.state import ActivityKind
 from rennet_tui.review.text import one_line
 from rennet_tui.review.usage import Tokens, TurnKind
 from rennet_tui.seats.prompts import prompt
-from rennet_tui.seats.request import NoModelError, Request, SeatError, head_of
+from rennet_tui.seats.request import NoModelError, Request, SeatError
 from rennet_tui.seats.usage.budget import TurnSize, highest_cost
 from rennet_tui.seats.usage.collector import Collector, OpenTurn
 from rennet_tui.seats.usage.estimates import (
@@ -129,7 +129,7 @@ class CallContext:
         output, usd = most_output, Decimal()
         if limit := self.settings.budget:
             if first and not self.counted_input:
-                most_input = sum(map(most_tokens, (head_of(first), first.packet, first.task)))
+                most_input = sum(map(most_tokens, (first.head, first.packet, first.task)))
             goes_first = self.job in VERDICT_JOBS
             output, usd = await self.collector.budget.admit(
                 limit, self.spec, need, goes_first=goes_first
@@ -204,7 +204,7 @@ class CallContext:
 
 def prefixes(spec: ModelSpec, effort: Effort | None, request: Request) -> tuple[Hashable, Hashable]:
     """Cache keys for a request's head (all before the packet), and for its whole shared prefix."""
-    head = hash((spec, effort, head_of(request)))
+    head = hash((spec, effort, request.head))
     return head, hash((head, request.packet)) if request.shares_packet else head
 
 

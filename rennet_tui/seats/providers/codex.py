@@ -17,7 +17,7 @@ from rennet_tui.seats.providers.codex_events import Listener
 from rennet_tui.seats.providers.codex_server import AppServer, RefusedError, app_server
 from rennet_tui.seats.providers.loading import in_background, result_of
 from rennet_tui.seats.providers.stream import Json
-from rennet_tui.seats.request import Request, head_of
+from rennet_tui.seats.request import Request
 from rennet_tui.seats.retries import retrying
 
 BOUNDED = {"features.unbounded_connection_retries": False}
@@ -112,7 +112,7 @@ class Codex:
             for tool in request.tools
         ]
         head = {"baseInstructions": request.system, "dynamicTools": tools, "environments": []}
-        key = (call_context.spec, head_of(request))
+        key = (call_context.spec, request.head)
         try:
             if key not in self._parents:
                 self._parents[key] = await _parent(server, place | head)

@@ -30,7 +30,7 @@ from rennet_tui.seats.providers.messages import (
 )
 from rennet_tui.seats.providers.services import GEMINI, OPENAI, OPENROUTER
 from rennet_tui.seats.providers.stream import Json
-from rennet_tui.seats.request import NoModelError, Request, head_of
+from rennet_tui.seats.request import NoModelError, Request
 from rennet_tui.seats.retries import NO_PINGS_FACTOR
 from rennet_tui.seats.usage.prices import listed_window
 
@@ -208,7 +208,7 @@ def _cache_mark(model: str) -> Json | None:
 
 def _cache_options(model: str, request: Request) -> Json:
     """Gives all seats on a packet one cache key, so that they reach the machine that cached it."""
-    prefix = head_of(request) + request.packet
+    prefix = request.head + request.packet
     options: Json = {
         "prompt_cache_key": hashlib.sha256(prefix.encode(errors="replace")).hexdigest()[:32]
     }

@@ -8,7 +8,7 @@ from functools import lru_cache
 from rennet_tui.review.bounds import size
 from rennet_tui.review.settings import Effort, ModelSpec
 from rennet_tui.review.usage import BYTES_PER_TOKEN, Tokens, Turn
-from rennet_tui.seats.request import Request, head_of
+from rennet_tui.seats.request import Request
 
 SMALLEST_CACHED = 512
 """The API does not cache a prefix of fewer tokens than this."""
@@ -46,7 +46,7 @@ class TokenSizes:
 
 
 def request_size(request: Request) -> int:
-    return size(head_of(request)) + size(request.packet) + size(request.task)
+    return size(request.head) + size(request.packet) + size(request.task)
 
 
 @lru_cache(maxsize=16)
@@ -68,7 +68,7 @@ def first_input(
     what comes before the packet, as it does for a second shard.
     """
     head, packet, task = (
-        round(size(text) / token_size) for text in (head_of(request), request.packet, request.task)
+        round(size(text) / token_size) for text in (request.head, request.packet, request.task)
     )
     cached = _cacheable(head + packet if request.shares_packet else head)
     read = cached if warm else _cacheable(head) if warm_head else 0
