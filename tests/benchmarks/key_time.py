@@ -107,11 +107,12 @@ class Reader:
 
 
 def read_while_drafting(reader, server, path):
+    reader.press("While the review opens", "PageDown PageUp j ] f Escape " * 2)
     reader.wait_for("drafting")
     reader.skip("g")
-    reader.press("As drafting starts", "J K PageDown PageUp ] j f Escape 6 Tab " * 3)
+    reader.press("As drafting starts", "J K PageDown ] V Space f Escape 6 Tab c Escape " * 2)
     reader.wait_for(SPINNER)
-    reader.press("While seats stream", "J K PageDown PageUp ] j ! Escape u Escape 2 Tab " * 2)
+    reader.press("While seats stream", "J K PageDown PageUp ] j ! Escape u Escape 2 Tab Space")
     reader.start("s", "Stop", "stopped")
     server.answers = True
     reader.start("R", "Drafting", r"\A.* reading")
@@ -119,7 +120,7 @@ def read_while_drafting(reader, server, path):
 
 def read(reader, server, path):
     reader.skip("f", path, "Enter")
-    reader.press("In the diff", "] j k + - W W z z v j Escape S S w w _ _ G g J K C-d C-u")
+    reader.press("In the diff", "] j k + - W W z z j S S w w _ _ G g J K C-d C-u")
     reader.press("Marking as viewed", "] V V Space Space Space C-z")
     reader.press("Boards and panes", "1 3 5 7 6 j 2 j j 4 p b j Enter Tab Tab # # ) (")
     reader.press("Opening and closing a page", "f Escape ! Escape i Escape : Escape M Escape")
