@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
-from contextlib import ExitStack, asynccontextmanager, contextmanager
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from decimal import Decimal
 
 from rennet_tui.engine.crashes import record_crash
@@ -10,6 +10,7 @@ from rennet_tui.engine.locks import BusyError, lock_review
 from rennet_tui.engine.session import Session
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.model import Event
+from rennet_tui.review.rounds import open_round
 from rennet_tui.review.runs import LimitHit, RunEnded, RunStarted, Stopped, Work, can_stop
 from rennet_tui.review.state import Review
 from rennet_tui.seats.request import LimitError, NoCredentialsError
@@ -99,6 +100,16 @@ def stop(session: Session) -> bool:
     if busy := can_stop(review.run) or bool(review.activity or review.usage().running_turns):
         session.emit(Stopped())
     return busy
+
+
+async def stop_drafting(session: Session) -> None:
+    """Stops the seats, and waits until the review's lock is free. A round is left to run."""
+    while not open_round(session.refresh().rounds):
+        with suppress(BusyError), lock_review(session):
+            return
+        if session.review.phase in ("drafting", "reporting"):
+            stop(session)
+        await asyncio.sleep(POLL_SECONDS)
 
 
 async def poll_store(session: Session) -> None:

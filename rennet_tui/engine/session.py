@@ -16,6 +16,7 @@ from rennet_tui.review.asks import AskAdded, AsksMarked
 from rennet_tui.review.boards.generations import Generation
 from rennet_tui.review.errors import RennetError
 from rennet_tui.review.model import Event
+from rennet_tui.review.pacing import give_way
 from rennet_tui.review.reading import FindingDismissed, FindingRestored
 from rennet_tui.review.runs import RunEnded
 from rennet_tui.review.settings import Settings
@@ -67,6 +68,7 @@ class Session:
         """Stores the events, all or none, and returns the review with them applied."""
         if not events:
             return self.review
+        give_way()
         with self._lock:
             self._fold(self.store.append(self.review.id, events, self._position))
             if self.review.generations and any(isinstance(e, SUMMARIZED) for e in events):

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from rennet_tui.review.model import Frozen
+from rennet_tui.review.pacing import give_way
 from rennet_tui.review.policy import Policy
 
 Side = Literal["old", "new"]
@@ -56,6 +57,7 @@ class Hunk(Frozen, frozen=True):
     """What models are sent in place of `text`, if that holds bulk such as an embedded picture."""
 
     def lines(self) -> Iterator[Line]:
+        give_way()
         old, new = self.old_start, self.new_start
         for row in self.text.split("\n") if self.text else ():
             sign = row[0]

@@ -1,8 +1,7 @@
 """Runs engine work away from the UI thread, and brings its result or its error back."""
 
 import threading
-import time
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from functools import cached_property
 from typing import Any, TypeVar
@@ -11,8 +10,6 @@ from rennet_tui.engine import api
 from rennet_tui.review.errors import RennetError
 
 T = TypeVar("T")
-
-TURN_SECONDS = 0.0005
 
 
 class Jobs:
@@ -84,16 +81,3 @@ class Autosave:
 def showable(error: Exception) -> RennetError:
     """The error as a line for the user. An unexpected one is logged, and the line says where."""
     return error if isinstance(error, RennetError) else api.record_crash(error)
-
-
-def paced(items: Iterable[T]) -> Iterator[T]:
-    """Iterates on a background thread, giving up Python's lock often so that keys stay quick.
-
-    Left alone, a busy thread keeps the lock for 5 ms after each system call by the UI thread.
-    """
-    due = time.perf_counter() + TURN_SECONDS
-    for item in items:
-        yield item
-        if time.perf_counter() > due:
-            time.sleep(TURN_SECONDS / 10)
-            due = time.perf_counter() + TURN_SECONDS

@@ -120,7 +120,7 @@ def read_while_drafting(reader, server, path):
 
 def read(reader, server, path):
     reader.skip("f", path, "Enter")
-    reader.press("In the diff", "] j k + - W W z z j S S w w _ _ G g J K C-d C-u")
+    reader.press("In the diff", "] j k + - W W z z j S w w S _ _ G g J K C-d C-u")
     reader.press("Marking as viewed", "] V V Space Space Space C-z")
     reader.press("Boards and panes", "1 3 5 7 6 j 2 j j 4 p b j Enter Tab Tab # # ) (")
     reader.press("Opening and closing a page", "f Escape ! Escape i Escape : Escape M Escape")
@@ -155,7 +155,7 @@ def run_round(reader, server, path):
 
 def edited_file(repository):
     """The path of the source file that has the most added lines."""
-    sources = [f"*{suffix}" for suffix in ADDED_CODE]
+    sources = [*(f"*{suffix}" for suffix in ADDED_CODE), ":!*/vendor/*"]
     words = ["git", "diff", "--numstat", "--no-renames", "--diff-filter=AM", "main", "--", *sources]
     rows = subprocess.check_output(words, cwd=repository, text=True).splitlines()
     return max((row.split("\t") for row in rows), key=lambda row: int(row[0]))[2]

@@ -1,7 +1,7 @@
 from asyncio import to_thread
 
 from tests.pulls import source
-from tests.replies import bug, seats
+from tests.replies import bug, labels_in, seats
 from tests.reviews import QUEUE, reviewed
 from tests.rounds import all_addressed, ask
 from tests.ui.reviewer import reviewing, synchronous
@@ -89,3 +89,19 @@ async def test_d_shows_the_reports_edits_in_a_review_that_was_never_on_screen(re
         await user.sees("Since generation 2")
         await user.press("d")
         await user.sees("What changed since generation 2", "- x = 1")
+
+
+@synchronous
+async def test_a_revert_can_be_undone_while_seats_draft_what_it_left(repo, server):
+    repo.change({"a.py": source()}, {"a.py": (edited := source(line_5="x = 1", line_40="y = 1"))})
+    server.reply = seats(flagged=lambda request: [bug("It is wrong", *labels_in(request))])
+    async with reviewing() as user:
+        hold = server.hold()
+        await user.press("g", "]", "ctrl+x")
+        await user.sees("Reverted a.py:5")
+        await user.until(hold.reached.is_set)
+        await user.press("ctrl+z")
+        await user.sees("a.py:5 is back")
+        assert (repo.path / "a.py").read_text() == edited
+        hold.release()
+        await user.until(lambda: user.review.latest.settled)

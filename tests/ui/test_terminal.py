@@ -186,3 +186,14 @@ async def test_no_link_image_or_entity_takes_effect_in_the_document(unseated, mo
         user.ui.open(document.DocumentPage(user.ui, lambda: f"{source}\n\nThe end"))
         await user.sees("The end")
         assert (source in user.screen) == guarded
+
+
+def test_a_lone_escape_is_a_key_without_waiting_for_more(unseated, monkeypatch):
+    monkeypatch.setenv("ESCDELAY", "600000")  # what Textual alone would wait, in milliseconds
+    with Terminal("--model", "none") as terminal:
+        terminal.read_until(b"viewed")
+        os.write(terminal.fd, b"?")
+        terminal.read_until(b"START WITH THESE")
+        terminal.output = b""
+        os.write(terminal.fd, b"\x1b")
+        terminal.read_until(b"viewed")

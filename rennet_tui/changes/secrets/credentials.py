@@ -8,6 +8,8 @@ from hashlib import sha256
 from threading import Thread
 from typing import TYPE_CHECKING, NamedTuple
 
+from rennet_tui.review.pacing import give_way, paced
+
 if TYPE_CHECKING:
     from rennet_tui.changes.secrets.literals import Span, Syntax
 
@@ -197,6 +199,7 @@ def _secrets(text: str, path: str) -> Iterator[Secret]:
     from rennet_tui.changes.secrets.literals import syntax_of
     from rennet_tui.changes.secrets.scan_cache import scanned
 
+    give_way()
     syntax, is_whole_scan = syntax_of(path), _scanning.get()
     known = [value for value in known_values.copy() if value in text]
     # A digest on disk would let a password be guessed, so none is kept of a text that may hold one.
@@ -234,7 +237,7 @@ def _recognised(text: str, syntax: "Syntax") -> Iterator[Secret]:
     from rennet_tui.changes.secrets.passwords import find_passwords
     from rennet_tui.changes.secrets.scanner import find_leaks, random_words
 
-    for service, pattern in _MISSED_TOKENS:
+    for service, pattern in paced(_MISSED_TOKENS):
         for found in re.finditer(pattern, text, re.ASCII):
             yield Secret(*found.span(found.lastindex or 0), TOKEN_NAMES[service])
     if not _scanning.get():

@@ -20,6 +20,7 @@ from rennet_tui.changes.secrets.literals import (
     is_secret_value,
 )
 from rennet_tui.changes.source import indent_of
+from rennet_tui.review.pacing import paced
 
 _NAME_ENDS = [
     re.compile(rf"{word}{NAME_SUFFIX}(?![a-z])")
@@ -127,12 +128,13 @@ def find_passwords(text: str, syntax: Syntax) -> Iterator[Span]:
 
 def _by_context(text: str, syntax: Syntax) -> Iterator[Span]:
     lower = text.encode("ascii", "replace").lower().decode()  # keeps the text's offsets
+    ends = {name.end() for word in paced(_NAME_ENDS) for name in word.finditer(lower)}
     done = 0
-    for end in sorted({name.end() for word in _NAME_ENDS for name in word.finditer(lower)}):
+    for end in paced(sorted(ends)):
         for span in _assigned(text, end, syntax) if end > done else ():
             done = span[1]
             yield span
-    for sign, pattern in _IN_PLACE.items():
+    for sign, pattern in paced(_IN_PLACE.items()):
         for found in re.finditer(pattern, text) if sign in lower else ():
             if not is_placeholder(found[group := found.lastindex or 0], syntax):
                 yield found.span(group)

@@ -18,6 +18,7 @@ from rennet_tui.changes.git.reused_output import reused_stream
 from rennet_tui.changes.git.scratch import scratch_folder, temporary_folder
 from rennet_tui.changes.secrets import credentials
 from rennet_tui.changes.targets.narrowing import matches
+from rennet_tui.review.pacing import paced
 
 RESULTS = 20_000
 SECONDS = 20
@@ -153,7 +154,7 @@ def _results(
     stream: AbstractContextManager[IO[bytes]], path_of: Callable[[str], str | None]
 ) -> list[SearchHit]:
     def each(output: IO[bytes]) -> Iterator[SearchHit]:
-        for row in output:
+        for row in paced(output):
             while row.count(b"\0") < 2 and (more := output.readline()):  # a newline in a path
                 row += more
             name, _, rest = decoded(row).removesuffix("\n").partition("\0")

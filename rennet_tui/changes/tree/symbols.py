@@ -11,6 +11,7 @@ from rennet_tui.changes.tree.reader import Tree, TreeError
 from rennet_tui.changes.tree.search import SearchHit
 from rennet_tui.changes.tree.syntax import Syntax, can_parse, functions_around, identifiers
 from rennet_tui.review.change import FileChange, Hunk
+from rennet_tui.review.pacing import paced
 
 PARSED_CHARACTERS = 600_000
 """The most source to parse for one query. Further files are judged line by line."""
@@ -209,7 +210,8 @@ def _files_declaring(tree: Tree, owner: str) -> list[str]:
 
 def _lines_with(tree: Tree, names: Collection[str], under: str = "") -> dict[str, list[SearchHit]]:
     lines: dict[str, list[SearchHit]] = {name: [] for name in names}
-    for found in tree.search("\n".join(names), under=under, word=True, fixed=True) if names else ():
+    hits = tree.search("\n".join(names), under=under, word=True, fixed=True) if names else ()
+    for found in paced(hits):
         if not is_prose(found.path):
             for name in lines.keys() & re.findall(r"\w+", found.text):
                 lines[name].append(found)
@@ -238,7 +240,7 @@ def _mentions(tree: Tree, lines: dict[str, list[SearchHit]]) -> list[Mention]:
             left -= len(text)
             parsed[path] = identifiers(path, text, {name for name, _ in by_path[path]})
     mentions = []
-    for path, hits in by_path.items():
+    for path, hits in paced(by_path.items()):
         for name, found in hits:
             if path not in parsed:
                 if defined_name(found.text) or not found.text.lstrip().startswith(_COMMENT):

@@ -6,6 +6,8 @@ from importlib.util import find_spec
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
+from rennet_tui.review.pacing import give_way
+
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
@@ -91,6 +93,7 @@ def functions_around(path: str, text: str, line: int) -> Iterator[tuple[int, int
 def _parse(path: str, text: str) -> "SgNode":
     from ast_grep_py import SgRoot
 
+    give_way()
     return SgRoot(text, LANGUAGES[PurePosixPath(path).suffix]).root()
 
 

@@ -5,8 +5,8 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from rennet_tui.review.change import Change, FileChange, Hunk, Line
+from rennet_tui.review.pacing import paced
 from rennet_tui.review.text import one_line
-from rennet_tui.ui.work import paced
 
 LEAST_LINES = 3
 LEAST_CHARACTERS = 50

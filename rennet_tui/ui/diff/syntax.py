@@ -10,8 +10,8 @@ from pygments.lexers._mapping import LEXERS
 from pygments.token import Token, _TokenType
 
 from rennet_tui.review.change import is_notebook
+from rennet_tui.review.pacing import paced
 from rennet_tui.ui.diff.passages import Colours, Passage
-from rennet_tui.ui.work import paced
 
 LONGEST_LINE = 1000
 """Longer lines stay plain: one pattern's match cannot be interrupted."""
