@@ -222,7 +222,8 @@ def _encoded_secrets(text: str, spans: "Sequence[Span]") -> Iterator[Secret]:
     decoded = Decoded(text, spans)
     keys = (Secret(*span, ENCODED_KEY) for span in _key_spans(decoded.text))
     for start, end, kind in (*keys, *_secrets(decoded.text, "")):
-        yield Secret(*decoded.source_of(start, end), _kind_shown(kind, decoded.text[start:end]))
+        shown = _kind_shown(kind, decoded.text[start:end])
+        yield from (Secret(*span, shown) for span in decoded.sources_of(start, end))
     yield from (Secret(start, end, GUESS) for start, end in decoded.passwords())
 
 

@@ -43,15 +43,15 @@ class Decoded:
         self._groups: dict[int, list[Span]] = {}
         self.text = _SEPARATOR.join(self._parts)
 
-    def source_of(self, start: int, end: int) -> Span:
-        """The characters that encode this span of `text`, as far as the end of its first part."""
-        index = bisect(self._starts, start) - 1
-        if index not in self._groups:
-            found = _GROUPS.finditer(self._source, *self._spans[index])
-            self._groups[index] = [group.span() for group in found]
-        groups, offset = self._groups[index], self._starts[index]
-        first, last = (min((at - offset) // 3, len(groups) - 1) for at in (start, end - 1))
-        return groups[first][0], groups[last][1]
+    def sources_of(self, start: int, end: int) -> Iterator[Span]:
+        """The characters that encode this span of `text`, for each part that it touches."""
+        for index in range(bisect(self._starts, start) - 1, bisect(self._starts, end - 1)):
+            if index not in self._groups:
+                found = _GROUPS.finditer(self._source, *self._spans[index])
+                self._groups[index] = [group.span() for group in found]
+            groups, offset = self._groups[index], self._starts[index]
+            if touched := groups[max(start - offset, 0) // 3 : (end - 1 - offset) // 3 + 1]:
+                yield touched[0][0], touched[-1][1]
 
     def passwords(self) -> Iterator[Span]:
         """The encoded parts that are a `user:password` pair, or a value of a Kubernetes Secret."""

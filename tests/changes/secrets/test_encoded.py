@@ -4,6 +4,7 @@ import json
 import random
 import re
 from base64 import b64decode, b64encode, encodebytes, urlsafe_b64encode
+from textwrap import wrap
 
 import pytest
 
@@ -55,6 +56,7 @@ DOCKER = encoded(json.dumps({"auths": {"registry.test": {"auth": LOGIN}}}))
         ("a.yml", f"url: {encoded(f'postgres://app:{PASSWORD}@db/app')}", PASSWORD),
         ("a.yml", f"tls: {encoded(KEY)}", KEY_LINES[5]),
         ("a.txt", encodebytes(KEY.encode()).decode().replace("\n", "\r\n  "), KEY_LINES[5]),
+        ("a.go", " +\n".join(f'"{row}"' for row in wrap(encoded(KEY), 70)), KEY_LINES[5]),
         ("a.txt", encodebytes(f"{'word ' * 9}{TOKEN}".encode()).decode(), SECRET[12:]),
     ],
 )
