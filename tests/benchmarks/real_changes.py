@@ -18,6 +18,7 @@ RELEASES = {
     "click": ("click", "8.1.7", "8.2.0"),
     "pydantic": ("pydantic", "2.8.2", "2.10.0"),
     "django": ("django", "3.2", "5.1"),
+    "networkx": ("networkx", "3.1", "3.4.2"),
     "cachetools": ("cachetools", "5.3.3", "5.5.2"),
     "webpack": ("npm:webpack", "5.75.0", "5.97.1"),
 }
