@@ -24,7 +24,7 @@ from tests.replies import bug, item, labels_in, seats
 from tests.servers.messages import MessagesServer
 
 RENNET = [Path(sys.executable).with_name("rennet")]
-QUIET, KEY_PATIENCE, WORK_PATIENCE = 0.1, 1, 120  # seconds
+QUIET, KEY_PATIENCE, WORK_PATIENCE = 0.06, 1, 120  # seconds
 REPLIES = seats(
     sequence=lambda r: [item("step", f"Step {h}", h) for h in labels_in(r)[::3]],
     flagged=lambda r: [bug(f"Finding at {h}", *labels_in(r)[:2]) for h in labels_in(r)[:2]],
@@ -69,13 +69,13 @@ class Reader:
         self._time("Starting slow work", key, quiet=0)
         self.wait_for(done)
         self.work[work] = (time.perf_counter() - started) * 1000
-        time.sleep(QUIET * 2)
+        time.sleep(QUIET * 3)
 
     def skip(self, *keys):
         """Sends keys or text without timing them."""
         for key in keys:
             self.terminal.ask("send-keys", key)
-            time.sleep(QUIET * 2)
+            time.sleep(QUIET * 3)
 
     def wait_for(self, pattern):
         deadline = time.monotonic() + WORK_PATIENCE
@@ -126,7 +126,7 @@ def read(reader, server, path):
     reader.press("Opening and closing a page", "f Escape ! Escape i Escape : Escape M Escape")
     reader.press("Opening and closing a page", "? Escape u Escape D PageDown Escape o Escape")
     reader.start("C-g", "Listing every file", r"any file \(")
-    reader.press("Typing and searching", "i n i BSpace Down Enter C-o / r e t Enter n n N")
+    reader.press("Typing and searching", "n e y BSpace Down Enter C-o / r e t Enter n n N")
     reader.start("L", "Showing one commit", "Commit 1 of")
     reader.press("Boards and panes", "T")
 

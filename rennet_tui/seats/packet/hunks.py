@@ -7,6 +7,7 @@ from itertools import islice, takewhile
 from rennet_tui.changes.source import defined_name, is_prose, is_test
 from rennet_tui.review.carry import CONTEXT_LINES
 from rennet_tui.review.change import FileChange, Hunk
+from rennet_tui.review.pacing import give_way
 from rennet_tui.review.text import one_line
 from rennet_tui.seats.packet.labels import Labels
 
@@ -46,6 +47,7 @@ def file_header(file: FileChange) -> str:
 
 def hunk_text(file: FileChange, hunk: Hunk, labels: Labels, added: AddedLines | None = None) -> str:
     """A hunk under its label. Removed lines that are also among `added` are only referred to."""
+    give_way()
     if not (hunk.abridged or hunk.text):
         return f"@{labels.of(hunk.id)}"
     sent = sent_rows(file, hunk)
