@@ -39,6 +39,7 @@ def save() -> None:
     if _file and digests:
         with suppress(OSError):
             _file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _file.touch(mode=0o600)
             with _file.open("ab") as stream:
                 stream.write(b"".join(digests))
 
