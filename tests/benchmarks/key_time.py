@@ -38,7 +38,7 @@ ADDED_CODE = {
     ".js": rf"function {NAME}() {{\n  return 1;\n}}\n\n{NAME}();\n{NAME}();\n",
 }
 SPINNER = "[⠀-⣿]"
-UNASKED = re.compile(f"{SPINNER}|.* hunks: .*")
+UNASKED = re.compile(rf"{SPINNER}|\n [\d,]+ hunks: .*")
 
 
 class HeldSeats(EndlessSeats):
@@ -59,9 +59,9 @@ class Reader:
         """By group, a time and a key for each press."""
         self.work = {}
 
-    def press(self, group, keys):
+    def press(self, group, keys, quiet=QUIET):
         for key in keys.split():
-            self._time(group, key, QUIET)
+            self._time(group, key, quiet)
 
     def start(self, key, work, done):
         """Presses a key that starts slow work, which is over once the pattern `done` shows."""
@@ -112,7 +112,9 @@ def read_while_drafting(reader, server, path):
     reader.skip("g")
     reader.press("As drafting starts", "J K PageDown ] V Space f Escape 6 Tab c Escape " * 2)
     reader.wait_for(SPINNER)
-    reader.press("While seats stream", "J K PageDown PageUp ] j ! Escape u Escape 2 Tab Space")
+    reader.press("While seats stream", "J K PageDown PageUp ] j ! Escape 2 Tab Space")
+    reader.press("While seats stream", "u", quiet=0)  # this page never stops changing
+    reader.skip("Escape")
     reader.start("s", "Stop", "stopped")
     server.answers = True
     reader.start("R", "Drafting", r"\A.* reading")
@@ -126,7 +128,7 @@ def read(reader, server, path):
     reader.press("Opening and closing a page", "f Escape ! Escape i Escape : Escape M Escape")
     reader.press("Opening and closing a page", "? Escape u Escape D PageDown Escape o Escape")
     reader.start("C-g", "Listing every file", r"any file \(")
-    reader.press("Typing and searching", "n e y BSpace Down Enter C-o / r e t Enter n n N")
+    reader.press("Typing and searching", "o p y BSpace Down Enter C-o / r e t Enter n n N")
     reader.start("L", "Showing one commit", "Commit 1 of")
     reader.press("Boards and panes", "T")
 

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import accumulate
 
 from rennet_tui.ui.diff.cells import Span
@@ -39,6 +40,7 @@ def pairs(removed: Sequence[str], added: Sequence[str]) -> Iterator[tuple[int, i
             start = 1 - nearness
 
 
+@lru_cache(128)  # both lines of a pair ask for it
 def changed_words(old: str, new: str) -> tuple[list[Span], list[Span]]:
     """The spans that differ in the old and the new line. Empty if the lines are too unlike."""
     if max(len(old), len(new)) > LONG_LINE:
@@ -57,9 +59,13 @@ def _edits(old: str, new: str) -> list[tuple[Span, Span]]:
     olds, news = _TOKEN.findall(old), _TOKEN.findall(new)
     at_old, at_new = (list(accumulate(map(len, side), initial=0)) for side in (olds, news))
     edits: list[tuple[Span, Span]] = []
-    for tag, a, b, c, d in SequenceMatcher(None, olds, news, autojunk=False).get_opcodes():
+    head = _shared(olds, news)
+    tail = _shared(olds[head:][::-1], news[head:][::-1])
+    middles = olds[head : len(olds) - tail], news[head : len(news) - tail]
+    for tag, *ends in SequenceMatcher(None, *middles, autojunk=False).get_opcodes():
         if tag == "equal":
             continue
+        a, b, c, d = (head + end for end in ends)
         old_start, new_start = at_old[a], at_new[c]
         if edits and old_start - edits[-1][0][1] <= 1:  # one shared character is no common ground
             (old_start, _), (new_start, _) = edits.pop()
@@ -67,8 +73,8 @@ def _edits(old: str, new: str) -> list[tuple[Span, Span]]:
     return edits
 
 
-def _shared(one: str, other: str) -> int:
-    """How many characters the two begin with in common."""
+def _shared(one: Sequence[str], other: Sequence[str]) -> int:
+    """How many characters or words the two begin with in common."""
     lengths = range(1, min(len(one), len(other)) + 1)
     return bisect_left(lengths, True, key=lambda length: one[:length] != other[:length])
 
