@@ -49,6 +49,12 @@ YOUNG_OBJECTS = 500_000
 _folder_numbers = itertools.count()
 
 
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since tests also wait for timers and the disk."""
+    return (yield) + 1
+
+
 def pytest_sessionstart():
     gc.set_threshold(YOUNG_OBJECTS)
 
