@@ -1,7 +1,7 @@
 """Writes lines of code for a model, leaving out those that it has already been shown."""
 
 from collections.abc import Collection, Mapping, Sequence
-from itertools import count, groupby
+from itertools import count, groupby, takewhile
 
 from rennet_tui.changes.tree.search import SearchHit
 from rennet_tui.review.bounds import bound, bound_line, size
@@ -104,9 +104,12 @@ class Shown:
         file = self._change.by_path.get(path)
         if side == "new" or not file:
             return {n: ("new", n, lines[n].rstrip()) for n in numbers}
-        changed = [line for hunk in file.hunks for line in hunk.lines() if line.sign != " "]
+        last = max(numbers, default=0)
+        rows = (line for hunk in file.hunks for line in hunk.lines())
+        above = takewhile(lambda line: (line.old or 0) <= last, rows)
+        changed = [line for line in above if line.sign != " "]
         removed, added = {line.old for line in changed}, {line.new for line in changed}
-        kept = (n for n in range(1, max(numbers, default=0) + 1) if n not in removed)
+        kept = (n for n in range(1, last + 1) if n not in removed)
         moved = dict(zip(kept, (n for n in count(1) if n not in added), strict=False))
         return {
             n: ("new" if n in moved else "old", moved.get(n, n), lines[n].rstrip()) for n in numbers

@@ -127,7 +127,7 @@ class Tree:
             raise TreeError(f"The search failed: {error}") from error
         hidden = set(filter(self.is_hidden, {each.path for each in found}))
         shown = (each for each in found if each.path not in hidden)
-        return sorted(each._replace(text=each.text[:TEXT_CHARACTERS]) for each in shown)
+        return sorted(SearchHit(path, line, text[:TEXT_CHARACTERS]) for path, line, text in shown)
 
     @property
     def unsearched(self) -> int:

@@ -30,12 +30,13 @@ class AddedLines:
 
     def longest_copy(self, rows: Sequence[str], start: int) -> tuple[int, str]:
         """How many removed rows from `start` are added again, and the id of the hunk that does."""
-        places = self._places.get(rows[start][1:].lstrip(), ()) if rows[start][0] == "-" else ()
+        if rows[start][0] != "-" or not (places := self._places.get(rows[start][1:].lstrip())):
+            return 0, ""
         copies = (
             (_copied_rows(rows, start, added, at), hunk)
             for hunk, added, at in islice(places, PLACES_TRIED)
         )
-        return max(copies, key=lambda copy: copy[0], default=(0, ""))
+        return max(copies, key=lambda copy: copy[0])
 
 
 def file_header(file: FileChange) -> str:
