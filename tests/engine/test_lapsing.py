@@ -5,6 +5,7 @@ import sqlite3
 
 import pytest
 
+from rennet_tui.changes.tree.symbols import NAMES
 from tests.replies import bug, item, label_of, labels_in, packet_of, seats
 from tests.reviews import ONLY_FLAGGED, board, jobs, modules, request_for, reviewed, verdict
 from tests.servers.messages import call, results_of, task_of
@@ -122,6 +123,23 @@ def test_a_changed_definition_is_read_again_when_its_callers_change(repo, server
     move(repo, files)
     assert verdict(review()) == "FIX_FIRST"
     assert "value_1_" not in server.sent_text()
+
+
+def test_a_shard_rests_on_the_callers_it_listed_when_it_changes_too_many_to_list(repo, server):
+    def tasks(result):
+        return "".join(f"def task_{n}():\n    return {result}\n" for n in range(NAMES))
+
+    # The diff has `app` first, but the shard starts with `lib`, which `app` imports.
+    before = {"app/tasks.py": tasks(1), "lib/calc.py": SAFE, "web.py": GUARDED}
+    after = {"app/tasks.py": "from calc import mean\n" + tasks(2), "lib/calc.py": RISKY}
+    repo.change(before, after | modules(12))
+    server.window = 8_000
+    review()
+    assert "mean: web.py:1,4" in server.sent_text()
+    start_over(server)
+    rebase(repo, {"web.py": BARE})
+    review()
+    assert "+    return sum(xs) / len(xs)" in server.sent_text()
 
 
 def test_a_hunk_is_read_again_when_another_that_it_calls_is_edited(repo, server):

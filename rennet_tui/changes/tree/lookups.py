@@ -49,12 +49,14 @@ class Lookups:
         self.results: dict[str, bytes] = {}
         """The texts that the store must keep for these lookups, by digest."""
 
-    def basis(self, hunks: frozenset[str], made: Sequence[Lookup]) -> Basis:
+    def basis(self, hunks: frozenset[str], made: Sequence[Lookup], listed: Sequence[str]) -> Basis:
         """What a seat's answer depends on: the hunks that it was sent, and its tools' lookups.
 
-        A packet lists the callers of changed definitions, so those count as lookups too.
+        The callers of changed definitions count as lookups too: those of the `listed` names, which
+        the packet looked up, or else of those that the hunks define.
         """
-        names = changed_definitions(self._tree, [h for h in self._tree.change.sent if h in hunks])
+        sent = [hunk for hunk in self._tree.change.sent if hunk in hunks]
+        names = listed or changed_definitions(self._tree, sent)
         self._find_uses([*names, *(one.subject for one in made if one.kind == "callers")])
         told = [Lookup(kind="callers", subject=n) for n in names if is_rare(n, self._uses[n])]
         recorded = (self._record(self._widened(one)) for one in dict.fromkeys([*told, *made]))

@@ -22,6 +22,7 @@ _COMMON = re.compile(
     r".{1,3}|__.*|main|init|name|data|values?|self|this|test|setup|close|open|read|write|update"
     r"|create|delete|index|items|keys|type|list|call|start|stop|next|copy|logger|constructor|exports"
 )
+_WORD = re.compile(r"\w+")
 _COMMENT = ("#", "//", "/*", "* ", "--")
 _INSIDE_AT_ANY_DEPTH = re.compile(r"where\b|#(?!\[|define)|//|(?!else|try|finally)\w+:$")
 """A `where` clause, a comment, a preprocessor line or a label, none of which ends a function."""
@@ -109,7 +110,10 @@ def callers(tree: Tree, name: str) -> list[SearchHit]:
 
 
 def used_elsewhere(tree: Tree, hunks: Sequence[str]) -> dict[str, list[SearchHit]]:
-    """For each definition that the hunks change or remove, its uses outside their added lines."""
+    """For each definition that the hunks change or remove, its uses outside their added lines.
+
+    A name with too many uses is left out. One that cannot be told from its namesakes has none.
+    """
     names = changed_definitions(tree, hunks)
     try:
         lines = _lines_with(tree, names)
@@ -122,15 +126,15 @@ def used_elsewhere(tree: Tree, hunks: Sequence[str]) -> dict[str, list[SearchHit
         in_file = (hunk for hunk in tree.change.by_path[path].hunks if hunk.id in sent)
         shown = (line for hunk in in_file for line in hunk.lines())
         added[path] = {line.new for line in shown if line.sign == "+"}
-    uses: dict[str, list[SearchHit]] = {name: [] for name in rare}
-    homes = dict.fromkeys(rare, 0)
+    uses: dict[str, list[SearchHit]] = {
+        name: [] for name, found in lines.items() if is_rare(name, _likely_uses(name, found))
+    }
+    homes = dict.fromkeys(uses, 0)
     for name, found, defines, _ in _mentions(tree, rare):
         homes[name] += defines
         if not defines and found.line not in added.get(found.path, ()):
             uses[name].append(found)
-    return {
-        name: found for name, found in uses.items() if found and homes[name] <= MOST_DEFINITIONS
-    }
+    return {name: found if homes[name] <= MOST_DEFINITIONS else [] for name, found in uses.items()}
 
 
 def is_rare(name: str, lines: Sequence[SearchHit]) -> bool:
@@ -149,12 +153,12 @@ def bare_name(name: str) -> str:
 
 def lines_using(tree: Tree, names: Collection[str]) -> dict[str, list[SearchHit]]:
     """A quick `callers` for many names. It parses nothing, so it also finds them in strings."""
+    return {name: _likely_uses(name, found) for name, found in _lines_with(tree, names).items()}
 
-    def uses(name: str, text: str) -> bool:
-        return defined_name(text) != name and not text.lstrip().startswith(_COMMENT)
 
-    lines = _lines_with(tree, names)
-    return {name: [one for one in lines[name] if uses(name, one.text)] for name in lines}
+def _likely_uses(name: str, lines: Sequence[SearchHit]) -> list[SearchHit]:
+    code = (one for one in paced(lines) if not one.text.lstrip().startswith(_COMMENT))
+    return [one for one in code if defined_name(one.text) != name]
 
 
 def block_around(lines: Mapping[int, str], number: int) -> tuple[int, int]:
@@ -211,9 +215,9 @@ def _files_declaring(tree: Tree, owner: str) -> list[str]:
 def _lines_with(tree: Tree, names: Collection[str], under: str = "") -> dict[str, list[SearchHit]]:
     lines: dict[str, list[SearchHit]] = {name: [] for name in names}
     hits = tree.search("\n".join(names), under=under, word=True, fixed=True) if names else ()
-    for found in paced(hits):
-        if not is_prose(found.path):
-            for name in lines.keys() & re.findall(r"\w+", found.text):
+    for path, in_file in groupby(hits, key=lambda found: found.path):
+        for found in () if is_prose(path) else paced(in_file):
+            for name in lines.keys() & _WORD.findall(found.text):
                 lines[name].append(found)
     return lines
 

@@ -176,7 +176,8 @@ class _Drafting:
             if deep := session.settings.deep:
                 tasks = deep_tasks(self._briefing, packet, self._board(lens))
                 await gather_all(map(add_pass, tasks))
-            basis = (await asyncio.to_thread(self._basis_of_pass, covers, made)).replace(deep=deep)
+            basis = await asyncio.to_thread(self._basis_of_pass, packet, covers, made)
+            basis = basis.replace(deep=deep)
             self._left_out_before[lens] = ()  # the seat has just been asked for those again
         left_out = tuple(title for _, one in passes for title in one.left_out)
         self._left_out[lens] += left_out
@@ -216,17 +217,17 @@ class _Drafting:
         self._session.keep_cited(anchor for element in elements for anchor in element.citations)
         rules = any(element.kind in RULINGS for element in elements)
         with lookups_on(self._session, self._briefing.tree) as lookups:
-            basis = lookups.basis(packet.hunks, made) if rules else Basis()
+            basis = lookups.basis(packet.hunks, made, packet.definitions) if rules else Basis()
             return [lookups.fingerprinted(element) for element in elements], basis
 
-    def _basis_of_pass(self, hunks: Sequence[str], made: Sequence[Lookup]) -> Basis:
+    def _basis_of_pass(self, packet: Packet, hunks: Sequence[str], made: Sequence[Lookup]) -> Basis:
         """The code that Flagged's reading of these hunks rests on.
 
         A seat that was told what changed under earlier readings has judged their hunks again too.
         """
         board = self._board("flagged")
         with lookups_on(self._session, self._briefing.tree) as lookups:
-            basis = lookups.basis(frozenset(hunks), made)
+            basis = lookups.basis(frozenset(hunks), made, packet.definitions)
         return basis.replace(hunks=basis.hunks | board.covered) if board.owed else basis
 
     async def _verify(self, findings: Sequence[Element]) -> None:

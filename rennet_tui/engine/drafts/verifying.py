@@ -59,7 +59,7 @@ async def verify(
         items = await prompt_context.get_items(seat, packet, task, lookups=made, excerpts=excerpts)
         rulings = [item for item in items if isinstance(item, Item) and item.id in asked]
         with lookups_on(session, prompt_context.tree) as lookups:
-            basis = await asyncio.to_thread(lookups.basis, packet.hunks, made)
+            basis = await asyncio.to_thread(lookups.basis, packet.hunks, made, packet.definitions)
         session.emit(_ruled(session.review, rulings, basis))
         findings = findings[listed.kept :]
 

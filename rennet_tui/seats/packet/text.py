@@ -1,10 +1,11 @@
 """Writes a packet: the diff as plain text with hunk labels, and a little context about it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 from rennet_tui.changes.tree.reader import Tree
+from rennet_tui.changes.tree.search import SearchHit
 from rennet_tui.changes.tree.symbols import used_elsewhere
 from rennet_tui.review.bounds import Bounded, bound, bound_text, size
 from rennet_tui.review.change import Change
@@ -33,6 +34,8 @@ class Packet:
 
     text: str
     hunks: frozenset[str]
+    definitions: tuple[str, ...] = ()
+    """The changed definitions whose callers were looked up for the text."""
 
 
 def draft_packet(
@@ -55,7 +58,8 @@ def draft_packet(
     intent = bound_text(intent_text(change), limit=limit, remedy=f"read {INTENT_PATH}")
     others = _other_files(change, diff.hunks)
     vanished = _vanished(before, change) if before else ""
-    uses = _uses(tree, hunks)
+    used = used_elsewhere(tree, hunks)
+    uses = _uses(used)
     parts = [
         diff.text,
         vanished and prompt("packet-vanished", lines=vanished),
@@ -63,7 +67,7 @@ def draft_packet(
         uses and prompt("packet-uses", uses=uses),
         intent and prompt("packet-intent", intent=intent),
     ]
-    return Packet("\n\n".join(filter(None, parts)), diff.hunks)
+    return Packet("\n\n".join(filter(None, parts)), diff.hunks, tuple(used))
 
 
 def diff_packet(change: Change, labels: Labels, hunks: Collection[str], *, limit: int) -> Packet:
@@ -116,10 +120,12 @@ def _other_files(change: Change, shown: frozenset[str]) -> str:
     return bound(rows, limit=OTHER_FILES_BYTES, noun="files", joiner=", ").text
 
 
-def _uses(tree: Tree, hunks: Sequence[str]) -> str:
-    """Lists where the definitions that these hunks change are used elsewhere in the tree."""
+def _uses(used: Mapping[str, Sequence[SearchHit]]) -> str:
+    """Lists where each changed definition is used elsewhere in the tree, if anywhere."""
     rows = []
-    for name, found in used_elsewhere(tree, hunks).items():
+    for name, found in used.items():
+        if not found:
+            continue
         by_path = groupby(found[:USES_EACH], key=lambda use: use.path)
         places = " ".join(f"{path}:{','.join(str(u.line) for u in uses)}" for path, uses in by_path)
         more = f" +{len(found) - USES_EACH}" if len(found) > USES_EACH else ""
