@@ -1,6 +1,6 @@
 """The one filtered list, and its matcher."""
 
-from rennet_tui.ui.screens.chooser import ranked
+from rennet_tui.ui.screens.chooser import MOST_RANKED, ranked
 from tests.ui.reviewer import reviewing, synchronous
 
 
@@ -28,3 +28,9 @@ async def test_a_few_letters_jump_to_a_file(repo, installed):
         await user.sees("Nothing matches.")
         await user.type(["backspace", "d", "c", "enter"])
         await user.until(lambda: user.place[0] == "src/deep/c.py")
+
+
+def test_scattered_letters_are_found_in_a_long_list_whatever_they_are():
+    paths = [*(f"part/{number}.py" for number in range(MOST_RANKED)), "app/[id]/^a-b\\.tsx"]
+    assert order("[]^-\\ tx", paths, paths=True) == [MOST_RANKED]
+    assert order("][", paths, paths=True) == []

@@ -10,6 +10,8 @@ from importlib.util import find_spec
 from string import ascii_letters, digits
 from typing import NamedTuple
 
+from rennet_tui.review.pacing import paced
+
 LONG_VALUE = 16
 """A random secret of at least this many characters is masked wherever it occurs in the text."""
 _WORD_BYTES = (ascii_letters + digits + "_.~+-").encode()
@@ -73,7 +75,7 @@ def _long_words(text: str) -> Iterator[str]:
         text = escape.sub(" ", text)
     # Searching a copy for a run of one letter is several times faster than a character class.
     runs = _LONG_RUN.finditer(text.encode("ascii", "replace").translate(_AS_X))
-    return (text[run.start() : run.end()].strip(".") for run in runs)
+    return (text[run.start() : run.end()].strip(".") for run in paced(runs))
 
 
 def _may_be_token(word: str) -> bool:

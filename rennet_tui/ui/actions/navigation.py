@@ -13,7 +13,7 @@ from rennet_tui.review.boards.elements import LENSES
 from rennet_tui.review.errors import RennetError
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.rows import Row, line, prose
-from rennet_tui.ui.screens.chooser import Chooser, Option
+from rennet_tui.ui.screens.chooser import Chooser, LazyList, Option
 from rennet_tui.ui.themes import KEY, MUTED
 
 
@@ -94,7 +94,7 @@ def _choose_file(ui: ReviewController, title: str, paths: Iterable[str]) -> None
     def row(path: str) -> Row:
         return Row(line(path), lines=1)
 
-    options = [Option(path, row, path) for path in paths]
+    options = LazyList(lambda path: Option(path, row, path), list(paths))
     chooser = Chooser(f"{title} ({len(options):,})", options, paths=True)
     ui.open(chooser, lambda path: jump(ui, Anchor(path=path)))
 

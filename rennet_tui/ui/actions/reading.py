@@ -13,7 +13,7 @@ from rennet_tui.review.viewed import completed_by
 from rennet_tui.ui.actions.navigation import jump, remember_place
 from rennet_tui.ui.controller import ReviewController
 from rennet_tui.ui.rows import Row, line
-from rennet_tui.ui.screens.chooser import Chooser, Option
+from rennet_tui.ui.screens.chooser import Chooser, LazyList, Option
 from rennet_tui.ui.screens.dialog import Prompt
 from rennet_tui.ui.themes import MUTED, WARN
 
@@ -86,12 +86,8 @@ def list_unexplained(ui: ReviewController) -> None:
         text = line(hunk_anchor(file, hunk).place) + line(detail, MUTED)
         return Row(text, line(f"{states[key]:<12}", WARN), lines=1)
 
-    options = [
-        Option(key, row, f"{state} {by_hunk[key][0].path}")
-        for wanted in ("unexplained", "unread")
-        for key, state in states.items()
-        if state == wanted
-    ]
+    keys = [key for wanted in ("unexplained", "unread") for key in states if states[key] == wanted]
+    options = LazyList(lambda key: Option(key, row, f"{states[key]} {by_hunk[key][0].path}"), keys)
     if not options:
         return ui.say("Every hunk is explained or noise.")
     chooser = Chooser("Unexplained and unread hunks", options)

@@ -95,19 +95,17 @@ def _with_letters(words: list[str], texts: Sequence[str]) -> list[int]:
 
 
 @dataclass
-class _Matches(Sequence[Item]):
-    """The options that match, as list items. Each is made only when the list asks for it."""
+class LazyList(Sequence[T]):
+    """What `make` gives for each of `values`. An entry is made only when it is asked for."""
 
-    options: Sequence[Option[Any]]
-    indexes: Sequence[int]
-    query: str
+    make: Callable[[Any], T]
+    values: Sequence[Any]
 
     def __len__(self) -> int:
-        return len(self.indexes)
+        return len(self.values)
 
-    def __getitem__(self, at: Any) -> Any:
-        index = self.indexes[at]
-        return Item(str(index), partial(self.options[index].draw, self.query))
+    def __getitem__(self, index: Any) -> Any:
+        return self.make(self.values[index])
 
 
 class Chooser(Dialog[T]):
@@ -125,7 +123,7 @@ class Chooser(Dialog[T]):
 
     def __init__(self, title: str, options: Sequence[Option[T]], paths: bool = False) -> None:
         super().__init__(title)
-        self._options, self._paths = list(options), paths
+        self._options, self._paths = options, paths
         self._input = line_input("", "type to narrow")
         self._list = ItemList()
         self._list.can_focus = False
@@ -140,7 +138,7 @@ class Chooser(Dialog[T]):
 
     def add(self, options: Sequence[Option[T]]) -> None:
         """Appends options that were found after the list opened."""
-        self._options += options
+        self._options = [*self._options, *options]
         if self.is_mounted and self.is_attached:
             self._narrow(None)
 
@@ -162,12 +160,15 @@ class Chooser(Dialog[T]):
 
     def _narrow(self, start_at: str | None) -> None:
         typed, options = self._input.value.strip(), self._options
-        for option in options if typed else ():
-            if not option.words:
-                [row] = option.draw()
-                option.words = f"{row.lead.plain} {row.text.plain}"
-        indexes = ranked(typed, [option.words for option in options], self._paths)
-        items = _Matches(options, indexes, typed)
+        indexes: Sequence[int] = range(len(options))
+        if typed:
+            self._options = options = list(options)
+            for option in options:
+                if not option.words:
+                    [row] = option.draw()
+                    option.words = f"{row.lead.plain} {row.text.plain}"
+            indexes = ranked(typed, [option.words for option in options], self._paths)
+        items = LazyList(lambda at: Item(str(at), partial(options[at].draw, typed)), indexes)
         self._list.styles.height = min(max(len(items), 1) + 1, self.app.size.height * 3 // 5)
         self._list.show(items or [remark("Nothing matches." if typed else "Looking…")], start_at)
 
