@@ -18,14 +18,13 @@ def stop(ui: ReviewController) -> None:
 
 def resume(ui: ReviewController) -> None:
     if can_resume(ui.review.run):
-        ui.say("Resuming.")
-        draft_what_is_missing(ui)
+        draft_what_is_missing(ui, doing="Resuming…")
     else:
         ui.say("Nothing to resume.")
 
 
-def draft_what_is_missing(ui: ReviewController) -> None:
-    ui.run(lambda session: api.resume(session))
+def draft_what_is_missing(ui: ReviewController, doing: str = "") -> None:
+    ui.run(lambda session: api.resume(session), doing=doing)
 
 
 def recapture(ui: ReviewController) -> None:
