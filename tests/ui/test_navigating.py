@@ -166,3 +166,18 @@ async def test_copied_is_said_only_if_a_program_took_the_text(
         await user.press("y")
         await user.sees("Copied 1 line to the clipboard.")
         assert (tmp_path / "copied").read_text() == "MAX_DELAY = 60"
+
+
+@synchronous
+async def test_more_context_says_so_when_it_lands_off_screen(repo):
+    kept = "".join(f"kept_{n} = {n}\n" for n in range(40))
+    added = "".join(f"added_{n} = {n}\n" for n in range(60))
+    repo.change({"a.py": kept + kept.upper()}, {"a.py": kept + added + kept.upper()})
+    async with reviewing(model="none", size=(120, 16)) as user:
+        await user.press("ctrl+f", "ctrl+f", "+")
+        await user.sees("above or below the screen")
+        await user.press("g")
+        await user.sees_no("kept_0 ")
+        await user.press("+")
+        await user.sees("kept_0 ")
+        assert "above or below" not in user.screen

@@ -49,7 +49,7 @@ class DiffView(DiffCanvas, inherit_bindings=False):
 
     @dataclass
     class Refused(Message):
-        """A key could do nothing, for this reason."""
+        """A key changed nothing on screen, for this reason."""
 
         reason: str
 
@@ -262,7 +262,11 @@ class DiffView(DiffCanvas, inherit_bindings=False):
         self._redraw()
 
     def action_more_context(self) -> None:
-        self._after_revealing(unfolding.more_context(self._viewport))
+        before = [row for _, row in self._window]
+        revealed = unfolding.more_context(self._viewport)
+        self._after_revealing(revealed)
+        if revealed and before == [row for _, row in self._window]:
+            self.post_message(self.Refused("Added more context, above or below the screen."))
 
     def action_whole_file(self) -> None:
         self._after_revealing(unfolding.toggle_whole_file(self._viewport))
