@@ -145,15 +145,15 @@ def test_one_hunk_is_reverted_with_the_file_set_aside_and_can_be_brought_back(re
     session, before = reviewed(model="none"), on_disk(repo.path)
     extra, file = api.changes_between(session, 1).change.files
 
-    done = api.revert_hunk(session, file, file.hunks[1])
+    done = complete(session, api.revert_hunk(session, file, file.hunks[1]))
 
     assert (repo.path / "new.py").read_bytes() == written(line_5="keep = 1")
     assert (done.folder / "new.py").read_bytes() == before["new.py"][1]
     with pytest.raises(RennetError, match="changed since"):
-        api.revert_hunk(session, file, file.hunks[1])
-    api.undo_revert(session, done)
+        complete(session, api.revert_hunk(session, file, file.hunks[1]))
+    complete(session, api.undo_revert(session, done))
     assert on_disk(repo.path) == before and session.review.latest.number == 4
-    gone = api.revert_hunk(session, extra, extra.hunks[0])
+    gone = complete(session, api.revert_hunk(session, extra, extra.hunks[0]))
     assert (
         "extra.py" not in on_disk(repo.path) and (gone.folder / "extra.py").read_text() == "x = 1"
     )
@@ -165,9 +165,9 @@ def test_a_revert_in_the_last_commit_is_followed_only_until_the_next_commit(repo
     session = reviewed(model="none")
     (file,) = session.review.latest.change.files
     with pytest.raises(RennetError, match="secret"):
-        api.revert_hunk(session, file, file.hunks[1])
+        complete(session, api.revert_hunk(session, file, file.hunks[1]))
 
-    api.revert_hunk(session, file, file.hunks[2])
+    complete(session, api.revert_hunk(session, file, file.hunks[2]))
 
     assert reviewed(model="none").review.latest.change.files[0].hunks == file.hunks[:2]
     repo.commit({})

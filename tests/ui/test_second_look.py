@@ -92,7 +92,7 @@ async def test_d_shows_the_reports_edits_in_a_review_that_was_never_on_screen(re
 
 
 @synchronous
-async def test_a_revert_can_be_undone_while_seats_draft_what_it_left(repo, server):
+async def test_hunks_can_be_reverted_and_brought_back_while_seats_draft(repo, server):
     repo.change({"a.py": source()}, {"a.py": (edited := source(line_5="x = 1", line_40="y = 1"))})
     server.reply = seats(flagged=lambda request: [bug("It is wrong", *labels_in(request))])
     async with reviewing() as user:
@@ -100,6 +100,10 @@ async def test_a_revert_can_be_undone_while_seats_draft_what_it_left(repo, serve
         await user.press("g", "]", "ctrl+x")
         await user.sees("Reverted a.py:5")
         await user.until(hold.reached.is_set)
+        await user.press("g", "]", "ctrl+x")
+        await user.sees("Reverted a.py:40")
+        await user.press("ctrl+z")
+        await user.sees("a.py:40 is back")
         await user.press("ctrl+z")
         await user.sees("a.py:5 is back")
         assert (repo.path / "a.py").read_text() == edited

@@ -132,7 +132,7 @@ if TYPE_CHECKING:
     from rennet_tui.engine.rounds.reverting import Reverted, revert_hunk, undo_revert
     from rennet_tui.engine.rounds.running import declare_done, run_round
     from rennet_tui.engine.rounds.undoing import redo_round, undo_round
-    from rennet_tui.engine.runs import stop, stop_drafting
+    from rennet_tui.engine.runs import stop
     from rennet_tui.engine.sandbox.running import check_sandbox
     from rennet_tui.engine.sdks import load_sdk_early
     from rennet_tui.engine.session import Session

@@ -1,6 +1,7 @@
 """Reverts one hunk in the checkout. As with undo, the file that it replaces is set aside."""
 
 import stat
+from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -19,9 +20,11 @@ from rennet_tui.changes.diff.texts import signed_lines, split_lines
 from rennet_tui.changes.file_change import kind_of
 from rennet_tui.changes.git.repository import Repository
 from rennet_tui.changes.secrets.credentials import MARK_START
+from rennet_tui.engine.background import run_in_thread, uninterrupted
 from rennet_tui.engine.generations import start_generation
 from rennet_tui.engine.locks import lock_review
 from rennet_tui.engine.preconditions import require_no_open_round
+from rennet_tui.engine.runs import stop_drafting
 from rennet_tui.engine.session import Session
 from rennet_tui.engine.targets.checkout import reviewed_checkout, target_after_edits
 from rennet_tui.engine.targets.recapture import capture_now
@@ -47,26 +50,38 @@ class Reverted(NamedTuple):
         return one_line(f"Reverted {self.place}. What was there is set aside in {self.folder}.")
 
 
-def revert_hunk(session: Session, file: FileChange, hunk: Hunk) -> Reverted:
+async def revert_hunk(session: Session, file: FileChange, hunk: Hunk) -> Reverted:
     """Takes one hunk of any diff back out of the checkout, and starts a generation on the result.
 
     It refuses unless the hunk's new lines are still in the file. No model is called.
     """
-    repository = reviewed_checkout(session)
-    with lock_review(session), lock_checkout(repository):
-        replacement = _without(repository, file, hunk)
-        folder = _replace(session, repository, [replacement])
+    folder = await _edit_checkout(session, lambda repository: [_without(repository, file, hunk)])
     return Reverted(hunk_anchor(file, hunk).place, folder)
 
 
-def undo_revert(session: Session, reverted: Reverted) -> None:
+async def undo_revert(session: Session, reverted: Reverted) -> None:
     """Brings the set-aside file back, unless the reverted one has been edited since."""
-    repository = reviewed_checkout(session)
-    with lock_review(session), lock_checkout(repository):
+
+    def set_aside_files(repository: Repository) -> list[Replacement]:
         for path, row in read_journal(reverted.folder).items():
             if FileReader(repository).state(path) != row.now:
                 raise RennetError(one_line(f"{path} has changed since. {reverted.label}"))
-        _replace(session, repository, reversal(reverted.folder))
+        return reversal(reverted.folder)
+
+    await _edit_checkout(session, set_aside_files)
+
+
+async def _edit_checkout(session: Session, plan: Callable[[Repository], list[Replacement]]) -> Path:
+    """Stops the seats, which are reading code that is about to go, and carries out the plan."""
+    repository = await run_in_thread(lambda: reviewed_checkout(session))
+    await run_in_thread(lambda: plan(repository))  # a plan that is refused must stop nothing
+    await stop_drafting(session)
+
+    def carry_out() -> Path:
+        with lock_review(session), lock_checkout(repository):
+            return _replace(session, repository, plan(repository))
+
+    return await uninterrupted(carry_out)
 
 
 def _replace(session: Session, repository: Repository, files: list[Replacement]) -> Path:

@@ -54,19 +54,16 @@ def revert(ui: ReviewController, shown: Change, at: Place | None, then: Callable
         then()
 
     def reverted(done: api.Reverted) -> None:
-        async def bring_back(session: api.Session) -> None:
-            await api.stop_drafting(session)  # the seats are reading the code that is about to go
-            await api.run_in_thread(lambda: api.undo_revert(session, done))
-
         def take_back() -> None:
-            ui.run(bring_back, lambda _: moved_on(f"{done.place} is back."))
+            ui.run(
+                lambda session: api.undo_revert(session, done),
+                lambda _: moved_on(f"{done.place} is back."),
+            )
 
         ui.undo_stack.append(("Bringing it back…", take_back))
         moved_on(f"{ui.keys.label('undo')} undoes it. {done.label}")
 
-    ui.run_blocking(
-        lambda session: api.revert_hunk(session, file, hunk), reverted, doing="Reverting…"
-    )
+    ui.run(lambda session: api.revert_hunk(session, file, hunk), reverted, doing="Reverting…")
 
 
 def _show_since(ui: ReviewController, earlier: int, quietly: bool = False) -> None:
