@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from zlib import crc32
 
-from rennet_tui.changes.diff.encodings import has_nul
+from rennet_tui.changes.diff.encodings import as_utf8, has_escapes, has_nul
 from rennet_tui.changes.diff.git_diff import FileDiff
 from rennet_tui.changes.git.objects import list_tree, object_git, object_stream, read_blobs
 from rennet_tui.changes.git.partial_clone import missing_objects
@@ -34,7 +34,7 @@ def from_excluded(
 
     `everything` also has the changed files that the review leaves out.
     """
-    written = [diff for diff in diffs if diff.new_blob and diff.raw_hunks]
+    written = [diff for diff in diffs if diff.new_blob and (diff.raw_hunks or diff.binary)]
     if not written:
         return set()
     public = PathFilter((), exclude)
@@ -42,30 +42,28 @@ def from_excluded(
     renamed = {d.path for d in everything if d.old_path and not public.keeps(d.old_path)}
     added = (diff for diff in written if diff.status == "added")
     found = {diff.path for diff in added if diff.path in renamed or diff.new_blob in hidden}
-    files = {
-        diff.path: lines
-        for diff in (written if originals else ())
-        if len(lines := hashed_lines(_added_text(diff))) >= PASTED_LINES or diff.status == "added"
-    }
-    for path, shared in copies_of(originals, files):
-        if path not in found and not are_public(repository, base, shared, public.pathspecs):
+    rest = [diff for diff in written if originals and diff.path not in found]
+    for path, shared in copies_of(originals, _added_lines(repository, rest)).items():
+        if not are_public(repository, base, shared, tuple(public.pathspecs)):
             found.add(path)
     return found
 
 
 def hashed_lines(content: bytes) -> dict[int, bytes]:
     """A text's first lines by their hashes, without those that are only brackets or blank."""
+    content = as_utf8(content).content
     lines = [] if has_nul(content) else content.split(b"\n", COMPARED_LINES)[:COMPARED_LINES]
     return {crc32(line): line for line in map(bytes.strip, filter(_WORD.search, lines))}
 
 
 def copies_of(
     originals: Iterable[Collection[int]], files: Mapping[str, Mapping[int, bytes]]
-) -> Iterator[tuple[str, list[bytes]]]:
-    """Yields each file that is at least half the same as an original, with the shared lines.
+) -> dict[str, frozenset[bytes]]:
+    """Each file that is at least half the same as some originals, with the lines that they share.
 
     The originals are given as the hashes of their lines, and the files as `hashed_lines`.
     """
+    copied: dict[str, set[int]] = {}
     holders: dict[int, list[str]] = {}
     for path, lines in files.items():
         for key in lines:
@@ -74,15 +72,17 @@ def copies_of(
         shared = Counter(path for key in original for path in holders.get(key, ()))
         for path, count in shared.items():
             if 2 * count >= max(len(original), len(files[path])):
-                yield path, [line for key, line in files[path].items() if key in original]
+                copied.setdefault(path, set()).update(files[path].keys() & original)
+    return {path: frozenset(files[path][key] for key in keys) for path, keys in copied.items()}
 
 
+@lru_cache(maxsize=256)  # it searches every file, and an open review asks again and again
 def are_public(
-    repository: Repository, commit: str, lines: Collection[bytes], pathspecs: Sequence[str] = ()
+    repository: Repository, commit: str, lines: frozenset[bytes], pathspecs: tuple[str, ...] = ()
 ) -> bool:
     """Whether each line is somewhere in these paths of the commit, so that sending it is no leak.
 
-    A file that was copied from a public one is just as like that one's private twin or build.
+    This keeps a copy of a public file from being withheld because a private file resembles both.
     """
     if repository.is_partial:  # the search would fetch every file
         return False
@@ -94,9 +94,20 @@ def are_public(
         return not set(lines).difference(map(bytes.strip, found))
 
 
-def _added_text(diff: FileDiff) -> bytes:
-    rows = (row for hunk in diff.raw_hunks for row in hunk.text.split("\n"))
-    return "\n".join([row[1:] for row in rows if row[0] == "+"]).encode(errors="replace")
+def _added_lines(repository: Repository, diffs: Sequence[FileDiff]) -> dict[str, dict[int, bytes]]:
+    """By path, the `hashed_lines` of what each diff adds, unless that is too little to compare."""
+    # A diff does not hold the real bytes of a file that is not UTF-8, so a new one is read whole.
+    new = (diff for diff in diffs if diff.status == "added")
+    blobs = [diff.new_blob for diff in new if diff.new_blob and (diff.binary or has_escapes(diff))]
+    whole = {blob: hashed_lines(text) for blob, _, text in read_blobs(repository, blobs)}
+    files = {}
+    for diff in diffs:
+        rows = (row for hunk in diff.raw_hunks for row in hunk.text.split("\n"))
+        added = "\n".join([row[1:] for row in rows if row[0] == "+"]).encode(errors="replace")
+        lines = whole.get(diff.new_blob or "") or hashed_lines(added)
+        if len(lines) >= PASTED_LINES or diff.status == "added":
+            files[diff.path] = lines
+    return files
 
 
 @lru_cache(maxsize=1)  # an open review is captured again every few seconds

@@ -137,11 +137,11 @@ def _moves(
 def _edited_copies(
     repository: Repository, before: Checkpoint, then: IgnoredFiles, new: Iterable[str]
 ) -> Iterator[str]:
-    """The `new` files that are half the same as an ignored one, with a line that git lacks."""
+    """The `new` files that share half their lines with an ignored file, unless HEAD has those."""
     disk, public = FileReader(repository), {state.blob for state in before.files.values()}
     originals = [lines for path, lines in then.lines.items() if then.blobs[path] not in public]
     files = {path: hashed_lines(read[1]) for path in new if originals and (read := disk.read(path))}
-    for path, shared in copies_of(originals, files):
+    for path, shared in copies_of(originals, files).items():
         if not (before.head and are_public(repository, before.head, shared)):
             yield path
 

@@ -197,7 +197,7 @@ def secret_values(text: str) -> set[str]:
 def _secrets(text: str, path: str) -> Iterator[Secret]:
     from rennet_tui.changes.secrets.encoded import encoded_spans
     from rennet_tui.changes.secrets.literals import syntax_of
-    from rennet_tui.changes.secrets.scan_cache import scanned
+    from rennet_tui.changes.secrets.scan_cache import keep_if_empty, scanned
 
     give_way()
     syntax, is_whole_scan = syntax_of(path), _scanning.get()
@@ -206,9 +206,12 @@ def _secrets(text: str, path: str) -> Iterator[Secret]:
     lasting = is_whole_scan and bool(path) and not known and not holds_credentials(path)
     digest = sha256(text.encode(errors="surrogatepass")).digest()
     key = digest + f"{syntax} {is_whole_scan}".encode()
-    yield from scanned(key, lambda: _recognised(text, syntax), lasting=lasting)
+    secrets = list(scanned(key, lambda: _recognised(text, syntax), lasting=lasting))
     if encoded := scanned(digest, lambda: encoded_spans(text), lasting=lasting):
-        yield from _encoded_secrets(text, encoded)
+        secrets += _encoded_secrets(text, encoded)
+    if lasting and not secrets:
+        keep_if_empty(key, digest)
+    yield from secrets
     for value in known:
         edge = r"(?<!(?<!\\)\w){}(?!\w)" if len(value) < SHORT_VALUE else "{}"
         for found in re.finditer(edge.format(re.escape(value)), text):

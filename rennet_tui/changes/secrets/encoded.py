@@ -23,8 +23,10 @@ _GROUPS = re.compile(r"(?<!\\)[\w+/-]{2,4}=*")
 _SEPARATOR = "\n\n"
 _LOGIN = re.compile(r"[\w.@+\\-]{0,64}:(?!//)[!-~][ -~]{2,200}\n?")
 _PLAIN_LOGIN = re.compile(r"[a-z][\w.@+-]+:(?![\da-f-]+$)[^\s:]{6,}")
-"""Unlike `User:1042` or `cursor:v2:7`, which APIs encode as ids."""
-_LOGIN_HINT = re.compile(r"(?i)basic|auth|login|cred")
+"""A login that needs no hint. APIs encode ids such as `User:1042` too, which do not match."""
+_LOGIN_HINT = re.compile(r"(?i)basic|auth(?!ors?(?![a-z]))|login|cred")
+_ID_NAME = re.compile(r"(?:(?<![A-Za-z])(?:id|ID)|[a-z]I[dD]|[cC]ursor)\W{1,6}$")
+"""Matches the name just before a value that is an id, even if a login is mentioned nearby."""
 _KIND_SECRET = re.compile(r"""kind\W{1,6}Secret\b""")
 
 
@@ -62,7 +64,8 @@ class Decoded:
                 continue  # part of a longer word, which is base64 only by chance
             is_value = has_manifest and re.search(r"""[:=] *["']?$""", before)
             is_login = _LOGIN.fullmatch(part) and (
-                _PLAIN_LOGIN.fullmatch(part) or _LOGIN_HINT.search(before)
+                _PLAIN_LOGIN.fullmatch(part)
+                or (_LOGIN_HINT.search(before) and not _ID_NAME.search(before))
             )
             if is_login or (is_value and part.rstrip().isprintable()):
                 yield start, end

@@ -49,7 +49,7 @@ def clear(folder: Path) -> None:
 
 
 def scanned(key: bytes, scan: Callable[[], Iterable[T]], *, lasting: bool) -> tuple[T, ...]:
-    """The result of `scan`, which must depend only on `key`. Only a `lasting` one uses the file."""
+    """The result of `scan`, which must depend only on `key`. Only a `lasting` one reads the file."""
     if (found := _results.get(key)) is None:
         file = _file if lasting else None
         if file and _digest(key) in _digests_in(file):
@@ -57,9 +57,16 @@ def scanned(key: bytes, scan: Callable[[], Iterable[T]], *, lasting: bool) -> tu
         if len(_results) >= MOST_RESULTS:
             _results.clear()
         found = _results[key] = tuple(scan())
-        if file and not found:
-            _unsaved.append(_digest(key))
     return found
+
+
+def keep_if_empty(*keys: bytes) -> None:
+    """Records for later commands which of these scans found nothing."""
+    if _file:
+        known = _digests_in(_file)
+        new = {_digest(key) for key in keys if _results.get(key) == ()} - known
+        known.update(new)
+        _unsaved.extend(new)
 
 
 @cache

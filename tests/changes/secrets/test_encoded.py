@@ -83,6 +83,14 @@ def test_other_base64_stays_for_review():
     assert "rm -rf" in readable(mask(encoded(f"rm -rf /tmp/x; echo {TOKEN}")))
 
 
+@pytest.mark.parametrize("name", ["node_id", "id", "authorId", "endCursor", "author"])
+def test_an_encoded_id_stays_even_next_to_a_login(name):
+    login = "" if name == "author" else '"login": "octocat",'
+    text = f'{login}\n"{name}": "{encoded("04:User1")}"'
+    assert mask(text, "a.json") == text
+    assert "‹masked" in mask(text.replace(f'"{name}"', '"authorization"'), "a.json")
+
+
 def test_an_encoded_token_blocks_and_a_sample_does_not(repo):
     files = {"a.py": TOKEN, "b.py": "AK" + "IAIOSFODNN7EXAMPLE"}
     change = changed(repo, {}, {path: f'x = "{encoded(text)}"\n' for path, text in files.items()})

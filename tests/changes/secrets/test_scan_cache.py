@@ -50,6 +50,17 @@ def test_the_same_text_is_judged_again_in_another_kind_of_file(home):
     assert "bluemarlin" not in credentials.mask("password: bluemarlin", "a.yml")
 
 
+def test_no_digest_is_kept_of_a_text_with_a_password(tmp_path):
+    scan_cache.keep_in(tmp_path)
+    assert PASSWORD not in credentials.mask(f"db_password: {PASSWORD}", "a.yml")
+    assert "‹masked" in credentials.mask("x: Basic Qm9iOnBhc3N3b3Jk", "a.yml")
+    scan_cache.save()
+    assert not (tmp_path / scan_cache.FILE_NAME).exists()
+    credentials.mask("nothing: to hide", "a.yml")
+    scan_cache.save()
+    assert (tmp_path / scan_cache.FILE_NAME).exists()
+
+
 @pytest.mark.parametrize("cause", ["new rules", "damage", "delete"])
 def test_everything_is_scanned_again_after(command, home, monkeypatch, cause):
     command()
