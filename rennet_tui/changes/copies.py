@@ -114,7 +114,7 @@ def _added_lines(repository: Repository, diffs: Sequence[FileDiff]) -> dict[str,
 def _excluded_files(
     repository: Repository, base: str, exclude: tuple[str, ...]
 ) -> tuple[set[str], list[Collection[int]]]:
-    """The blob ids of the base's excluded files, and the hashed lines of those to compare."""
+    """The blob ids of all the base's excluded files, and the line hashes of the smallest ones."""
     listing = list_tree(repository, base)
     hidden: set[str] = set()
     compared: list[str] = []

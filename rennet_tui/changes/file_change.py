@@ -16,7 +16,7 @@ from rennet_tui.review.change import FileChange, Hunk, Side
 
 KINDS = {SYMLINK: "symlink", SUBMODULE: "submodule"}
 _last_made: dict[Hashable, FileChange] = {}
-"""The last result of `file_changes`, by all that each file was made from."""
+"""The files that `file_changes` last made. Each key holds everything its file was made from."""
 
 
 def file_changes(

@@ -111,7 +111,7 @@ def _next_object(output: IO[bytes]) -> GitObject | None:
     return GitObject(about[0].decode(), about[1].decode(), content)
 
 
-@atexit.register
+@atexit.register  # called with no state, it stops every idle git
 def _take_idle(state: object = None) -> subprocess.Popen[bytes] | None:
     """Takes an idle git that was started in this state, and stops those that were not."""
     with suppress(IndexError):

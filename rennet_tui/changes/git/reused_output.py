@@ -23,7 +23,7 @@ _lock = Lock()
 
 
 class _Recorder(io.RawIOBase):
-    """Passes a stream on, and copies its start."""
+    """Wraps a stream, and copies what is read from it until that is over OUTPUT_BYTES."""
 
     def __init__(self, stream: Any) -> None:
         self._stream = stream

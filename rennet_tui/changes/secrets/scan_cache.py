@@ -49,7 +49,7 @@ def clear(folder: Path) -> None:
 
 
 def scanned(key: bytes, scan: Callable[[], Iterable[T]], *, lasting: bool) -> tuple[T, ...]:
-    """The result of `scan`, which must depend only on `key`. Only a `lasting` one reads the file."""
+    """The result of `scan`, which must depend only on `key`. If `lasting`, the file is tried."""
     if (found := _results.get(key)) is None:
         file = _file if lasting else None
         if file and _digest(key) in _digests_in(file):
@@ -61,7 +61,7 @@ def scanned(key: bytes, scan: Callable[[], Iterable[T]], *, lasting: bool) -> tu
 
 
 def keep_if_empty(*keys: bytes) -> None:
-    """Records for later commands which of these scans found nothing."""
+    """Records for later commands which of the scans with these keys found nothing."""
     if _file:
         known = _digests_in(_file)
         new = {_digest(key) for key in keys if _results.get(key) == ()} - known

@@ -109,7 +109,7 @@ def _copied_rows(removed: Sequence[str], start: int, added: Sequence[str], at: i
 
 
 def _differing_indents(old: str, new: str) -> tuple[str, str]:
-    """What each of two lines with the same code has in front of the ending that they share."""
+    """The indentation that a move took off a line, and the indentation that it put in its place."""
     pairs = zip(reversed(old), reversed(new), strict=False)
     shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
     return old[: len(old) - shared], new[: len(new) - shared]
