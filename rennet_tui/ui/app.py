@@ -106,6 +106,10 @@ class RennetApp(App[Exception]):
         screen, focused, key = self.screen, self.focused, event.key
         takes_text = getattr(screen, "TAKES_TEXT", False)
         handled = False
+        if takes_text and key == "enter":
+            await _messages_handled(focused or screen)  # a list narrows by the letters before it
+            if not getattr(screen, "accepts_enter", True):
+                return
         if screen.is_modal and (key == "escape" or (takes_text and key == "enter")):
             self.held_keys = []
             await self._release_keys(screen, MOST_CLOSING_POLLS)

@@ -30,6 +30,15 @@ async def test_a_few_letters_jump_to_a_file(repo, installed):
         await user.until(lambda: user.place[0] == "src/deep/c.py")
 
 
+@synchronous
+async def test_enter_with_no_match_holds_up_no_later_key(repo, installed, monkeypatch):
+    monkeypatch.setattr("rennet_tui.ui.app.MOST_CLOSING_POLLS", 10**9)
+    repo.change({}, {"README": "r\n", "src/c.py": "c\n"})
+    async with reviewing() as user:
+        await user.type(["f", "q", "enter", "backspace", "c", "enter"])
+        await user.until(lambda: user.place[0] == "src/c.py")
+
+
 def test_scattered_letters_are_found_in_a_long_list_whatever_they_are():
     paths = [*(f"part/{number}.py" for number in range(MOST_RANKED)), "app/[id]/^a-b\\.tsx"]
     assert order("[]^-\\ tx", paths, paths=True) == [MOST_RANKED]

@@ -142,6 +142,11 @@ class Chooser(Dialog[T]):
         if self.is_mounted and self.is_attached:
             self._narrow(None)
 
+    @property
+    def accepts_enter(self) -> bool:
+        """Tells the key router whether Enter will close the list, so that keys wait for that."""
+        return self._list.current is not None
+
     def on_input_changed(self) -> None:
         self._narrow("")
 
