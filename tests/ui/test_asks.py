@@ -1,10 +1,12 @@
 """Writing asks and questions, and never losing their text."""
 
+from textual import events
+
 from rennet_tui.engine.settings.config_file import load_settings
 from rennet_tui.engine.stored import open_stored
 from tests.replies import item, job_of, seats
 from tests.reviews import modules
-from tests.ui.reviewer import reviewing, synchronous
+from tests.ui.reviewer import NARROW, reviewing, synchronous
 
 
 def stored():
@@ -136,3 +138,15 @@ async def test_a_question_with_no_model_says_so_and_is_kept(unseated):
         await user.type("aWhy?")
         await user.press("enter", "7")
         await user.sees("? Why?", "Not answered: No model")
+
+
+@synchronous
+async def test_a_long_ask_on_a_line_leaves_the_code_and_the_hints_in_sight(unseated):
+    async with reviewing(size=NARROW) as user:
+        await user.search("isinstance")
+        await user.type("c")
+        await user.sees("─ Ask on")
+        user.app.post_message(events.Paste("words\n" * 40 + "the end"))
+        await user.sees("the end")
+        await user.pilot.pause()
+        assert "keep for later" in user.screen and "7 Asks" in user.screen

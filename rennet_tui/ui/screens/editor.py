@@ -20,7 +20,8 @@ class Editor(Dialog[str]):
 
     DEFAULT_CSS = """
     Editor { align: center bottom; }
-    Editor Static { height: 1; padding: 0 1; }
+    /* Beside a fixed height, Textual sizes the frame as if the text had no max-height. */
+    Editor Static { height: auto; max-height: 1; padding: 0 1; }
     Editor TextArea { height: auto; min-height: 4; max-height: 60vh; }
     """
 
