@@ -66,6 +66,7 @@ class RennetApp(App[Exception]):
         if self.ui.keys.overrides:
             self.set_keymap(self.ui.keys.overrides)
         self.set_interval(FOLLOW_POLL_SECONDS, self._follow_the_agent)
+        self.app_resume_signal.subscribe(self, lambda _: self.refresh(layout=True))  # after `fg`
 
     def _follow_the_agent(self) -> None:
         """Moves on, once, to the generation that an agent asked for, while the user is away."""
@@ -92,6 +93,11 @@ class RennetApp(App[Exception]):
         self._exit_renderables.clear()
         self.exit(self._exception)
 
+    def uses_alt(self) -> bool:
+        """True while text is being typed, or if the user has bound a key with Alt."""
+        is_typing = any(getattr(screen, "TAKES_TEXT", False) for screen in self.screen_stack[-1:])
+        return is_typing or any("alt+" in keys for keys in self.ui.keys.overrides.values())
+
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:
             self.last_key_at = time.monotonic()
@@ -109,7 +115,7 @@ class RennetApp(App[Exception]):
         if takes_text and key == "enter":
             await _messages_handled(focused or screen)  # a list narrows by the letters before it
             if not getattr(screen, "accepts_enter", True):
-                return
+                return None
         if screen.is_modal and (key == "escape" or (takes_text and key == "enter")):
             self.held_keys = []
             await self._release_keys(screen, MOST_CLOSING_POLLS)

@@ -7,7 +7,7 @@ import os
 import re
 import sys
 from codecs import getincrementaldecoder
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from select import select
@@ -18,6 +18,8 @@ from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
 from textual.message import Message
 
+from rennet_tui.ui.app import RennetApp
+
 ESCAPE = "\x1b"
 ESCAPE_SECONDS = 0.01
 """How long a lone Escape waits to see whether it begins another key's sequence, as in tmux."""
@@ -26,7 +28,7 @@ READ_BYTES = 4096
 ALT_ENTER, KITTY_ALT_ENTER = "\x1b\r", "\x1b[13;3u"
 """Textual reads the first as a plain Enter, and the second as `alt+enter`."""
 KITTY_ESCAPE = "\x1b[27u"
-LONE_ESCAPE = re.compile(r"\x1b(?![\[O])")
+ESCAPE_BEFORE_KEY = re.compile(r"\x1b(?=[^\[O])")
 """An Escape that does not begin the sequence of an arrow or a function key."""
 
 
@@ -38,10 +40,11 @@ class QuickEscapeDriver(LinuxDriver):
         super().start_application_mode()  # type: ignore[no-untyped-call]
 
     def run_input_thread(self) -> None:
-        for event in read_events(self.fileno, self.exit_event):
+        app = cast(RennetApp, self._app)
+        for event in read_events(self.fileno, self.exit_event, app.uses_alt):
             self.process_message(event)
         if not self.exit_event.is_set():  # the terminal has closed, and there may be no SIGHUP
-            self._loop.call_soon_threadsafe(self._app.exit)
+            self._loop.call_soon_threadsafe(app.exit)
 
 
 @dataclass
@@ -62,8 +65,12 @@ class ClosableOutput:
             self.file.flush()
 
 
-def read_events(terminal: int, stop: Event) -> Iterator[Message]:
-    """Gives each key, paste and mouse event, until `stop` is set or the terminal closes."""
+def read_events(terminal: int, stop: Event, uses_alt: Callable[[], bool]) -> Iterator[Message]:
+    """Gives each key, paste and mouse event, until `stop` is set or the terminal closes.
+
+    tmux and ssh may deliver Escape together with the next key, which is also how Alt is sent.
+    They count as two keys unless `uses_alt` is true.
+    """
     parser, decode = XTermParser(), getincrementaldecoder("utf-8")("replace").decode
 
     def has_input(seconds: float) -> bool:
@@ -81,19 +88,12 @@ def read_events(terminal: int, stop: Event) -> Iterator[Message]:
         if not data:
             return
         text = decode(data)
-        if typed_ahead:
-            text, typed_ahead = _as_typed(text), False
+        if typed_ahead or not uses_alt():
+            text = ESCAPE_BEFORE_KEY.sub(KITTY_ESCAPE, text)
+        if typed_ahead:  # until the screen opened, the terminal turned Enter into a line feed
+            text, typed_ahead = text.replace("\n", "\r"), False
         if text:
             yield from parser.feed(text.replace(ALT_ENTER, KITTY_ALT_ENTER))
         if text == ESCAPE and not has_input(ESCAPE_SECONDS):
             parser._timeout_time = 0
             yield from parser.tick()
-
-
-def _as_typed(text: str) -> str:
-    """Restores the keys that were typed before the screen opened.
-
-    The terminal turned Enter into a line feed then. And with the pauses between keys gone, Escape
-    and the next key would read as one key with Alt.
-    """
-    return LONE_ESCAPE.sub(KITTY_ESCAPE, text.replace("\n", "\r"))
