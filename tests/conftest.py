@@ -42,6 +42,8 @@ OUTSIDE = (
     "GLAB_",
     "XDG_",
     "NO_COLOR",
+    "COLUMNS",
+    "LINES",
     "SSL_CERT_",
 )
 YOUNG_OBJECTS = 500_000
