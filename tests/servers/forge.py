@@ -77,7 +77,7 @@ class ForgeServer:
         self.web = f"https://{self.host}/{self.repository}"
         self.contributor = Repo(self.folder / "contributor")
         self.bare.mkdir(parents=True)
-        copy_or_build(self.bare, "bare", self._make_bare)
+        copy_or_build(self.bare, ("bare", self.repository), self._make_bare)
         self.viewer = "reviewer"
         """None for a workflow's token, which belongs to no user."""
         self.pulls, self.issues, self.logs = {}, {}, {}
