@@ -255,7 +255,7 @@ def _under_same_rules(before: Change, after: Change, hunks: set[str]) -> set[str
 
 
 def _with_neighbours(hunk: Hunk) -> list[str]:
-    """A hunk's changed lines, and the lines of context that a seat is shown with them."""
+    """A hunk's changed lines, and the most context that a seat is shown with them."""
     rows = hunk.text.split("\n")
     changed = [at for at, row in enumerate(rows) if not row.startswith(" ")] or [0]
     shown = rows[max(changed[0] - CONTEXT_LINES, 0) : changed[-1] + CONTEXT_LINES + 1]
